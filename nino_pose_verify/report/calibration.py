@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict
 from typing import Any
 
 from nino_pose_verify import __version__
-from nino_pose_verify.analysis.calibration.result import CalibrationResult, PoseUncertainty
+from nino_pose_verify.analysis.calibration.result import (
+    CalibrationResult,
+    CalibrationUncertainty,
+    FitErrors,
+    PoseUncertainty,
+)
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.parameter_files import format_parameter_file
-from nino_pose_verify.report.document import FORMAT_VERSION, json_ready
+from nino_pose_verify.report.document import (
+    FORMAT_VERSION,
+    finding_entry,
+    json_ready,
+    statistics_entry,
+)
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.report.wording import DEG, MM, Unit
@@ -61,11 +70,11 @@ def calibration_document(result: CalibrationResult) -> dict[str, Any]:
             "source": "given" if settings.calibration_source == "given" else "fitted",
             **{name: getattr(settings, name) for name in (*_VALUES, "mocap_clock_offset_s")},
         },
-        "uncertainty": asdict(result.uncertainty),
+        "uncertainty": _uncertainty_entry(result.uncertainty),
         "pairs": result.pairs,
-        "residual": asdict(result.residual),
-        "held_out": asdict(result.held_out),
-        "findings": [vars(finding) for finding in result.findings],
+        "residual": _errors_entry(result.residual),
+        "held_out": _errors_entry(result.held_out),
+        "findings": [finding_entry(finding) for finding in result.findings],
         "notes": result.notes,
         "settings": settings.as_dict(),
         "inputs": result.inputs,
@@ -90,6 +99,28 @@ def calibration_summary(result: CalibrationResult) -> str:
             _errors_table(result).lines(),
         ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _uncertainty_entry(sure: CalibrationUncertainty) -> dict[str, Any]:
+    return {
+        "mocap_in_reference": _intervals_entry(sure.mocap_in_reference),
+        "gripper_in_body": _intervals_entry(sure.gripper_in_body),
+        "mocap_delay_s": sure.mocap_delay_s,
+        "mocap_clock_offset_s": sure.mocap_clock_offset_s,
+    }
+
+
+def _intervals_entry(sure: PoseUncertainty | None) -> dict[str, Any] | None:
+    if sure is None:
+        return None
+    return {"position_m": sure.position_m, "orientation_rad": sure.orientation_rad}
+
+
+def _errors_entry(errors: FitErrors) -> dict[str, Any]:
+    return {
+        "position_error_m": statistics_entry(errors.position_error_m),
+        "orientation_error_rad": statistics_entry(errors.orientation_error_rad),
+    }
 
 
 def _headline(result: CalibrationResult) -> str:

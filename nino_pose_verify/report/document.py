@@ -1,16 +1,28 @@
-"""A result as the content of result.json."""
+"""A result as the content of result.json.
+
+The keys are written out, so that renaming a field cannot change the format.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from nino_pose_verify import __version__
-from nino_pose_verify.analysis.result import Hold, Judged, Target, VerificationResult
+from nino_pose_verify.analysis.result import (
+    Check,
+    ErrorStatistics,
+    Finding,
+    Hold,
+    Judged,
+    SampleCounts,
+    Target,
+    TargetDistance,
+    VerificationResult,
+)
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.report.spreadsheets import pose_values
 from nino_pose_verify.report.terminal import headline
@@ -21,7 +33,6 @@ FORMAT_VERSION = 1
 def result_document(result: VerificationResult) -> dict[str, Any]:
     """Return the result in the types of strict JSON, with None for what is unknown."""
     settings = result.settings
-    position, orientation = result.position_error_m, result.orientation_error_rad
     position_only = result.rows.circumstances.position_only
     document = {
         "format_version": FORMAT_VERSION,
@@ -30,9 +41,9 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
         "headline": headline(result),
         "reasons": result.reasons,
         "procedure_complete": not result.missing_motions,
-        "samples": asdict(result.samples),
-        "position_error_m": position and asdict(position),
-        "orientation_error_rad": orientation and asdict(orientation),
+        "samples": _samples(result.samples),
+        "position_error_m": statistics_entry(result.position_error_m),
+        "orientation_error_rad": statistics_entry(result.orientation_error_rad),
         "judged": {
             "statistic": settings.judged_statistic,
             "samples": settings.judged_samples,
@@ -47,14 +58,11 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
             "mocap_delay_s": settings.mocap_delay_s,
             "mocap_clock_offset_s": settings.mocap_clock_offset_s,
         },
-        "checks": [vars(check) for check in result.checks],
-        "findings": [vars(finding) for finding in result.findings],
-        "targets": [{**_visit(t, position_only), "visits": t.visits} for t in result.targets],
-        "target_distances": [
-            {**vars(distance), "accuracy_m": distance.accuracy_m}
-            for distance in result.target_distances
-        ],
-        "holds": [_visit(hold, position_only) for hold in result.holds],
+        "checks": [_check(check) for check in result.checks],
+        "findings": [finding_entry(finding) for finding in result.findings],
+        "targets": [_target(target, position_only) for target in result.targets],
+        "target_distances": [_distance(distance) for distance in result.target_distances],
+        "holds": [_hold(hold, position_only) for hold in result.holds],
         "notes": result.notes,
         "settings": settings.as_dict(),
         "inputs": result.inputs,
@@ -77,9 +85,92 @@ def json_ready(value: Any) -> Any:
     return value
 
 
-def _visit(visit: Hold | Target, position_only: bool) -> dict[str, Any]:
-    measured = None if visit.measured is None else pose_values(visit.measured, position_only)
-    return {**vars(visit), "measured": measured}
+def statistics_entry(errors: ErrorStatistics | None) -> dict[str, float] | None:
+    """Return error statistics as every document holds them."""
+    if errors is None:
+        return None
+    return {
+        "rmse": errors.rmse,
+        "mean": errors.mean,
+        "median": errors.median,
+        "std": errors.std,
+        "p95": errors.p95,
+        "max": errors.max,
+    }
+
+
+def finding_entry(finding: Finding) -> dict[str, Any]:
+    """Return a finding as every document holds it."""
+    return {
+        "kind": finding.kind,
+        "message": finding.message,
+        "position_before_m": finding.position_before_m,
+        "position_after_m": finding.position_after_m,
+        "orientation_before_rad": finding.orientation_before_rad,
+        "orientation_after_rad": finding.orientation_after_rad,
+        "settings": finding.settings,
+        "joints": finding.joints,
+    }
+
+
+def _samples(samples: SampleCounts) -> dict[str, Any]:
+    return {
+        "total": samples.total,
+        "compared": samples.compared,
+        "skipped": samples.skipped,
+        "judged": samples.judged,
+        "coverage": samples.coverage,
+    }
+
+
+def _check(check: Check) -> dict[str, Any]:
+    return {
+        "name": check.name,
+        "outcome": check.outcome,
+        "detail": check.detail,
+        "needs": check.needs,
+    }
+
+
+def _hold(hold: Hold, position_only: bool) -> dict[str, Any]:
+    return {
+        "label": hold.label,
+        "start_s": hold.start_s,
+        "duration_s": hold.duration_s,
+        "stamp_ns": hold.stamp_ns,
+        "reported": hold.reported,
+        "measured": None if hold.measured is None else pose_values(hold.measured, position_only),
+        "calculated": hold.calculated,
+        "joints": hold.joints,
+        "commanded_joints": hold.commanded_joints,
+        "position_error_m": hold.position_error_m,
+        "orientation_error_rad": hold.orientation_error_rad,
+    }
+
+
+def _target(target: Target, position_only: bool) -> dict[str, Any]:
+    return {
+        "name": target.name,
+        "holds": target.holds,
+        "reported": target.reported,
+        "measured": pose_values(target.measured, position_only),
+        "accuracy_m": target.accuracy_m,
+        "repeatability_m": target.repeatability_m,
+        "unreported_repeatability_m": target.unreported_repeatability_m,
+        "orientation_accuracy_rad": target.orientation_accuracy_rad,
+        "orientation_repeatability_rad": target.orientation_repeatability_rad,
+        "visits": target.visits,
+    }
+
+
+def _distance(distance: TargetDistance) -> dict[str, Any]:
+    return {
+        "start": distance.start,
+        "end": distance.end,
+        "reported_m": distance.reported_m,
+        "measured_m": distance.measured_m,
+        "accuracy_m": distance.accuracy_m,
+    }
 
 
 def _judged(judged: Judged, unit: str) -> dict[str, Any]:

@@ -1,0 +1,405 @@
+# What the commands of release 0.1.0 write. A top-level settings key holds every setting.
+names:
+- calibrate/calibration.yaml
+- convert/poses.csv
+- doctor/settings.yaml
+- plan/trajectory.csv
+- sample/events.jsonl
+- sample/poses.csv
+- verify/errors.csv
+- verify/observations.csv
+- verify/report.html
+- verify/result.json
+- verify/suggested.yaml
+json:
+  result.json:
+    keys:
+    - calibration
+    - calibration.fitted_here
+    - calibration.gripper_in_body
+    - calibration.mocap_clock_offset_s
+    - calibration.mocap_delay_s
+    - calibration.mocap_in_reference
+    - calibration.source
+    - checks
+    - checks[].detail
+    - checks[].name
+    - checks[].needs
+    - checks[].outcome
+    - findings
+    - findings[].joints
+    - findings[].kind
+    - findings[].message
+    - findings[].orientation_after_rad
+    - findings[].orientation_before_rad
+    - findings[].position_after_m
+    - findings[].position_before_m
+    - findings[].settings
+    - findings[].settings.mocap_units
+    - format_version
+    - headline
+    - holds
+    - holds[].calculated
+    - holds[].commanded_joints
+    - holds[].duration_s
+    - holds[].joints
+    - holds[].joints.r_elbow
+    - holds[].joints.r_shoulder_pitch
+    - holds[].joints.r_shoulder_roll
+    - holds[].joints.r_wrist_pitch
+    - holds[].joints.r_wrist_roll
+    - holds[].joints.r_wrist_yaw
+    - holds[].label
+    - holds[].measured
+    - holds[].orientation_error_rad
+    - holds[].position_error_m
+    - holds[].reported
+    - holds[].stamp_ns
+    - holds[].start_s
+    - inputs
+    - inputs.incomplete
+    - inputs.input
+    - inputs.mocap
+    - inputs.mocap_source
+    - inputs.robot
+    - judged
+    - judged.orientation
+    - judged.orientation.error_rad
+    - judged.orientation.outcome
+    - judged.orientation.tolerance_rad
+    - judged.orientation.uncertainty_rad
+    - judged.position
+    - judged.position.error_m
+    - judged.position.outcome
+    - judged.position.tolerance_m
+    - judged.position.uncertainty_m
+    - judged.samples
+    - judged.statistic
+    - notes
+    - orientation_error_rad
+    - orientation_error_rad.max
+    - orientation_error_rad.mean
+    - orientation_error_rad.median
+    - orientation_error_rad.p95
+    - orientation_error_rad.rmse
+    - orientation_error_rad.std
+    - position_error_m
+    - position_error_m.max
+    - position_error_m.mean
+    - position_error_m.median
+    - position_error_m.p95
+    - position_error_m.rmse
+    - position_error_m.std
+    - procedure_complete
+    - reasons
+    - samples
+    - samples.compared
+    - samples.coverage
+    - samples.judged
+    - samples.skipped
+    - samples.skipped.no_mocap
+    - samples.total
+    - settings
+    - target_distances
+    - target_distances[].accuracy_m
+    - target_distances[].end
+    - target_distances[].measured_m
+    - target_distances[].reported_m
+    - target_distances[].start
+    - targets
+    - targets[].accuracy_m
+    - targets[].holds
+    - targets[].measured
+    - targets[].name
+    - targets[].orientation_accuracy_rad
+    - targets[].orientation_repeatability_rad
+    - targets[].repeatability_m
+    - targets[].reported
+    - targets[].unreported_repeatability_m
+    - targets[].visits
+    - verdict
+    - version
+  calibrate:
+    keys:
+    - calibration
+    - calibration.gripper_in_body
+    - calibration.mocap_clock_offset_s
+    - calibration.mocap_delay_s
+    - calibration.mocap_in_reference
+    - calibration.orientation_uncertainty_deg
+    - calibration.position_uncertainty_m
+    - calibration.source
+    - findings
+    - format_version
+    - headline
+    - held_out
+    - held_out.orientation_error_rad
+    - held_out.orientation_error_rad.max
+    - held_out.orientation_error_rad.mean
+    - held_out.orientation_error_rad.median
+    - held_out.orientation_error_rad.p95
+    - held_out.orientation_error_rad.rmse
+    - held_out.orientation_error_rad.std
+    - held_out.position_error_m
+    - held_out.position_error_m.max
+    - held_out.position_error_m.mean
+    - held_out.position_error_m.median
+    - held_out.position_error_m.p95
+    - held_out.position_error_m.rmse
+    - held_out.position_error_m.std
+    - inputs
+    - inputs.incomplete
+    - inputs.input
+    - inputs.mocap
+    - inputs.mocap_source
+    - inputs.robot
+    - notes
+    - pairs
+    - poor_fit
+    - residual
+    - residual.orientation_error_rad
+    - residual.orientation_error_rad.max
+    - residual.orientation_error_rad.mean
+    - residual.orientation_error_rad.median
+    - residual.orientation_error_rad.p95
+    - residual.orientation_error_rad.rmse
+    - residual.orientation_error_rad.std
+    - residual.position_error_m
+    - residual.position_error_m.max
+    - residual.position_error_m.mean
+    - residual.position_error_m.median
+    - residual.position_error_m.p95
+    - residual.position_error_m.rmse
+    - residual.position_error_m.std
+    - settings
+    - uncertainty
+    - uncertainty.gripper_in_body
+    - uncertainty.gripper_in_body.orientation_rad
+    - uncertainty.gripper_in_body.position_m
+    - uncertainty.mocap_clock_offset_s
+    - uncertainty.mocap_delay_s
+    - uncertainty.mocap_in_reference
+    - uncertainty.mocap_in_reference.orientation_rad
+    - uncertainty.mocap_in_reference.position_m
+    - version
+  doctor:
+    keys:
+    - candidates
+    - format_version
+    - frames
+    - frames.r_gripper
+    - frames.r_gripper.parents
+    - frames.r_gripper.rate_hz
+    - lines
+    - lines[].level
+    - lines[].message
+    - lines[].remedy
+    - lines[].section
+    - settings
+  sample:
+    keys:
+    - folder
+    - samples
+    - samples.awaiting_reference
+    - samples.failed_lookups
+    - samples.gaze_fallbacks
+    - samples.jumps
+    - samples.recorded
+    - samples.stale
+  convert:
+    keys:
+    - body
+    - file
+    - poses
+  calibrate with findings:
+    keys:
+    - calibration
+    - calibration.gripper_in_body
+    - calibration.mocap_clock_offset_s
+    - calibration.mocap_delay_s
+    - calibration.mocap_in_reference
+    - calibration.orientation_uncertainty_deg
+    - calibration.position_uncertainty_m
+    - calibration.source
+    - findings
+    - findings[].joints
+    - findings[].kind
+    - findings[].message
+    - findings[].orientation_after_rad
+    - findings[].orientation_before_rad
+    - findings[].position_after_m
+    - findings[].position_before_m
+    - findings[].settings
+    - format_version
+    - headline
+    - held_out
+    - held_out.orientation_error_rad
+    - held_out.orientation_error_rad.max
+    - held_out.orientation_error_rad.mean
+    - held_out.orientation_error_rad.median
+    - held_out.orientation_error_rad.p95
+    - held_out.orientation_error_rad.rmse
+    - held_out.orientation_error_rad.std
+    - held_out.position_error_m
+    - held_out.position_error_m.max
+    - held_out.position_error_m.mean
+    - held_out.position_error_m.median
+    - held_out.position_error_m.p95
+    - held_out.position_error_m.rmse
+    - held_out.position_error_m.std
+    - inputs
+    - inputs.incomplete
+    - inputs.input
+    - inputs.mocap
+    - inputs.mocap_source
+    - inputs.robot
+    - notes
+    - pairs
+    - poor_fit
+    - residual
+    - residual.orientation_error_rad
+    - residual.orientation_error_rad.max
+    - residual.orientation_error_rad.mean
+    - residual.orientation_error_rad.median
+    - residual.orientation_error_rad.p95
+    - residual.orientation_error_rad.rmse
+    - residual.orientation_error_rad.std
+    - residual.position_error_m
+    - residual.position_error_m.max
+    - residual.position_error_m.mean
+    - residual.position_error_m.median
+    - residual.position_error_m.p95
+    - residual.position_error_m.rmse
+    - residual.position_error_m.std
+    - settings
+    - uncertainty
+    - uncertainty.gripper_in_body
+    - uncertainty.gripper_in_body.orientation_rad
+    - uncertainty.gripper_in_body.position_m
+    - uncertainty.mocap_clock_offset_s
+    - uncertainty.mocap_delay_s
+    - uncertainty.mocap_in_reference
+    - uncertainty.mocap_in_reference.orientation_rad
+    - uncertainty.mocap_in_reference.position_m
+    - version
+  fk:
+    keys:
+    - frame
+    - in
+    - matrix
+    - near_gimbal_lock
+    - position_m
+    - posture
+    - posture.r_elbow
+    - posture.r_shoulder_pitch
+    - posture.r_shoulder_roll
+    - posture.r_wrist_pitch
+    - posture.r_wrist_roll
+    - posture.r_wrist_yaw
+    - quaternion_xyzw
+    - roll_pitch_yaw_rad
+csv:
+  convert/poses.csv:
+    columns:
+    - stamp_ns
+    - x
+    - y
+    - z
+    - qx
+    - qy
+    - qz
+    - qw
+  plan/trajectory.csv:
+    columns:
+    - time_s
+    - step
+    - r_shoulder_pitch [rad]
+    - r_shoulder_roll [rad]
+    - r_elbow [rad]
+    - r_wrist_roll [rad]
+  sample/poses.csv:
+    columns:
+    - stamp_ns
+    - x
+    - y
+    - z
+    - qx
+    - qy
+    - qz
+    - qw
+    - reference_frame
+    - gaze_x
+    - gaze_y
+    - gaze_z
+    - gaze_qx
+    - gaze_qy
+    - gaze_qz
+    - gaze_qw
+    - gaze_is_gripper
+  verify/errors.csv:
+    columns:
+    - stamp_ns
+    - outcome
+    - judged
+    - reported_x_m
+    - reported_y_m
+    - reported_z_m
+    - reported_qx
+    - reported_qy
+    - reported_qz
+    - reported_qw
+    - measured_x_m
+    - measured_y_m
+    - measured_z_m
+    - measured_qx
+    - measured_qy
+    - measured_qz
+    - measured_qw
+    - position_error_m
+    - orientation_error_rad
+  verify/observations.csv:
+    columns:
+    - test
+    - target
+    - stamp_ns
+    - start_s
+    - duration_s
+    - feedback_r_shoulder_pitch
+    - feedback_r_shoulder_roll
+    - feedback_r_elbow
+    - feedback_r_wrist_roll
+    - feedback_r_wrist_pitch
+    - feedback_r_wrist_yaw
+    - calculated_x_m
+    - calculated_y_m
+    - calculated_z_m
+    - calculated_qx
+    - calculated_qy
+    - calculated_qz
+    - calculated_qw
+    - reported_x_m
+    - reported_y_m
+    - reported_z_m
+    - reported_qx
+    - reported_qy
+    - reported_qz
+    - reported_qw
+    - measured_x_m
+    - measured_y_m
+    - measured_z_m
+    - measured_qx
+    - measured_qy
+    - measured_qz
+    - measured_qw
+    - position_error_m
+    - orientation_error_rad
+  simulate/mocap.csv:
+    columns:
+    - time_s
+    - x_m
+    - y_m
+    - z_m
+    - qx
+    - qy
+    - qz
+    - qw
