@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.analysis.assembly import assemble
-from nino_pose_verify.analysis.calibration import CalibrationResult, fit_calibration
-from nino_pose_verify.analysis.take import Take
+from nino_pose_verify.calibration import CalibrationResult, fit_calibration
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.pipeline.assembly import assemble
+from nino_pose_verify.pipeline.segment import Take
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.settings import SimSettings

@@ -15,13 +15,13 @@ from pathlib import Path
 
 from bench.diagnosis_cases import TOLERANCE_DEG, TOLERANCE_M, Case
 from bench.diagnosis_faults import GROSS, OUTSIDE, SIZED
-from nino_pose_verify.analysis.diagnosis import diagnose
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.result import Finding, VerificationResult
-from nino_pose_verify.analysis.take import compare
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.diagnosis import diagnose
+from nino_pose_verify.pipeline.segment import compare
 from nino_pose_verify.report.suggestion import suggestion_text
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.verdict.evaluation import evaluate
 
 KINDS = (*GROSS, *SIZED)
 #: A table has no quaternions to put in the wrong order.

@@ -12,8 +12,7 @@ from scipy.spatial.transform import Rotation
 from bench import diagnosis_faults as faults
 from bench import diagnosis_rig as rig
 from bench.diagnosis_rig import Truth, matrix, values
-from nino_pose_verify.analysis.assembly import Assembly, assemble
-from nino_pose_verify.analysis.streams import (
+from nino_pose_verify.data.recording import (
     POSTURE_SPACING_NS,
     EulerAngles,
     JointStream,
@@ -23,6 +22,7 @@ from nino_pose_verify.analysis.streams import (
 )
 from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.pipeline.assembly import Assembly, assemble
 from nino_pose_verify.settings import Settings
 
 TOLERANCE_M, TOLERANCE_DEG = 0.005, 2.0

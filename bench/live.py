@@ -21,17 +21,17 @@ from pathlib import Path
 
 import numpy as np
 
-from nino_pose_verify.analysis.rewinds import add_live
-from nino_pose_verify.analysis.sampling import Sampler
-from nino_pose_verify.formats.recordings import RecordingWriter
+from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.nodes.domains import private_domain
+from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.verifier.verification import Verification
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.pipeline.rewinds import add_live
+from nino_pose_verify.pipeline.robot.sampler import Sampler
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from launch.launch_description import LaunchDescription
 
-from nino_pose_verify.analysis.streams import absolute
+from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.nodes.launching import parts
 from nino_pose_verify.nodes.launching.arguments import (
     SHARED,

@@ -9,9 +9,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nino_pose_verify.analysis.calibration import CalibrationResult
-    from nino_pose_verify.analysis.result import VerificationResult
     from nino_pose_verify.api import calibrate, verify
+    from nino_pose_verify.data.calibration_results import CalibrationResult
+    from nino_pose_verify.data.results import VerificationResult
     from nino_pose_verify.errors import CannotFitError, InputError
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.settings import Settings
@@ -29,12 +29,12 @@ __all__ = [
 ]
 
 _MODULES = {
-    "CalibrationResult": "analysis.calibration",
+    "CalibrationResult": "data.calibration_results",
     "CannotFitError": "errors",
     "InputError": "errors",
     "Pose": "geometry.pose",
     "Settings": "settings",
-    "VerificationResult": "analysis.result",
+    "VerificationResult": "data.results",
     "calibrate": "api",
     "verify": "api",
 }

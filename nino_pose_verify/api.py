@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nino_pose_verify.analysis.assembly import Assembly, assemble
-from nino_pose_verify.analysis.comparison import Comparison, Outcome
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.result import Finding, Fitted, VerificationResult
-from nino_pose_verify.analysis.take import compare
+from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.inputs import Progress, read_input, read_model
+from nino_pose_verify.pipeline.assembly import Assembly, assemble
+from nino_pose_verify.pipeline.segment import compare
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.robot import STAND_IN_NAME, STAND_IN_NOTE
+from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
-    from nino_pose_verify.analysis.calibration import CalibrationResult
+    from nino_pose_verify.calibration import CalibrationResult
 
 
 def verify(
@@ -49,7 +49,7 @@ def verify(
         result = _unfitted(data, error)
     else:
         if result.verdict != "pass":
-            from nino_pose_verify.analysis.diagnosis import diagnose
+            from nino_pose_verify.diagnosis import diagnose
 
             result = replace(result, findings=diagnose(data.takes, result.settings, fitted=fit))
     reasons = result.reasons
@@ -71,7 +71,7 @@ def calibrate(
     The other arguments are those of `verify`. Raises `InputError` as that does, and
     `CannotFitError` if the data cannot support a fit.
     """
-    from nino_pose_verify.analysis.calibration import fit_calibration
+    from nino_pose_verify.calibration import fit_calibration
 
     given = settings or Settings()
     keeps_frames = not set(keep).isdisjoint({"mocap_in_reference", "gripper_in_body"})
@@ -113,7 +113,7 @@ def _for_new_fit(settings: Settings) -> Settings:
 def _verify_given(data: Assembly, sync: bool) -> VerificationResult:
     settings = data.settings
     if sync:
-        from nino_pose_verify.analysis.calibration import fit_time_offset
+        from nino_pose_verify.calibration import fit_time_offset
 
         settings = fit_time_offset(data.longest, settings)
     fitted: Fitted = "time_offset" if sync else "nothing"
@@ -123,7 +123,7 @@ def _verify_given(data: Assembly, sync: bool) -> VerificationResult:
 
 
 def _verify_fitted(data: Assembly) -> VerificationResult:
-    from nino_pose_verify.analysis.calibration import fit_calibration
+    from nino_pose_verify.calibration import fit_calibration
 
     calibration = fit_calibration(data.longest, data.settings)
     rows, notes = _held_out(data, calibration), (*data.notes, *calibration.notes)
@@ -141,7 +141,7 @@ def _unfitted(data: Assembly, error: CannotFitError) -> VerificationResult:
 
 
 def _gross_mistakes(data: Assembly) -> tuple[Finding, ...]:
-    from nino_pose_verify.analysis.diagnosis import gross_mistakes
+    from nino_pose_verify.diagnosis import gross_mistakes
 
     return gross_mistakes(data.longest, data.settings)
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from nino_pose_verify import Pose, Settings
-from nino_pose_verify.analysis.samples import SampleBatch
-from nino_pose_verify.analysis.streams import PoseStream
-from nino_pose_verify.analysis.take import Take
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.samples import SampleBatch
+from nino_pose_verify.pipeline.segment import Take
 
 EPOCH_S = 1_700_000_000
 R_WM, P_WM = Rotation.from_euler("xyz", [100, -30, 160], degrees=True), np.array([2.0, -1.0, 0.5])

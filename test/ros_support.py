@@ -19,8 +19,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from nino_pose_verify.nodes.domains import private_domain
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.nodes.demo.domains import private_domain
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 ROOT = Path(__file__).resolve().parent.parent
 OK, WARN, ERROR, STALE = range(4)
@@ -205,7 +205,7 @@ class Driver:
     def __init__(self, ros, recording, listeners, speed=1.0, **playout_options):
         from tf2_msgs.msg import TFMessage
 
-        from nino_pose_verify.nodes.playout import Playout
+        from nino_pose_verify.nodes.topics.playout import Playout
 
         self._ros, self._speed = ros, speed
         self._playout = Playout(ros.node, **playout_options)

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from nino_pose_verify.analysis.assembly import assemble
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.streams import PoseStream, Recording, Topic
-from nino_pose_verify.analysis.take import compare
+from nino_pose_verify.data.recording import PoseStream, Recording, Topic
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.pipeline.assembly import assemble
+from nino_pose_verify.pipeline.segment import compare
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.evaluation import evaluate
 
 EPOCH_NS = 1_700_000_000 * 10**9
 SETTINGS = Settings(gripper_frame="hand", position_tolerance_m=0.005, orientation_tolerance_deg=2)

@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from nino_pose_verify import InputError, Pose, Settings
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 HEAD = "/**:\n  ros__parameters:\n"
 

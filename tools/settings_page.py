@@ -3,9 +3,9 @@
 import itertools
 from pathlib import Path
 
-from nino_pose_verify.parameter_files import format_value
-from nino_pose_verify.setting_kinds import Spec, specs
-from nino_pose_verify.settings import IDENTITY, Settings
+from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.kinds import Spec, specs
+from nino_pose_verify.settings.parameter_files import format_value
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "settings.md"
 

@@ -7,15 +7,15 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nino_pose_verify import settings as groups
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.parameter_files import read_parameter_files
-from nino_pose_verify.setting_kinds import specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings import fields as groups
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 if TYPE_CHECKING:
-    from nino_pose_verify.analysis.calibration import CalibrationResult
+    from nino_pose_verify.calibration import CalibrationResult
 
 _SHOWN = (
     *("reference_frame", "gripper_frame", "max_tf_gap_s"),

@@ -7,7 +7,7 @@ import argparse
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.settings import READING
+from nino_pose_verify.settings.fields import READING
 
 _FILES = {"poses": "poses.csv", "tum": "poses.tum"}
 _SHOWN = (
@@ -31,10 +31,10 @@ def run(args: argparse.Namespace) -> int:
     """Write the valid poses of one body."""
     import numpy as np
 
-    from nino_pose_verify.analysis.valid_poses import valid_poses
     from nino_pose_verify.formats.inputs import read_input
-    from nino_pose_verify.formats.recordings import poses_text
+    from nino_pose_verify.formats.tables.layouts.sampler import poses_text
     from nino_pose_verify.formats.tum import tum_text
+    from nino_pose_verify.pipeline.valid_poses import valid_poses
 
     settings = options.settings_from(args)
     with console.progress_bar("Reading") as progress:

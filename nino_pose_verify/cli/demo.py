@@ -11,7 +11,7 @@ from typing import Any
 from nino_pose_verify.cli.console import EXIT_DONE, EXIT_FAIL, EXIT_STATUS, say, warn
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder, new_run_folder
-from nino_pose_verify.formats.recordings import EVENTS_FILE, POSES_FILE
+from nino_pose_verify.formats.tables.layouts.sampler import EVENTS_FILE, POSES_FILE
 from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
 from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES
 from nino_pose_verify.settings import Settings
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     faults = simulator.settings.fault
     say(STAND_IN_NOTE + (f" Injected fault: {', '.join(faults)}." if faults else ""))
     if all(map(importlib.util.find_spec, ("rclpy", "tf2_msgs"))):
-        from nino_pose_verify.nodes.demo_processes import run_nodes
+        from nino_pose_verify.nodes.demo.processes import run_nodes
 
         say("Starting nino_sim, pose_sampler and pose_verifier, on this machine alone.\n")
         converted = {name: getattr(simulator.settings, name) for name in simulated}
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _verify_a_bag(simulator: Simulator, settings: Settings, folder: Path) -> None:
     from nino_pose_verify.api import verify
-    from nino_pose_verify.formats.bag_writer import write_bag
+    from nino_pose_verify.formats.bags.writer import write_bag
     from nino_pose_verify.report.files import write_results
     from nino_pose_verify.report.terminal import summary
 

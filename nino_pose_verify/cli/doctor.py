@@ -6,15 +6,15 @@ import argparse
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from nino_pose_verify import settings as groups
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.setting_kinds import Spec, number
+from nino_pose_verify.settings import fields as groups
+from nino_pose_verify.settings.kinds import Spec, number
 
 if TYPE_CHECKING:
-    from nino_pose_verify.analysis.doctor import Examination, LiveFacts
-    from nino_pose_verify.analysis.streams import Recording
+    from nino_pose_verify.data.recording import Recording
+    from nino_pose_verify.doctor import Examination, LiveFacts
 
 _DURATION = Spec("duration_s", 5.0, number(0.5, 120), "", "how long to listen to the live system")
 
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _examine(args: argparse.Namespace, settings: groups.Settings) -> Examination:
-    from nino_pose_verify.analysis.doctor import examine
+    from nino_pose_verify.doctor import examine
     from nino_pose_verify.formats.inputs import read_input, read_model
 
     live = None
@@ -72,7 +72,7 @@ def _listen(args: argparse.Namespace, settings: groups.Settings) -> tuple[Record
         raise InputError("--mocap goes with a recording. Give that as INPUT.")
     duration_s = _DURATION.convert(args.duration_s)
     try:
-        from nino_pose_verify.nodes.survey import survey
+        from nino_pose_verify.nodes.graph_probe import survey
     except ImportError as error:
         raise InputError(
             f"examining the live system needs ROS 2 ({error}). "

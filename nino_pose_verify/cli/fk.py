@@ -17,8 +17,8 @@ from nino_pose_verify.cli.postures import (
     reference_link,
 )
 from nino_pose_verify.errors import listing
-from nino_pose_verify.setting_kinds import POSE
-from nino_pose_verify.settings import IDENTITY
+from nino_pose_verify.settings.fields import IDENTITY
+from nino_pose_verify.settings.kinds import POSE
 
 TOOL_CENTRE, STATION = "tcp", "station"
 

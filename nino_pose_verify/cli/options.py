@@ -6,9 +6,9 @@ import argparse
 from collections.abc import Collection
 from typing import Any
 
-from nino_pose_verify.parameter_files import read_parameter_files
-from nino_pose_verify.setting_kinds import Spec, specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import Spec, specs
+from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 
 def add_settings(

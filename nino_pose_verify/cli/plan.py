@@ -20,8 +20,8 @@ from nino_pose_verify.cli.postures import (
 )
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.setting_kinds import POSE, integer, number
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import POSE, integer, number
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.plan import Procedure
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.cli.sending import ask_and_send, present_posture
     from nino_pose_verify.formats.trajectories import write_trajectory
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.arm import Arm
+    from nino_pose_verify.kinematics.inverse import Arm
     from nino_pose_verify.kinematics.plan import plan_procedure
     from nino_pose_verify.kinematics.trajectory import mid_range
     from nino_pose_verify.report.kinematics import plan_text

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from nino_pose_verify.cli.options import add_settings
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.setting_kinds import Kind, Spec, number
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import Kind, Spec, number
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.joint import Joint
@@ -36,8 +36,8 @@ def add_model(parser: argparse.ArgumentParser, posture_help: str, *shown: str) -
 
 def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
     """Return the model that MODEL or the settings name."""
-    from nino_pose_verify.formats.bags import Selection, is_bag, read_bag
-    from nino_pose_verify.formats.models import load_model, parse_urdf
+    from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
+    from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 
     path = args.model or settings.robot_model
     if not path:

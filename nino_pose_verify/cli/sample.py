@@ -9,7 +9,7 @@ from collections import Counter
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.settings import SAMPLING
+from nino_pose_verify.settings.fields import SAMPLING
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +22,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Sample a recording, and write what the sampler node would."""
-    from nino_pose_verify.analysis.assembly import refuse_no_samples, with_gripper, with_reported
-    from nino_pose_verify.analysis.robot_side import robot_side, split_at_rewinds
-    from nino_pose_verify.analysis.samples import after_reset
+    from nino_pose_verify.data.samples import after_reset
     from nino_pose_verify.formats.inputs import read_input, read_model
-    from nino_pose_verify.formats.recordings import EVENTS_FILE, POSES_FILE, RecordingWriter
+    from nino_pose_verify.formats.tables.layouts.sampler import (
+        EVENTS_FILE,
+        POSES_FILE,
+        RecordingWriter,
+    )
+    from nino_pose_verify.pipeline.assembly import refuse_no_samples, with_gripper, with_reported
+    from nino_pose_verify.pipeline.robot.source import robot_side, split_at_rewinds
 
     settings = options.settings_from(args)
     if settings.pose_convention is None:

@@ -9,9 +9,9 @@ from nino_pose_verify.cli.console import EXIT_DONE, say
 from nino_pose_verify.cli.options import add_out, add_settings, given_values
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.parameter_files import format_parameter_file
-from nino_pose_verify.setting_kinds import specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.sim.faults import KINDS
 from nino_pose_verify.sim.settings import SimSettings
 
@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Write the run, and print the command that verifies it."""
-    from nino_pose_verify.formats.bag_writer import write_bag
+    from nino_pose_verify.formats.bags.writer import write_bag
     from nino_pose_verify.geometry.arrays import NS_PER_S
     from nino_pose_verify.sim.mocap import write_table
     from nino_pose_verify.sim.simulator import Simulator

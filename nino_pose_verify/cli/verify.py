@@ -6,13 +6,13 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from nino_pose_verify import settings as groups
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.settings import fields as groups
 
 if TYPE_CHECKING:
-    from nino_pose_verify.analysis.result import VerificationResult
+    from nino_pose_verify.data.results import VerificationResult
 
 _SHOWN = (
     *("reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s", "test_conditions"),

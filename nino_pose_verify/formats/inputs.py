@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from nino_pose_verify.analysis.streams import Recording
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.errors import InputError, did_you_mean
-from nino_pose_verify.formats.bags import Selection, is_bag, read_bag
-from nino_pose_verify.formats.models import load_model, parse_urdf
-from nino_pose_verify.formats.tables import read_table
+from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
+from nino_pose_verify.formats.models.reader import load_model, parse_urdf
+from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings

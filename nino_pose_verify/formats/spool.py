@@ -14,7 +14,7 @@ from typing import IO
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Circumstances, Comparison
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 

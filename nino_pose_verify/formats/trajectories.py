@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from nino_pose_verify.formats.cells import read_sheet, spreadsheet_text
-from nino_pose_verify.formats.units import METRES, RADIANS, split_unit
+from nino_pose_verify.formats.tables.cells import read_sheet, spreadsheet_text
+from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
 from nino_pose_verify.kinematics.trajectory import Trajectory
 from nino_pose_verify.paths import user_path
 

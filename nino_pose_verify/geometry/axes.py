@@ -11,7 +11,7 @@ import numpy as np
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.setting_kinds import normalised_axes
+from nino_pose_verify.settings.kinds import normalised_axes
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
-from nino_pose_verify.setting_kinds import EULER_ORDERS
+from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 #: Makes a turn comparable with a move, for telling how much two poses differ.
 METRES_PER_RAD = 0.1

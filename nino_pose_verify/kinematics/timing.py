@@ -10,7 +10,7 @@ import numpy as np
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.kinematics.arm import Arm, like_angle
+from nino_pose_verify.kinematics.inverse import Arm, like_angle
 from nino_pose_verify.kinematics.trajectory import Trajectory
 
 _ROW_PERIOD_S = 0.02

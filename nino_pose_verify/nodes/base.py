@@ -9,9 +9,9 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from nino_pose_verify.parameter_files import ROS_PARAMETERS
-from nino_pose_verify.setting_kinds import reject_unknown, specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import reject_unknown, specs
+from nino_pose_verify.settings.parameter_files import ROS_PARAMETERS
 from nino_pose_verify.sim.settings import SimSettings
 
 #: A batch costs much the same whatever its length, so this sets the processor load.

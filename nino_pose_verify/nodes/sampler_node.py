@@ -7,22 +7,22 @@ from dataclasses import asdict, replace
 
 from rclpy.duration import Duration
 
-from nino_pose_verify.analysis.samples import DEFAULT_RATE_HZ, SampleBatch
-from nino_pose_verify.analysis.sampling import Sampler, look_ahead_ns
+from nino_pose_verify.data.samples import DEFAULT_RATE_HZ, SampleBatch
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.recordings import RecordingWriter
+from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.axes import CONVENTIONS, resolve_gaze_convention
 from nino_pose_verify.nodes.base import TickingNode
-from nino_pose_verify.nodes.diagnostics import Diagnostics
-from nino_pose_verify.nodes.inbox import why_quiet
-from nino_pose_verify.nodes.pose_publisher import PosePublisher
-from nino_pose_verify.nodes.reported_feed import ReportedFeed
 from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.status import Fault, Level, Status
-from nino_pose_verify.nodes.tf_feed import backend_of
-from nino_pose_verify.report.wording import printable
+from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
+from nino_pose_verify.nodes.topics.pose_publisher import PosePublisher
+from nino_pose_verify.nodes.topics.reported_feed import ReportedFeed
+from nino_pose_verify.nodes.topics.status import Fault, Level, Status
+from nino_pose_verify.nodes.topics.subscriptions import why_quiet
+from nino_pose_verify.nodes.topics.tf_feed import backend_of
+from nino_pose_verify.pipeline.robot.sampler import Sampler, look_ahead_ns
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import printable
 
 _KEPT_NS = 10 * NS_PER_S
 

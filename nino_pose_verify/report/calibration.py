@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from nino_pose_verify import __version__
-from nino_pose_verify.analysis.calibration.result import (
+from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
     CalibrationUncertainty,
     FitErrors,
     PoseUncertainty,
 )
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.parameter_files import format_parameter_file
 from nino_pose_verify.report.document import (
     FORMAT_VERSION,
     finding_entry,
@@ -23,7 +22,8 @@ from nino_pose_verify.report.document import (
 )
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
-from nino_pose_verify.report.wording import DEG, MM, Unit
+from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.wording import DEG, MM, Unit
 
 CALIBRATION_FILE = "calibration.yaml"
 _VALUES = (

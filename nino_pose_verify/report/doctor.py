@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from nino_pose_verify.analysis.doctor import Examination
-from nino_pose_verify.analysis.doctor.tf_health import EdgeSummary
+from nino_pose_verify.doctor import Examination
+from nino_pose_verify.doctor.tf_health import EdgeSummary
 from nino_pose_verify.errors import listing
-from nino_pose_verify.parameter_files import format_parameter_file
-from nino_pose_verify.report.wording import counted
-from nino_pose_verify.setting_kinds import specs
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.wording import counted
 
 STARTER_FILE = "settings.yaml"
 

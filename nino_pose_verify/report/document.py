@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify import __version__
-from nino_pose_verify.analysis.result import (
+from nino_pose_verify.data.results import (
     Check,
     ErrorStatistics,
     Finding,

@@ -6,9 +6,9 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from nino_pose_verify.analysis.result import VerificationResult
+from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.report.document import result_document
-from nino_pose_verify.report.page import report_html
+from nino_pose_verify.report.html.page import report_html
 from nino_pose_verify.report.spreadsheets import errors_csv, observations_csv
 from nino_pose_verify.report.suggestion import SUGGESTION_FILE, suggested_settings, suggestion_text
 from nino_pose_verify.report.terminal import REPORT_FILE

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.kinematics.arm import Arm
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.plan import Plan
 from nino_pose_verify.report.tables import Table
-from nino_pose_verify.report.wording import DEG, MM, Unit
+from nino_pose_verify.wording import DEG, MM, Unit
 
 _GIMBAL_LOCK_PITCH_DEG = 85.0
 _PLAIN = Unit("", 1.0)

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Outcome
-from nino_pose_verify.analysis.result import VerificationResult
-from nino_pose_verify.formats.cells import spreadsheet_text
+from nino_pose_verify.data.comparison import Outcome
+from nino_pose_verify.data.results import VerificationResult
+from nino_pose_verify.formats.tables.cells import spreadsheet_text
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.report.number_rows import csv_lines, decimal_cells, integer_cells, text_cells

@@ -6,9 +6,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nino_pose_verify.analysis.result import Finding
-from nino_pose_verify.parameter_files import format_parameter_file
-from nino_pose_verify.report.wording import printable
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.wording import printable
 
 SUGGESTION_FILE = "suggested.yaml"
 FRAME_WARNING = (

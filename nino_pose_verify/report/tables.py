@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
-from nino_pose_verify.analysis.result import VerificationResult
-from nino_pose_verify.report.wording import DEG, MM
+from nino_pose_verify.data.results import VerificationResult
+from nino_pose_verify.wording import DEG, MM
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nino_pose_verify.analysis.result import Finding, Judged, VerificationResult
-from nino_pose_verify.parameter_files import format_value
+from nino_pose_verify.data.results import Finding, Judged, VerificationResult
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
     SUGGESTION_FILE,
@@ -16,7 +15,8 @@ from nino_pose_verify.report.suggestion import (
     suggested_settings,
 )
 from nino_pose_verify.report.tables import Table, statistics_table, targets_table
-from nino_pose_verify.report.wording import DEG, MM, UNKNOWN, Unit, counted, joined, words
+from nino_pose_verify.settings.parameter_files import format_value
+from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, words
 
 REPORT_FILE = "report.html"
 _MOST_LISTED = 8

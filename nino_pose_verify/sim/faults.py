@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.setting_kinds import EULER_ORDERS, TEXTS, Kind
+from nino_pose_verify.settings.kinds import EULER_ORDERS, TEXTS, Kind
 
 _OTHER_ORDERS = [o for o in EULER_ORDERS if len(set(o)) == 4 and o not in ("sxyz", "rzyx")]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nino_pose_verify.analysis.streams import EulerAngles, PoseStream
+from nino_pose_verify.data.recording import EulerAngles, PoseStream
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.axes import AxisMap
 from nino_pose_verify.geometry.pose import Pose

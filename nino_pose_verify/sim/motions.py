@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.trajectories import read_trajectory
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.kinematics.arm import Arm
+from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.plan import SHORT_FORM, plan_procedure

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.formats.models import load_model, load_urdf_text
+from nino_pose_verify.formats.models.reader import load_model, load_urdf_text
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.trajectory import limits

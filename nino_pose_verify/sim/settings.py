@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.setting_kinds import (
+from nino_pose_verify.settings.fields import IDENTITY
+from nino_pose_verify.settings.kinds import (
     FRAME,
     NUMBERS,
     PATH,
@@ -17,7 +18,6 @@ from nino_pose_verify.setting_kinds import (
     number,
     setting,
 )
-from nino_pose_verify.settings import IDENTITY
 from nino_pose_verify.sim.faults import FAULTS, Fault, parse_fault
 
 RUN, ROBOT, MOCAP = "Simulated run", "Simulated robot", "Simulated mocap"

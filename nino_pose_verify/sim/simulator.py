@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.analysis.streams import JointStream, PoseStream, Recording, Topic
-from nino_pose_verify.formats.messages import POINT_STAMPED, POSE_STAMPED
+from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
+from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.sim.mocap import BASE_TOPIC, BODY_FRAMES, GRIPPER_TOPIC, MOCAP_FRAME, measure

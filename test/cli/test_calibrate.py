@@ -7,7 +7,7 @@ import yaml
 
 from bench.calibration import random_rig
 from nino_pose_verify import Settings
-from nino_pose_verify.formats.bag_writer import write_bag
+from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.sim.simulator import Simulator
 
 GRIPPER = ["--gripper-frame", "r_gripper"]

@@ -5,7 +5,7 @@ import pytest
 from formats.table_samples import MOTIVE, PLAIN, POSTURES, STAMPS_NS, VICON
 
 from nino_pose_verify.cli.main import main
-from nino_pose_verify.formats.tables import read_table
+from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 RECORDING = """\

@@ -9,8 +9,8 @@ from scenarios import at_rest, bag, edge, mocap, mocap_times, ns, robot_times, s
 from scipy.spatial.transform import Rotation
 
 import nino_pose_verify
-from nino_pose_verify.analysis.streams import JointStream
-from nino_pose_verify.formats.bag_writer import write_bag
+from nino_pose_verify.data.recording import JointStream
+from nino_pose_verify.formats.bags.writer import write_bag
 
 LIMITS = ["--position-tolerance-m", "0.005", "--orientation-tolerance-deg", "2"]
 

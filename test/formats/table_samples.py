@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from nino_pose_verify.formats.tables import read_table
+from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 PLAIN = """\

@@ -9,11 +9,11 @@ from numpy.testing import assert_array_equal
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 
-from nino_pose_verify.analysis.streams import JointStream, PoseStream, Recording, Topic
+from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bag_writer import write_bag
-from nino_pose_verify.formats.bags import Selection, read_bag
-from nino_pose_verify.formats.messages import POSE_TYPES
+from nino_pose_verify.formats.bags.reader import Selection, read_bag
+from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 EVERYTHING = Selection(joint_states_topic="/joint_states", joint_commands_topic="/joint_commands")

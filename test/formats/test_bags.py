@@ -20,10 +20,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag1 import Writer as Ros1Writer
 
-from nino_pose_verify.analysis.streams import Topic
+from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats import bags
-from nino_pose_verify.formats.bags import Selection, is_bag, read_bag
+from nino_pose_verify.formats.bags import reader as bags
+from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
 from nino_pose_verify.geometry.tf_tree import TfTree
 
 PUBLIC_BAGS = [

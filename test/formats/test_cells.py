@@ -3,7 +3,7 @@ import math
 import pytest
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.cells import MAX_LINE_LENGTH, read_sheet, spreadsheet_text
+from nino_pose_verify.formats.tables.cells import MAX_LINE_LENGTH, read_sheet, spreadsheet_text
 
 
 def sheet_of(folder, content):

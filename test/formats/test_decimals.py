@@ -4,7 +4,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
-from nino_pose_verify.formats.decimals import Cells, parse_decimals, split_columns
+from nino_pose_verify.formats.tables.decimals import Cells, parse_decimals, split_columns
 
 VALUES = (np.random.default_rng(1).normal(size=3000) * np.tile([1, 1000, 1e-4], 1000)).tolist()
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models import load_model
+from nino_pose_verify.formats.models.reader import load_model
 
 HEADER = "joint,a_m,d_m,alpha_rad,theta_offset_rad\n"
 ROWS = [(0.1, 0.3, np.pi / 2, 0.2), (0.25, -0.05, 0.0, 0.0), (0.0, 0.12, -np.pi / 2, -1.0)]

@@ -14,7 +14,7 @@ from formats.bag_samples import JOINTS, NAMED, POSE, RIGID, STRING, TF, serializ
 from numpy.testing import assert_array_equal
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages import (
+from nino_pose_verify.formats.messages.decode import (
     POSE_TYPES,
     decode_joints,
     decode_poses,
@@ -211,7 +211,7 @@ def test_fuzzed_messages_are_decoded_or_refused(message_type, wire):
 
 
 def test_the_decoder_needs_no_bag_library():
-    code = "import sys, nino_pose_verify.formats.messages; print(*sys.modules)"
+    code = "import sys, nino_pose_verify.formats.messages.decode; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in loaded
     assert not {"rosbags", "mcap", "rclpy", "zstandard"} & set(loaded)

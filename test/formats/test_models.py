@@ -1,7 +1,7 @@
 import pytest
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models import load_model, parse_urdf
+from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 
 
 def urdf(inside='<origin xyz="1 2 3"/>', kind="revolute"):

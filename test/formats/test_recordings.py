@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nino_pose_verify.analysis.samples import Event, SampleBatch
+from nino_pose_verify.data.samples import Event, SampleBatch
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.recordings import RecordingWriter
-from nino_pose_verify.formats.tables import read_table
+from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
+from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 

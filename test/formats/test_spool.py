@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nino_pose_verify.analysis.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Circumstances, Comparison
 from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.geometry.pose import Pose
 

@@ -1,6 +1,6 @@
 import pytest
 
-from nino_pose_verify.formats.units import split_unit
+from nino_pose_verify.formats.tables.units import split_unit
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
 
 from nino_pose_verify import InputError, Pose
-from nino_pose_verify.setting_kinds import EULER_ORDERS
+from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 coordinate = st.floats(-10, 10)
 vector = st.tuples(coordinate, coordinate, coordinate)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models import load_model, parse_urdf
+from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 
 SLIDER = """<robot name="r">
 <link name="a"/><link name="b"/><link name="c"/><link name="d"/><link name="e"/><link name="f"/>

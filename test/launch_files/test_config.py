@@ -9,9 +9,9 @@ from ros_support import ros_system
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.nodes.launching.arguments import Given
 from nino_pose_verify.nodes.launching.live_settings import node_settings
-from nino_pose_verify.parameter_files import format_parameter_file, read_parameter_files
-from nino_pose_verify.setting_kinds import specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file, read_parameter_files
 
 CONFIG = Path(__file__).resolve().parents[2] / "config"
 NINO = CONFIG / "nino_v2.yaml"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import nino_pose_verify
-from nino_pose_verify.parameter_files import format_parameter_file
-from nino_pose_verify.setting_kinds import specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 URDF = Path(nino_pose_verify.__file__).parent / "sim" / "stand_in.urdf"
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from nino_pose_verify.analysis.streams import Topic
+from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.nodes.launching.playback import Playback, find_bag, saved_settings
 from nino_pose_verify.settings import Settings

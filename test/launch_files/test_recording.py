@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models import load_model
+from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.nodes.launching import recording
 from nino_pose_verify.settings import Settings
 

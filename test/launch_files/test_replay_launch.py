@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from nino_pose_verify.formats.bag_writer import write_bag
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 

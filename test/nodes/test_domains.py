@@ -1,4 +1,4 @@
-from nino_pose_verify.nodes.domains import private_domain
+from nino_pose_verify.nodes.demo.domains import private_domain
 
 
 def test_each_caller_gets_its_own_domain_on_loopback_whatever_the_environment(monkeypatch):

@@ -6,7 +6,7 @@ def test_unread_messages_do_not_keep_the_executor_awake(tmp_path):
         from rclpy.callback_groups import ReentrantCallbackGroup
         from std_msgs.msg import String
 
-        from nino_pose_verify.nodes.inbox import RELIABLE, Inbox
+        from nino_pose_verify.nodes.topics.subscriptions import RELIABLE, Inbox
 
         wake_ups, ticks = [], []
 

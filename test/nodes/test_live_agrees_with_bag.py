@@ -5,9 +5,9 @@ from nodes.node_runs import columns, folder_of, result_in, rows_of, start_both, 
 from ros_support import Driver
 
 from nino_pose_verify.api import verify
-from nino_pose_verify.formats.bag_topics import Selection
-from nino_pose_verify.formats.bag_writer import write_bag
-from nino_pose_verify.formats.bags import read_bag
+from nino_pose_verify.formats.bags.reader import read_bag
+from nino_pose_verify.formats.bags.topics import Selection
+from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.report.files import write_results
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.settings import SimSettings

@@ -7,8 +7,8 @@ from nodes.node_runs import columns, events_in, folder_of, rows_of, start_sample
 from ros_support import ERROR, OK, STALE, WARN, Driver, need_ros
 from scenarios import EPOCH_NS, bag, edge, mocap, ns, robot_times, static, wander
 
-from nino_pose_verify.analysis.streams import JointStream, Topic
-from nino_pose_verify.formats.tables import read_table
+from nino_pose_verify.data.recording import JointStream, Topic
+from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 need_ros()

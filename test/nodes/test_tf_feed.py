@@ -6,9 +6,9 @@ from scenarios import EPOCH_NS, edge, ns, static, wander
 from scipy.spatial.transform import Rotation, Slerp
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages_writer import encode_static, encode_transforms
+from nino_pose_verify.formats.messages.encode import encode_static, encode_transforms
 from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.nodes.tf_feed import TfFeed, backend_of, new_tree
+from nino_pose_verify.nodes.topics.tf_feed import TfFeed, backend_of, new_tree
 
 
 @pytest.fixture(params=["builtin", "tf2_ros"])

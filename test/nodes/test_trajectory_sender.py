@@ -11,7 +11,7 @@ from ros_support import need_ros
 
 from nino_pose_verify.cli.main import main
 from nino_pose_verify.formats.trajectories import read_trajectory
-from nino_pose_verify.nodes.domains import private_domain
+from nino_pose_verify.nodes.demo.domains import private_domain
 
 need_ros("trajectory_msgs")
 

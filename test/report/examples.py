@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Circumstances, Comparison, Outcome
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.result import Finding
+from nino_pose_verify.data.comparison import Circumstances, Comparison, Outcome
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.evaluation import evaluate
 
 START_NS = 1_700_000_000_123_456_789
 PERIOD_NS = 10_000_000

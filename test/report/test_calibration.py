@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from nino_pose_verify import CalibrationResult, Settings
-from nino_pose_verify.analysis.calibration.result import (
+from nino_pose_verify.data.calibration_results import (
     CalibrationUncertainty,
     FitErrors,
     PoseUncertainty,
 )
-from nino_pose_verify.analysis.result import ErrorStatistics, Finding
+from nino_pose_verify.data.results import ErrorStatistics, Finding
 from nino_pose_verify.report.calibration import (
     calibration_document,
     calibration_file,

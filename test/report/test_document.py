@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from report.examples import BIAS_M, KINDS, LATE, biased, judge, rows
 
-from nino_pose_verify.analysis.result import Finding
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.report.document import result_document
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from report.examples import BIAS_M, KINDS, LATE, MOVED, judge, rows, with_joints
 
-from nino_pose_verify.analysis.result import Finding
-from nino_pose_verify.report.page import report_html
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.report.html.page import report_html
 
 NAME = "<script>$\\x$&amp;{{7*7}}"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from report.examples import BIAS_M, KINDS, LATE, MOVED, biased, judge, rows
 
-from nino_pose_verify.analysis.result import Check, Finding
+from nino_pose_verify.data.results import Check, Finding
 from nino_pose_verify.report.terminal import comparison_table, finding_lines, headline, summary
 
 UNTESTED = tuple(

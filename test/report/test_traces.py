@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from report.examples import BIAS_M, KINDS, judge, rows
 
-from nino_pose_verify.report.traces import COLUMNS, Traces, path_rows
+from nino_pose_verify.report.html.traces import COLUMNS, Traces, path_rows
 
 
 def test_one_bad_sample_in_a_long_run_survives_thinning():

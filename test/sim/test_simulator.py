@@ -5,8 +5,8 @@ import pytest
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.setting_kinds import specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.errors import InputError, did_you_mean
-from nino_pose_verify.parameter_files import read_parameter_files
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.setting_kinds import TEXTS, Spec, specs
+from nino_pose_verify.settings.kinds import TEXTS, Spec, specs
+from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 #: ``ros2 launch`` passes these on from its own options, or reads them itself.
 LAUNCH_OPTIONS = (

@@ -6,13 +6,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from nino_pose_verify.analysis.samples import DEFAULT_RATE_HZ
-from nino_pose_verify.analysis.streams import absolute
+from nino_pose_verify.data.recording import absolute
+from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models import load_model
+from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
-from nino_pose_verify.setting_kinds import TOPIC, specs
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from launch.actions import ExecuteProcess
 
-from nino_pose_verify.analysis.streams import absolute
-from nino_pose_verify.formats.models import load_urdf_text
+from nino_pose_verify.data.recording import absolute
+from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.nodes.launching import recording
 from nino_pose_verify.nodes.launching.arguments import Given
 from nino_pose_verify.nodes.launching.processes import (

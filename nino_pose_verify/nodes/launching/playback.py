@@ -8,14 +8,14 @@ from pathlib import Path
 
 import yaml
 
-from nino_pose_verify.analysis.selection import candidate_topics
-from nino_pose_verify.analysis.streams import Topic, absolute
+from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.formats.bag_files import METADATA, is_bag
-from nino_pose_verify.formats.bag_topics import DESCRIPTION, TF, TF_STATIC, Plan, Selection
+from nino_pose_verify.formats.bags.files import METADATA, is_bag
+from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC, Plan, Selection
 from nino_pose_verify.nodes.launching.live_settings import check_topic
 from nino_pose_verify.nodes.launching.recording import BAG, LATCHED, RELIABLE, SETTINGS_FILE
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
 
 #: Recorded joint commands are played under this name, which no robot obeys.

@@ -17,9 +17,9 @@ from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.nodes.domains import private_domain
+from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.nodes.launching.supervisor import Supervisor, afterwards
-from nino_pose_verify.parameter_files import format_parameter_file
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 PACKAGE = "nino_pose_verify"
 #: Launch would kill a process 10 s after Ctrl-C: too soon for the report of a long day.

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import yaml
 
-from nino_pose_verify.analysis.streams import absolute
+from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bag_topics import DESCRIPTION, TF, TF_STATIC
-from nino_pose_verify.formats.models import load_urdf_text
+from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
+from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.parameter_files import format_parameter_file
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 BAG, SETTINGS_FILE = "bag", "settings.yaml"
 

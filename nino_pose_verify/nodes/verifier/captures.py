@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Comparison
-from nino_pose_verify.analysis.holds import find_holds
-from nino_pose_verify.analysis.result import Hold, VerificationResult
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
-from nino_pose_verify.report.wording import DEG, MM
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.holds import find_holds
+from nino_pose_verify.wording import DEG, MM
 
 CAPTURES_FILE = "captures.csv"
 

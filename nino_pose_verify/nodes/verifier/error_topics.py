@@ -7,9 +7,9 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
-from nino_pose_verify.analysis.comparison import Comparison, Outcome
-from nino_pose_verify.nodes.inbox import RELIABLE
-from nino_pose_verify.nodes.pose_publisher import PosePublisher
+from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.nodes.topics.pose_publisher import PosePublisher
+from nino_pose_verify.nodes.topics.subscriptions import RELIABLE
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.settings import Settings
 

@@ -7,22 +7,22 @@ import time
 import numpy as np
 from rclpy.node import Node
 
-from nino_pose_verify.analysis.assembly import refuse_copy
-from nino_pose_verify.analysis.mocap_faults import present
-from nino_pose_verify.analysis.samples import DEFAULT_RATE_HZ, SampleBatch
-from nino_pose_verify.analysis.sampling import REPORTED_FRAME
-from nino_pose_verify.analysis.streams import PoseStream
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.samples import DEFAULT_RATE_HZ, SampleBatch
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages import POSE_STAMPED, decode_poses
+from nino_pose_verify.formats.messages.decode import POSE_STAMPED, decode_poses
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.nodes.inbox import RELIABLE, Inbox, TfInbox, why_quiet
-from nino_pose_verify.nodes.model_feed import ModelFeed
-from nino_pose_verify.nodes.pose_topic_feed import PoseTopicFeed
-from nino_pose_verify.nodes.status import Fault, Level, Status
-from nino_pose_verify.nodes.tf_feed import TfFeed, new_tree
+from nino_pose_verify.nodes.topics.model_feed import ModelFeed
+from nino_pose_verify.nodes.topics.pose_topic_feed import PoseTopicFeed
+from nino_pose_verify.nodes.topics.status import Fault, Level, Status
+from nino_pose_verify.nodes.topics.subscriptions import RELIABLE, Inbox, TfInbox, why_quiet
+from nino_pose_verify.nodes.topics.tf_feed import TfFeed, new_tree
 from nino_pose_verify.nodes.verifier.live_run import LiveRun
 from nino_pose_verify.nodes.verifier.mocap_feed import TfMocapFeed, TopicMocapFeed
 from nino_pose_verify.nodes.verifier.recent import RECENT_NS
+from nino_pose_verify.pipeline.assembly import refuse_copy
+from nino_pose_verify.pipeline.mocap.faults import present
+from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.robot import STAND_IN_NOTE
 

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nino_pose_verify.analysis.result import Finding
-from nino_pose_verify.analysis.take import Take
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.nodes.verifier.background import Repeated
+from nino_pose_verify.pipeline.segment import Take
 from nino_pose_verify.settings import Settings
 
 #: The pause after a diagnosis that only confirms the one before.
@@ -70,7 +70,7 @@ class LikelyCause:
 
 
 def _diagnose(take: Take | None, settings: Settings, least_spread_m: float) -> _Diagnosis | None:
-    from nino_pose_verify.analysis.diagnosis import diagnose
+    from nino_pose_verify.diagnosis import diagnose
 
     if take is None or not take.robot:
         return None

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from nino_pose_verify.analysis.comparator import Comparator
-from nino_pose_verify.analysis.comparison import Circumstances, Comparison
-from nino_pose_verify.analysis.feedback import Feedback
-from nino_pose_verify.analysis.samples import SampleBatch
-from nino_pose_verify.analysis.streams import PoseStream
+from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.nodes.verifier.recent import Recent
+from nino_pose_verify.pipeline.comparator import Comparator
+from nino_pose_verify.pipeline.robot.joints import Feedback
 from nino_pose_verify.settings import Settings
 
 

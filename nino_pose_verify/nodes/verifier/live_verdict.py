@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Circumstances, Comparison
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.result import Verdict, VerificationResult
+from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.results import Verdict, VerificationResult
 from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.evaluation import evaluate
 
 #: The most rows that are judged at once.
 WINDOW_ROWS = 20_000

@@ -10,14 +10,14 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from nino_pose_verify.analysis.calibration_frames import Frames
-from nino_pose_verify.analysis.comparison import Comparison
-from nino_pose_verify.analysis.limits import Limit
-from nino_pose_verify.analysis.result import worst
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.results import worst
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.report.wording import MM
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import MM
 
 _TRAIL_POINTS = 300
 _LIFETIME_S = 2

@@ -9,15 +9,15 @@ from dataclasses import replace
 import numpy as np
 from rclpy.node import Node
 
-from nino_pose_verify.analysis.calibration_frames import refuse_other_setup
-from nino_pose_verify.analysis.mocap_on_tf import TfMocap
-from nino_pose_verify.analysis.selection import candidate_topics, pick_mocap
-from nino_pose_verify.analysis.streams import PoseStream, Recording, Topic
+from nino_pose_verify.data.frames import refuse_other_setup
+from nino_pose_verify.data.recording import PoseStream, Recording, Topic
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.messages import POSE_TYPES, decode_poses
-from nino_pose_verify.formats.messages_bodies import BODY_TYPES
+from nino_pose_verify.formats.messages.bodies import BODY_TYPES
+from nino_pose_verify.formats.messages.decode import POSE_TYPES, decode_poses
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.nodes.inbox import PoseInbox, resolved, why_quiet
+from nino_pose_verify.nodes.topics.subscriptions import PoseInbox, resolved, why_quiet
+from nino_pose_verify.pipeline.mocap.on_tf import TfMocap
+from nino_pose_verify.pipeline.selection import candidate_topics, pick_mocap
 from nino_pose_verify.settings import Settings
 
 #: The new frames of the gripper's body, and of the base's.

@@ -13,14 +13,13 @@ from rclpy.parameter import Parameter
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from nino_pose_verify.analysis.comparison import Comparison
-from nino_pose_verify.analysis.limits import Limit
-from nino_pose_verify.analysis.result import Hold
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import Hold
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.nodes.base import TickingNode
-from nino_pose_verify.nodes.diagnostics import Diagnostics
 from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.status import Level, Status
+from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
+from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.verifier import statuses
 from nino_pose_verify.nodes.verifier.background import in_background
 from nino_pose_verify.nodes.verifier.captures import describe
@@ -29,9 +28,10 @@ from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.report.terminal import REPORT_FILE, headline, summary
-from nino_pose_verify.report.wording import printable
-from nino_pose_verify.setting_kinds import specs
-from nino_pose_verify.settings import VERDICT, Settings
+from nino_pose_verify.settings.fields import VERDICT, Settings
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import printable
 
 _CHANGEABLE = [name for name, spec in specs(Settings).items() if spec.group == VERDICT]
 _EXIT_NOT_WRITTEN = 2

@@ -6,12 +6,12 @@ from collections import deque
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from nino_pose_verify.analysis.rewinds import passes
-from nino_pose_verify.analysis.samples import SampleBatch
-from nino_pose_verify.analysis.streams import PoseStream
-from nino_pose_verify.analysis.take import Take
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.timeline import rising
+from nino_pose_verify.pipeline.rewinds import passes
+from nino_pose_verify.pipeline.segment import Take
 from nino_pose_verify.settings import Settings
 
 RECENT_NS = 60 * NS_PER_S

@@ -7,15 +7,15 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nino_pose_verify.analysis.comparison import Comparison, Outcome
-from nino_pose_verify.analysis.limits import Limit
-from nino_pose_verify.analysis.result import Finding
+from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
-from nino_pose_verify.nodes.status import LEVEL_OF_VERDICT, Level, Status
+from nino_pose_verify.nodes.topics.status import LEVEL_OF_VERDICT, Level, Status
 from nino_pose_verify.nodes.verifier.live_verdict import Judgement
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
 
 #: A pass that is older than this is not shown as OK.
 _OUTDATED_S = 15.0

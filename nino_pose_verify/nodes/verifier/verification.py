@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from nino_pose_verify.analysis.comparison import Comparison
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.feedback import Feedback
-from nino_pose_verify.analysis.result import Finding, VerificationResult
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import Finding, VerificationResult
 from nino_pose_verify.formats.output import new_run_folder
 from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.status import Level, Status
+from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.verifier.background import Repeated
 from nino_pose_verify.nodes.verifier.captures import CAPTURES_FILE, Captures, with_captures
 from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
 from nino_pose_verify.nodes.verifier.live_run import LiveRun
 from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
+from nino_pose_verify.pipeline.robot.joints import Feedback
 from nino_pose_verify.report.files import write_document, write_results, write_text
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.evaluation import evaluate
 
 
 class Verification:

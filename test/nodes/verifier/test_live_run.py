@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from scenarios import SETTINGS, at_rest, mocap, mocap_times, ns, robot_times, shifted, wander
 
-from nino_pose_verify.analysis.evaluation import evaluate
-from nino_pose_verify.analysis.limits import Limit
-from nino_pose_verify.analysis.samples import SampleBatch
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.nodes.status import Level, Status
+from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.verifier.captures import Captures, with_captures
 from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
 from nino_pose_verify.nodes.verifier.live_run import LiveRun
 from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
 from nino_pose_verify.nodes.verifier.statuses import error_status, verdict_status
+from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.limits import Limit
 
 
 def feed(run, duration_s, motion=wander, spoil=None):

@@ -3,7 +3,7 @@ import pytest
 from ros_support import need_ros
 from scenarios import SETTINGS
 
-from nino_pose_verify.analysis.comparison import Comparison, Outcome
+from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.geometry.pose import Pose
 
 need_ros()

@@ -7,16 +7,16 @@ import pytest
 from ros_support import PATIENCE_S, Driver, need_ros
 from scenarios import EPOCH_NS, SETTINGS, bag, mocap, robot_times, wander
 
-from nino_pose_verify.analysis.streams import PoseStream, Topic
+from nino_pose_verify.data.recording import PoseStream, Topic
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages import POSE_STAMPED, POSE_TYPES, decode_string
-from nino_pose_verify.formats.messages_bodies import NAMED_POSE_ARRAY
+from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
+from nino_pose_verify.formats.messages.decode import POSE_STAMPED, POSE_TYPES, decode_string
 
 need_ros()
 from rclpy.duration import Duration  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
-from nino_pose_verify.nodes.inbox import BEST_EFFORT, RELIABLE, Inbox  # noqa: E402
+from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, RELIABLE, Inbox  # noqa: E402
 from nino_pose_verify.nodes.verifier.mocap_feed import TopicMocapFeed  # noqa: E402
 
 T = robot_times(70, 20)

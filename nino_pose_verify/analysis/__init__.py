@@ -1,1 +1,0 @@
-"""Sampling, comparison, verdict, calibration, checks and diagnosis."""

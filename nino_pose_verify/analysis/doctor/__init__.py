@@ -1,6 +1,0 @@
-"""Check a recording, or a few seconds of the live system, before a lab trusts it."""
-
-from nino_pose_verify.analysis.doctor.examination import Examination, examine
-from nino_pose_verify.analysis.doctor.lines import Line, LiveFacts
-
-__all__ = ["Examination", "Line", "LiveFacts", "examine"]

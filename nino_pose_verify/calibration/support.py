@@ -1,0 +1,128 @@
+"""Whether a motion can support a calibration, and if not, which motion to add."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nino_pose_verify.estimation.motion import mostly_moving, scatter, spread, swings_rad
+from nino_pose_verify.estimation.solver import Fit, Free, cross_matrix
+from nino_pose_verify.estimation.starting_values import rotation_from_orientations, with_rotation
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
+
+#: A motion counts if its RMS is this many times the median noise, within the bounds below. What
+#: is larger than the upper bound is no noise, however badly it fits.
+_NOISE_RATIO = 2.5
+_SWING_BOUNDS_RAD = (np.radians(2), np.radians(10))
+_WIDTH_BOUNDS_M = (0.005, 0.03)
+
+#: A fit is poor if it leaves this share of the motion's spread, and more than the floor.
+_POOR_SHARE, _POOR_FLOOR = 0.15, np.array([0.01, np.radians(2)])
+_OUTLIER_MEDIANS, _LEAST_OUTLIER = 10, np.array([0.02, np.radians(5)])
+_LEAST_LEVER_M = 0.1
+
+_TURN_BOTH = "Turn it by 30 degrees or more about each of two different axes"
+
+
+def motion_shortfall(robot: PoseTimeline, position_only: bool) -> str:
+    """Return which motion to add for a calibration, or nothing if the robot's is enough."""
+    if len(robot) < 2:
+        return "there are too few reported poses. Record the gripper while it moves and turns."
+    poses = robot.poses[mostly_moving(robot, robot.stamps_ns, 5000)]
+    noise_m, noise_rad = (float(np.median(samples)) for samples in scatter(robot.poses))
+    shortfall = _turn_shortfall(poses, noise_rad)
+    if position_only and not shortfall:
+        return _path_shortfall(poses.position_m, None, noise_m)
+    return shortfall
+
+
+def fit_shortfall(fit: Fit, free: Free, leniency: float = 1.0) -> str:
+    """Return which motion the pairs lack for the free frames, given the noise that they show.
+
+    ``leniency`` divides what is asked for.
+    """
+    misfit, pairs = fit.misfit(), fit.pairs
+    limits = np.maximum(_OUTLIER_MEDIANS * misfit, _LEAST_OUTLIER[: len(misfit)])
+    X_WG = pairs.X_WG[np.all(norm(fit.residuals()) <= limits[:, None], axis=0)]
+    if free.X_WM and free.X_BG and _turn_shortfall(X_WG, np.inf, leniency):
+        shortfall = _turn_shortfall(X_WG, _orientation_noise_rad(fit), leniency)
+        if shortfall:
+            return shortfall
+    if free.X_WM and pairs.position_only and not is_poor(fit):
+        p_WB = (X_WG @ fit.X_BG.inverse()).position_m
+        return _path_shortfall(p_WB, X_WG if free.X_BG else None, misfit[0], leniency)
+    return ""
+
+
+def is_poor(fit: Fit, allowance: float = 1.0) -> bool:
+    """Return whether the residuals are too large a part of the motion to be a robot's errors."""
+    misfit = fit.misfit(75)
+    limits = np.maximum(_POOR_SHARE * np.array(spread(fit.pairs.X_WG, 75)), _POOR_FLOOR)
+    return bool(np.any(misfit > allowance * limits[: len(misfit)]))
+
+
+def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
+    """Return which turn to add, unless the gripper turns about two axes by more than the noise."""
+    swings, directions = swings_rad(X_WG)
+    needed_rad = np.clip(_NOISE_RATIO * noise_rad, *_SWING_BOUNDS_RAD) / leniency
+    if swings[0] >= needed_rad:
+        return ""
+    noisy = " with this much noise" if _NOISE_RATIO * noise_rad > _SWING_BOUNDS_RAD[0] else ""
+    amount = (
+        f"{np.degrees(swings[0]):.1f} degrees RMS, and a fit needs "
+        f"{np.degrees(needed_rad):.1f}{noisy}"
+    )
+    if swings[2] >= needed_rad and swings[2] > 2 * swings[0]:
+        return (
+            f"the gripper turns about one axis only, {_axis_name(directions[0])}: about any other "
+            f"by {amount}. Add a rotation of 30 degrees or more about a second axis, at right "
+            "angles to that one."
+        )
+    if spread(X_WG)[0] < _WIDTH_BOUNDS_M[0]:
+        return f"the gripper is at rest, or nearly. {_TURN_BOTH}, and move it about."
+    return f"the gripper's rotation is too small: {amount}. {_TURN_BOTH}."
+
+
+def _orientation_noise_rad(fit: Fit) -> float:
+    """Return the median noise between the two sides, such that a gross mistake is none.
+
+    Wrong axes, a wrong quaternion order and an inverted pose all leave orientations that fit
+    either as they are or inverted.
+    """
+    pairs = fit.pairs
+    if not pairs.position_only:
+        readings = (pairs, pairs.with_marker(pairs.X_MB.inverse()))
+        fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in readings)]
+        return float(min(each.misfit()[1] for each in fits))
+    own_rad = 0.0 if pairs.still else float(np.median(scatter(pairs.robot.poses)[1]))
+    lever_m = max(float(norm(fit.X_BG.position_m)), _LEAST_LEVER_M)
+    return own_rad if is_poor(fit) else max(own_rad, float(fit.misfit()[0]) / lever_m)
+
+
+def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: float = 1.0) -> str:
+    """Ask for a wider path if some turn of the mocap frame hardly moves a lone marker.
+
+    With ``X_WG``, what a shift of the marker on the gripper can make up for does not count.
+    """
+    moves = cross_matrix(p_WB - p_WB.mean(axis=0)).reshape(-1, 3)
+    if X_WG is not None:
+        R_WG = quaternion.to_matrix(X_WG.quaternion_xyzw)
+        shifts = (R_WG - R_WG.mean(axis=0)).reshape(-1, 3)
+        moves = moves - shifts @ np.linalg.lstsq(shifts, moves, rcond=None)[0]
+    width_m = np.linalg.svd(moves, compute_uv=False)[-1] / np.sqrt(len(p_WB))
+    if width_m >= np.clip(_NOISE_RATIO * noise_m, *_WIDTH_BOUNDS_M) / leniency:
+        return ""
+    return (
+        "a lone marker's path must fix the mocap axes, and this one is too narrow "
+        f"({width_m * 1e3:.1f} mm RMS). Move the gripper 100 mm or more in each of two directions."
+    )
+
+
+def _axis_name(direction: Floats) -> str:
+    nearest = int(np.argmax(np.abs(direction)))
+    if abs(direction[nearest]) > 0.98:
+        return f"the reference frame's {'xyz'[nearest]}"
+    x, y, z = np.round(direction * np.sign(direction[nearest]), 2) + 0.0
+    return f"({x:g}, {y:g}, {z:g}) in the reference frame"

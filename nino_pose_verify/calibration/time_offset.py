@@ -1,0 +1,149 @@
+"""Find the offset between the two clocks. Correlation proposes offsets, and fits decide."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.correlation import Peaks, correlate
+from nino_pose_verify.calibration.offset_trials import (
+    SAME_OFFSET_NS,
+    Trial,
+    best_reading,
+    choose,
+)
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.errors import CannotFitError, InputError
+from nino_pose_verify.estimation.motion import (
+    LEVER_M,
+    mostly_moving,
+    scatter,
+    sparse,
+    spread,
+)
+from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.solver import Fit, Free, refine
+from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.settings import Settings
+
+#: A longer offset lies between two clocks, and is no delay of the rig.
+LONGEST_DELAY_S = 1.0
+LEAST_PAIRS = 20
+_PEAKS_TRIED, _NEAREST_TRIED = 8, 4
+_TRIAL_FRAMES, _FINAL_PAIRS = 20_000, 4000
+#: Moving means going this far, and this many times the noise.
+_LEAST_MOTION_M, _NOISE_RATIO = 0.005, 5
+#: Once a fit leaves less than this, peaks below this share of its correlation are passed over.
+_CLOSE_MISMATCH, _RIVAL_CORRELATION = 0.05, 0.85
+#: A shift in time that must make the fit this many times worse.
+_PROBE_NS, _PROBE_PAIRS, _CLEARLY_WORSE = NS_PER_S // 2, 1000, 1.1
+#: A marker far from the gripper makes a larger path, but not this many times larger.
+_WRONG_UNITS_RATIO = 30
+
+
+def fit_time_offset(take: Take, settings: Settings) -> Settings:
+    """Return the settings with the ``mocap_clock_offset_s`` at which the motions agree."""
+    if take.still:
+        raise InputError("the rows of a posture table are paired already. Leave --sync out.")
+    offset_ns = find_offset_ns(take, settings, take.marker(settings))
+    return settings.replace(
+        mocap_clock_offset_s=(offset_ns - to_ns(settings.mocap_delay_s)) / NS_PER_S
+    )
+
+
+def find_offset_ns(take: Take, settings: Settings, marker: PoseTimeline) -> int:
+    """Return the mocap stamp minus the robot's for one instant, or raise `CannotFitError`."""
+    frames = Frames.of(settings, take.position_only)
+    _refuse_rest(take.robot, marker)
+    marker = _in_robot_units(marker, take.robot)
+    X_WB = PoseTimeline(take.robot.stamps_ns, take.robot.poses @ frames.X_BG.inverse())
+    peaks = correlate(X_WB, marker, take.position_only)
+    thinned = sparse(marker, _TRIAL_FRAMES)
+    trials: list[Trial] = []
+    for start_ns, correlation in _starts(peaks, frames.offset_ns):
+        if _worth_trying(start_ns, correlation, trials):
+            pairs = Pairs.of(take, settings, start_ns, thinned)
+            trials += [Trial.of(pairs, correlation or 0.0)] if len(pairs) >= LEAST_PAIRS else []
+    chosen = choose(trials, settings)
+    pairs = Pairs.of(take, settings, chosen.offset_ns, marker).thinned(_FINAL_PAIRS)
+    fit = refine(best_reading(pairs), Free())
+    _refuse_steady(fit)
+    return fit.pairs.offset_ns
+
+
+def _starts(peaks: Peaks, given_ns: int) -> list[tuple[int, float | None]]:
+    """Return the offsets to try, each with its correlation if it is a peak."""
+    # Of the many peaks of a periodic motion, those next to the given offset must be tried too.
+    high = np.flatnonzero(peaks.correlation > _RIVAL_CORRELATION * peaks.correlation[:1].sum())
+    nearest = high[np.argsort(np.abs(peaks.offsets_ns[high] - given_ns))[:_NEAREST_TRIED]]
+    chosen = dict.fromkeys([*range(min(_PEAKS_TRIED, len(peaks.offsets_ns))), *nearest])
+    return [*((int(peaks.offsets_ns[i]), peaks.correlation[i]) for i in chosen), (given_ns, None)]
+
+
+def _worth_trying(start_ns: int, correlation: float | None, trials: list[Trial]) -> bool:
+    close = [t for t in trials if t.mismatch.min() < _CLOSE_MISMATCH]
+    if any(abs(start_ns - t.offset_ns) < SAME_OFFSET_NS for t in close):
+        return False
+    return correlation is None or all(
+        correlation > _RIVAL_CORRELATION * t.correlation for t in close
+    )
+
+
+def _refuse_rest(robot: PoseTimeline, marker: PoseTimeline) -> None:
+    for side, timeline in (("reported", robot), ("mocap", marker)):
+        if len(timeline) < LEAST_PAIRS:
+            raise CannotFitError(
+                f"{len(timeline)} {side} poses are too few to find the time offset from. "
+                "Record 10 s or more of motion, or set mocap_clock_offset_s."
+            )
+    if not _moves(robot, _LEAST_MOTION_M):
+        raise CannotFitError(
+            "there is too little motion to find the time offset from. Record the gripper moving "
+            "to and fro unevenly. Or set mocap_clock_offset_s and fit no time: verify without "
+            "--sync, or calibrate with --keep mocap_delay_s."
+        )
+    if not _moves(marker, 0.0):
+        raise CannotFitError(
+            "the gripper moves, but mocap shows too little motion to find the time offset "
+            "(mocap_clock_offset_s) from. Check that mocap_body is the body on the gripper."
+        )
+
+
+def _refuse_steady(fit: Fit) -> None:
+    """Raise if other frames make up for a shift in time, as on a line or circle at one speed."""
+    here = replace(fit, pairs=fit.pairs.thinned(_PROBE_PAIRS))
+    shifted = replace(here, pairs=here.pairs.at(here.pairs.offset_ns + _PROBE_NS))
+    if len(shifted.pairs) < LEAST_PAIRS:
+        return
+    shifted = refine(shifted, Free(offset=False), iterations=5)
+    if all(np.all(shifted.misfit(p) < _CLEARLY_WORSE * here.misfit(p)) for p in (75, 95)):
+        raise CannotFitError(
+            "there is too little change of motion to find the time offset from. Record the "
+            "gripper starting, stopping and turning back, or set mocap_clock_offset_s."
+        )
+
+
+def _moves(timeline: PoseTimeline, least_m: float) -> bool:
+    noise = np.array([np.median(samples) for samples in scatter(timeline.poses)])
+    needed = np.maximum(_NOISE_RATIO * noise, (least_m, least_m / LEVER_M))
+    return bool(np.any(np.array(spread(_in_motion(timeline))) > needed + 1e-9))
+
+
+def _in_robot_units(marker: PoseTimeline, robot: PoseTimeline) -> PoseTimeline:
+    """Undo a wrong power of ten in the marker's positions."""
+    robot_m, marker_m = (spread(_in_motion(each))[0] for each in (robot, marker))
+    if robot_m < _LEAST_MOTION_M or not marker_m:
+        return marker
+    decades = np.log10(robot_m / marker_m)
+    if abs(decades) < np.log10(_WRONG_UNITS_RATIO):
+        return marker
+    X_MB = Pose(marker.poses.position_m * 10.0 ** round(decades), marker.poses.quaternion_xyzw)
+    return PoseTimeline(marker.stamps_ns, X_MB)
+
+
+def _in_motion(timeline: PoseTimeline) -> Pose:
+    return timeline.poses[mostly_moving(timeline, timeline.stamps_ns, 2000)]

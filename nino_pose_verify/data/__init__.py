@@ -1,0 +1,1 @@
+"""Plain types: recordings, comparisons and results."""

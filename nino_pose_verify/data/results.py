@@ -1,0 +1,206 @@
+"""The result of a verification, and its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.settings.fields import IDENTITY, Settings
+
+Verdict = Literal["pass", "fail", "inconclusive"]
+CheckOutcome = Literal["pass", "fail", "inconclusive", "not_tested"]
+#: What was fitted to the very recording that is judged.
+Fitted = Literal["nothing", "time_offset", "everything"]
+
+
+def worst(outcomes: Collection[CheckOutcome]) -> Verdict:
+    """Return fail if any outcome is, else inconclusive if any is, else pass."""
+    return (
+        "fail" if "fail" in outcomes else "inconclusive" if "inconclusive" in outcomes else "pass"
+    )
+
+
+@dataclass(frozen=True)
+class ErrorStatistics:
+    """Of unweighted errors, in the unit that the field holding them names."""
+
+    rmse: float
+    mean: float
+    median: float
+    std: float
+    p95: float
+    max: float
+
+    @classmethod
+    def of(cls, errors: Floats) -> ErrorStatistics | None:
+        """Return the statistics of the errors that are not NaN, or None if there are none."""
+        e = errors[~np.isnan(errors)]
+        if not len(e):
+            return None
+        median, p95 = np.percentile(e, [50, 95])
+        return cls(*map(float, (np.sqrt(np.mean(e**2)), e.mean(), median, e.std(), p95, e.max())))
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A judged error e, its tolerance T and the measurement's uncertainty U, in one unit."""
+
+    error: float | None
+    tolerance: float | None
+    uncertainty: float
+
+    @property
+    def outcome(self) -> Verdict:
+        """Pass if e <= T - U, fail if e > T + U, and otherwise inconclusive."""
+        if self.error is None or self.tolerance is None:
+            return "inconclusive"
+        if self.error > self.tolerance + self.uncertainty:
+            return "fail"
+        passes = (
+            self.uncertainty < self.tolerance and self.error <= self.tolerance - self.uncertainty
+        )
+        return "pass" if passes else "inconclusive"
+
+
+@dataclass(frozen=True)
+class SampleCounts:
+    """Every sample is compared, or skipped under a named reason."""
+
+    total: int
+    compared: int
+    skipped: dict[str, int]
+    judged: int
+    coverage: float
+    """The share of the time to be judged that was compared, a rest counting for at most 2 s."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """One step of the acceptance procedure."""
+
+    name: str
+    outcome: CheckOutcome
+    detail: str
+    needs: str = ""
+    """The motion that the procedure lacks, for an untested check of an axis or the direction."""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """A stretch in which the robot had settled, reduced to one pose of the tool centre."""
+
+    label: str
+    start_s: float
+    """Since the first sample."""
+    duration_s: float
+    stamp_ns: int
+    reported: Pose
+    measured: Pose | None
+    """None if mocap missed the hold."""
+    calculated: Pose | None
+    joints: dict[str, float]
+    commanded_joints: dict[str, float]
+    position_error_m: float | None
+    orientation_error_rad: float | None
+
+
+@dataclass(frozen=True)
+class Target:
+    """A pose that was visited more than once. Accuracy is against the reported pose."""
+
+    name: str
+    holds: tuple[int, ...]
+    """The indices of its visits among the result's holds."""
+    reported: Pose
+    measured: Pose
+    accuracy_m: float
+    repeatability_m: float
+    unreported_repeatability_m: float
+    """The same for measured minus reported: the scatter that the robot does not know of."""
+    orientation_accuracy_rad: float | None
+    orientation_repeatability_rad: tuple[float, ...] | None
+    """3 S of each component of the rotation vector, in the axes of the reference frame."""
+
+    @property
+    def visits(self) -> int:
+        """How many times the robot came here."""
+        return len(self.holds)
+
+
+@dataclass(frozen=True)
+class TargetDistance:
+    """The distance between two targets."""
+
+    start: str
+    end: str
+    reported_m: float
+    measured_m: float
+
+    @property
+    def accuracy_m(self) -> float:
+        """Measured minus reported."""
+        return self.measured_m - self.reported_m
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A likely cause of the errors. It never changes the verdict or the data."""
+
+    kind: str
+    message: str
+    position_before_m: float | None = None
+    position_after_m: float | None = None
+    orientation_before_rad: float | None = None
+    orientation_after_rad: float | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+    """The settings that correct it, if any can."""
+    joints: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class VerificationResult:
+    """Whether the gripper is where the robot says, how sure that is, and if not, why."""
+
+    verdict: Verdict
+    reasons: tuple[str, ...]
+    """Why the verdict is what it is, and then what it has not tested."""
+    samples: SampleCounts
+    position_error_m: ErrorStatistics | None
+    orientation_error_rad: ErrorStatistics | None
+    judged_position_m: Judged
+    judged_orientation_rad: Judged
+    checks: tuple[Check, ...]
+    holds: tuple[Hold, ...]
+    targets: tuple[Target, ...]
+    target_distances: tuple[TargetDistance, ...]
+    settings: Settings
+    """Those in force, with any fitted values."""
+    fitted: Fitted
+    rows: Comparison = field(repr=False)
+    """Every sample, for the report. Internal: errors.csv is the public form."""
+    judged_rows: Bools = field(repr=False)
+    findings: tuple[Finding, ...] = ()
+    """The most likely first."""
+    notes: tuple[str, ...] = ()
+    """How the inputs were read, and what was chosen from them."""
+    inputs: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def calibration_source(self) -> Literal["identity", "given", "fitted"]:
+        """Where the frames came from."""
+        if self.settings.calibration_source != "given":
+            return "fitted"
+        frames = (self.settings.mocap_in_reference, self.settings.gripper_in_body)
+        identity = frames == (IDENTITY, IDENTITY) and not self.settings.mocap_delay_s
+        return "identity" if identity else "given"
+
+    @property
+    def missing_motions(self) -> tuple[str, ...]:
+        """What would complete the procedure: nothing if every axis and the direction are tested."""
+        return tuple(dict.fromkeys(check.needs for check in self.checks if check.needs))

@@ -1,0 +1,130 @@
+"""A diagnosis from start to finish."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.time_offset import LONGEST_DELAY_S
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.diagnosis import messages
+from nino_pose_verify.diagnosis.choice import Choice, choose
+from nino_pose_verify.diagnosis.findings import findings_of, is_gross
+from nino_pose_verify.diagnosis.hypothesis import DELAY, TOOL, WORLD, Explanation
+from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
+from nino_pose_verify.diagnosis.misreadings.screening import Screening
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.search import Search, far_frames
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.settings import Settings
+
+#: A verification fails if an error of this many tolerances lasts, however few samples have it.
+_LASTING_TOLERANCES = 3
+#: A fit to senseless numbers can end in a singular matrix, or in a pose that is not finite. That
+#: must cost the finding, and never the verdict.
+_BREAKDOWNS = (np.linalg.LinAlgError, InputError)
+
+
+def diagnose(
+    takes: Sequence[Take], settings: Settings, *, fitted: bool = False
+) -> tuple[Finding, ...]:
+    """Return the likely causes of errors over the tolerances, the most likely first.
+
+    The first finding's settings are the whole fix. ``fitted`` says that the frames were just
+    fitted to these takes, so that every explanation fits them anew.
+    """
+    findings: tuple[Finding, ...] = ()
+    if takes:
+        with suppress(*_BREAKDOWNS):
+            findings = _diagnose(max(takes, key=lambda each: len(each.robot)), settings, fitted)
+    return findings
+
+
+def gross_mistakes(take: Take, settings: Settings) -> tuple[Finding, ...]:
+    """Return the mistakes in reading the data that no choice of frames makes up for."""
+    with suppress(*_BREAKDOWNS):
+        scene = Scene.of(take, settings, _given_offset_ns(take, settings))
+        screening = _screening(take, settings, scene)
+        if screening and screening.scene.moves and not screening.sound:
+            choice = choose(Search(screening, refit=True))
+            return _only_gross(choice, None, refit=True) if choice else ()
+    return ()
+
+
+def _diagnose(take: Take, settings: Settings, refit: bool) -> tuple[Finding, ...]:
+    given_ns = _given_offset_ns(take, settings)
+    scene = Scene.of(take, settings, given_ns)
+    as_given = Explanation.as_given(scene) if scene else None
+    besides = _misread_joint_states(scene)
+    if as_given and not _fails(as_given):
+        return besides
+    screening = _screening(take, settings, scene)
+    choice = choose(Search(screening, refit=refit)) if screening else None
+    if choice is None:
+        return no_overlap(take, given_ns) if scene is None else besides
+    before = as_given.judged_errors if as_given else None
+    findings: Sequence[Finding] = ()
+    if settings.position_tolerance_m is None and settings.orientation_tolerance_deg is None:
+        findings = _only_gross(choice, before, refit=refit)
+    elif choice.causes or choice.explanation.scene.moves:
+        findings = findings_of(choice, before, refit=refit)
+    if findings and besides:
+        whole = findings[0].settings | besides[0].settings
+        findings = (replace(findings[0], settings=whole), *findings[1:])
+    return (*findings, *besides)
+
+
+def _given_offset_ns(take: Take, settings: Settings) -> int:
+    return 0 if take.still else Frames.of(settings, take.position_only).offset_ns
+
+
+def _fails(explanation: Explanation) -> bool:
+    scene = explanation.scene
+    if (explanation.judged_errors > scene.limits).any():
+        return True
+    if scene.still:
+        return False
+    far = (explanation.errors > _LASTING_TOLERANCES * scene.limits[:, None]).any(axis=0)
+    far &= scene.judged & explanation.posture.known
+    return bool(np.any(far[1:] & far[:-1]))
+
+
+def _screening(take: Take, settings: Settings, scene: Scene | None) -> Screening | None:
+    """Sift the readings at the given time offset, or at another if the motions only match there."""
+    screenings = [Screening(scene)] if scene else []
+    if take.robot and take.mocap and not (take.still or any(each.close for each in screenings)):
+        offset_ns = distant_offset_ns(take, settings, _given_offset_ns(take, settings))
+        if offset_ns is not None and (other := Scene.of(take, settings, offset_ns)):
+            screenings.append(Screening(other))
+    best = min(screenings, key=lambda each: each.cost, default=None)
+    if best:
+        best.widen()
+    return best
+
+
+def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[Finding, ...]:
+    """Return the findings that need no tolerance: misreadings, other clocks, no calibration."""
+    explanation = choice.explanation
+    gross = [cause for cause in choice.causes if is_gross(explanation, cause)]
+    if not refit and messages.uncalibrated(explanation) and far_frames(explanation):
+        gross += [cause for cause in choice.causes if cause in (WORLD, TOOL)]
+    if not refit and abs(explanation.value(DELAY)) > LONGEST_DELAY_S:
+        gross.append(DELAY)
+    findings = findings_of(Choice(explanation, tuple(gross)), before, refit=refit)
+    # Of the patterns that have no correction, only wild turning is a mistake in reading.
+    return tuple(f for f in findings if f.position_after_m is not None or f.kind == "angle_units")
+
+
+def _misread_joint_states(scene: Scene | None) -> tuple[Finding, ...]:
+    """Return a finding if the joint states give the reported poses only in another unit."""
+    if scene is None or scene.arm is None or scene.arm.misread_by == 1:
+        return ()
+    factor = scene.arm.misread_by
+    said = messages.misread_joints(factor, ", though the reported poses are right")
+    return (Finding("angle_units", said, settings={"joint_units": "deg" if factor < 1 else "rad"}),)

@@ -1,0 +1,1 @@
+"""Mistakes in reading the data: units, axes, orders and clocks."""

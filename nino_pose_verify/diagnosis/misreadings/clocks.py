@@ -1,0 +1,63 @@
+"""Time offsets that are too large for a fit to find from where the settings put it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.time_offset import find_offset_ns
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.estimation.motion import progress, sparse
+from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.pipeline.mocap.validity import clean
+from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.settings import Settings
+
+#: A fit finds an offset this near by itself.
+_NEAR_NS = NS_PER_S // 8
+_EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
+
+
+def distant_offset_ns(take: Take, settings: Settings, given_ns: int) -> int | None:
+    """Return the offset at which the two motions match, unless it is near the given one."""
+    robot = sparse(_busiest(take.robot), _MOST_POSES)
+    marker = clean(take.mocap[:: 1 + len(take.mocap) // _MOST_FRAMES], settings).usable()
+    if min(len(robot), len(marker)) < 2:
+        return None
+    excerpt = replace(take, robot=robot, base=None)
+    try:
+        # With a clock offset set, a periodic motion gives the nearest of its matches.
+        nearest = settings.replace(mocap_clock_offset_s=settings.mocap_clock_offset_s or 1e-9)
+        offset_ns = find_offset_ns(excerpt, nearest, marker)
+    except CannotFitError:
+        return None
+    return offset_ns if abs(offset_ns - given_ns) > _NEAR_NS else None
+
+
+def no_overlap(take: Take, given_ns: int) -> tuple[Finding, ...]:
+    """Return a finding if the two clocks have no instant in common, for want of a better one."""
+    if take.still or not (take.robot and take.mocap):
+        return ()
+    robot_ns, mocap_ns = take.robot.stamps_ns, take.mocap.stamps_ns - given_ns
+    gap_ns = max(int(mocap_ns.min()) - int(robot_ns[-1]), int(robot_ns[0]) - int(mocap_ns.max()))
+    if gap_ns <= NS_PER_S:
+        return ()
+    late_s = (int(mocap_ns.min()) - int(robot_ns[0])) / NS_PER_S
+    said = (
+        f"Mocap's stamps begin {abs(late_s):.1f} s {'after' if late_s > 0 else 'before'} the "
+        "robot's and never meet them, and the motion does not give the exact mocap_clock_offset_s."
+    )
+    return (Finding("clock_offset", said),)
+
+
+def _busiest(robot: PoseTimeline) -> PoseTimeline:
+    """Return the stretch of a long recording in which the gripper moves most."""
+    starts_ns = sparse(robot, _MOST_POSES).stamps_ns
+    if starts_ns[-1] - starts_ns[0] <= _EXCERPT_NS:
+        return robot
+    done = progress(sparse(robot, _MOST_FRAMES), np.append(starts_ns, starts_ns + _EXCERPT_NS))
+    start_ns = starts_ns[np.argmax(done[len(starts_ns) :] - done[: len(starts_ns)])]
+    return robot[slice(*np.searchsorted(robot.stamps_ns, [start_ns, start_ns + _EXCERPT_NS]))]

@@ -1,0 +1,109 @@
+"""Ways to read the same numbers: units, axes, orders and signs. None has a size to fit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from nino_pose_verify.data.euler import euler_quaternions
+from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
+from nino_pose_verify.geometry.pose import Pose
+
+SAME_AXES = ALL_AXIS_MAPS[0]
+Y_UP = AxisMap.parse("y_up")
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A change of the axes that the settings give."""
+
+    change: AxisMap = SAME_AXES
+    world_only: bool = False
+    """Whether the marker body keeps its own axes: ``C X`` and not ``C X C^T``."""
+
+    @property
+    def turn(self) -> Pose:
+        """The change as a rotation, if it does not mirror."""
+        return _turn(self.change)
+
+    def after(self, given: str) -> AxisMap:
+        """Return the one map that does what ``given`` does, and then this change."""
+        first, then = AxisMap.parse(given), self.change
+        signs = (sign * first.signs[i] for sign, i in zip(then.signs, then.sources, strict=True))
+        return AxisMap(tuple(first.sources[i] for i in then.sources), tuple(signs))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the data is read. Each field that differs from `Reading.given` is one mistake."""
+
+    units: str
+    quaternion_order: str
+    """Which components the fields x, y, z, w hold."""
+    inverted: str
+    angle_units: str | None
+    euler_order: str | None
+    axes: Axes = Axes()
+    position_axes: AxisMap = SAME_AXES
+    """Applied to the positions alone, as they came."""
+    robot_scale: float = 1.0
+    joint_factor: float = 1.0
+    """Multiplies every joint angle."""
+    reversed_joints: tuple[int, ...] = ()
+
+    @classmethod
+    def given(cls, scene: Scene) -> Reading:
+        """Return the reading that the settings ask for."""
+        settings, euler = scene.settings, scene.stream.euler
+        return cls(
+            settings.mocap_units or scene.stream.units or "m",
+            settings.mocap_quaternion_order,
+            settings.mocap_inverted,
+            euler.units if euler else None,
+            euler.order if euler else None,
+        )
+
+    @property
+    def of_robot(self) -> tuple[float, float, tuple[int, ...]]:
+        """The fields that bear on the robot's side."""
+        return self.robot_scale, self.joint_factor, self.reversed_joints
+
+    def mistakes(self, given: Reading) -> tuple[str, ...]:
+        """Return the names of the fields in which this reading differs."""
+        return tuple(name for name, value in vars(self).items() if value != getattr(given, name))
+
+    def marker(self, scene: Scene) -> Pose:
+        """Return X_MB at the scene's frames. With a base body, M is that body."""
+        C = self.axes.after(scene.settings.mocap_axes)
+        X_MB = self._read(scene.stream[scene.rows])
+        if scene.base is not None:
+            X_MB = self._read(scene.base[scene.rows]).inverse() @ X_MB
+        X_MB = X_MB if C == SAME_AXES else C.apply(X_MB)
+        return X_MB @ self.axes.turn if self.axes.world_only else X_MB
+
+    def _read(self, stream: PoseStream) -> Pose:
+        p = self.position_axes.map_positions(stream.position) * METRES_PER_UNIT[self.units]
+        q, euler = stream.quaternion, stream.euler
+        if q is None:
+            return Pose(p)
+        if euler and self.angle_units and self.euler_order:
+            q = euler_quaternions(replace(euler, units=self.angle_units, order=self.euler_order))
+        q = q[:, [self.quaternion_order.index(letter) for letter in "xyzw"]]
+        if self.inverted == "pose":
+            return Pose(p, q).inverse()
+        return Pose(p, quaternion.conjugate(q) if self.inverted == "rotation" else q)
+
+
+def is_one_mirror(C: AxisMap) -> bool:
+    """Return whether a map negates one axis, and does nothing else."""
+    return C.sources == SAME_AXES.sources and sum(C.signs) == 1
+
+
+@cache
+def _turn(C: AxisMap) -> Pose:
+    return Pose(quaternion_xyzw=quaternion.from_matrix(np.asarray(C.matrix)))

@@ -1,0 +1,167 @@
+"""What an explanation leaves: how much of it is noise, and what the rest varies with."""
+
+from __future__ import annotations
+
+import itertools
+from functools import cached_property
+
+import numpy as np
+
+from nino_pose_verify.diagnosis.fitting import folds, typical
+from nino_pose_verify.diagnosis.hypothesis import Explanation
+from nino_pose_verify.diagnosis.slopes import Slopes
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, norm
+
+#: Noise is only known roughly, so this many times its variance counts as noise.
+_NOISE_ALLOWANCE = 1.3
+_RIDGES = (1e-4, 1e-2, 1.0)
+#: A variable accounts for the error if it leaves less than this share of it.
+_ACCOUNTS, _TIME_FIRST = 0.55, 0.8
+#: A base sways more slowly than this, and not just up and down.
+_FASTEST_SWAY_HZ, _MOST_VERTICAL = 1.5, 0.9
+#: Outliers are this many times the median error, which is itself within tolerance.
+_OUTLIER_MEDIANS = 5
+
+
+class Leftover:
+    """The residuals of an explanation."""
+
+    def __init__(self, explanation: Explanation) -> None:
+        self._of, self._scene = explanation, explanation.scene
+        self._known = explanation.posture.known
+        self._r = explanation.residuals[:, self._known]
+        self.size = typical(self._r, self._scene.scales)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The size of what changes from frame to frame or, in a table, follows no posture."""
+        if self._scene.still:
+            return self._left_by(self._postures)
+        before, after = self._beside
+        apart = self._apart_s > 0
+        if not apart.any():
+            return self.size
+        bends = (self._r - (before + after) / 2)[:, apart] / np.sqrt(1.5)
+        return typical(bends, self._scene.scales)
+
+    def beyond_noise(self, size: Floats) -> float:
+        """Return how much of residuals of some size is no noise, in tolerances."""
+        squares = np.maximum(size**2 - _NOISE_ALLOWANCE * self.noise**2, 0)
+        return float(np.sqrt(np.sum(squares / self._scene.scales**2)))
+
+    @cached_property
+    def outlier_share(self) -> float:
+        """The share of frames that are far off, if the others are within tolerance, or else 0."""
+        errors, limits = self._of.errors[:, self._known], self._scene.limits[:, None]
+        far = errors > np.maximum(_OUTLIER_MEDIANS * np.median(errors, axis=1)[:, None], 3 * limits)
+        others = errors[:, ~far.any(axis=0)]
+        fine = others.size and (np.percentile(others, 97, axis=1) <= self._scene.limits).all()
+        return float(far.any(axis=0).mean()) if fine else 0.0
+
+    @cached_property
+    def varies_with(self) -> str:
+        """``speed``, ``posture`` or ``time``; ``nothing`` if it is constant; or ``noise``."""
+        speed = norm(self._velocity)
+        lengths = np.sqrt(np.sum((norm(self._r) / self._scene.scales[:, None]) ** 2, axis=0))
+        grows = max(_correlation(lengths, each) for each in speed) > 0.6 and not self._scene.still
+        whole = self.beyond_noise(self.size)
+        if whole < 0.5 * norm(self.size / self._scene.scales):
+            return "speed" if grows else "noise"
+        if self.beyond_noise(self._left_by(np.empty((len(lengths), 0)))) < 0.25 * whole:
+            return "nothing"
+        if self._scene.still:
+            return "posture"
+        p_WG = self._of.posture.X_WG.position_m[self._known]
+        places = (self._postures, _waves(p_WG, 6), _waves(p_WG, 12), _bumps(p_WG))
+        left = {"posture": min(self.beyond_noise(self._left_by(each)) for each in places)}
+        speeds = np.column_stack([*self._velocity, *speed, *(self._velocity * speed[..., None])])
+        left["speed"] = self.beyond_noise(self._left_by(speeds))
+        times_s = self._scene.elapsed_s[self._known, None]
+        slow = min(self.beyond_noise(self._left_by(_waves(times_s, n))) for n in (3, 5, 8))
+        # The posture changes with time too, and has more ways to follow a slow error by chance.
+        left["time"] = _TIME_FIRST * slow if slow < _ACCOUNTS * whole else slow
+        best = min(left, key=left.__getitem__)
+        return best if left[best] < _ACCOUNTS * whole else "speed" if grows else "time"
+
+    @property
+    def like_base_motion(self) -> bool:
+        """Whether the gripper is carried about slowly, whatever the arm does."""
+        scene = self._scene
+        if scene.still or scene.base is not None or self.outlier_share:
+            return False
+        if self._of.judged_errors[0] <= scene.limits[0] or self.varies_with != "time":
+            return False
+        shift_m = self._r[0] - self._r[0].mean(axis=0)
+        vertical = np.sum(shift_m[:, 2] ** 2) / np.sum(shift_m**2)
+        return bool(vertical < _MOST_VERTICAL and self._frequency_hz < _FASTEST_SWAY_HZ)
+
+    @property
+    def _frequency_hz(self) -> float:
+        """The RMS frequency of the position residual."""
+        before, after = self._beside
+        change = typical((after - before)[:1], self._scene.scales[:1])[0]
+        change = np.sqrt(max(change**2 - 2 * self.noise[0] ** 2, 0))
+        return float(change / max(np.median(self._apart_s), 1e-3) / self.size[0] / (2 * np.pi))
+
+    @cached_property
+    def _beside(self) -> list[Floats]:
+        return [each.residuals[:, self._known] for each in self._of.at_neighbours()]
+
+    @cached_property
+    def _apart_s(self) -> Floats:
+        before_ns, after_ns = self._scene.stream.stamps_ns[self._scene.neighbours[:, self._known]]
+        return np.asarray((after_ns - before_ns) / NS_PER_S)
+
+    @cached_property
+    def _velocity(self) -> Floats:
+        return Slopes(self._of).velocity[:, self._known]
+
+    @cached_property
+    def _postures(self) -> Floats:
+        X_WG = self._of.posture.X_WG[self._known]
+        R_WG = quaternion.to_matrix(X_WG.quaternion_xyzw).reshape(-1, 9)
+        q = Slopes(self._of).q[self._known] if self._scene.arm else np.empty((len(R_WG), 0))
+        return np.column_stack([_products(X_WG.position_m), R_WG, np.sin(q), np.cos(q)])
+
+    def _left_by(self, variables: Floats) -> Floats:
+        """Return the size of what ridge regression on the variables leaves of held-out blocks."""
+        A = variables - variables.mean(axis=0)
+        A = np.column_stack([A / np.maximum(A.std(axis=0), 1e-6), np.full(len(A), 100.0)])
+        lengths = np.maximum(norm(self._r), 1e-12)
+        r = self._r * np.minimum(4 * self.size[:, None] / lengths, 1)[..., None]
+        fold, sizes = folds(len(A)), []
+        for ridge in _RIDGES:
+            left = r.copy()
+            for index in np.unique(fold):
+                seen = A[fold != index]
+                H = seen.T @ seen + ridge * len(A) * np.eye(A.shape[1])
+                weights = np.linalg.solve(H, seen.T) @ r[:, fold != index]
+                left[:, fold == index] -= A[fold == index] @ weights
+            sizes.append(typical(left, self._scene.scales))
+        return np.asarray(np.min([self.size, *sizes], axis=0))
+
+
+def _products(variables: Floats) -> Floats:
+    """Return the variables, and their products in twos."""
+    centred = (variables - variables.mean(axis=0)).T
+    pairs = itertools.combinations_with_replacement(centred, 2)
+    return np.column_stack([*centred, *(a * b for a, b in pairs)])
+
+
+def _waves(variables: Floats, count: int) -> Floats:
+    """Return so many cosines over the range of each variable."""
+    shares = (variables - variables.min(axis=0)) / np.maximum(np.ptp(variables, axis=0), 1e-9)
+    angles = np.pi * shares[..., None] * np.arange(1, count + 1)
+    return np.asarray(np.cos(angles).reshape(len(shares), -1))
+
+
+def _bumps(points: Floats) -> Floats:
+    """Return smooth bumps around some of the points, for an error that depends on the place."""
+    distances = norm(points[:, None] - points[::4])
+    return np.exp(-((distances / max(0.6 * float(np.median(distances)), 1e-9)) ** 2))
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    a, b = a - a.mean(), b - b.mean()
+    return float(a @ b / max(np.sqrt((a @ a) * (b @ b)), 1e-30))

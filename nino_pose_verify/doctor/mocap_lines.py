@@ -1,0 +1,120 @@
+"""The rate, the lost share and the noise of a mocap stream."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.doctor.lines import Level, Line, Timing
+from nino_pose_verify.estimation.motion import scatter
+from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
+from nino_pose_verify.pipeline.mocap.validity import Status, clean
+from nino_pose_verify.settings import Settings
+
+#: A lost share above this is worth a warning.
+_MUCH_LOST = 0.05
+#: No lab is this large, so the positions are probably in millimetres.
+_FAR_M = 50
+#: In slower or shorter streams, motion cannot be told from noise.
+_SHOWS_NOISE_HZ, _SHOWS_NOISE_FRAMES = 9, 10
+
+
+def title(stream: PoseStream) -> str:
+    """Return what to call a stream at the start of a line."""
+    return " on ".join(repr(name) for name in (stream.body, stream.topic) if name) or "The body"
+
+
+def overview(stream: PoseStream, *, still: bool) -> str:
+    """Return a stream's name, size and rate."""
+    kind = "positions" if stream.quaternion is None else "poses"
+    rate = "" if still or not stream else f" at {Timing.of(stream.stamps_ns).rate_hz:.4g} Hz"
+    return f"{title(stream)}: {len(stream)} {kind}{rate}"
+
+
+def stream_lines(
+    stream: PoseStream, settings: Settings, *, still: bool, paired: bool = False
+) -> list[Line]:
+    """Examine a stream that verification would use. ``paired`` says it has the robot's stamps."""
+    track = clean(stream, settings, still=still)
+    usable = track.usable()
+    if not usable:
+        message = f"{overview(stream, still=still)}, and the marker is lost in all of them."
+        return [Line("failure", message, "Check that the mocap system tracks this body.")]
+    timing = Timing.of(stream.stamps_ns)
+    if timing.stuck:
+        message = f"{title(stream)} gives {timing.count} poses that share one stamp."
+        return [Line("failure", message, "Make the driver stamp each frame.")]
+    lines = [_lost(stream, np.bincount(track.status, minlength=len(Status)), settings, still)]
+    if not (still or paired):
+        lines += _gaps(stream, timing, settings)
+    if not still and len(usable) > 2 and not np.ptp(usable.poses.as_values(), axis=0).any():
+        message = f"{title(stream)} never changes, to the last digit."
+        remedy = "Unless this is a simulation at rest, the marker is lost. Bring it into view."
+        lines.append(Line("warning", message, remedy))
+    elif not still and timing.rate_hz >= _SHOWS_NOISE_HZ and len(usable) >= _SHOWS_NOISE_FRAMES:
+        noise_m, noise_rad = (float(np.median(sizes)) for sizes in scatter(usable.poses))
+        lines.append(_noise(stream, noise_m, noise_rad, settings))
+    reach_m = float(np.median(norm(usable.poses.position_m)))
+    if reach_m > _FAR_M:
+        message = f"{title(stream)} is {reach_m:.0f} m from the mocap origin."
+        lines.append(Line("warning", message, "If those are millimetres, set mocap_units to mm."))
+    if (
+        stream.quaternion is not None
+        and len(usable) > 2
+        and not usable.poses.quaternion_xyzw[:, :3].any()
+    ):
+        message = f"{title(stream)} never turns: its rotation is always exactly the identity."
+        remedy = "If it is a single marker, take it from the driver's topic and not from tf."
+        lines.append(Line("warning", message, remedy))
+    return lines
+
+
+def _lost(stream: PoseStream, tally: Ints, settings: Settings, still: bool) -> Line:
+    kinds = {"empty": Status.LOST, "frozen": Status.FROZEN, "glitches": Status.GLITCH}
+    counts = {name: int(tally[status]) for name, status in kinds.items() if tally[status]}
+    share = sum(counts.values()) / tally.sum()
+    detail = ", ".join(f"{count} {name}" for name, count in counts.items())
+    message = f"{overview(stream, still=still)}, {share:.1%} lost" + (
+        f" ({detail})." if detail else "."
+    )
+    if share <= _MUCH_LOST:
+        return Line("ok", message)
+    remedy = "Keep the markers in view of the cameras."
+    if "frozen" in counts:
+        remedy += " If the driver repeats frames to publish faster than the cameras, slow it down."
+    return Line(_level(share, settings), message, remedy)
+
+
+def _gaps(stream: PoseStream, timing: Timing, settings: Settings) -> list[Line]:
+    steps_s = np.diff(np.unique(stream.stamps_ns)).astype(np.float64) / NS_PER_S
+    share = (
+        float(steps_s[steps_s > settings.max_gap_s].sum() / steps_s.sum()) if len(steps_s) else 0.0
+    )
+    if share <= _MUCH_LOST:
+        return []
+    message = (
+        f"{title(stream)} spends {share:.0%} of the time in gaps of over max_gap_s "
+        f"({settings.max_gap_s:g} s), the longest {timing.longest_gap_s:.2f} s."
+    )
+    remedy = "Keep the markers in view, use a wired network, or raise max_gap_s for a slow system."
+    return [Line(_level(share, settings), message, remedy)]
+
+
+def _noise(stream: PoseStream, noise_m: float, noise_rad: float, settings: Settings) -> Line:
+    noise_deg = float(np.degrees(noise_rad))
+    angle = "" if stream.quaternion is None else f" and {noise_deg:.3f} deg"
+    message = f"{title(stream)} has noise of about {noise_m * 1000:.2f} mm{angle}."
+    pairs = (
+        (noise_m, settings.position_tolerance_m),
+        (noise_deg, settings.orientation_tolerance_deg),
+    )
+    if any(tolerance and noise > tolerance / 3 for noise, tolerance in pairs):
+        remedy = (
+            "That is over a third of the tolerance. Recalibrate the cameras, or spread the markers."
+        )
+        return Line("warning", message, remedy)
+    return Line("ok", message)
+
+
+def _level(lost_share: float, settings: Settings) -> Level:
+    return "failure" if 1 - lost_share < settings.min_coverage else "warning"

@@ -1,0 +1,107 @@
+"""The health of each edge of the tf tree."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nino_pose_verify.doctor.lines import Level, Line, Timing
+from nino_pose_verify.errors import listing
+from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.settings import Settings
+
+#: An edge is stale if it ends this long before the newest edge does, and ten periods before.
+_STALE_S = 2.0
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class EdgeSummary:
+    """Everything that was published for one child frame."""
+
+    child: str
+    parents: tuple[str, ...]
+    timing: Timing | None
+    """None for a static edge."""
+    also_static: bool
+    rejected: int
+    misshapen: int
+    """Of the rejected transforms, those that hold neither NaN nor a zero quaternion."""
+
+
+def summarise(transforms: Sequence[Transforms]) -> list[EdgeSummary]:
+    """Return a summary for each child frame."""
+    by_child: dict[str, list[Transforms]] = {}
+    for each in transforms:
+        by_child.setdefault(each.child.removeprefix("/"), []).append(each)
+    summaries = []
+    for child, parts in sorted(by_child.items()):
+        moving = [part.stamps_ns for part in parts if not part.static]
+        summaries.append(
+            EdgeSummary(
+                child,
+                tuple(dict.fromkeys(part.parent.removeprefix("/") for part in parts)),
+                Timing.of(np.concatenate(moving)) if moving else None,
+                also_static=0 < len(moving) < len(parts),
+                rejected=sum(int(np.sum(~part.acceptable())) for part in parts),
+                misshapen=sum(int(part.misshapen().sum()) for part in parts),
+            )
+        )
+    return summaries
+
+
+def edge_lines(
+    edges: Sequence[EdgeSummary], needed: Collection[str], settings: Settings
+) -> list[Line]:
+    """Report each kind of fault once. It is a failure only on an edge that is ``needed``."""
+    newest_ns = max((edge.timing.last_ns for edge in edges if edge.timing), default=0)
+    found: dict[tuple[Level, str], list[str]] = {}
+    for edge in edges:
+        for fault in _faults(edge, edge.child in needed, newest_ns, settings):
+            level = fault.level if edge.child in needed else "warning"
+            found.setdefault((level, fault.remedy), []).append(fault.message)
+    lines = [
+        Line(level, "; ".join(whats[:_MOST_NAMED]) + _more(len(whats) - _MOST_NAMED), remedy)
+        for (level, remedy), whats in found.items()
+    ]
+    return lines or [Line("ok", "No edge is stale or has two parents or bad quaternions.")]
+
+
+def _faults(edge: EdgeSummary, needed: bool, newest_ns: int, settings: Settings) -> Iterator[Line]:
+    name, timing = repr(edge.child), edge.timing
+    if len(edge.parents) > 1:
+        remedy = "tf switches between them silently. Stop one broadcaster, or rename its frame."
+        yield Line("failure", f"{name} has two parents or more: {listing(edge.parents)}", remedy)
+    if edge.also_static:
+        yield Line("failure", f"{name} is on both /tf and /tf_static", "Stop one broadcaster.")
+    # NaN and zeros are how a mocap driver says that a marker is lost, which is counted apart.
+    marker = timing and edge.child in (settings.mocap_frame, settings.mocap_base_body)
+    if rejected := edge.misshapen if marker else edge.rejected:
+        often = timing is None or rejected == timing.count or edge.misshapen > timing.count / 100
+        what = f"{name} has bad quaternions or NaN in {rejected} of its transforms"
+        remedy = "tf drops those silently. Make the broadcaster send quaternions of unit length."
+        yield Line("failure" if often else "warning", what, remedy)
+    if timing is None:
+        return
+    behind_s = (newest_ns - timing.last_ns) / NS_PER_S
+    if timing.stuck:
+        remedy = "Make the broadcaster stamp each with the present time, or publish it as static."
+        yield Line("failure", f"{name} is stale: {timing.count} transforms share one stamp", remedy)
+    elif behind_s > _STALE_S and (timing.distinct == 1 or behind_s * timing.rate_hz > 10):
+        remedy = "Restart its broadcaster; if it runs, put it on the same clock as the others."
+        yield Line("failure", f"{name} is stale: it ends {behind_s:.1f} s before the rest", remedy)
+    if needed and timing.longest_gap_s > settings.max_tf_gap_s:
+        always = timing.rate_hz * settings.max_tf_gap_s < 1
+        what = f"{name} comes at {timing.rate_hz:.3g} Hz, with gaps of {timing.longest_gap_s:.2f} s"
+        remedy = (
+            f"Nothing is interpolated across more than max_tf_gap_s ({settings.max_tf_gap_s:g} s). "
+            "Publish it faster, or raise that."
+        )
+        yield Line("failure" if always else "warning", what, remedy)
+
+
+def _more(count: int) -> str:
+    return f"; and {count} more." if count > 0 else "."

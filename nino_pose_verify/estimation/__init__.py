@@ -1,0 +1,1 @@
+"""One error model and one solver, under calibration and diagnosis."""

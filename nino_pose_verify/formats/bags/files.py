@@ -1,0 +1,187 @@
+"""Find the files that make up a bag, trusting their contents over metadata.yaml."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, first_bytes
+
+Storage = Literal["mcap", "sqlite3", "ros1"]
+
+METADATA = "metadata.yaml"
+MCAP_MAGIC = b"\x89MCAP0\r\n"
+
+_MAGICS: dict[bytes, Storage] = {
+    MCAP_MAGIC: "mcap",
+    b"SQLite format 3\x00": "sqlite3",
+    b"#ROSBAG V": "ros1",
+}
+_METADATA_KEY = "rosbag2_bagfile_information"
+_MAX_METADATA_BYTES = 4_000_000
+_SUFFIX = re.compile(r"\.(mcap|db3|bag)(\.zstd?|\.active)?$", re.IGNORECASE)
+_NUMBERED = re.compile(r"(.*)_([0-9]{1,5})")
+
+
+@dataclass(frozen=True)
+class BagFiles:
+    """A bag's storage files in order of recording."""
+
+    parts: list[Path]
+    damage: list[str] = field(default_factory=list)
+    """Why part of the recording may be missing, a sentence each."""
+    message_count: int | None = None
+    """How many messages metadata.yaml says the parts hold."""
+
+
+def storage_of(file: Path) -> Storage | None:
+    """Return the format of a file, looking inside one that is compressed with zstd."""
+    start = _start(file, 16)
+    if start.startswith(ZSTD_MAGIC):
+        start = first_bytes(file, 16)
+    return next((kind for magic, kind in _MAGICS.items() if start.startswith(magic)), None)
+
+
+def is_bag(path: str | Path) -> bool:
+    """Return whether ``path`` is a bag's folder, its metadata.yaml or one of its storage files."""
+    path = Path(path)
+    try:
+        if path.is_dir():
+            return _is_metadata(path / METADATA) or any(map(storage_of, _storage_files(path)))
+        if path.name == METADATA:
+            return is_bag(path.parent)
+        return storage_of(path) is not None or (_is_part(path) and not path.stat().st_size)
+    except OSError:
+        return False
+
+
+def find_files(path: Path) -> BagFiles:
+    """Return the files to read for a folder, a metadata.yaml or a single storage file."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Give a bag's folder, or a .mcap, .db3 or .bag.")
+    if path.is_dir():
+        return _folder(path)
+    return _folder(path.parent) if path.name == METADATA else _single(path)
+
+
+def _folder(folder: Path) -> BagFiles:
+    found = {_stem(file.name): file for file in _storage_files(folder)}
+    if not found:
+        raise InputError(
+            f"{folder} holds no .mcap, .db3 or .bag file. "
+            "Give the folder that the recorder wrote, with all of its files."
+        )
+    listed, message_count = _metadata(folder)
+    if any(stem in found for stem in listed):
+        series = {_series(stem)[0] for stem in listed if _series(stem)[1] >= 0}
+        extra = [stem for stem in found if stem not in listed and _series(stem)[0] in series]
+        extra = [stem for stem in extra if _series(stem)[1] >= 0]
+        missing = [name for stem, name in listed.items() if stem not in found]
+        stems = [stem for stem in listed if stem in found]
+        damage = [f"{METADATA} lists files that are missing: {listing(missing)}."] * bool(missing)
+        if extra:
+            stems = sorted(stems + extra, key=_series)
+            names = listing(found[stem].name for stem in extra)
+            damage.append(f"{METADATA} leaves out {names}, which were read too.")
+        return BagFiles([found[stem] for stem in stems], damage, None if damage else message_count)
+
+    stems = sorted(found, key=_series)
+    parts = [found[stem] for stem in stems]
+    names = listing(part.name for part in parts)
+    if len({_series(stem)[0] for stem in stems}) > 1:
+        raise InputError(f"{folder} holds several recordings: {names}. Give the path of one.")
+    damage = _missing_numbers(stems)
+    if listed:
+        wrong = listing(listed.values())
+        damage.append(f"{METADATA} lists {wrong}, but the folder holds {names}, read instead.")
+    elif storage_of(parts[0]) != "ros1":
+        state = "cannot be read" if (folder / METADATA).exists() else "is missing"
+        damage.append(f"{METADATA} {state}, so the recording may be incomplete. Read {names}.")
+    return BagFiles(parts, damage, message_count)
+
+
+def _single(file: Path) -> BagFiles:
+    stem = _stem(file.name)
+    listed, message_count = _metadata(file.parent)
+    if list(listed) == [stem]:
+        return BagFiles([file], message_count=message_count)
+    if stem in listed or _has_sibling(file):
+        note = (
+            f"{file.name} is one part of a split bag, and /tf_static may be in another. "
+            "Give its folder to read every part."
+        )
+        return BagFiles([file], [note])
+    if storage_of(file) == "sqlite3":
+        note = f"{file.name} has no {METADATA} of its own, so the recording may be incomplete."
+        return BagFiles([file], [note])
+    return BagFiles([file])
+
+
+def _has_sibling(file: Path) -> bool:
+    """Return whether a file is numbered as rosbag2 numbers the parts, from 0, beside another."""
+    name, number = _series(_stem(file.name))
+    if number < 0:
+        return False
+    series = [_series(_stem(other.name)) for other in _storage_files(file.parent)]
+    numbers = {each for other, each in series if other == name}
+    return 0 in numbers and max(numbers) > 0
+
+
+def _missing_numbers(stems: list[str]) -> list[str]:
+    numbers = {_series(stem)[1] for stem in stems}
+    missing = [str(number) for number in range(max(numbers)) if number not in numbers]
+    return [f"Parts of this split bag are missing: {listing(missing)}."] if missing else []
+
+
+def _metadata(folder: Path) -> tuple[dict[str, str], int | None]:
+    """Return the listed files by stem and the message count, or nothing if they cannot be read."""
+    file = folder / METADATA
+    if not file.is_file() or file.stat().st_size > _MAX_METADATA_BYTES:
+        return {}, None
+    import yaml
+
+    try:
+        information = yaml.safe_load(file.read_bytes())[_METADATA_KEY]
+        paths, count = information["relative_file_paths"], information.get("message_count")
+        # Old recorders put the folder's name in front.
+        names = [re.split(r"[/\\]", path)[-1] for path in paths]
+    except (yaml.YAMLError, OSError, LookupError, TypeError, ValueError, RecursionError):
+        return {}, None
+    return {_stem(name): name for name in names}, count if isinstance(count, int) else None
+
+
+def _storage_files(folder: Path) -> list[Path]:
+    """Return a folder's storage files. Of two with one stem, the compressed one comes last."""
+    files = sorted(file for file in folder.iterdir() if not file.name.startswith("."))
+    return [
+        file for file in files if _is_part(file) or (os.access(file, os.R_OK) and storage_of(file))
+    ]
+
+
+def _is_part(file: Path) -> bool:
+    return file.is_file() and _SUFFIX.search(file.name) is not None
+
+
+def _is_metadata(file: Path) -> bool:
+    return _METADATA_KEY.encode() in _start(file, 4096)
+
+
+def _start(file: Path, size: int) -> bytes:
+    if not file.is_file():
+        return b""
+    with file.open("rb") as stream:
+        return stream.read(size)
+
+
+def _stem(name: str) -> str:
+    return _SUFFIX.sub("", name)
+
+
+def _series(stem: str) -> tuple[str, int]:
+    """Split ``run_12`` into the recording's name and the part's number, which is -1 if absent."""
+    match = _NUMBERED.fullmatch(stem)
+    return (match[1], int(match[2])) if match else (stem, -1)

@@ -1,0 +1,61 @@
+"""What the readers of mcap, sqlite3 and ROS 1 files have in common."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from nino_pose_verify.data.recording import Topic
+from nino_pose_verify.errors import InputError
+
+#: A chunk or message that claims to be larger than this is taken for damage.
+MAX_RECORD_BYTES = 2**30
+
+
+class UnreadableError(InputError):
+    """A storage file of which nothing can be read. The other parts of its bag may still be."""
+
+
+class StorageFile(ABC):
+    """One open file of a bag. ``name`` is what users call it."""
+
+    ros1 = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.topics: dict[str, Topic] = {}
+        self.damage = ""
+
+    @abstractmethod
+    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """Yield the topic and bytes of each surviving message of ``topics``, as recorded."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Release the file."""
+
+    def report(self, problem: str) -> None:
+        """Note damage. Only the first counts, since one cut shows in several ways."""
+        self.damage = self.damage or (
+            f"{self.name} {problem}, so the recording is incomplete. What survives was read."
+        )
+
+
+def add_topic(topics: dict[str, Topic], name: str, topic: Topic) -> None:
+    """Count ``topic`` in. A name that comes with two types keeps that of the more messages."""
+    known = topics.get(name, Topic(topic.type, 0))
+    message_type = known.type if known.count >= topic.count else topic.type
+    topics[name] = Topic(message_type, known.count + topic.count)
+
+
+@contextmanager
+def bag_libraries() -> Iterator[None]:
+    """Turn the failure to import a library that only bags need into advice."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(
+            f"bags need the Python package {(error.name or 'rosbags').split('.')[0]!r}, "
+            "which is not installed. Run: python3 -m pip install rosbags mcap"
+        ) from None

@@ -1,0 +1,93 @@
+"""Decide which of a bag's topics to read."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from nino_pose_verify.data.recording import Topic, absolute
+from nino_pose_verify.errors import listing
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING
+from nino_pose_verify.formats.messages.tf import TF_TYPES
+
+TF, TF_STATIC, DESCRIPTION = "/tf", "/tf_static", "/robot_description"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What to read from a bag. Topics match with or without their leading slash."""
+
+    pose_topics: Collection[str] | None = None
+    """None reads every topic of a pose type."""
+    frames: Collection[str] | None = None
+    """Edges above these frames are kept whole, and of any other only the first transform.
+
+    None keeps all of tf, and an empty collection reads none of it.
+    """
+    joint_states_topic: str = ""
+    joint_commands_topic: str = ""
+    joints_need_description: bool = False
+    """Read joints only if the bag has a robot description, or no tf."""
+
+
+class Plan:
+    """The topics that a selection comes to in one bag. An empty name stands for none."""
+
+    def __init__(self, topics: dict[str, Topic], selection: Selection) -> None:
+        self._topics = {name: topic for name, topic in topics.items() if topic.count}
+        self.notes: list[str] = []
+        self._namespace = self._tf_namespace()
+
+        tf = self._of_type(TF_TYPES)
+        names = (TF_STATIC, self._namespace + TF_STATIC, self._namespace + TF)
+        self.tf = {name: name.endswith(TF_STATIC) for name in names if name in tf}
+        """Whether each tf topic is static, static ones first."""
+        has_tf = bool(self.tf)
+        if selection.frames is not None and not selection.frames:
+            self.tf, self.notes = {}, []
+
+        self.poses = self._of_type(POSE_TYPES)
+        if selection.pose_topics is not None:
+            asked = {absolute(name) for name in selection.pose_topics}
+            self.poses = [name for name in self.poses if name in asked]
+
+        self.description = self._description()
+        self.joint_states = self.joint_commands = ""
+        if self.description or not has_tf or not selection.joints_need_description:
+            self.joint_states = self._joints(selection.joint_states_topic)
+            self.joint_commands = self._joints(selection.joint_commands_topic)
+
+    def _of_type(self, types: Collection[str]) -> list[str]:
+        return sorted(name for name, topic in self._topics.items() if topic.type in types)
+
+    def _tf_namespace(self) -> str:
+        tf = self._of_type(TF_TYPES)
+        found = [name for name in tf if name.endswith(TF)]
+        found = found or [name for name in tf if name.endswith(TF_STATIC)]
+        if not found or TF in found or TF_STATIC in found:
+            return ""
+        if len(found) > 1:
+            self.notes.append(
+                f"The bag has no {TF}, and tf in several namespaces, which was not read: "
+                f"{listing(found)}. Keep one of them with 'ros2 bag convert'."
+            )
+            return ""
+        self.notes.append(f"The bag has no {TF}, so tf was read from {found[0]}.")
+        return found[0].rpartition("/")[0]
+
+    def _description(self) -> str:
+        found = [name for name in self._of_type([STRING]) if name.endswith(DESCRIPTION)]
+        for name in (self._namespace + DESCRIPTION, DESCRIPTION):
+            if name in found:
+                return name
+        return found[0] if len(found) == 1 else ""
+
+    def _joints(self, asked: str) -> str:
+        names = (absolute(asked), self._namespace + absolute(asked)) if asked else ()
+        name = next((name for name in names if name in self._topics), "")
+        if name and self._topics[name].type != JOINT_STATE:
+            self.notes.append(
+                f"{name} was not read: it is a {self._topics[name].type}, not a {JOINT_STATE}."
+            )
+            return ""
+        return name

@@ -1,0 +1,1 @@
+"""Serialized ROS messages, decoded and encoded in batches."""

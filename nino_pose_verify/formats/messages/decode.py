@@ -1,0 +1,167 @@
+"""Decode batches of serialized messages with numpy alone, for bags and for raw subscriptions.
+
+Values stay as they were published, and stamps are those of the headers. A message that cannot be
+decoded is an `InputError`. ``ros1`` selects the serialization of ROS 1 in place of CDR.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.messages.bodies import BODY_TYPES, Bodies
+from nino_pose_verify.formats.messages.cdr import Cursor, Layouts
+from nino_pose_verify.formats.messages.tf import TfBatch
+from nino_pose_verify.geometry.tf_edge import Transforms
+
+POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
+POINT_STAMPED = "geometry_msgs/msg/PointStamped"
+JOINT_STATE = "sensor_msgs/msg/JointState"
+STRING = "std_msgs/msg/String"
+
+MAX_JOINTS = 1000
+
+
+class PoseShape(NamedTuple):
+    """What follows the header of a message with one pose."""
+
+    has_child_frame: bool
+    pose_values: int
+    other_values: int
+    """The float64 values after the pose: covariances and velocities."""
+
+
+POSE_SHAPES = {
+    POSE_STAMPED: PoseShape(False, 7, 0),
+    "geometry_msgs/msg/PoseWithCovarianceStamped": PoseShape(False, 7, 36),
+    "geometry_msgs/msg/TransformStamped": PoseShape(True, 7, 0),
+    "nav_msgs/msg/Odometry": PoseShape(True, 7, 36 + 6 + 36),
+    POINT_STAMPED: PoseShape(False, 3, 0),
+}
+POSE_TYPES = (*POSE_SHAPES, *BODY_TYPES)
+
+
+def decode_transforms(
+    messages: Sequence[bytes],
+    static: bool,
+    children: Container[str] | None = None,
+    *,
+    ros1: bool = False,
+) -> list[Transforms]:
+    """Return the transforms of each parent and child, or only of the ``children`` named."""
+    batch = TfBatch(messages, static, ros1)
+    return [
+        batch.transforms((parent, child))
+        for parent, child in batch.links
+        if children is None or child in children or child.removeprefix("/") in children
+    ]
+
+
+def decode_poses(
+    message_type: str,
+    topic: str,
+    messages: Sequence[bytes],
+    *,
+    bodies: Iterable[str] = (),
+    ros1: bool = False,
+) -> list[PoseStream]:
+    """Return a stream for each body, with a row for each message, or none for no messages.
+
+    For a type with named bodies, ``bodies`` get a stream even if no message holds them.
+    """
+    if message_type in BODY_TYPES:
+        gathered = Bodies(message_type, topic, bodies)
+        gathered.add(messages, ros1)
+        return gathered.streams()
+    if message_type not in POSE_SHAPES:
+        raise InputError(
+            f"{topic} is a {message_type}, which holds no stamped pose. "
+            f"Use a topic of one of these types: {listing(POSE_TYPES)}."
+        )
+    if not messages:
+        return []
+    width = POSE_SHAPES[message_type].pose_values
+    stamps_ns = np.empty(len(messages), dtype=np.int64)
+    frames = np.empty(len(messages), dtype=object)
+    poses = np.empty((len(messages), width))
+    for group in _POSE_LAYOUTS[message_type].group(messages, ros1):
+        stamp, frame, pose = group.layout.fields
+        stamps_ns[group.rows] = group.stamps_ns(stamp)
+        frames[group.rows] = frame
+        poses[group.rows] = group.floats(pose, width)
+    quaternion = poses[:, 3:] if width == 7 else None
+    return [PoseStream(stamps_ns, poses[:, :3], quaternion, topic, frames=frames)]
+
+
+def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStream:
+    """Return the positions in JointState messages.
+
+    A message that has not one position for each name gives none, as in robot_state_publisher.
+    """
+    groups = sorted(_JOINT_LAYOUTS.group(messages, ros1), key=lambda group: group.rows[0])
+    columns = _columns(group.layout.fields[1] for group in groups)
+    stamps_ns = np.empty(len(messages), dtype=np.int64)
+    positions = np.full((len(messages), len(columns)), np.nan)
+    for group in groups:
+        stamp, names, position = group.layout.fields
+        stamps_ns[group.rows] = group.stamps_ns(stamp)
+        if position is not None:
+            cells = np.ix_(group.rows, np.array([columns[name] for name in names]))
+            positions[cells] = group.floats(position, len(names))
+    return JointStream(stamps_ns, tuple(columns), positions)
+
+
+def join_joints(parts: Sequence[JointStream]) -> JointStream:
+    """Join consecutive batches of one topic, which need not name the same joints."""
+    columns = _columns(part.names for part in parts)
+    stamps_ns = np.concatenate([part.stamps_ns for part in parts])
+    positions = np.full((len(stamps_ns), len(columns)), np.nan)
+    row = 0
+    for part in parts:
+        positions[row : row + len(part), [columns[name] for name in part.names]] = part.positions
+        row += len(part)
+    return JointStream(stamps_ns, tuple(columns), positions)
+
+
+def decode_string(message: bytes, *, ros1: bool = False) -> str:
+    """Return the text of a std_msgs String."""
+    cursor = Cursor(message, ros1)
+    value = cursor.string()
+    cursor.finish()
+    return value
+
+
+def _columns(name_lists: Iterable[Iterable[str]]) -> dict[str, int]:
+    names = dict.fromkeys(name for each in name_lists for name in each)
+    if len(names) > MAX_JOINTS:
+        raise InputError(
+            f"the joint states name more than {MAX_JOINTS} joints. "
+            "Look for a node that makes up new joint names."
+        )
+    return {name: column for column, name in enumerate(names)}
+
+
+def _walk_pose(shape: PoseShape, cursor: Cursor) -> tuple[int, str, int]:
+    stamp, frame = cursor.header()
+    if shape.has_child_frame:
+        cursor.string()
+    return stamp, frame, cursor.skip(8, shape.pose_values + shape.other_values)
+
+
+def _walk_joints(cursor: Cursor) -> tuple[int, list[str], int | None]:
+    stamp, _ = cursor.header()
+    names = [cursor.string() for _ in range(cursor.count())]
+    count = cursor.count()
+    position = cursor.skip(8, count)
+    cursor.skip(8, cursor.count())  # velocity
+    cursor.skip(8, cursor.count())  # effort
+    return stamp, names, position if names and count == len(names) else None
+
+
+_POSE_LAYOUTS = {name: Layouts(partial(_walk_pose, shape)) for name, shape in POSE_SHAPES.items()}
+_JOINT_LAYOUTS = Layouts(_walk_joints)

@@ -1,0 +1,175 @@
+"""Turn transforms, poses and joints into serialized messages."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.formats.messages.bodies import RIGID_BODIES
+from nino_pose_verify.formats.messages.cdr_writer import Encoder
+from nino_pose_verify.formats.messages.decode import POSE_SHAPES
+from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.geometry.tf_edge import Transforms
+
+_BLOCK = 2000
+
+
+@dataclass(frozen=True)
+class Series:
+    """One topic's messages in order, which are serialized only as they are taken."""
+
+    times_ns: Ints
+    """When each arrives: its stamp, or the latest stamp before it if that is later."""
+    messages: Iterator[bytes]
+
+
+def encode_transforms(edges: Sequence[Transforms]) -> Series:
+    """Return TFMessages, in which edges with equal stamps share one."""
+    times_ns, sources = _share([edge.stamps_ns for edge in edges])
+
+    def fill(encoder: Encoder, rows: Ints) -> None:
+        present = np.flatnonzero(sources[rows[0]] >= 0).tolist()
+        encoder.count(len(present))
+        for column in present:
+            _transform(encoder, edges[column][sources[rows, column]])
+
+    return _series(times_ns, lambda row: (sources[row] >= 0).tobytes(), fill)
+
+
+def encode_static(edges: Sequence[Transforms]) -> bytes:
+    """Return one TFMessage with every transform, since a late listener gets only the last."""
+    encoder = Encoder(1)
+    encoder.count(sum(len(edge.stamps_ns) for edge in edges))
+    for edge in edges:
+        for row in range(len(edge.stamps_ns)):
+            _transform(encoder, edge[row : row + 1])
+    return encoder.messages()[0]
+
+
+def encode_poses(message_type: str, stream: PoseStream) -> Series:
+    """Return messages of a type with one pose. A child frame is named after the body."""
+    shape = POSE_SHAPES[message_type]
+
+    def fill(encoder: Encoder, rows: Ints) -> None:
+        encoder.header(stream.stamps_ns[rows], _frame(stream, rows[0]))
+        if shape.has_child_frame:
+            encoder.string(stream.body)
+        encoder.floats(_pose_values(stream[rows])[:, : shape.pose_values])
+        encoder.floats(np.zeros((len(rows), shape.other_values)))
+
+    return _series(np.maximum.accumulate(stream.stamps_ns), lambda row: _frame(stream, row), fill)
+
+
+def encode_bodies(message_type: str, streams: Sequence[PoseStream]) -> Series:
+    """Return messages of a type with named bodies. They leave out a body whose position is NaN."""
+    times_ns, sources = _share([stream.stamps_ns for stream in streams])
+    first = np.argmax(sources >= 0, axis=1)
+    stamps_ns = np.empty_like(times_ns)
+    present = np.zeros(sources.shape, dtype=bool)
+    for column, stream in enumerate(streams):
+        rows = sources[:, column] >= 0
+        stamps_ns[rows] = stream.stamps_ns
+        present[rows, column] = ~np.isnan(stream.position).all(axis=1)
+
+    def frame(row: int) -> str:
+        return _frame(streams[first[row]], sources[row, first[row]])
+
+    def fill(encoder: Encoder, rows: Ints) -> None:
+        encoder.header(stamps_ns[rows], frame(rows[0]))
+        if message_type == RIGID_BODIES:
+            encoder.integers(rows)  # frame_number
+        columns = np.flatnonzero(present[rows[0]]).tolist()
+        encoder.count(len(columns))
+        for column in columns:
+            encoder.string(streams[column].body)
+            if message_type == RIGID_BODIES:
+                encoder.count(0)  # markers
+            encoder.floats(_pose_values(streams[column][sources[rows, column]]))
+
+    return _series(times_ns, lambda row: (frame(row), present[row].tobytes()), fill)
+
+
+def encode_joints(joints: JointStream) -> Series:
+    """Return JointState messages. They leave out a joint whose position is NaN."""
+    present = ~np.isnan(joints.positions)
+
+    def fill(encoder: Encoder, rows: Ints) -> None:
+        columns = np.flatnonzero(present[rows[0]]).tolist()
+        encoder.header(joints.stamps_ns[rows], "")
+        encoder.count(len(columns))
+        for column in columns:
+            encoder.string(joints.names[column])
+        encoder.count(len(columns))
+        encoder.floats(joints.positions[rows][:, columns])
+        encoder.count(0)  # velocity
+        encoder.count(0)  # effort
+
+    times_ns = np.maximum.accumulate(joints.stamps_ns)
+    return _series(times_ns, lambda row: present[row].tobytes(), fill)
+
+
+def encode_string(value: str) -> bytes:
+    """Return a std_msgs String."""
+    encoder = Encoder(1)
+    encoder.string(value)
+    return encoder.messages()[0]
+
+
+def _series(
+    times_ns: Ints, layout: Callable[[int], Hashable], fill: Callable[[Encoder, Ints], None]
+) -> Series:
+    """``fill`` encodes messages for which ``layout`` gives one answer."""
+
+    def messages() -> Iterator[bytes]:
+        for start in range(0, len(times_ns), _BLOCK):
+            block = range(start, min(start + _BLOCK, len(times_ns)))
+            groups = defaultdict(list)
+            for row in block:
+                groups[layout(row)].append(row)
+            encoded: dict[int, bytes] = {}
+            for rows in groups.values():
+                encoder = Encoder(len(rows))
+                fill(encoder, np.array(rows))
+                encoded.update(zip(rows, encoder.messages(), strict=True))
+            yield from (encoded[row] for row in block)
+
+    return Series(times_ns, messages())
+
+
+def _share(stamp_lists: Sequence[Ints]) -> tuple[Ints, Ints]:
+    """Deal rows into messages, so that equal stamps share one and each list keeps its order.
+
+    Return each message's time, and for each message and list the row that it holds, or -1.
+    """
+    distinct = {stamps_ns.tobytes(): stamps_ns for stamps_ns in stamp_lists}
+    keys = []
+    for stamps_ns in distinct.values():
+        times_ns = np.maximum.accumulate(stamps_ns)
+        turn = np.arange(len(times_ns)) - np.searchsorted(times_ns, times_ns)
+        keys.append(np.stack([times_ns, turn, stamps_ns], axis=1))
+    unique, inverse = np.unique(np.concatenate(keys), axis=0, return_inverse=True)
+    ends = np.cumsum([len(key) for key in keys])
+    places = dict(zip(distinct, np.split(inverse.ravel(), ends[:-1]), strict=True))
+    sources = np.full((len(unique), len(stamp_lists)), -1)
+    for column, stamps_ns in enumerate(stamp_lists):
+        sources[places[stamps_ns.tobytes()], column] = np.arange(len(stamps_ns))
+    return unique[:, 0], sources
+
+
+def _transform(encoder: Encoder, edge: Transforms) -> None:
+    encoder.header(edge.stamps_ns, edge.parent)
+    encoder.string(edge.child)
+    encoder.floats(np.hstack([edge.position, edge.quaternion]))
+
+
+def _pose_values(stream: PoseStream) -> Floats:
+    unknown = np.full((len(stream), 4), np.nan)
+    return np.hstack([stream.position, unknown if stream.quaternion is None else stream.quaternion])
+
+
+def _frame(stream: PoseStream, row: int) -> str:
+    return "" if stream.frames is None else str(stream.frames[row])

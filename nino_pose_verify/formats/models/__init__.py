@@ -1,0 +1,1 @@
+"""Robot models: URDF, xacro and DH tables."""

@@ -1,0 +1,61 @@
+"""Robot models from files: URDF, xacro or a DH table, told apart by content."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+from pathlib import Path
+
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.models.dh_table import read_dh_table
+from nino_pose_verify.formats.models.urdf import MAX_BYTES, parse_urdf, parse_xml, uses_xacro
+from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.paths import user_path
+
+__all__ = ["load_model", "load_urdf_text", "parse_urdf"]
+
+
+def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel:
+    """Read a URDF, a xacro file, or a DH table in the ``standard`` or ``modified`` convention."""
+    text = load_urdf_text(path)
+    if text is None:
+        return read_dh_table(user_path(path), dh_convention)
+    try:
+        return parse_urdf(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def load_urdf_text(path: str | Path) -> str | None:
+    """Return the file's URDF, with xacro expanded, or None if the file is not XML."""
+    file = user_path(path)
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            f"cannot read the robot model {path}: {error.strerror}. "
+            "Give a URDF, a xacro file or a DH table."
+        ) from None
+    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace").lstrip()
+    if not text.startswith("<"):
+        return None
+    try:
+        return _expanded(file) if uses_xacro(parse_xml(text)) else text
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _expanded(path: Path) -> str:
+    remedy = "Expand it with 'xacro FILE > robot.urdf' where its packages are sourced."
+    try:
+        import xacro
+    except ImportError:
+        raise InputError(f"the file uses xacro, which is not installed. {remedy}") from None
+    try:
+        with contextlib.redirect_stderr(io.StringIO()):
+            return str(xacro.process_file(str(path)).toxml())
+    except Exception as error:  # xacro passes on whatever an expression in the file raises.
+        cause = " ".join(str(error).split())[:300]
+        raise InputError(f"xacro cannot expand the file: {cause}. {remedy}") from None

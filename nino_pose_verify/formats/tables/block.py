@@ -1,0 +1,222 @@
+"""The data rows below a table's header, converted a column at a time."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from nino_pose_verify.formats.tables.cells import (
+    MAX_MAGNITUDE,
+    Row,
+    Sheet,
+    has_unit,
+    holds_cells,
+    is_number,
+    shortened,
+    split_cells,
+)
+from nino_pose_verify.formats.tables.decimals import Cells, Decimals, parse_decimals, split_columns
+from nino_pose_verify.geometry.arrays import Floats
+
+_STATISTICS = r"(grand |sub)?totals?|sum|mean|average|avg|median|count|rmse?"
+_DEVIATIONS = r"sd|std|(std?|standard)\.? ?dev\w*"
+#: These could also be the names of postures.
+_EXTREMES = r"(?P<extreme>(min|max)(imum)?|range)"
+_SUMMARY = re.compile(
+    rf'[\s,;|"]*({_STATISTICS}|{_DEVIATIONS}|{_EXTREMES})[.:" ]*([,;|\t]|(?<= )[-\d]|$)',
+    re.IGNORECASE,
+)
+_MOST_NOTES = 5
+#: About this many characters are converted at a time.
+_CHUNK_LENGTH = 2_000_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The converted columns of a block, by their index in the table."""
+
+    sheet: Sheet
+    line_numbers: list[int]
+    values: dict[int, Floats]
+    texts: dict[int, list[str]]
+    exact: dict[int, Decimals]
+    """The time columns with all their digits, except for times of day, which are in ``texts``."""
+
+    def __len__(self) -> int:
+        return len(self.line_numbers)
+
+    def stack(self, columns: Sequence[int]) -> Floats:
+        """Return some of the numeric columns side by side."""
+        return np.column_stack([self.values[column] for column in columns])
+
+
+@dataclass(frozen=True)
+class Block:
+    """The lines of a sheet that hold data."""
+
+    sheet: Sheet
+    line_numbers: list[int]
+    notes: tuple[str, ...]
+    incomplete: bool
+    """Whether the last line was cut short, and is left out."""
+
+    def sample(self, count: int = 200) -> list[Row]:
+        """Return about ``count`` rows, evenly spread."""
+        step = max(1, len(self.line_numbers) // count)
+        return [self.sheet.row(line) for line in self.line_numbers[::step]]
+
+    def read(
+        self,
+        width: int,
+        numbers: Sequence[int],
+        *,
+        times: Sequence[int] = (),
+        texts: Sequence[int] = (),
+        ragged: bool = False,
+    ) -> Columns:
+        """Convert the named columns of rows that have at most ``width`` cells.
+
+        A row that ends before the last numeric column is an error, since any of its cells may be
+        the one that is missing. With ``ragged``, the rest of such a row counts as blank.
+        """
+        first = self.sheet.row(self.line_numbers[0]) if self.line_numbers else Row(0, [])
+        texts = [*texts, *(i for i in times if ":" in first[i])]
+        times = [i for i in times if i not in texts]
+        least = 0 if ragged else max(numbers) + 1
+        values = {i: np.empty(len(self.line_numbers)) for i in (*numbers, *times)}
+        cells: dict[int, list[str]] = {i: [] for i in texts}
+        exact: dict[int, list[Decimals]] = {i: [] for i in times}
+        step = _CHUNK_LENGTH // (len(self.sheet.lines[first.line - 1]) + 100) + 1
+        for start in range(0, len(self.line_numbers) or 1, step):
+            rows = slice(start, start + step)
+            chunk = self._split(self.line_numbers[rows], [*values, *cells], least, width)
+            for i in values:
+                decimals, values[i][rows] = self._numbers(chunk[i], self.line_numbers[rows], i)
+                if i in exact:
+                    exact[i].append(decimals)
+            for i in cells:
+                cells[i] += chunk[i].texts()
+        joined = {i: Decimals.concatenate(parts) for i, parts in exact.items()}
+        return Columns(self.sheet, self.line_numbers, values, cells, joined)
+
+    def _split(
+        self, line_numbers: list[int], columns: list[int], least: int, width: int
+    ) -> dict[int, Cells]:
+        """Return some columns of lines that must have from ``least`` to ``width`` cells."""
+        sheet, used = self.sheet, max(columns) + 1
+        lines = sheet.lines[line_numbers[0] - 1 : line_numbers[-1]] if line_numbers else []
+        if len(lines) > len(line_numbers):
+            lines = [sheet.lines[number - 1] for number in line_numbers]
+        if even := split_columns(lines, sheet.delimiter, columns, used, width):
+            return even
+        rows = []
+        for number, line in zip(line_numbers, lines, strict=True):
+            cells = split_cells(line, sheet.delimiter)
+            too_long = any(cells[width:])
+            if too_long or len(cells) < least:
+                remedy = (
+                    "Remove the extra cells. Decimal commas need semicolons between the cells."
+                    if too_long
+                    else "Give every column a cell, and leave it empty or nan if it has no value."
+                )
+                count = len(sheet.row(number).cells)
+                raise sheet.error(
+                    f"{count} cells, where the table has {width} columns. {remedy}", number
+                )
+            rows.append(cells + [""] * (used - len(cells)))
+        return {i: Cells.of([row[i] for row in rows]) for i in columns}
+
+    def _numbers(
+        self, cells: Cells, line_numbers: list[int], column: int
+    ) -> tuple[Decimals, Floats]:
+        """Parse a column. The sheet respells or refuses each cell that is not a plain number."""
+        decimals = parse_decimals(cells, self.sheet.decimal_mark)
+        values = decimals.as_floats()
+        odd = np.flatnonzero(~(np.abs(values) <= MAX_MAGNITUDE) & (cells.ends > cells.starts))
+        if len(odd):
+            texts, plain = cells.texts(odd), {}
+            for row, text in zip(odd.tolist(), texts, strict=True):
+                if text not in plain:
+                    number = self.sheet.number_text(text, line_numbers[row], column)
+                    plain[text] = f"{Decimal(number):.19g}"
+            respelled = parse_decimals(Cells.of([plain[text] for text in texts]), ".")
+            decimals.put(odd, respelled)
+            values[odd] = respelled.as_floats()
+        return decimals, values
+
+
+def find_block(
+    sheet: Sheet, after: int, before: int | None = None, *, ends_with_newline: bool = False
+) -> Block:
+    """Return the data between two lines, of which ``after`` is the header's last.
+
+    With ``ends_with_newline``, the format ends every whole line with a line break.
+    """
+    header = sheet.lines[after - 1] if after else None
+    lines = sheet.lines[after : before and before - 1]
+    initials = np.array(lines, dtype="U1").view(np.uint32)
+    is_data = (initials >= ord("0")) & (initials <= ord("9"))
+    unusual = np.flatnonzero(~is_data).tolist()
+    for i in unusual:
+        is_data[i] = holds_cells(lines[i]) and lines[i] != header
+    left_out = [] if ends_with_newline else _summaries(lines, unusual)
+    is_data[left_out] = False
+    numbers: list[int] = (np.flatnonzero(is_data) + after + 1).tolist()
+    left_out = [after + 1 + i for i in left_out]
+    while numbers and not ends_with_newline and _is_remark(sheet.row(numbers[-1])):
+        left_out.append(numbers.pop())
+    notes = [
+        f"Line {line} ({shortened(sheet.row(line)[0])!r}) is no measurement, and is left out."
+        for line in left_out[:_MOST_NOTES]
+    ]
+    comments = (sheet.row(after + 1 + i) for i in unusual if lines[i].startswith("#"))
+    if hidden := [row.line for row in comments if sum(map(is_number, row.cells)) >= 3]:
+        notes.append(
+            f"Rows that begin with # are comments, and are left out: {len(hidden)} of them, "
+            f"from line {hidden[0]}."
+        )
+    unended = bool(numbers) and numbers[-1] == len(sheet.lines)
+    incomplete = unended and (ends_with_newline or _is_cut_short(sheet, numbers))
+    if incomplete:
+        notes.append(f"The file ends in the middle of line {numbers.pop()}, which is left out.")
+    return Block(sheet, numbers, tuple(notes), incomplete)
+
+
+def _summaries(lines: list[str], candidates: list[int]) -> list[int]:
+    """Return which of the lines are a spreadsheet's totals, means and the like."""
+    found = {i: match for i in candidates if (match := _SUMMARY.match(lines[i]))}
+    return [] if all(match["extreme"] for match in found.values()) else list(found)
+
+
+def _is_remark(row: Row) -> bool:
+    first = next(filter(None, row.cells), "")
+    has_values = any(is_number(cell) or has_unit(cell) for cell in row.cells)
+    return not re.match(r"[-+.\d]", first) and not has_values
+
+
+def _is_cut_short(sheet: Sheet, line_numbers: list[int], compared: int = 20) -> bool:
+    """Return whether the last line has fewer cells than those above, or ends within a number."""
+    lines = [sheet.lines[number - 1] for number in line_numbers[-compared - 1 :]]
+    *above, last = (split_cells(line, sheet.delimiter) for line in lines)
+    if not above or len(last) > min(map(len, above)):
+        return False
+    if len(last) < min(map(len, above)):
+        # People do leave out a remark at the end of a row.
+        return len(above) == compared or any(map(is_number, above[-1][len(last) :]))
+    ends = [row[len(last) - 1] for row in above]
+    if not all(map(is_number, ends)):
+        return False
+    if not is_number(last[-1]):
+        return bool(re.fullmatch(r"[-+.,\d]*([eE][-+]?)?", last[-1]) and any(last[-2:-1]))
+    # Programs write a steady number of digits, which people do not.
+    digits = [_decimals(cell) for cell in ends]
+    slack = 0 if len(set(digits)) == 1 and digits[0] > 3 else 4
+    return len(above) == compared and _decimals(last[-1]) < min(digits) - slack
+
+
+def _decimals(cell: str) -> int:
+    return len(cell.replace(",", ".").partition(".")[2])

@@ -1,0 +1,255 @@
+"""A text table, as people type it or save it from a spreadsheet, turned into rows and numbers."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.tables.units import unit_named
+
+MAX_FILE_BYTES = 2_000_000_000
+MAX_LINE_LENGTH = 1_000_000
+MAX_MAGNITUDE = 1e30
+#: A table's header, and the rows that show its delimiter, lie within this many lines with text.
+HEAD_LINES = 200
+
+_COMMENT_MARKS = ("#", "%", "//")
+_DELIMITERS = "\t;,| "
+_PADDING = _DELIMITERS + '"\xa0'
+_MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\u2013", "\u2014"}
+
+_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,4})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
+_GROUP_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s[\[(][^\])]{0,20}[\])])?')
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)")
+_OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line's cells, without quotes, padding or empty cells at the end."""
+
+    line: int
+    """The line number, from 1."""
+    cells: list[str]
+
+    def __getitem__(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The lines of a table, and how its cells and numbers are spelled."""
+
+    path: str
+    lines: list[str]
+    """The last one is empty if the file ends with a line break."""
+    delimiter: str
+    """A space stands for any run of white space."""
+    decimal_mark: str
+
+    def rows(self, after: int = 0) -> Iterator[Row]:
+        """Yield the rows below line ``after``, without comments and empty rows."""
+        for line in range(after + 1, len(self.lines) + 1):
+            if holds_cells(self.lines[line - 1]):
+                yield self.row(line)
+
+    def head(self) -> list[Row]:
+        """Return the first rows, among which the header is."""
+        return list(itertools.islice(self.rows(), HEAD_LINES))
+
+    def comments(self) -> list[tuple[int, str]]:
+        """Return the number and the text of each comment line near the top."""
+        return [
+            (line, text.lstrip(_PADDING).lstrip("#%/ ").rstrip(_PADDING))
+            for line, text in enumerate(self.lines[:HEAD_LINES], 1)
+            if text.lstrip(_PADDING).startswith(_COMMENT_MARKS)
+        ]
+
+    def row(self, line: int) -> Row:
+        """Return the row on a line."""
+        cells = split_cells(self.lines[line - 1], self.delimiter)
+        while cells and not cells[-1]:
+            cells.pop()
+        return Row(line, cells)
+
+    def number(self, row: Row, column: int) -> float:
+        """Return a cell's value, which is NaN for a blank or a word such as ``n/a``."""
+        return float(self.number_text(row[column], row.line, column))
+
+    def number_text(self, cell: str, line: int, column: int) -> str:
+        """Return a cell's number as Python spells it, with all its digits."""
+        if is_missing(cell):
+            return "nan"
+        text = _plain_number(cell)
+        if text is None and has_unit(cell):
+            problem = "is not a plain number. Move the unit to the header, as in x (mm)."
+        elif text is None or abs(float(text)) > MAX_MAGNITUDE:
+            problem = "is not a usable number. Correct it, or leave the cell empty."
+        elif _GROUP_OR_DECIMAL.fullmatch(_signed(cell)) and self.decimal_mark not in cell:
+            problem = (
+                "may have a decimal mark or a thousands separator. Save the table with one "
+                "decimal mark throughout, and no thousands separators."
+            )
+        else:
+            return text
+        raise self.error(f"{shortened(cell)!r} in column {column + 1} {problem}", line)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        """Return an error that names the file, and the line if one is given."""
+        return InputError(f"{self.path}{f', line {line}' if line else ''}: {message}")
+
+
+def read_sheet(path: str | Path) -> Sheet:
+    """Read a file, and find its delimiter and decimal mark."""
+    text = _read_text(Path(path))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    if max(map(len, lines)) > MAX_LINE_LENGTH:
+        line = next(i for i, each in enumerate(lines, 1) if len(each) > MAX_LINE_LENGTH)
+        raise InputError(
+            f"{path}, line {line}: longer than the limit of {MAX_LINE_LENGTH:,} characters. "
+            "Export fewer columns."
+        )
+    if '"' in text:
+        _join_quoted_line_breaks(lines)
+    sample = [line[:1000] for line in itertools.islice(filter(holds_cells, lines), HEAD_LINES)]
+    return Sheet(str(path), lines, *_spelling(sample))
+
+
+def holds_cells(line: str) -> bool:
+    """Return whether a line is more than a comment, empty cells or a rule of dashes."""
+    text = line.lstrip(_PADDING)
+    if text.startswith(_COMMENT_MARKS):
+        return bool(_SPREADSHEET_ERROR.match(text)) or line.startswith((",", ";"))
+    return bool(text.lstrip(_PADDING + "-=_:"))
+
+
+def split_cells(line: str, delimiter: str) -> list[str]:
+    """Return a line's cells without their quotes and padding."""
+    if delimiter == " ":
+        return [cell.strip('"') for cell in _SPACED_CELL.findall(line)]
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(delimiter)]
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        cells = line.split(delimiter)
+    return [cell.strip() for cell in cells]
+
+
+def is_number(cell: str) -> bool:
+    """Return whether a cell is a number, with either decimal mark."""
+    return _plain_number(cell) is not None
+
+
+def has_unit(cell: str) -> bool:
+    """Return whether a cell is a number followed by its unit."""
+    number = _NUMBER.match(_signed(cell))
+    return bool(number and unit_named(number.string[number.end() :]))
+
+
+def is_missing(cell: str) -> bool:
+    """Return whether a cell is blank, or says that it has no value."""
+    return cell.lower() in _MISSING
+
+
+def shortened(cell: str) -> str:
+    """Return a cell cut to a length that fits in a message."""
+    return cell if len(cell) <= 40 else cell[:37] + "..."
+
+
+def spreadsheet_text(text: str) -> str:
+    """Return text for a CSV writer, with an apostrophe before what would start a formula."""
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return "'" + text if is_formula else text
+
+
+def _read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path} is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB for a table. "
+                "Export fewer columns or a shorter take."
+            )
+        with path.open("rb", buffering=0) as file:
+            data = file.read(4096)
+            is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            if not is_utf16 and (b"\0" in data.rstrip(b"\0") or data.startswith(b"\0")):
+                raise InputError(f"{path} is not a text table. Save or export it as CSV, in UTF-8.")
+            if file.seekable():  # Reading the start again spares a copy of a long file.
+                data = b""
+                file.seek(0)
+            data += file.read()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
+    try:
+        # An incremental decoder puts up with a file that is cut within a character.
+        text = codecs.getincrementaldecoder("utf-16" if is_utf16 else "utf-8-sig")().decode(data)
+    except UnicodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    # A power cut can leave zeros at the end of a file.
+    text = text.rstrip("\0\x1a").lstrip("\ufeff")
+    if "\0" in text:
+        raise InputError(f"{path} holds zero bytes, so it is damaged or not text. Export it again.")
+    return text
+
+
+def _join_quoted_line_breaks(lines: list[str], most: int = 20) -> None:
+    """Move the rest of a cell with line breaks up to its first line, keeping line numbers."""
+    odd = [i for i, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in itertools.pairwise(odd):
+        opens = _OPEN_QUOTE.search(lines[first].replace('""', "")) and holds_cells(lines[first])
+        if opens and last - first <= most:
+            lines[first : last + 1] = [" ".join(lines[first : last + 1])] + [""] * (last - first)
+
+
+def _spelling(sample: list[str]) -> tuple[str, str]:
+    """Return the delimiter that yields the most numbers, and the decimal mark of those."""
+    numbers = {
+        delimiter: [
+            cell
+            for line in sample
+            if delimiter in line or delimiter == " "
+            for cell in split_cells(line, delimiter)
+            if is_number(cell)
+        ]
+        for delimiter in _DELIMITERS
+    }
+    counts = {delimiter: len(cells) for delimiter, cells in numbers.items()}
+    if not any(counts.values()):
+        counts = {delimiter: "".join(sample).count(delimiter) for delimiter in _DELIMITERS[:-1]}
+    # Spaces also split labels such as "pose 1", so an earlier delimiter wins if it comes close.
+    enough = max(1, 0.7 * max(counts.values()))
+    delimiter = next((each for each, count in counts.items() if count >= enough), " ")
+    votes = {".": 0.0, ",": 0.0}
+    for cell in numbers[delimiter]:
+        mark = max(".,", key=cell.rfind)
+        if cell.count(mark) == 1:
+            if not _GROUP_OR_DECIMAL.fullmatch(_signed(cell)):
+                votes[mark] += 1
+            elif mark == "." or delimiter == ";":
+                votes[mark] += 1e-6
+    return delimiter, "," if votes[","] > votes["."] else "."
+
+
+def _signed(cell: str) -> str:
+    return cell.removeprefix("'").replace("\u2212", "-").replace("\u2013", "-")
+
+
+def _plain_number(cell: str) -> str | None:
+    text = _signed(cell)
+    if not _NUMBER.fullmatch(text):
+        grouped = _GROUPED.fullmatch(text)
+        if not grouped or not text.replace(grouped[1], "").isascii():
+            return None
+        text = text.replace(grouped[1], "")
+    return text.replace(",", ".")

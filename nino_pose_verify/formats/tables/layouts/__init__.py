@@ -1,0 +1,1 @@
+"""What the columns mean, a module for each kind of table."""

@@ -1,0 +1,123 @@
+"""OptiTrack Motive's CSV export."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+
+import numpy as np
+
+from nino_pose_verify.data.recording import EulerAngles, Recording
+from nino_pose_verify.formats.tables.block import Columns, find_block
+from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
+from nino_pose_verify.formats.tables.poses import pose_stream
+from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
+from nino_pose_verify.formats.tables.units import METRES, unit_named
+from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import EULER_ORDERS
+
+
+def is_motive(head: list[Row]) -> bool:
+    """Return whether the first rows are those of a Motive export."""
+    return any(
+        row[0].lower() == "format version" or [row[0], row[2].lower()] == ["", "rigid body"]
+        for row in head
+    )
+
+
+def read_motive(sheet: Sheet, settings: Settings) -> Recording:
+    """Read every rigid body of an export, and none of its markers."""
+    head = sheet.head()
+    end = next((i for i, row in enumerate(head) if row[0].lower() == "frame"), 0)
+    take = _take_details(head[:end])
+    bodies = _rigid_bodies(sheet, head[: end + 1])
+    block = find_block(sheet, head[end].line)
+    used = [i for parts in bodies.values() for i in parts.values()]
+    width = max(len(row.cells) for row in head[: end + 1] if row[0].lower() in ("", "frame"))
+    columns = block.read(width, [0, *used], times=[1], ragged=True)
+    notes = list(block.notes)
+    stamps_ns = _stamps(columns, take.get("export frame rate", ""), notes)
+    units = unit_named(take.get("length units", ""))
+    if "length units" in take and units not in METRES:
+        raise sheet.error(f"the length unit {take['length units']!r} is unknown. Export in metres.")
+    streams = [
+        pose_stream(
+            stamps_ns,
+            name,
+            columns.stack([parts["position", axis] for axis in "xyz"]),
+            units,
+            _orientation(columns, parts, take.get("rotation type", ""), settings, notes),
+        )
+        for name, parts in bodies.items()
+    ]
+    return Recording(
+        sheet.path,
+        "table",
+        streams=streams,
+        notes=tuple(dict.fromkeys(notes)),
+        incomplete=block.incomplete,
+    )
+
+
+def _take_details(rows: list[Row]) -> dict[str, str]:
+    """Return the cell after each cell of the first line: a comma in a take's name shifts pairs."""
+    first = next((row for row in rows if row[0].lower() == "format version"), Row(0, []))
+    return {cell.lower(): first[i + 1] for i, cell in enumerate(first.cells)}
+
+
+def _rigid_bodies(sheet: Sheet, header: list[Row]) -> dict[str, dict[tuple[str, str], int]]:
+    """Return each body's columns by quantity and axis, from the rows down to the axes' names."""
+    bodies: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
+    for types, names in itertools.pairwise(header[:-2]):
+        for i in range(2, len(types.cells)):
+            part = header[-2][i].lower(), header[-1][i].lower()
+            is_pose = types[i].lower() == "rigid body" and part[1] in ("x", "y", "z", "w")
+            if is_pose and bodies[names[i]].setdefault(part, i) != i:
+                raise sheet.error(f"two rigid bodies are named {names[i]!r}. Rename one in Motive.")
+        if bodies:
+            break
+    if not bodies:
+        raise sheet.error(
+            "this Motive export has no rigid body. Create one from the gripper's markers, "
+            "and export again with Rigid Bodies switched on."
+        )
+    for name, parts in bodies.items():
+        quantities = {"position", *(quantity for quantity, _ in parts)}
+        if any((quantity, axis) not in parts for quantity in quantities for axis in "xyz"):
+            raise sheet.error(f"some columns of {name!r} are missing. Export the take again.")
+    return bodies
+
+
+def _stamps(columns: Columns, rate: str, notes: list[str]) -> Ints:
+    """Return the times, or frame over rate where Motive has rounded them to milliseconds."""
+    stamps_ns = read_stamps(columns, 1, "s", None, notes)
+    rate_hz = float(columns.sheet.number_text(rate, 1, 0)) if is_number(rate) else 0.0
+    if rate_hz > 0 and not np.any(stamps_ns % 1_000_000):
+        exact_ns = frame_stamps(columns, columns.values[0], rate_hz)
+        if np.all(np.abs(exact_ns - stamps_ns) <= 500_001):
+            return exact_ns
+    return stamps_ns
+
+
+def _orientation(
+    columns: Columns,
+    parts: dict[tuple[str, str], int],
+    rotation_type: str,
+    settings: Settings,
+    notes: list[str],
+) -> Floats | EulerAngles | None:
+    if ("rotation", "x") not in parts:
+        return None
+    if ("rotation", "w") in parts:
+        return columns.stack([parts["rotation", axis] for axis in "xyzw"])
+    order = settings.euler_order or f"r{rotation_type.lower()}"
+    if order not in EULER_ORDERS:
+        raise columns.sheet.error(
+            "the export has three rotation columns, but names no order for them. "
+            "Export quaternions, or set --euler-order."
+        )
+    units = settings.angle_units or "deg"
+    notes.append(f"Motive's Euler angles are read in {units}, in the order {order}.")
+    angles = columns.stack([parts["rotation", axis] for axis in "xyz"])
+    return EulerAngles(angles, units, order, by_axis=True)

@@ -1,0 +1,80 @@
+"""The 6D TSV export of Qualisys Track Manager."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.formats.tables.block import Block, find_block
+from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
+from nino_pose_verify.formats.tables.poses import matrix_quaternions, pose_stream
+from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
+from nino_pose_verify.geometry.arrays import Floats
+
+# A body's columns are X, Y, Z, three Euler angles, the residual, and the matrix column by column.
+_POSITION, _RESIDUAL, _MATRIX, _BODY_WIDTH = range(3), 6, range(7, 16), 16
+
+
+def is_qualisys(head: list[Row]) -> bool:
+    """Return whether the first rows are those of a Qualisys export."""
+    return any(row[0].upper() in ("NO_OF_FRAMES", "BODY_NAMES") for row in head)
+
+
+def read_qualisys(sheet: Sheet) -> Recording:
+    """Read every body, from its matrix: each lab defines the Euler angles in its own way."""
+    head = sheet.head()
+    keys = {row[0].upper(): row for row in head}
+    if "BODY_NAMES" not in keys or len(keys["BODY_NAMES"].cells) < 2:
+        raise sheet.error("this Qualisys export has no rigid body. Export it as TSV with 6D data.")
+    names = keys["BODY_NAMES"].cells[1:]
+    if len(set(names)) < len(names):
+        raise sheet.error("two bodies have the same name. Rename one.", keys["BODY_NAMES"].line)
+    header = next((row for row in head if "rot[0]" in map(str.lower, row.cells)), None)
+    block = find_block(sheet, (header or keys["BODY_NAMES"]).line)
+    starts = _first_columns(block, header, len(names))
+    timed = starts[0] > 0
+    used = [start + i for start in starts for i in (*_POSITION, _RESIDUAL, *_MATRIX)]
+    columns = block.read(starts[-1] + _BODY_WIDTH, used, times=[1] if timed else [], ragged=True)
+    notes = list(block.notes)
+    if timed:
+        stamps_ns = read_stamps(columns, 1, "s", None, notes)
+    else:
+        rate_hz = sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
+        stamps_ns = frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
+    streams = []
+    for name, start in zip(names, starts, strict=True):
+        R = np.swapaxes(columns.stack([start + i for i in _MATRIX]).reshape(-1, 3, 3), 1, 2)
+        R[columns.values[start + _RESIDUAL] < 0] = np.nan
+        position = columns.stack([start + i for i in _POSITION])
+        streams.append(pose_stream(stamps_ns, name, position, "mm", matrix_quaternions(columns, R)))
+    return Recording(
+        sheet.path, "table", streams=streams, notes=tuple(notes), incomplete=block.incomplete
+    )
+
+
+def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:
+    """Return the column of each body's X. Older headers name the first body's columns only."""
+    cells = header.cells if header else []
+    starts = [i - _MATRIX[0] for i, cell in enumerate(cells) if cell.lower() == "rot[0]"]
+    sample = block.sample()
+    if len(starts) != bodies:
+        timed = bool(sample) and all(row[0].isdigit() for row in sample)
+        first = starts[0] if starts else 2 * timed
+        spaced = not any(is_number(row[first + _BODY_WIDTH]) for row in sample)
+        starts = [first + body * (_BODY_WIDTH + spaced) for body in range(bodies)]
+    # A time code may follow the frame and the time.
+    has_time_code = starts[0] > 2 and cells[1].lower() == "time"
+    if starts[0] not in (0, 2) and not has_time_code:
+        raise block.sheet.error("the columns are not those of a 6D export. Export it again.")
+    return starts
+
+
+def _frame_numbers(block: Block, keys: dict[str, Row]) -> Floats:
+    """Count the rows. A frame with every body lost is a line of tabs, which counts too."""
+    lines = np.array(block.line_numbers, dtype=np.float64)
+    stated = keys.get("NO_OF_FRAMES", Row(1, []))[1]
+    if is_number(stated) and block.sheet.number(keys["NO_OF_FRAMES"], 1) == len(lines):
+        return np.arange(len(lines), dtype=np.float64)
+    first = block.line_numbers[0] if block.line_numbers else 1
+    is_frame = [block.sheet.delimiter in line for line in block.sheet.lines[first - 1 :]]
+    return np.asarray(np.cumsum(is_frame)[lines.astype(np.int64) - first] - 1, dtype=np.float64)

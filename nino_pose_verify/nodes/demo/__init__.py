@@ -1,0 +1,1 @@
+"""The demo's processes, in a DDS domain of their own."""

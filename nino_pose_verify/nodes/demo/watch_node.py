@@ -1,0 +1,43 @@
+"""A listener that prints the verifier's errors as they come, for the demo."""
+
+from __future__ import annotations
+
+import html
+import sys
+
+from diagnostic_msgs.msg import DiagnosticArray
+
+from nino_pose_verify.nodes.base import TickingNode
+from nino_pose_verify.nodes.process import run_node
+
+
+class WatchNode(TickingNode):
+    """Prints a line for each period in which something was measured."""
+
+    def __init__(self) -> None:
+        super().__init__("watch")
+        self._lines = 0
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._show, 10)
+        self.start_ticking()
+
+    def _show(self, array: DiagnosticArray) -> None:
+        values = {
+            (status.name.removeprefix("pose_verifier: "), entry.key): html.unescape(entry.value)
+            for status in array.status
+            for entry in status.values
+        }
+        if ("position error", "worst") not in values:
+            return
+        if not self._lines:
+            print(f"{'worst error:':12} {'position':>12} {'orientation':>12}   verdict so far")
+        self._lines += 1
+        position = values["position error", "worst"]
+        orientation = values.get(("orientation error", "worst"), "-")
+        verdict = values.get(("verdict", "verdict"), "-")
+        if cause := values.get(("verdict", "likely_cause")):
+            verdict += f" ({cause})"
+        print(f"{self._lines:10} s {position:>12} {orientation:>12}   {verdict}", flush=True)
+
+
+if __name__ == "__main__":
+    sys.exit(run_node("nino_pose_verify.nodes.demo.watch_node:WatchNode"))

@@ -1,0 +1,155 @@
+"""Subscriptions whose serialized messages wait in DDS until a node's timer takes them."""
+
+from __future__ import annotations
+
+import importlib
+import time
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.validate_topic_name import validate_topic_name
+
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.bags.topics import TF, TF_STATIC
+from nino_pose_verify.formats.messages.decode import POSE_TYPES
+from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+
+#: Enough for several seconds in which the node gets no time to run.
+DEPTH = 4000
+RELIABLE = QoSProfile(depth=DEPTH)
+#: Matches reliable and best-effort publishers alike.
+BEST_EFFORT = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+_SEARCH_EVERY_S = 0.1
+
+
+class _Polled(ReentrantCallbackGroup):
+    """Hides a subscription from the executor, whose every wake-up costs more than the message.
+
+    Its QoS events are hidden too. Fast DDS signals them on the same condition as unread data, so
+    waiting for them would return at once, and the executor would spin.
+    """
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+class Inbox:
+    """One topic's serialized messages."""
+
+    def __init__(self, node: Node, topic: str, message_type: str, qos: QoSProfile) -> None:
+        self.topic = resolved(node, topic)
+        self.type = message_type
+        self._node = node
+        self._subscription = node.create_subscription(
+            message_class(message_type),
+            self.topic,
+            lambda _: None,
+            qos,
+            callback_group=_Polled(),
+            raw=True,
+        )
+
+    def take(self) -> list[bytes]:
+        """Return the messages that have arrived since the last call."""
+        subscription = self._subscription
+        messages: list[bytes] = []
+        with subscription.handle:
+            take = subscription.handle.take_message
+            while len(messages) < DEPTH and (taken := take(subscription.msg_type, True)):
+                messages.append(taken[0])
+        return messages
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._subscription)
+
+
+class PoseInbox:
+    """A topic of any pose type, subscribed to once a publisher shows which."""
+
+    def __init__(self, node: Node, topic: str) -> None:
+        self.topic = resolved(node, topic)
+        self.type = ""
+        self._node = node
+        self._inbox: Inbox | None = None
+        self._search_at_s = 0.0
+        self._obstacle: InputError | None = None
+
+    def take(self) -> list[bytes]:
+        """Return the new messages. Raise InputError while the topic is of no usable type."""
+        if self._inbox is None and time.monotonic() >= self._search_at_s:
+            self._search_at_s = time.monotonic() + _SEARCH_EVERY_S
+            try:
+                self._obstacle = None
+                self._subscribe()
+            except InputError as error:
+                self._obstacle = error
+        if self._obstacle:
+            raise InputError(str(self._obstacle))
+        return self._inbox.take() if self._inbox else []
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        if self._inbox:
+            self._inbox.close()
+
+    def _subscribe(self) -> None:
+        types = [info.topic_type for info in self._node.get_publishers_info_by_topic(self.topic)]
+        usable = [each for each in types if each in POSE_TYPES]
+        if usable:
+            self._inbox = Inbox(self._node, self.topic, usable[0], BEST_EFFORT)
+            self.type = usable[0]
+        elif types:
+            raise InputError(
+                f"{self.topic} is a {types[0]}, which holds no stamped pose. "
+                f"Use a topic of one of these types: {listing(POSE_TYPES)}."
+            )
+
+
+class TfInbox:
+    """/tf and /tf_static."""
+
+    def __init__(self, node: Node) -> None:
+        self._static = Inbox(node, TF_STATIC, TF_MESSAGE, LATCHED)
+        self._moving = Inbox(node, TF, TF_MESSAGE, RELIABLE)
+        self.topic = self._moving.topic
+
+    def take(self) -> tuple[list[bytes], list[bytes]]:
+        """Return the new messages of /tf_static, and those of /tf."""
+        return self._static.take(), self._moving.take()
+
+
+def why_quiet(node: Node, topic: str) -> str:
+    """Tell a topic without a publisher from one whose publisher is silent."""
+    if node.count_publishers(topic):
+        return f"{topic} has a publisher, but nothing new comes from it"
+    return f"{topic} has no publisher"
+
+
+def resolved(node: Node, topic: str) -> str:
+    """Return the topic's full name, after remapping."""
+    try:
+        validate_topic_name(topic)
+        return str(node.resolve_topic_name(topic))
+    except (InvalidTopicNameException, RuntimeError):
+        raise InputError(
+            f"{topic!r} is no valid topic name. Use letters, digits, _ and /, "
+            "and start no part of it with a digit."
+        ) from None
+
+
+def message_class(message_type: str) -> Any:
+    """Return the class of a type such as ``geometry_msgs/msg/PoseStamped``."""
+    package, _, name = message_type.split("/")
+    try:
+        return getattr(importlib.import_module(f"{package}.msg"), name)
+    except ImportError:
+        raise InputError(
+            f"the package {package}, which defines {name}, is missing here. "
+            "Source the workspace that holds it, and start the node again."
+        ) from None

@@ -1,0 +1,1 @@
+"""From recordings to comparisons, live and from files alike."""

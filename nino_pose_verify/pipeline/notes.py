@@ -1,0 +1,64 @@
+"""What users should know about the two sides that were chosen from a recording."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.errors import listing
+from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.settings import Settings
+
+#: A robot that starts this much later than mocap, or ends this much earlier, is worth a note.
+_LATE_NS = 5 * NS_PER_S
+
+
+def describe(stream: PoseStream, settings: Settings) -> str:
+    """Return where a mocap stream comes from, or nothing for a nameless one."""
+    kind = "tf frame" if stream.body and stream.body == settings.mocap_frame else "body"
+    parts = [f"the {kind} {stream.body!r}"] * bool(stream.body)
+    return " on ".join(parts + [f"the topic {stream.topic!r}"] * bool(stream.topic))
+
+
+def tf_notes(tree: TfTree, settings: Settings) -> list[str]:
+    """Warn of two parents above the gripper, which tf itself never does."""
+    return [
+        f"{child!r} has several parents in tf ({listing(tree.edges[child].parents)}), and the "
+        "reported pose switches between them. Stop one broadcaster, unless that is meant."
+        for child in tree.moving(tree.lineage(settings.gripper_frame))
+        if len(tree.edges[child].parents) > 1
+    ]
+
+
+def _never_turns(stream: PoseStream) -> bool:
+    return stream.quaternion is not None and not np.nan_to_num(stream.quaternion[:, :3]).any()
+
+
+def take_notes(takes: list[Take], settings: Settings) -> list[str]:
+    """Say what was chosen, and what is odd about the two sides."""
+    first, notes = takes[0], []
+    chosen_topic = first.mocap.topic and not settings.mocap_topic
+    chosen_body = first.mocap.body and not (settings.mocap_body or settings.mocap_frame)
+    if chosen_topic or chosen_body:
+        notes.append(f"Mocap is taken from {describe(first.mocap, settings)}, the only candidate.")
+    if settings.mocap_frame and _never_turns(first.mocap):
+        notes.append(
+            f"{first.mocap.name!r} never turns. If it is a single marker, "
+            "take it from the driver's topic, or its orientation is judged too."
+        )
+    if len(takes) > 1:
+        notes.append(
+            f"Time runs backwards in the recording; its {len(takes)} passes are judged together."
+        )
+    if first.samples and first.mocap and not first.still:
+        offset_ns = to_ns(settings.mocap_clock_offset_s)
+        start_ns, end_ns = (first.samples.stamps_ns[[0, -1]] + offset_ns).tolist()
+        late_ns = start_ns - int(first.mocap.stamps_ns[0])
+        if late_ns > _LATE_NS and start_ns < first.mocap.stamps_ns[-1]:
+            notes.append(f"The robot's poses begin {late_ns / NS_PER_S:.0f} s after mocap's.")
+        early_ns = int(first.mocap.stamps_ns[-1]) - end_ns
+        if first.silence != "all" and early_ns > _LATE_NS and end_ns > first.mocap.stamps_ns[0]:
+            notes.append(f"The robot's poses end {early_ns / NS_PER_S:.0f} s before mocap's.")
+    return notes

@@ -1,0 +1,1 @@
+"""The robot's side: its reported poses and its joints."""

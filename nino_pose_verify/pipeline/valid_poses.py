@@ -1,0 +1,83 @@
+"""One body's valid poses out of any recording, in metres and ROS axes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS, PoseStream, Recording
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.pipeline.assembly import mocap_side
+from nino_pose_verify.pipeline.mocap.validity import Status, clean
+from nino_pose_verify.pipeline.rewinds import recorded_passes
+from nino_pose_verify.settings import Settings
+
+_READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_inverted")
+
+
+def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, list[str]]:
+    """Return the body that ``mocap_body`` names, or the only one, and notes on what was done."""
+    stream, is_robot = _pick(recording, settings)
+    notes: list[str] = []
+    total = len(stream)
+    if is_robot:
+        stream = _in_one_frame(stream, settings, recording.path, notes)
+        settings = Settings(mocap_units=settings.pose_units)
+    elif applied := [n for n in _READING if getattr(settings, n) != getattr(Settings(), n)]:
+        notes.append(
+            f"The poses have {', '.join(applied)} applied. Do not set that for them again."
+        )
+    if recording.kind == "postures":
+        notes.append(f"Postures are given stamps {POSTURE_SPACING_NS / NS_PER_S:g} s apart.")
+    first, *later = recorded_passes(stream.stamps_ns, stream.name or recording.path)
+    if later:
+        raise InputError(
+            f"time runs backwards in {recording.path}. "
+            "Sort its rows by time, or convert one take at a time."
+        )
+    # A robot's poses are never frozen or glitches: a jump in them is what verification is for.
+    track = clean(stream[first], settings, still=is_robot or recording.kind == "postures")
+    usable = track.usable()
+    if not len(usable):
+        raise InputError(
+            f"{recording.path} has no valid pose among its {total}. "
+            "Check that the body was tracked, or name another in mocap_body."
+        )
+    left_out = {
+        "lost": np.sum(track.status == Status.LOST),
+        "frozen": np.sum(track.status == Status.FROZEN),
+        "glitched": np.sum(track.status == Status.GLITCH),
+        "with a repeated or stray stamp": len(stream) - len(track),
+    }
+    if counts := [f"{count} {reason}" for reason, count in left_out.items() if count]:
+        notes.append(f"Frames left out: {', '.join(counts)}.")
+    quaternion = None if stream.quaternion is None else usable.poses.quaternion_xyzw
+    position = usable.poses.position_m
+    return PoseStream(usable.stamps_ns, position, quaternion, stream.topic, stream.body, "m"), notes
+
+
+def _pick(recording: Recording, settings: Settings) -> tuple[PoseStream, bool]:
+    """Return the chosen stream, and whether it is the robot's own."""
+    if recording.reported is not None:
+        recording = replace(recording, streams=[*recording.streams, recording.reported])
+    alone = settings.replace(mocap_base_body="", mocap_base_topic="")
+    stream, _ = mocap_side(recording, None, alone)
+    return stream, stream is recording.reported
+
+
+def _in_one_frame(
+    stream: PoseStream, settings: Settings, path: str, notes: list[str]
+) -> PoseStream:
+    """A sampler changes frames when its reference frame comes or goes."""
+    frames = sorted(set(() if stream.frames is None else stream.frames))
+    if len(frames) < 2:
+        return stream
+    if settings.compared_frame not in frames:
+        raise InputError(f"{path} has poses in {listing(frames)}. Set reference_frame to one.")
+    kept = stream[np.asarray(stream.frames == settings.compared_frame)]
+    notes.append(
+        f"{len(stream) - len(kept)} poses are not in {settings.compared_frame!r}, and are left out."
+    )
+    return kept

@@ -1,0 +1,114 @@
+"""The report's tables of holds and targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from nino_pose_verify.data.results import Hold, VerificationResult
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.report.spreadsheets import target_names
+from nino_pose_verify.report.tables import Table, targets_table
+from nino_pose_verify.wording import DEG, MM, UNKNOWN
+
+MOST_TARGETS = 20
+_MOST_DISTANCES = 20
+_FIRST_HOLDS, _WORST_HOLDS = 50, 10
+_JOINTS_ACROSS = 8
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One hold, as cells of text."""
+
+    label: str
+    remark: str
+    poses: dict[str, list[str]]
+    """Calculated, reported and measured, each as x, y, z, roll, pitch and yaw."""
+    errors: list[tuple[str, bool]]
+    """Position and orientation, and whether each is beyond its tolerance."""
+
+
+def shown_holds(holds: Sequence[Hold]) -> list[int]:
+    """Return the indices of the first holds, and of the worst among the rest."""
+    rest = range(_FIRST_HOLDS, len(holds))
+    worst = sorted(rest, key=lambda index: -(holds[index].position_error_m or 0))[:_WORST_HOLDS]
+    return [*range(min(len(holds), _FIRST_HOLDS)), *sorted(worst)]
+
+
+def observations(result: VerificationResult) -> list[Observation]:
+    """Return the rows of the observation table."""
+    facts, targets = result.rows.circumstances, target_names(result)
+    rows = []
+    for index in shown_holds(result.holds):
+        hold = result.holds[index]
+        poses = {"Reported": _pose_cells(hold.reported)}
+        if facts.calculated_stands_in:
+            poses = {"Calculated": poses["Reported"]}
+        elif hold.calculated is not None:
+            poses = {"Calculated": _pose_cells(hold.calculated), **poses}
+        poses["Measured"] = _pose_cells(hold.measured, facts.position_only)
+        errors = [
+            (
+                unit.fixed(error, 2),
+                error is not None and tolerance is not None and error > tolerance,
+            )
+            for unit, error, tolerance in (
+                (MM, hold.position_error_m, result.judged_position_m.tolerance),
+                (DEG, hold.orientation_error_rad, result.judged_orientation_rad.tolerance),
+            )
+        ]
+        remarks = ("" if facts.still else f"{hold.start_s:.1f} s", targets.get(index, ""))
+        rows.append(Observation(hold.label, ", ".join(filter(None, remarks)), poses, errors))
+    return rows
+
+
+def joint_tables(result: VerificationResult) -> list[Table]:
+    """Return the commanded joints and their feedback, in tables narrow enough for a page."""
+    holds = [result.holds[index] for index in shown_holds(result.holds)]
+    names = list(dict.fromkeys(n for hold in holds for n in (*hold.joints, *hold.commanded_joints)))
+    sliding = result.rows.circumstances.sliding_joints
+    tables = []
+    for start in range(0, len(names), _JOINTS_ACROSS):
+        units = {name: MM if name in sliding else DEG for name in names[start:][:_JOINTS_ACROSS]}
+        rows = [
+            [hold.label, kind, *(unit.fixed(joints.get(name), 2) for name, unit in units.items())]
+            for hold in holds
+            for kind, joints in (("Commanded", hold.commanded_joints), ("Feedback", hold.joints))
+            if joints
+        ]
+        header = [f"{name} ({unit.name})" for name, unit in units.items()]
+        tables.append(Table(["Test", "Joints", *header], rows, text_columns=2))
+    return tables
+
+
+def full_targets_table(result: VerificationResult) -> Table:
+    """Return the terminal's table of targets, with their scatter and their orientation."""
+    table, targets = targets_table(result, MOST_TARGETS), result.targets[:MOST_TARGETS]
+    columns = {
+        "unreported scatter (mm)": MM.numbers([t.unreported_repeatability_m for t in targets])
+    }
+    if not result.rows.circumstances.position_only:
+        columns["accuracy (deg)"] = DEG.numbers([t.orientation_accuracy_rad for t in targets])
+        spreads = [t.orientation_repeatability_rad or (None,) * 3 for t in targets]
+        for axis, name in enumerate("xyz"):
+            columns[f"3 S about {name} (deg)"] = [DEG.fixed(s[axis], 3) for s in spreads]
+    rows = [[*row, *more] for row, *more in zip(table.rows, *columns.values(), strict=True)]
+    return Table([*table.header, *columns], rows)
+
+
+def distances_table(result: VerificationResult) -> Table:
+    """Return the distances between targets."""
+    rows = [
+        [d.start, d.end, *(MM.fixed(m, 2) for m in (d.reported_m, d.measured_m, d.accuracy_m))]
+        for d in result.target_distances[:_MOST_DISTANCES]
+    ]
+    header = ["From", "To", "reported (mm)", "measured (mm)", "distance accuracy (mm)"]
+    return Table(header, rows, text_columns=2)
+
+
+def _pose_cells(pose: Pose | None, position_only: bool = False) -> list[str]:
+    if pose is None:
+        return [UNKNOWN] * 6
+    angles_rad = [None] * 3 if position_only else pose.as_euler_rad("sxyz").tolist()
+    return [*(MM.fixed(m, 2) for m in pose.position_m), *(DEG.fixed(a, 2) for a in angles_rad)]

@@ -1,0 +1,124 @@
+"""report.html: one file that needs nothing else to be read or printed."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from nino_pose_verify import __version__, wording
+from nino_pose_verify.data.results import Judged, VerificationResult
+from nino_pose_verify.report import suggestion, terminal
+from nino_pose_verify.report.html import observations, record
+from nino_pose_verify.report.html.traces import Traces
+from nino_pose_verify.report.tables import Table, statistics_table
+
+if TYPE_CHECKING:
+    import jinja2
+
+_SKIP_REASONS = {
+    "no_mocap": "Mocap had not begun, had ended, or paused for over a second.",
+    "mocap_gap": "The mocap frames on either side were more than max_gap_s apart.",
+    "marker_lost": "Mocap had lost the marker, or repeated a frozen pose.",
+    "mocap_glitch": "Mocap jumped away and back.",
+    "wrong_frame": "The pose was given in another reference frame.",
+    "not_fitted": "The recording could not support the fit that was asked for.",
+    "no_robot_pose": "The robot gave no pose while mocap ran on.",
+}
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A judged error, drawn on a scale beside its tolerance."""
+
+    name: str
+    unit: wording.Unit
+    judged: Judged
+
+    def percent(self, value: float) -> str:
+        """Return where on the scale a value lies. The tolerance is never past three quarters."""
+        limit = (self.judged.tolerance or 0.0) + self.judged.uncertainty
+        full = max(limit / 0.75, (self.judged.error or 0.0) / 0.97)
+        return f"{100 * max(value, 0.0) / full:.2f}%"
+
+
+def report_html(result: VerificationResult) -> str:
+    """Return the whole page. Any thread may call this."""
+    fix = suggestion.suggested_settings(result.findings)
+    return _template().render(
+        result=result,
+        settings=result.settings,
+        facts=result.rows.circumstances,
+        version=__version__,
+        noun=terminal.sample_noun(result),
+        needed_motions=terminal.needed_motions(result),
+        recorded_at=record.recorded_at(result),
+        gauges=[
+            Gauge("Position", wording.MM, result.judged_position_m),
+            Gauge("Orientation", wording.DEG, result.judged_orientation_rad),
+        ],
+        effects=terminal.finding_effects(result.findings),
+        fix=terminal.setting_lines(fix),
+        frame_warning=suggestion.FRAME_WARNING if suggestion.moves_a_frame(fix) else "",
+        plots=_plots(result),
+        statistics=statistics_table(result),
+        targets=observations.full_targets_table(result),
+        distances=observations.distances_table(result),
+        observations=observations.observations(result),
+        joint_tables=observations.joint_tables(result),
+        missed_holds=terminal.missed_holds(result),
+        accounting=_accounting(result),
+        record=record.record(result),
+        changed_settings=record.changed_settings(result.settings),
+    )
+
+
+@functools.cache
+def _template() -> jinja2.Template:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("nino_pose_verify.report.html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        words=wording.words,
+        heading=wording.title,
+        joined=wording.joined,
+        counted=wording.counted,
+    )
+    return environment.get_template("report.html.j2")
+
+
+def _plots(result: VerificationResult) -> dict[str, str]:
+    """Return the plots for which there is data, by name."""
+    if not len(result.rows):
+        return {}
+    from nino_pose_verify.report.html import figures, plots_space, plots_time
+
+    with figures.plot_style():
+        drawn = {"paths": plots_space.paths_figure(result)}
+        if result.position_error_m:
+            traces = Traces.of(result)
+            drawn["errors"] = plots_time.errors_figure(result, traces)
+            drawn["axes"] = plots_time.axes_figure(result, traces)
+        if targets := result.targets[: observations.MOST_TARGETS]:
+            drawn["targets"] = plots_space.targets_figure(result, targets)
+        return {name: figures.data_address(figure) for name, figure in drawn.items()}
+
+
+def _accounting(result: VerificationResult) -> Table:
+    samples = result.samples
+    outcomes = [
+        ("compared", "Both a reported and a measured pose.", samples.compared),
+        *((name, _SKIP_REASONS.get(name, ""), n) for name, n in samples.skipped.items() if n),
+        ("total", "", samples.total),
+    ]
+    rows = [
+        [name, meaning, str(count), f"{count / samples.total:.1%}" if samples.total else ""]
+        for name, meaning, count in outcomes
+    ]
+    return Table(["Outcome", "Meaning", "count", "share"], rows, text_columns=2)

@@ -1,0 +1,266 @@
+"""Every setting, once. ROS parameters, YAML keys, flags and the reference table come from here."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.settings.kinds import (
+    AXES,
+    EULER_ORDERS,
+    FILE,
+    FRAME,
+    PATH,
+    POSE,
+    TEXT,
+    TEXTS,
+    TOPIC,
+    choice,
+    convert_fields,
+    number,
+    reject_unknown,
+    setting,
+    specs,
+)
+from nino_pose_verify.settings.parameter_files import read_parameter_files
+
+IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
+
+#: Settings that a calibration holds for. It supplies those that nothing else sets.
+CALIBRATION_CONTEXT = (
+    "reference_frame",
+    "gripper_frame",
+    "mocap_axes",
+    "mocap_quaternion_order",
+    "mocap_inverted",
+)
+
+SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
+TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The settings of one run, checked when they are made. docs/settings.md describes them."""
+
+    reference_frame: str = setting(
+        "world", FRAME, SAMPLING,
+        "The robot's world frame. Empty means the fallback frame only.")
+    fallback_reference_frame: str = setting(
+        "odom", FRAME, SAMPLING,
+        "The frame that the sampler records in while the reference frame does not resolve.")
+    reference_frame_grace_s: float = setting(
+        5.0, number(0, 3600), SAMPLING,
+        "How long to wait for the reference frame before adopting the fallback.")
+    gripper_frame: str = setting(
+        "", FRAME, SAMPLING,
+        "The gripper's tf frame, or its link in the robot model.")
+    sample_rate_hz: float | None = setting(
+        None, number(0.001, 10_000), SAMPLING,
+        "Samples a second. Unset: 10 in the nodes, and every reported pose offline.")
+    pose_convention: str | None = setting(
+        None, choice("rep103", "gltf", "unity", "gltf_authored"), SAMPLING,
+        "The axes of poses.csv and ~/scene_pose. The sampler needs it. It never changes an error.")
+    gaze_frame: str = setting(
+        "", FRAME, SAMPLING,
+        "A second frame, such as a head camera, to record at the same instants.")
+    gaze_frame_convention: str = setting(
+        "auto", choice("auto", "body_forward_x", "optical_forward_z"), SAMPLING,
+        "Which axis of the gaze frame points forward. auto goes by the word optical in its name.")
+    jump_m: float = setting(
+        0.5, number(0, 1e6, above=True), SAMPLING,
+        "A longer step between two samples is logged as a jump.")
+    jump_deg: float = setting(
+        45.0, number(0, 180, above=True), SAMPLING,
+        "A larger turn between two samples is logged as a jump.")
+    max_tf_gap_s: float = setting(
+        0.25, number(0, 60, above=True), SAMPLING,
+        "The longest gap in the robot's data to interpolate across.")
+    tf_backend: str = setting(
+        "auto", choice("auto", "tf2_ros", "builtin"), SAMPLING,
+        "What does live lookups. auto takes tf2_ros where it is installed.")
+
+    pose_topic: str = setting(
+        "", TOPIC, ROBOT,
+        "A topic that carries the gripper's reported pose, instead of tf.")
+    robot_model: str = setting(
+        "", FILE, ROBOT,
+        "A URDF, xacro or DH table, looked for beside the parameter file first. "
+        "Unset: /robot_description, if there is one.")
+    dh_convention: str | None = setting(
+        None, choice("standard", "modified"), ROBOT,
+        "The convention of a DH table, which needs it.")
+    tool_in_gripper: tuple[float, ...] = setting(
+        IDENTITY, POSE, ROBOT,
+        "The tool centre point in the gripper frame. Errors are taken there.")
+    joint_states_topic: str = setting(
+        "/joint_states", TOPIC, ROBOT,
+        "The robot's joint feedback.")
+    joint_commands_topic: str = setting(
+        "/joint_commands", TOPIC, ROBOT,
+        "Commanded joint positions as JointState, shown in the observation table.")
+    joint_units: str | None = setting(
+        None, choice("rad", "deg"), ROBOT,
+        "The unit of joint angles. Unset: what a table's header says, else rad.")
+
+    mocap_topic: str = setting(
+        "", TOPIC, SOURCE,
+        "The mocap topic. Unset: the only one that there is.")
+    mocap_frame: str = setting(
+        "", FRAME, SOURCE,
+        "The marker body's tf frame, instead of a topic.")
+    mocap_origin_frame: str = setting(
+        "", FRAME, SOURCE,
+        "The tf frame that mocap_frame is measured in. Unset: the reference frame.")
+    mocap_body: str = setting(
+        "", TEXT, SOURCE,
+        "The marker body on the gripper, where a topic or file holds several.")
+    mocap_base_body: str = setting(
+        "", TEXT, SOURCE,
+        "A second marker body, on the link that reference_frame names.")
+    mocap_base_topic: str = setting(
+        "", TOPIC, SOURCE,
+        "The base body's topic, for drivers with one topic a body.")
+    max_gap_s: float = setting(
+        0.05, number(0, 60, above=True), SOURCE,
+        "The longest gap in mocap to interpolate across.")
+    mocap_clock_offset_s: float = setting(
+        0.0, number(-4e9, 4e9), SOURCE,
+        "The mocap clock minus the robot's, for one recording.")
+
+    mocap_units: str | None = setting(
+        None, choice("m", "mm"), READING,
+        "The unit of mocap positions. Unset: what an export's header says, else m.")
+    mocap_axes: str = setting(
+        "x,y,z", AXES, READING,
+        "ROS's x, y and z in terms of the mocap axes. y_up is x,-z,y and unity is z,-x,y.")
+    mocap_quaternion_order: str = setting(
+        "xyzw", choice("xyzw", "wxyz"), READING,
+        "wxyz if the values that are read as x, y, z, w are really w, x, y, z.")
+    mocap_inverted: str = setting(
+        "none", choice("none", "pose", "rotation"), READING,
+        "Whether mocap gives the inverse of the body's pose, or of its rotation alone.")
+
+    pose_body: str = setting(
+        "", TEXT, TABLES,
+        "The body that is the robot's reported pose, where INPUT holds several.")
+    pose_units: str | None = setting(
+        None, choice("m", "mm"), TABLES,
+        "The unit of reported positions in a table. Unset: what the header says, else m.")
+    time_units: str | None = setting(
+        None, choice("s", "ms", "us", "ns"), TABLES,
+        "The unit of a table's time column, where the header and the values leave it open.")
+    angle_units: str | None = setting(
+        None, choice("rad", "deg"), TABLES,
+        "The unit of a table's Euler angles. Unset: what the header says.")
+    euler_order: str | None = setting(
+        None, choice(*EULER_ORDERS, description="s or r and three axes, such as sxyz"), TABLES,
+        "The sequence of a table's Euler angles, about static (s) or rotating (r) axes. "
+        "Roll, pitch and yaw in ROS are sxyz.")
+
+    mocap_in_reference: tuple[float, ...] = setting(
+        IDENTITY, POSE, CALIBRATION,
+        "The mocap origin, or the base's marker body, in the reference frame.")
+    gripper_in_body: tuple[float, ...] = setting(
+        IDENTITY, POSE, CALIBRATION,
+        "The gripper frame in the frame of its marker body.")
+    mocap_delay_s: float = setting(
+        0.0, number(-60, 60), CALIBRATION,
+        "How late mocap stamps are.")
+    position_uncertainty_m: float = setting(
+        0.0, number(0, 1000), CALIBRATION,
+        "The 95% uncertainty of a measured position: mocap noise and calibration.")
+    orientation_uncertainty_deg: float = setting(
+        0.0, number(0, 180), CALIBRATION,
+        "The 95% uncertainty of a measured orientation.")
+    calibration_source: str = setting(
+        "given", choice("given", "fitted", "suggested"), CALIBRATION,
+        "Where the frames came from. A verdict on fitted or suggested ones says what they hide.")
+    calibrated_for: tuple[str, ...] = setting(
+        (), TEXTS, CALIBRATION,
+        "The frames, bodies and axes that the calibration was made for, each as name=value. "
+        "Others are refused.")
+
+    position_tolerance_m: float | None = setting(
+        None, number(0, 1000, above=True), VERDICT,
+        "The largest position error that passes.")
+    orientation_tolerance_deg: float | None = setting(
+        None, number(0, 180, above=True), VERDICT,
+        "The largest orientation error that passes. Position-only data does not need it.")
+    judged_statistic: str = setting(
+        "p95", choice("p95", "max", "rmse"), VERDICT,
+        "The statistic of the errors that is held against the tolerances.")
+    judged_samples: str = setting(
+        "all", choice("all", "settled"), VERDICT,
+        "Judge every sample, or only those at which the robot has settled.")
+    min_coverage: float = setting(
+        0.8, number(0, 1), VERDICT,
+        "The share of samples that must be compared for a pass.")
+
+    output_dir: str = setting(
+        "", PATH, OUTPUT,
+        "The folder under which a node writes its files. Unset: nino_results in the ROS home.")
+    test_conditions: str = setting(
+        "", TEXT, OUTPUT,
+        "The robot's test posture and how it was supported, for the report.")
+    mesh_resource: str = setting(
+        "", TEXT, OUTPUT,
+        "A gripper mesh for the markers, as a package:// or file:// address.")
+    mesh_yaw_offset_deg: float = setting(
+        0.0, number(-360, 360), OUTPUT,
+        "Turns the mesh about the gripper's z axis, and nothing else.")
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        convert_fields(self)
+        if self.mocap_topic and self.mocap_frame:
+            raise InputError("mocap_topic and mocap_frame are both set. Keep one of them.")
+        if not self.compared_frame:
+            raise InputError(
+                "reference_frame and fallback_reference_frame are both empty. Set one of them."
+            )
+        if self.has_base_body and not self.reference_frame:
+            raise InputError("with a base body, set reference_frame to the link that carries it.")
+
+    @classmethod
+    def load(cls, *files: str | Path, **values: Any) -> Settings:
+        """Read ROS parameter files. Later files win, and ``values`` win over all of them."""
+        return cls.from_values({**read_parameter_files(files, specs(cls)), **values})
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, Any]) -> Settings:
+        """Build from names and values, with a calibration's frames and axes where none is set."""
+        reject_unknown(values, specs(cls))
+        made_for = cls(calibrated_for=values.get("calibrated_for", ())).made_for
+        context = {name: made_for[name] for name in CALIBRATION_CONTEXT if name in made_for}
+        given = {name: value for name, value in values.items() if value is not None}
+        return cls(**{**context, **given})
+
+    def replace(self, **values: Any) -> Settings:
+        """Return a copy with some settings changed."""
+        reject_unknown(values, specs(self))
+        return dataclasses.replace(self, **values)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return every setting by name."""
+        return dataclasses.asdict(self)
+
+    @property
+    def compared_frame(self) -> str:
+        """The one frame in which poses are compared."""
+        return self.reference_frame or self.fallback_reference_frame
+
+    @property
+    def has_base_body(self) -> bool:
+        """Whether mocap also tracks a body on the robot's base."""
+        return bool(self.mocap_base_body or self.mocap_base_topic)
+
+    @property
+    def made_for(self) -> dict[str, str]:
+        """``calibrated_for`` as names and values."""
+        return dict(entry.partition("=")[::2] for entry in self.calibrated_for)

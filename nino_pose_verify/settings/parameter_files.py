@@ -1,0 +1,151 @@
+"""ROS parameter files: how settings, calibrations and suggested fixes are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.paths import user_path
+from nino_pose_verify.settings.kinds import FILE, Spec, reject_unknown
+
+MAX_BYTES = 1_000_000
+MAX_ALIASES = 100
+MAX_NESTING = 16
+
+#: Sections for other nodes, which a lab may keep in the same file, are passed over.
+_OWN_SECTIONS = ("**", "*", "pose_sampler", "pose_verifier")
+#: Parameters that every ROS node has.
+ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Keeps scalars as text, so that the body ``010`` and the frame ``no`` stay what they are."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
+        if len(set(keys)) < len(keys):
+            twice = next(key for i, key in enumerate(keys) if key in keys[:i])
+            raise InputError(f"{twice!r} is set twice. Keep one of them.")
+        return super().construct_mapping(node, deep)
+
+    def construct_scalar(self, node: Any) -> Any:
+        unset = node.style is None and node.value in ("", "~", "null")
+        return None if unset else super().construct_scalar(node)
+
+
+def read_parameter_files(paths: Iterable[str | Path], known: Mapping[str, Spec]) -> dict[str, Any]:
+    """Return the checked settings of the files. Later files win."""
+    values: dict[str, Any] = {}
+    for path in paths:
+        try:
+            found = _parameters(_load(Path(path)))
+            reject_unknown(found, known)
+            for name, value in found.items():
+                values[name] = known[name].convert(value)
+                if known[name].kind is FILE:
+                    values[name] = _beside(Path(path), values[name])
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    return values
+
+
+def format_parameter_file(values: Mapping[str, Any], comments: Iterable[str] = ()) -> str:
+    """Return a file that ROS and ``--config`` both take. ROS has no null and no empty list."""
+    lines = [f"# {line}".rstrip() for comment in comments for line in comment.splitlines() or [""]]
+    lines += ["/**:", "  ros__parameters:"]
+    lines += [
+        f"    {name}: {format_value(value)}"
+        for name, value in values.items()
+        if value is not None and not (isinstance(value, tuple | list) and not value)
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def format_value(value: Any) -> str:
+    """Return one value in YAML, text in quotes and every float with a point."""
+    if isinstance(value, tuple | list):
+        return "[" + ", ".join(map(format_value, value)) + "]"
+    if isinstance(value, str):
+        return yaml.safe_dump(value, default_style='"', allow_unicode=True, width=1e9).strip()
+    plain = float(value) if isinstance(value, float) else value
+    return yaml.safe_dump(plain).splitlines()[0]
+
+
+def _beside(parameter_file: Path, name: str) -> str:
+    """Prefer a file beside the one that names it, so that the two can be handed on together."""
+    neighbour = user_path(parameter_file).parent / name
+    return str(neighbour) if name and neighbour.is_file() else name
+
+
+def _load(path: Path) -> Any:
+    try:
+        with user_path(path).open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read this file ({error.strerror}). Check the path.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"over {MAX_BYTES} bytes is too large for a parameter file.")
+    try:
+        _check_limits(yaml.parse(data, _TextLoader))
+        return yaml.load(data, _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InputError(
+            f"not valid YAML{line}: {error.problem}. Indent with spaces, and write 'name: value'."
+        ) from None
+    except yaml.YAMLError:
+        raise InputError("not readable as text. Save it as UTF-8.") from None
+
+
+def _check_limits(events: Iterable[yaml.Event]) -> None:
+    """Refuse what would take unbounded time or memory to expand."""
+    aliases = 0
+    open_anchors: list[str | None] = []
+    holding_aliases: set[str | None] = set()
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_anchors.append(event.anchor)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            open_anchors.pop()
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
+            holding_aliases.update(open_anchors)
+            if aliases > MAX_ALIASES or event.anchor in holding_aliases:
+                raise InputError(
+                    f"more than {MAX_ALIASES} YAML aliases, or aliases within aliases. "
+                    "Write the values out."
+                )
+        if len(open_anchors) > MAX_NESTING:
+            raise InputError(f"nested more than {MAX_NESTING} levels deep. Flatten it.")
+
+
+def _parameters(document: Any) -> dict[str, Any]:
+    sections = list(_sections(document, ""))
+    own = [values for node, values in sections if node in _OWN_SECTIONS]
+    if not own:
+        raise InputError(
+            "no settings found. They go under '/**:' and, indented below it, 'ros__parameters:'."
+        )
+    return {
+        name: value
+        for values in own
+        for name, value in values.items()
+        if name.partition(".")[0] not in ROS_PARAMETERS
+    }
+
+
+def _sections(document: Any, node: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Yield each ``ros__parameters`` block with the name of its node, less the namespace."""
+    for key, value in document.items() if isinstance(document, dict) else ():
+        if key == "ros__parameters" and isinstance(value, dict | None):
+            yield node, value or {}
+        elif isinstance(value, dict):
+            yield from _sections(value, str(key).rpartition("/")[2])
+        else:
+            raise InputError(
+                f"{key!r} is not under '/**:' and 'ros__parameters:'. Indent it below those two."
+            )

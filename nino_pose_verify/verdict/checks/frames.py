@@ -1,0 +1,102 @@
+"""The checks of the frames themselves: rotations, the transform's direction and the origin."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.results import Check
+from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.verdict.judged_samples import Evidence
+
+#: A larger share of quaternions that are not of unit length is no accident.
+_MOST_NON_UNIT = 0.01
+#: One explanation is clearly better than another if its error is this many times smaller.
+_CLEARLY = 3
+
+
+def valid_rotations(evidence: Evidence, tolerance_m: float) -> Check:
+    """Check that quaternions are rotations, and that mocap is no mirror image of the robot."""
+    facts, poses = evidence.rows.circumstances, evidence.key_poses
+    if facts.non_unit_quaternions > _MOST_NON_UNIT * facts.quaternions:
+        detail = (
+            f"{facts.non_unit_quaternions} of {facts.quaternions} quaternions are not of unit "
+            "length, so they are not rotations. Check their columns and the driver."
+        )
+        return Check("valid_rotations", "fail", detail)
+    reported_m, measured_m = (
+        X.position_m - X.position_m.mean(0) for X in (poses.reported, poses.measured)
+    )
+    depth_m = np.linalg.svd(reported_m, compute_uv=False)[-1] / np.sqrt(len(poses))
+    solid = len(poses) > 3 and depth_m > tolerance_m
+    if solid and _CLEARLY * _misfit_m(reported_m, -measured_m) < _misfit_m(reported_m, measured_m):
+        detail = "The measured path is a mirror image of the reported one: one side is left-handed."
+        return Check("valid_rotations", "fail", detail)
+    found = [] if facts.position_only else ["the quaternions are of unit length"]
+    found += ["the measured path is no mirror image of the reported one"] * int(solid)
+    if not found:
+        detail = "Mocap gives no orientation, and the path is too flat to show a mirror image."
+        return Check("valid_rotations", "not_tested", detail)
+    return Check("valid_rotations", "pass", ", and ".join(found).capitalize() + ".")
+
+
+def transform_direction(evidence: Evidence, tolerance_m: float) -> Check:
+    """Check that the pose fits and that its inverse does not, on the robot's side or mocap's.
+
+    The round trip takes the tool centre into the reference frame by the reported pose, and back
+    by the inverse of the measured one.
+    """
+    poses, limit = evidence.key_poses, evidence.position
+    frames = Frames.of(evidence.settings, poses.circumstances.position_only)
+    X_WG = poses.reported @ frames.X_GP.inverse()
+    inverted = [_round_trip_m(X_WG.inverse() @ frames.X_GP, poses.measured)]
+    if not frames.position_only:
+        X_MB = frames.X_WM.inverse() @ poses.measured @ (frames.X_BG @ frames.X_GT).inverse()
+        inverted.append(_round_trip_m(poses.reported, frames.measured(X_MB.inverse())))
+    as_given_m, inverted_m = _round_trip_m(poses.reported, poses.measured), min(inverted)
+    detail = (
+        f"Forward by the reported pose and back by the measured one, the tool centre returns "
+        f"within {limit.text(as_given_m)}; with a pose inverted, within {limit.text(inverted_m)}."
+    )
+    fits = limit.judge(as_given_m).outcome
+    if fits == "pass" and limit.judge(inverted_m).outcome == "fail":
+        return Check("transform_direction", "pass", detail)
+    if fits == "pass":
+        needs = f"poses more than {tolerance_m * 1000:g} mm from their own inverses"
+        return Check("transform_direction", "not_tested", detail, needs)
+    reversed_fits = fits == "fail" and _CLEARLY * inverted_m < as_given_m
+    return Check("transform_direction", "fail" if reversed_fits else "inconclusive", detail)
+
+
+def origin(evidence: Evidence, *, different_poses: bool, frames_fitted_here: bool) -> Check:
+    """Split the error into a constant offset, which is judged, and a part that varies."""
+    if frames_fitted_here:
+        detail = "The frames were fitted to this recording, which absorbs any constant offset."
+        return Check("origin", "not_tested", detail)
+    if not different_poses:
+        detail = "It takes different poses to tell a constant offset from one that varies."
+        return Check("origin", "not_tested", detail)
+    limit, weights = evidence.position, evidence.weights.seconds(evidence.judged)
+    error_m = evidence.rows.error_in_world_m[evidence.judged]
+    offset_m = np.average(error_m, axis=0, weights=weights)
+    varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
+    x, y, z = np.round(offset_m * 1000, 1) + 0.0
+    detail = (
+        f"The error is a constant offset of {limit.text(float(norm(offset_m)))} "
+        f"(x {x:.1f}, y {y:.1f}, z {z:.1f}) and {limit.text(varying_m)} RMS that varies."
+    )
+    return Check("origin", limit.judge(float(norm(offset_m))).outcome, detail)
+
+
+def _round_trip_m(reported: Pose, measured: Pose) -> float:
+    return float(np.median(norm(measured.inverse().transform_points(reported.position_m))))
+
+
+def _misfit_m(a_m: Floats, b_m: Floats) -> float:
+    """Return the RMS distance between centred points after the best proper rotation."""
+    covariance = a_m.T @ b_m
+    singular = np.linalg.svd(covariance, compute_uv=False)
+    singular[-1] *= np.sign(np.linalg.det(covariance))
+    squares = np.sum(a_m**2) + np.sum(b_m**2) - 2 * singular.sum()
+    return float(np.sqrt(max(squares, 0) / len(a_m)))

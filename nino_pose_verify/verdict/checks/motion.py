@@ -1,0 +1,116 @@
+"""The checks that compare a move between two poses, as reported and as measured."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import Check
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, Evidence
+from nino_pose_verify.verdict.limits import Limit
+
+MOTION_CHECKS = (
+    "move_world_x",
+    "move_world_y",
+    "move_world_z",
+    "move_gripper_axis",
+    "turn_in_place",
+)
+
+#: A move within this angle of an axis is a move along it.
+_ALONG_RAD = math.radians(25)
+_TURN_DEG = 15
+
+
+def motion_checks(evidence: Evidence, tolerance_m: float) -> list[Check]:
+    """Return the checks of `MOTION_CHECKS`, each over the pairs of key poses that exercise it."""
+    moves = _Moves(evidence.key_poses, evidence.position, tolerance_m)
+    held_ns = evidence.rows.stamps_ns[slice(0) if evidence.settled is None else evidence.settled]
+    return [
+        *(moves.along_world_axis(axis) for axis in range(3)),
+        moves.along_gripper_axis(evidence.orientation.tolerance),
+        moves.turn_in_place(np.isin(evidence.key_poses.stamps_ns, held_ns)),
+    ]
+
+
+class _Moves:
+    """The move from each key pose to each later one."""
+
+    def __init__(self, poses: Comparison, limit: Limit, tolerance_m: float) -> None:
+        self._poses, self._limit, self._tolerance_m = poses, limit, tolerance_m
+        self._start, self._end = np.triu_indices(len(poses), k=1)
+        reported_m, measured_m = poses.reported.position_m, poses.measured.position_m
+        self._reported_m = reported_m[self._end] - reported_m[self._start]
+        self._measured_m = measured_m[self._end] - measured_m[self._start]
+        self._length_m = norm(self._reported_m)
+        self._shortest_m = SEVERAL_TOLERANCES * tolerance_m
+        self._long = self._length_m >= self._shortest_m
+
+    def along_world_axis(self, axis: int) -> Check:
+        name, what = MOTION_CHECKS[axis], f"along world {'xyz'[axis]}"
+        along = self._long & (
+            np.abs(self._reported_m[:, axis]) >= self._length_m * math.cos(_ALONG_RAD)
+        )
+        return self._same_way(name, what, self._reported_m[along], self._measured_m[along], 0.0)
+
+    def along_gripper_axis(self, tolerance_rad: float | None) -> Check:
+        name, what = "move_gripper_axis", "along a gripper axis"
+        if self._poses.circumstances.position_only:
+            needs = f"a move {what}, measured with a rigid body"
+            return Check(name, "not_tested", "Mocap gives no orientation.", needs)
+        if tolerance_rad is None:
+            return Check(name, "not_tested", "No orientation tolerance is set.")
+        start = self._start[self._long]
+        reported_m = self._poses.reported.inverse()[start].rotate_vectors(
+            self._reported_m[self._long]
+        )
+        along = np.abs(reported_m).max(axis=1) >= self._length_m[self._long] * math.cos(_ALONG_RAD)
+        X_measured = self._poses.measured.inverse()[start[along]]
+        measured_m = X_measured.rotate_vectors(self._measured_m[self._long][along])
+        return self._same_way(name, what, reported_m[along], measured_m, tolerance_rad)
+
+    def turn_in_place(self, held: Bools) -> Check:
+        """A path that merely crosses itself is no turn in place, unless it stops there twice."""
+        away = np.zeros((len(held), len(held)), dtype=bool)
+        away[self._start, self._end] = self._length_m > self._tolerance_m
+        stays = ~np.logical_or.accumulate(away, axis=1)
+        near = np.flatnonzero((stays | (~away & np.outer(held, held)))[self._start, self._end])
+        turn_rad = self._poses.reported[self._start[near]].angle_rad(
+            self._poses.reported[self._end[near]]
+        )
+        turns = near[turn_rad >= math.radians(_TURN_DEG)]
+        if not len(turns):
+            detail = f"The gripper never turns by {_TURN_DEG} deg with the tool centre in place."
+            return Check("turn_in_place", "not_tested", detail)
+        drift_m = float(np.median(norm(self._measured_m[turns] - self._reported_m[turns])))
+        detail = (
+            f"In turns in place of up to {math.degrees(turn_rad.max()):.0f} deg, the tool centre "
+            f"strays by {self._limit.text(drift_m)}."
+        )
+        return Check("turn_in_place", self._limit.judge(drift_m).outcome, detail)
+
+    def _same_way(
+        self, name: str, what: str, reported_m: Floats, measured_m: Floats, slack_rad: float
+    ) -> Check:
+        """Judge half the difference between the moves, since either end may be a tolerance off.
+
+        ``slack_rad`` allows for axes that may themselves be turned by that much.
+        """
+        if not len(reported_m):
+            needs = f"a move of {self._shortest_m * 1000:g} mm or more {what}"
+            return Check(name, "not_tested", f"The gripper never moves far enough {what}.", needs)
+        length_m, difference_m = norm(reported_m), norm(measured_m - reported_m)
+        excess_m = float(np.median(np.maximum(difference_m - slack_rad * length_m, 0)))
+        allowed_m = 2 * self._tolerance_m + slack_rad * float(np.median(length_m))
+        off_rad = np.arctan2(
+            norm(np.cross(reported_m, measured_m)), np.sum(reported_m * measured_m, 1)
+        )
+        detail = (
+            f"Moves {what} differ in mocap by {self._limit.text(float(np.median(difference_m)))}, "
+            f"and by {math.degrees(np.median(off_rad)):.1f} deg in direction. "
+            f"The tolerances allow {self._limit.text(allowed_m)}."
+        )
+        return Check(name, self._limit.judge(excess_m / 2).outcome, detail)

@@ -1,0 +1,180 @@
+"""The checks of the acceptance procedure."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.data.results import Check, Judged, Target, worst
+from nino_pose_verify.geometry.arrays import Floats, norm, runs
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.verdict.checks import frames
+from nino_pose_verify.verdict.checks.motion import MOTION_CHECKS, motion_checks
+from nino_pose_verify.verdict.judged_samples import FEWEST_SAMPLES, SEVERAL_TOLERANCES, Evidence
+from nino_pose_verify.verdict.limits import Limit
+
+#: An error of this many tolerances that lasts this long fails, whatever the statistic.
+_GROSS_TOLERANCES, _GROSS_S = 3, 0.5
+_FEWEST_VISITS = 3
+
+_FURTHER_CHECKS = (
+    "different_poses",
+    "valid_rotations",
+    "transform_direction",
+    *MOTION_CHECKS,
+    "origin",
+    "repeatability",
+    "calculated_pose",
+)
+
+
+def run_checks(
+    evidence: Evidence,
+    position: Judged,
+    orientation: Judged,
+    targets: Sequence[Target],
+    *,
+    frames_fitted_here: bool,
+) -> tuple[Check, ...]:
+    """Return every check, always the same ones in the same order."""
+    rows = evidence.rows
+    if evidence.judged.sum() < FEWEST_SAMPLES:
+        names = ("position_error", "orientation_error", *_FURTHER_CHECKS)
+        return _untested(names, "There are too few samples to judge.")
+    errors = (
+        _error(evidence, rows.position_error_m, position, evidence.position),
+        _error(evidence, rows.orientation_error_rad, orientation, evidence.orientation),
+    )
+    tolerance_m = position.tolerance
+    if tolerance_m is None:
+        return errors + _untested(_FURTHER_CHECKS, "No position tolerance is set.")
+    different = _different_poses(evidence, tolerance_m)
+    return (
+        *errors,
+        different,
+        frames.valid_rotations(evidence, tolerance_m),
+        frames.transform_direction(evidence, tolerance_m),
+        *motion_checks(evidence, tolerance_m),
+        frames.origin(
+            evidence,
+            different_poses=different.outcome == "pass",
+            frames_fitted_here=frames_fitted_here,
+        ),
+        _repeatability(targets, evidence.position),
+        _calculated_pose(evidence),
+    )
+
+
+def _untested(names: Sequence[str], why: str) -> tuple[Check, ...]:
+    return tuple(Check(name, "not_tested", why) for name in names)
+
+
+def _error(evidence: Evidence, errors: Floats, judged: Judged, limit: Limit) -> Check:
+    name = f"{limit.quantity}_error"
+    if judged.error is None:
+        return Check(name, "not_tested", "Mocap gives no orientation.")
+    statistic = evidence.settings.judged_statistic
+    size = f"The {limit.quantity} error's {statistic} is {limit.text(judged.error)}"
+    T, U = limit.tolerance, limit.uncertainty
+    if T is None:
+        return Check(name, "inconclusive", f"{size}. Set {limit.setting} to have it judged.")
+    bound = f"the limit of {limit.text(T)}"
+    gross = max(_GROSS_TOLERANCES * T, T + U)
+    if judged.outcome == "fail":
+        return Check(name, "fail", f"{size}, over {bound}.")
+    if lasting := _lasting_excess(evidence, errors, gross, limit):
+        return Check(name, "fail", f"{size}, but {lasting}, against {bound}.")
+    if judged.outcome == "pass":
+        return Check(name, "pass", f"{size}, within {bound}.")
+    if U >= T:
+        detail = (
+            f"{size}, but nothing can pass: the measurement's uncertainty of {limit.text(U)} is "
+            f"no smaller than {bound}. Measure more precisely, or raise {limit.setting}."
+        )
+    else:
+        detail = f"{size}, closer to {bound} than the measurement's uncertainty of {limit.text(U)}."
+    return Check(name, "inconclusive", detail)
+
+
+def _lasting_excess(evidence: Evidence, errors: Floats, gross: float, limit: Limit) -> str:
+    """Describe the longest run of judged samples over ``gross``, if it is long enough to fail."""
+    rows, e = evidence.rows, errors[evidence.judged]
+    starts, ends = runs(e > gross)
+    if not len(starts):
+        return ""
+    until_s = np.append(0, np.cumsum(rows.duration_s[evidence.judged]))
+    longest = np.argmax(until_s[ends] - until_s[starts])
+    start, end = starts[longest], ends[longest]
+    lasts_s = until_s[end] - until_s[start]
+    # Stamps jitter, so half a second's worth of samples can come to a little less.
+    if lasts_s < 0.98 * _GROSS_S:
+        return ""
+    peak = limit.text(float(e[start:end].max()))
+    if rows.circumstances.still:
+        return f"a posture is off by {peak}"
+    from_s = rows.elapsed_s[evidence.judged][start]
+    return (
+        f"from {from_s:.1f} s it stays over {limit.text(gross)} for {lasts_s:.1f} s, up to {peak}"
+    )
+
+
+def _different_poses(evidence: Evidence, tolerance_m: float) -> Check:
+    p = evidence.key_poses.reported.position_m
+    a = p[np.argmax(norm(p - p.mean(axis=0)))]
+    side = p[np.argmax(norm(p - a))] - a
+    length_m = float(norm(side))
+    height_m = float(norm(np.cross(p - a, side)).max()) / length_m if length_m else 0.0
+    needed_m, text = SEVERAL_TOLERANCES * tolerance_m, evidence.position.text
+    extent = f"The poses span {text(length_m)}, and {text(height_m)} across that"
+    if height_m >= needed_m:
+        return Check("different_poses", "pass", f"{extent}.")
+    detail = (
+        f"{extent}, which can hide a swapped axis. Move the gripper to three places that are "
+        f"{text(needed_m)} apart and not in a line."
+    )
+    return Check("different_poses", "inconclusive", detail)
+
+
+def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
+    """Scatter that the robot reports itself is no disagreement with mocap, so it does not count."""
+    scatter_m = {
+        target.name: min(target.repeatability_m, target.unreported_repeatability_m)
+        for target in targets
+        if target.visits >= _FEWEST_VISITS
+    }
+    if not scatter_m:
+        return Check("repeatability", "not_tested", f"No pose is held {_FEWEST_VISITS} times.")
+    name = max(scatter_m, key=scatter_m.__getitem__)
+    detail = (
+        f"Apart from what the robot reports itself, visits scatter by at most "
+        f"{limit.text(scatter_m[name])} (RP, at {name})."
+    )
+    return Check("repeatability", limit.judge(scatter_m[name]).outcome, detail)
+
+
+def _calculated_pose(evidence: Evidence) -> Check:
+    rows, name = evidence.rows, "calculated_pose"
+    if rows.circumstances.calculated_stands_in:
+        return Check(
+            name, "not_tested", "The calculated pose is the only one that the robot gives."
+        )
+    known = evidence.judged & ~np.isnan(rows.calculated).any(axis=1)
+    if not rows.calculated.size or known.sum() < FEWEST_SAMPLES:
+        return Check(name, "not_tested", "It takes a robot model and joint feedback.")
+    reported, calculated = rows.reported[known], Pose.from_values(rows.calculated[known])
+    outcomes, sizes = [], []
+    for limit, differences in (
+        (evidence.position, reported.distance_m(calculated)),
+        (evidence.orientation, reported.angle_rad(calculated)),
+    ):
+        errors = np.full(len(rows), np.nan)
+        errors[known] = differences
+        judged = evidence.judge(errors, limit)
+        sizes.append(limit.text(judged.error or 0.0))
+        if limit.tolerance is not None:
+            outcomes.append(judged.outcome)
+    detail = (
+        f"The pose calculated from joint feedback is {' and '.join(sizes)} from the reported one."
+    )
+    return Check(name, worst(outcomes), detail)

@@ -1,0 +1,86 @@
+"""What the checks work on: the judged samples, their weights and a few key poses among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import Judged
+from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.statistic import Weights, rows_in
+
+#: Any verdict needs this many judged samples.
+FEWEST_SAMPLES = 3
+#: Poses count as different, and a move as made, at this many position tolerances.
+SEVERAL_TOLERANCES = 3
+
+_MOST_KEY_POSES = 400
+_KEY_BLOCK_S = 0.3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """``judged`` selects the compared samples that ``judged_samples`` asks for."""
+
+    rows: Comparison
+    judged: Bools
+    settings: Settings
+    settled: Bools | None = None
+    """Which samples are in holds, if those are known."""
+
+    @property
+    def position(self) -> Limit:
+        """The limit on position errors."""
+        return Limit.position(self.settings)
+
+    @property
+    def orientation(self) -> Limit:
+        """The limit on orientation errors."""
+        return Limit.orientation(self.settings)
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The time that each sample counts for."""
+        return Weights(self.rows, self.settings)
+
+    def judge(self, errors: Floats, limit: Limit) -> Judged:
+        """Hold the judged statistic of one error a row against a limit."""
+        return limit.judge(self.weights.judged_error(errors, self.judged, limit.tolerance))
+
+    @cached_property
+    def key_poses(self) -> Comparison:
+        """Judged samples that are spread over the motion, however long each part of it took.
+
+        Each has the median error of its own short block of time, so that no single wild sample
+        decides a check.
+        """
+        index = np.flatnonzero(self.judged)
+        size = min(rows_in(self.rows, _KEY_BLOCK_S), max(len(index) // 10, 1))
+        blocks = np.append(index[: len(index) // size * size], index[-size:]).reshape(-1, size)
+        badness = self.rows.position_error_m[blocks]
+        badness = badness + METRES_PER_RAD * np.nan_to_num(self.rows.orientation_error_rad[blocks])
+        middle = np.argsort(badness, axis=1)[:, (size - 1) // 2]
+        typical = self.rows[np.unique(blocks[np.arange(len(blocks)), middle])]
+        return typical[_spread_out(typical.reported, _MOST_KEY_POSES)]
+
+
+def _spread_out(poses: Pose, most: int) -> Bools:
+    """Choose poses one by one, each the farthest from those before."""
+    chosen = np.full(len(poses), len(poses) <= most)
+    if len(poses) > most:
+        turn = poses.as_matrix()[:, :3, :2].reshape(-1, 6) * METRES_PER_RAD
+        points = np.hstack([poses.position_m - poses.position_m[0], turn])
+        squares = np.sum(points**2, axis=1)
+        nearest = np.full(len(points), np.inf)
+        for _ in range(most):
+            pick = int(np.argmax(nearest))
+            chosen[pick] = True
+            nearest = np.minimum(nearest, squares + squares[pick] - 2 * points @ points[pick])
+            nearest[pick] = -np.inf
+    return chosen

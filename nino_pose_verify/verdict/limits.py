@@ -1,0 +1,50 @@
+"""The tolerances and uncertainties that the verdict and every check are held to."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from nino_pose_verify.data.results import Judged
+from nino_pose_verify.settings import Settings
+
+
+@dataclass(frozen=True)
+class Limit:
+    """The tolerance T and the uncertainty U of one quantity, in metres or radians."""
+
+    quantity: str
+    setting: str
+    tolerance: float | None
+    uncertainty: float
+
+    @classmethod
+    def position(cls, settings: Settings) -> Limit:
+        """Return the limit on position errors."""
+        return cls(
+            "position",
+            "position_tolerance_m",
+            settings.position_tolerance_m,
+            settings.position_uncertainty_m,
+        )
+
+    @classmethod
+    def orientation(cls, settings: Settings) -> Limit:
+        """Return the limit on orientation errors."""
+        tolerance_deg = settings.orientation_tolerance_deg
+        return cls(
+            "orientation",
+            "orientation_tolerance_deg",
+            None if tolerance_deg is None else math.radians(tolerance_deg),
+            math.radians(settings.orientation_uncertainty_deg),
+        )
+
+    def judge(self, error: float | None) -> Judged:
+        """Hold an error against this limit."""
+        return Judged(error, self.tolerance, self.uncertainty)
+
+    def text(self, value: float) -> str:
+        """Return a value as people read it, in millimetres or degrees."""
+        if self.quantity == "position":
+            return f"{value * 1000:.2f} mm"
+        return f"{math.degrees(value):.2f} deg"

@@ -1,0 +1,105 @@
+"""Rests, and statistics in which idle time dilutes nothing."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+
+#: The most that one rest counts for, in the judged error and in coverage.
+REST_CAP_S = 2.0
+#: A robot that sways by no more than this, or than twice the tolerance, is at rest.
+_REST_M, _REST_RAD = 0.02, math.radians(5)
+
+
+def rows_in(rows: Comparison, seconds: float) -> int:
+    """Return how many samples span that time: at least one."""
+    return max(1, round(seconds * NS_PER_S / rows.period_ns))
+
+
+def stays(
+    rows: Comparison, radius_m: float, radius_rad: float, may_begin: Bools | None = None
+) -> Ints:
+    """Number the stretches in which the reported pose stays near where the stretch began.
+
+    Rows between the end of one stretch and the next row that ``may_begin`` one get -1.
+    """
+    stride = rows_in(rows, 0.1)
+    points = rows.reported[::stride].as_values().tolist()
+    allowed = [True] * len(points) if may_begin is None else may_begin[::stride].tolist()
+    least_dot = math.cos(min(radius_rad, math.pi) / 2)
+    numbers, count, anchor = [], 0, None
+    for point, may in zip(points, allowed, strict=True):
+        if anchor is not None:
+            dot = (
+                point[3] * anchor[3]
+                + point[4] * anchor[4]
+                + point[5] * anchor[5]
+                + point[6] * anchor[6]
+            )
+            if math.dist(point[:3], anchor[:3]) > radius_m or abs(dot) < least_dot:
+                anchor = None
+        if anchor is None and may:
+            anchor, count = point, count + 1
+        numbers.append(-1 if anchor is None else count - 1)
+    return np.repeat(np.array(numbers, dtype=np.int64), stride)[: len(rows)]
+
+
+class Weights:
+    """Weighs samples by the time that they stand for, a rest by at most `REST_CAP_S`."""
+
+    def __init__(self, rows: Comparison, settings: Settings) -> None:
+        self._rest = stays(
+            rows,
+            max(_REST_M, 2 * (settings.position_tolerance_m or 0)),
+            max(_REST_RAD, 2 * (Limit.orientation(settings).tolerance or 0)),
+        )
+        self._duration_s = rows.duration_s
+        self._block = rows_in(rows, 0.5)
+        self._statistic = settings.judged_statistic
+
+    def seconds(self, selected: Bools) -> Floats:
+        """Return the weight of each selected sample."""
+        return _capped(self._duration_s[selected], self._rest[selected])
+
+    def judged_error(
+        self, errors: Floats, selected: Bools, tolerance: float | None
+    ) -> float | None:
+        """Return ``judged_statistic`` of the selected errors, or None if there are none.
+
+        The part of a rest that is spent over the tolerance counts as a rest of its own, so that
+        a gripper that sags for a while is not drowned by the minutes in which it did not.
+        """
+        selected = selected & ~np.isnan(errors)
+        e = errors[selected]
+        if not len(e):
+            return None
+        if self._statistic == "max":
+            return float(e.max())
+        block = np.arange(len(e)) // self._block
+        over = (np.bincount(block, e) / np.bincount(block))[block] > (tolerance or np.inf)
+        weights = _capped(self._duration_s[selected], 2 * self._rest[selected] + over)
+        if self._statistic == "rmse":
+            return float(np.sqrt(np.average(e**2, weights=weights)))
+        return weighted_quantile(e, weights, 0.95)
+
+
+def _capped(duration_s: Floats, group: Ints) -> Floats:
+    """Scale the durations so that no group's add up to more than `REST_CAP_S`."""
+    return np.asarray(
+        duration_s * np.minimum(1, REST_CAP_S / np.bincount(group, duration_s)[group])
+    )
+
+
+def weighted_quantile(values: Floats, weights: Floats, quantile: float) -> float:
+    """Return the quantile. For equal weights it is numpy's, which interpolates linearly."""
+    order = np.argsort(values)
+    w = weights[order]
+    centres = np.cumsum(w) - w / 2
+    wanted = centres[0] + quantile * (centres[-1] - centres[0])
+    return float(np.interp(wanted, centres, values[order]))

@@ -1,0 +1,287 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nino_pose_verify.diagnosis import diagnose, gross_mistakes
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.pipeline.assembly import assemble
+from nino_pose_verify.pipeline.segment import compare
+from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.simulator import Simulator
+from nino_pose_verify.verdict.evaluation import evaluate
+
+MOUNTED = {
+    "true_mocap_in_reference": (1.0, -0.5, 0.02, 0.0, 0.0, math.sin(0.3), math.cos(0.3)),
+    "true_gripper_in_body": (0.03, -0.02, 0.05, 0.2, 0.4, -0.4, 0.8),
+}
+NO_FRAMES = {"mocap_in_reference": IDENTITY, "gripper_in_body": IDENTITY}
+NO_TOLERANCES = {"position_tolerance_m": None, "orientation_tolerance_deg": None}
+
+
+def simulated(fault="", given=None, model=True, **options):
+    """Return a simulated take, and the lab's settings with ``given`` on top."""
+    simulator = Simulator(SimSettings(fault=fault, **{"duration_s": 10.0, **MOUNTED, **options}))
+    tolerances = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
+    settings = Settings(**{**simulator.true_settings(), **tolerances, **(given or {})})
+    data = assemble(simulator.recording(), None, simulator.robot.model if model else None, settings)
+    return data.longest, data.settings
+
+
+def kinds(findings):
+    return [finding.kind for finding in findings]
+
+
+def passes(take, settings, findings):
+    fixed = settings.replace(**findings[0].settings)
+    return evaluate(compare([take], fixed), fixed).verdict == "pass"
+
+
+def with_mocap(take, change):
+    X = change(Pose(take.mocap.position, take.mocap.quaternion))
+    return replace(
+        take, mocap=replace(take.mocap, position=X.position_m, quaternion=X.quaternion_xyzw)
+    )
+
+
+def late(take, seconds):
+    stamps_ns = take.mocap.stamps_ns + int(seconds * 1e9)
+    return replace(take, mocap=replace(take.mocap, stamps_ns=stamps_ns))
+
+
+@pytest.mark.parametrize(
+    ("fault", "fix", "words"),
+    [
+        ("units", {"mocap_units": "mm"}, "millimetres"),
+        ("units:100", {}, "100 times"),
+        ("axis_map", {"mocap_axes": "x,-z,y"}, "Y up"),
+        ("handedness:z", {"mocap_axes": "x,y,-z"}, "left-handed"),
+        ("handedness:position_x", {}, "mirrored in x"),
+        ("quaternion_order", {"mocap_quaternion_order": "wxyz"}, "hold w, x, y, z"),
+        ("quaternion_order:yzwx", {}, "hold y, z, w, x"),
+        ("inverted_transform", {"mocap_inverted": "pose"}, "inverse pose"),
+        ("inverted_transform:rotation", {"mocap_inverted": "rotation"}, "rotation"),
+        ("angle_units", {}, "in degrees"),
+        ("angle_units:joint_states", {"joint_units": "deg"}, "reported poses are right"),
+        ("angle_units:table", {"angle_units": "deg"}, "in degrees"),
+        ("euler_order:szxy", {"euler_order": "szxy"}, "szxy"),
+        ("clock_offset", {"mocap_delay_s": pytest.approx(0.12, abs=5e-4)}, "120 ms late"),
+        ("clock_drift", {}, "gains 19."),
+        ("joint_sign", {}, "r_elbow"),
+        ("base_motion", {}, "base moves"),
+        ("unexplained", {}, "varies with posture"),
+    ],
+)
+def test_each_fault_of_the_simulator_is_the_only_finding(fault, fix, words):
+    take, settings = simulated(fault)
+    (finding,) = diagnose([take], settings)
+    assert (finding.kind, finding.settings) == (fault.split(":")[0], fix)
+    assert words in finding.message
+
+
+@pytest.mark.parametrize("fault", ["world_offset", "tool_offset", "units axis_map clock_offset"])
+def test_the_first_finding_has_the_whole_fix(fault):
+    take, settings = simulated(fault)
+    findings = diagnose([take], settings)
+    assert kinds(findings) == fault.split()
+    assert passes(take, settings, findings)
+    assert findings[0].position_after_m < 0.001 < 0.01 < findings[0].position_before_m
+    source = findings[0].settings.get("calibration_source")
+    assert source == (None if "units" in fault else "suggested")
+
+
+@pytest.mark.parametrize(("fault", "degrees"), [("joint_offset", -4), ("backlash", 6)])
+def test_a_joint_is_given_with_its_size(fault, degrees):
+    take, settings = simulated(f"{fault}:r_elbow:{degrees}")
+    (finding,) = diagnose([take], settings)
+    assert finding.joints == {"r_elbow": pytest.approx(math.radians(degrees), rel=0.02)}
+
+
+def test_the_last_joint_and_the_tool_are_both_named():
+    take, settings = simulated("joint_offset:r_wrist_yaw:5")
+    findings = diagnose([take], settings)
+    assert kinds(findings) == ["joint_offset", "tool_offset"]
+    assert "cannot tell" in findings[1].message
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "wrong", "right"),
+    [
+        ("units", "mocap_units", "mm", "m"),
+        ("axis_map", "mocap_axes", "y_up", "x,y,z"),
+        ("handedness", "mocap_axes", "x,-y,z", "x,y,z"),
+        ("quaternion_order", "mocap_quaternion_order", "wxyz", "xyzw"),
+        ("inverted_transform", "mocap_inverted", "pose", "none"),
+    ],
+)
+def test_a_wrong_setting_is_a_fault_too(kind, name, wrong, right):
+    take, settings = simulated(given={name: wrong})
+    (finding,) = diagnose([take], settings)
+    assert (finding.kind, finding.settings) == (kind, {name: right})
+
+
+def test_new_axes_replace_the_given_ones_and_those_of_the_calibration():
+    made_for = ("gripper_frame=r_gripper", "mocap_axes=y,-x,z")
+    take, settings = simulated("axis_map", {"mocap_axes": "y,-x,z", "calibrated_for": made_for})
+    assert diagnose([take], settings)[0].settings == {
+        "mocap_axes": "x,-z,y",
+        "calibrated_for": ("gripper_frame=r_gripper", "mocap_axes=x,-z,y"),
+    }
+
+
+def test_y_up_that_turns_the_world_alone():
+    take, settings = simulated()
+    take = with_mocap(take, lambda X: Pose.from_axis_angle((0, 0, 0), (1, 0, 0), -np.pi / 2) @ X)
+    findings = diagnose([take], settings)
+    assert kinds(findings) == ["axis_map"]
+    assert findings[0].settings["mocap_axes"] == "x,-z,y"
+    assert passes(take, settings, findings)
+
+
+@pytest.mark.parametrize("fault", ["", "units axis_map", "handedness:z"])
+def test_a_lab_without_a_calibration_is_told_to_calibrate_after_its_mistakes(fault):
+    take, settings = simulated(fault, NO_FRAMES)
+    findings = diagnose([take], settings)
+    mistakes = [each.split(":")[0] for each in fault.split()]
+    assert kinds(findings)[: len(mistakes)] == mistakes
+    assert sorted(kinds(findings)[len(mistakes) :]) == ["tool_offset", "world_offset"]
+    assert "nino-verify calibrate" in findings[len(mistakes)].message
+    assert passes(take, settings, findings)
+
+
+@pytest.mark.parametrize("seconds", [-1.7e9, 37.0, 2.0])
+def test_another_clock_is_found_from_the_motion(seconds):
+    take, settings = simulated()
+    (finding,) = diagnose([late(take, seconds)], settings)
+    assert finding.settings == {"mocap_clock_offset_s": pytest.approx(seconds, abs=1e-3)}
+
+
+def test_clocks_that_never_meet_are_named_even_at_rest():
+    take, settings = simulated(motion="rest", sway_m=0.0)
+    (finding,) = diagnose([late(take, 500)], settings)
+    assert (finding.kind, finding.settings) == ("clock_offset", {})
+    assert "500.0 s after" in finding.message
+
+
+def test_a_marker_that_slips_during_the_recording():
+    take, settings = simulated()
+    slips = np.arange(len(take.mocap))[:, None] > 0.6 * len(take.mocap)
+    take = with_mocap(take, lambda X: X @ Pose(slips * np.array([0.02, 0, 0])))
+    (finding,) = diagnose([take], settings)
+    assert (finding.kind, finding.settings) == ("tool_offset", {})
+    assert "about 6." in finding.message
+
+
+def test_joints_in_degrees_show_without_a_model():
+    take, settings = simulated("angle_units", model=False)
+    assert kinds(diagnose([take], settings)) == ["angle_units"]
+
+
+def test_the_wrong_body_is_unexplained():
+    (take, settings), (other, _) = simulated(), simulated(seed=5)
+    assert kinds(diagnose([replace(take, mocap=other.mocap)], settings)) == ["unexplained"]
+
+
+def test_bursts_of_outliers_are_unexplained_and_hide_no_cause():
+    take, settings = simulated("units")
+    wild = np.arange(len(take.mocap))[:, None] % 120 < 14
+    take = with_mocap(take, lambda X: Pose(wild * np.array([0, 150, 0])) @ X)
+    findings = diagnose([take], settings)
+    assert kinds(findings) == ["units", "unexplained"]
+    assert "far off" in findings[1].message
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"), [("units", ["units"]), ("world_offset", []), ("unexplained", [])]
+)
+def test_without_tolerances_only_gross_mistakes_are_named(fault, expected):
+    take, settings = simulated(fault, NO_TOLERANCES)
+    assert kinds(diagnose([take], settings)) == expected
+
+
+@pytest.mark.parametrize(("fault", "expected"), [("units", ["units"]), ("tool_offset", [])])
+def test_one_pose_shows_no_more_than_a_gross_mistake(fault, expected):
+    take, settings = simulated(fault, motion="rest")
+    assert kinds(diagnose([take], settings)) == expected
+
+
+def test_one_pose_without_a_calibration_is_not_blamed_on_the_axes():
+    take, settings = simulated("units", NO_FRAMES, motion="rest")
+    assert kinds(diagnose([take], settings))[0] == "units"
+    assert diagnose([take], settings.replace(mocap_units="mm")) == ()
+
+
+def test_fitted_frames_are_fitted_again_and_never_blamed():
+    take, settings = simulated("inverted_transform world_offset", NO_FRAMES)
+    (finding,) = diagnose([take], settings, fitted=True)
+    assert finding.settings == {"mocap_inverted": "pose"}
+    assert finding.position_after_m < 0.001
+
+
+@pytest.mark.parametrize(
+    "fault", ["units", "handedness", "quaternion_order", "inverted_transform", "euler_order"]
+)
+def test_gross_mistakes_show_before_any_calibration(fault):
+    take, settings = simulated(fault, NO_FRAMES | NO_TOLERANCES)
+    assert kinds(gross_mistakes(late(take, -1.7e9), settings)) == [fault]
+
+
+@pytest.mark.parametrize("fault", ["", "axis_map", "clock_offset", "joint_offset", "unexplained"])
+def test_what_a_calibration_absorbs_or_a_robot_does_is_no_gross_mistake(fault):
+    assert gross_mistakes(*simulated(fault, NO_FRAMES)) == ()
+
+
+def test_ten_seconds_at_the_live_rate_are_enough():
+    take, settings = simulated("joint_offset", tf_rate_hz=10.0)
+    assert kinds(diagnose([take], settings))[0] == "joint_offset"
+
+
+def test_the_same_input_gives_the_same_findings_and_stays_as_it_is():
+    take, settings = simulated("units backlash")
+    position, q = take.mocap.position.copy(), take.feedback.joints_at(take.robot.stamps_ns)
+    assert diagnose([take], settings) == diagnose([take], settings)
+    np.testing.assert_array_equal(take.mocap.position, position)
+    np.testing.assert_array_equal(take.feedback.joints_at(take.robot.stamps_ns), q)
+
+
+def _mocap(take, **changes):
+    return replace(take, mocap=replace(take.mocap, **changes))
+
+
+ODD_DATA = {
+    "no mocap": lambda t: replace(t, mocap=t.mocap[:0]),
+    "no robot": lambda t: replace(t, robot=t.robot[:0]),
+    "three frames": lambda t: replace(t, mocap=t.mocap[100:400:100]),
+    "five frames": lambda t: replace(t, mocap=t.mocap[100:600:100]),
+    "five poses": lambda t: replace(t, robot=t.robot[100:105]),
+    "NaN": lambda t: _mocap(t, position=t.mocap.position * np.nan),
+    "zero quaternions": lambda t: _mocap(t, quaternion=t.mocap.quaternion * 0),
+    "huge": lambda t: _mocap(t, position=t.mocap.position * 1e11),
+    "tiny": lambda t: _mocap(t, position=t.mocap.position * 1e-30),
+    "one position": lambda t: _mocap(t, position=t.mocap.position * 0 + 1),
+    "one stamp": lambda t: _mocap(t, stamps_ns=t.mocap.stamps_ns * 0),
+    "shuffled": lambda t: _mocap(
+        t, position=np.random.default_rng(0).permutation(t.mocap.position)
+    ),
+    "mostly lost": lambda t: _mocap(
+        t, position=np.where(np.arange(len(t.mocap))[:, None] % 3, np.nan, 2 * t.mocap.position)
+    ),
+    "robot at its origin": lambda t: replace(
+        t, robot=PoseTimeline(t.robot.stamps_ns, Pose(0 * t.robot.poses.position_m))
+    ),
+    "empty base": lambda t: replace(t, base=t.mocap[:0]),
+    "itself as base": lambda t: replace(t, base=t.mocap),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ODD_DATA)
+def test_odd_data_gives_no_error_and_no_frame_to_apply(name):
+    take, settings = simulated(duration_s=6.0)
+    take = ODD_DATA[name](take)
+    for finding in (*diagnose([take], settings), *gross_mistakes(take, settings)):
+        assert "nan" not in finding.message.split()
+        assert "calibration_source" not in finding.settings
