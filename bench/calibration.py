@@ -15,7 +15,7 @@ from nino_pose_verify.calibration import CalibrationResult, fit_calibration
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.assembly import assemble
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.settings import SimSettings
@@ -59,7 +59,7 @@ def random_rig(seed: int, **changes: Any) -> SimSettings:
     return SimSettings(**rig | changes)
 
 
-def record(rig: SimSettings) -> tuple[Take, Settings]:
+def record(rig: SimSettings) -> tuple[Segment, Settings]:
     """Return the rig's take, and settings that say nothing of its frames or its delay."""
     simulator = Simulator(rig)
     known = {k: v for k, v in simulator.true_settings().items() if k not in _FITTED}

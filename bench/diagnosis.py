@@ -59,7 +59,7 @@ def run(case: Case) -> Outcome:
     """Diagnose a case, and verify it again with the suggested file."""
     data = case.load()
     start_s = time.process_time()
-    findings = diagnose(data.takes, data.settings)
+    findings = diagnose(data.segments, data.settings)
     seconds, fixed = time.process_time() - start_s, None
     if case.kinds and case.correctable:
         with tempfile.TemporaryDirectory() as folder:
@@ -73,7 +73,7 @@ def run(case: Case) -> Outcome:
 def verified(case: Case, settings: Settings | None = None) -> VerificationResult:
     """Return the verification of a case."""
     data = case.load(settings)
-    return evaluate(compare(data.takes, data.settings), data.settings)
+    return evaluate(compare(data.segments, data.settings), data.settings)
 
 
 def cases(kinds: Sequence[str], count: int, first_seed: int) -> Iterator[Case]:

@@ -51,7 +51,7 @@ def verify(
         if result.verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            result = replace(result, findings=diagnose(data.takes, result.settings, fitted=fit))
+            result = replace(result, findings=diagnose(data.segments, result.settings, fitted=fit))
     reasons = result.reasons
     if data.inputs["incomplete"]:
         reasons += ("The recording is incomplete, so this covers only the part that survives.",)
@@ -118,7 +118,7 @@ def _verify_given(data: Assembly, sync: bool) -> VerificationResult:
         settings = fit_time_offset(data.longest, settings)
     fitted: Fitted = "time_offset" if sync else "nothing"
     return evaluate(
-        compare(data.takes, settings), settings, data.notes, fitted=fitted, labels=data.labels
+        compare(data.segments, settings), settings, data.notes, fitted=fitted, labels=data.labels
     )
 
 
@@ -132,7 +132,7 @@ def _verify_fitted(data: Assembly) -> VerificationResult:
 
 def _unfitted(data: Assembly, error: CannotFitError) -> VerificationResult:
     """Judge nothing, since errors under frames or a clock that nobody vouches for mean nothing."""
-    rows = compare(data.takes, data.settings)
+    rows = compare(data.segments, data.settings)
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
     return replace(
@@ -150,9 +150,7 @@ def _held_out(data: Assembly, calibration: CalibrationResult) -> Comparison:
     """Return every row as compared under the fold that did not see it."""
     parts, indices = [], []
     for fold in calibration.folds:
-        rows = compare(data.takes, fold.settings)
+        rows = compare(data.segments, fold.settings)
         indices.append(np.flatnonzero(fold.holds_out(rows.stamps_ns)))
         parts.append(rows[indices[-1]])
-    return Comparison.concatenate(parts, parts[0].circumstances)[
-        np.argsort(np.concatenate(indices))
-    ]
+    return Comparison.concatenate(parts, parts[0].run_info)[np.argsort(np.concatenate(indices))]

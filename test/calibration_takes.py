@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from nino_pose_verify import Pose, Settings
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 
 EPOCH_S = 1_700_000_000
 R_WM, P_WM = Rotation.from_euler("xyz", [100, -30, 160], degrees=True), np.array([2.0, -1.0, 0.5])
@@ -32,7 +32,7 @@ def between(motion, start_s, end_s):
     return lambda t: motion(np.clip(t, start_s, end_s))
 
 
-def take_of(motion, robot_s=(0, 30), mocap_s=None, offset_s=0.0, **options):
+def segment_of(motion, robot_s=(0, 30), mocap_s=None, offset_s=0.0, **options):
     """Return a robot at 100 Hz in Unix time, and mocap at 120 Hz with stamps that much later."""
     robot_t, mocap_t = np.arange(*robot_s, 0.01), np.arange(*(mocap_s or robot_s), 1 / 120) + 0.003
     return _take(motion(robot_t), robot_t, motion(mocap_t), mocap_t, offset_s, **options)
@@ -41,11 +41,11 @@ def take_of(motion, robot_s=(0, 30), mocap_s=None, offset_s=0.0, **options):
 def postures_of(values, **options):
     """Return a posture table with a row for each position and rotation vector."""
     t = 2.0 * np.arange(len(values))
-    return replace(_take(values, t, values, t, 0, **options), still=True)
+    return replace(_take(values, t, values, t, 0, **options), is_posture_table=True)
 
 
-def with_mocap(take, **changes):
-    return replace(take, mocap=replace(take.mocap, **changes))
+def with_mocap(segment, **changes):
+    return replace(segment, mocap=replace(segment.mocap, **changes))
 
 
 def frame_errors(settings, name):
@@ -82,7 +82,7 @@ def _take(
     reported = reported + error(reported)
     X_WG = Pose(*noisy(reported[:, :3], Rotation.from_rotvec(reported[:, 3:]), robot_noise))
     frames = np.full(len(robot_t), "world", dtype=object)
-    return Take.of(SampleBatch(_ns(robot_t), X_WG, frames), mocap, Settings())
+    return Segment.of(SampleBatch(_ns(robot_t), X_WG, frames), mocap, Settings())
 
 
 def _ns(times_s):

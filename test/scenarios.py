@@ -78,7 +78,7 @@ def bag(transforms, *streams, **more):
 
 def judge(recording, separate=None, model=None, **changes):
     data = assemble(recording, separate, model, SETTINGS.replace(**changes))
-    return evaluate(compare(data.takes, data.settings), data.settings, data.notes)
+    return evaluate(compare(data.segments, data.settings), data.settings, data.notes)
 
 
 def run(motion=wander, duration_s=20, noise_m=0.0, spoil=None, **changes):

@@ -32,11 +32,11 @@ from nino_pose_verify.data.frames import Frames, calibrated_for
 from nino_pose_verify.data.results import ErrorStatistics
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.estimation import solver as least_squares
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Fit, Free, refine
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, to_ns
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 KEEPABLE = ("mocap_in_reference", "gripper_in_body", "mocap_delay_s")
@@ -51,30 +51,30 @@ _LEAST_POSTURES, _LEAST_POINTS = 4, 6
 
 
 def fit_calibration(
-    take: Take, settings: Settings, keep: Collection[str] = ()
+    segment: Segment, settings: Settings, keep: Collection[str] = ()
 ) -> CalibrationResult:
     """Fit the frames and the delay, except those named in ``keep``.
 
     Raises `CannotFitError`, with the motion to add, if the take cannot support the fit.
     """
-    pairs, free, other_clock = _pair(take, settings, _free(keep))
-    unmatched = not (free.offset or take.still or "mocap_delay_s" in keep)
+    pairs, free, other_clock = _pair(segment, settings, _free(keep))
+    unmatched = not (free.offset or segment.is_posture_table or "mocap_delay_s" in keep)
     fit = _fit(pairs, settings, free)
     blocks, fold_fits = fit_folds(fit, free)
     pairs, covariance = pairs.at(fit.pairs.offset_ns), Covariance.of(fit, free)
 
     fitted = _with_fit(settings, fit, free, other_clock)
-    frames = Frames.of(fitted, take.position_only)
+    frames = Frames.of(fitted, segment.position_only)
     residual = _statistics([pairs.errors(frames)])
     noise = mocap_noise(pairs, frames)
     U = _measurement_uncertainty(noise, covariance.at_tool(fit.pairs, frames), residual)
     # What the user gave may hold what no recording shows. So may a fit that is partly kept.
     if not (settings.calibration_source == "fitted" and free.X_WM and free.X_BG):
         U = {name: max(value, getattr(settings, name)) for name, value in U.items()}
-    base_body = "" if take.base is None else take.base.name
+    base_body = "" if segment.base is None else segment.base.name
     fitted = fitted.replace(
         calibration_source="fitted" if free.X_WM or free.X_BG else settings.calibration_source,
-        calibrated_for=calibrated_for(settings, take.mocap.name, base_body),
+        calibrated_for=calibrated_for(settings, segment.mocap.name, base_body),
         **U,
     )
 
@@ -82,7 +82,7 @@ def fit_calibration(
     for index, fold_fit in enumerate(fold_fits):
         fold = Fold(_with_fit(fitted, fold_fit, free, other_clock), blocks, index)
         unseen = pairs[fold.holds_out(pairs.stamps_ns)].at(fold_fit.pairs.offset_ns)
-        held_out.append(unseen.errors(Frames.of(fold.settings, take.position_only)))
+        held_out.append(unseen.errors(Frames.of(fold.settings, segment.position_only)))
         folds.append(fold)
     uncertainty = _uncertainty(covariance.intervals(fit), fit, free, other_clock)
     return CalibrationResult(
@@ -107,28 +107,28 @@ def _free(keep: Collection[str]) -> Free:
     return Free(*(name not in keep for name in KEEPABLE))
 
 
-def _pair(take: Take, settings: Settings, free: Free) -> tuple[Pairs, Free, bool]:
+def _pair(segment: Segment, settings: Settings, free: Free) -> tuple[Observations, Free, bool]:
     """Return every pair near the right offset, what to fit, and whether the clocks differ."""
-    if take.still:
-        return Pairs.of(take, settings, 0), replace(free, offset=False), False
-    given_ns = Frames.of(settings, take.position_only).offset_ns
-    marker = take.marker(settings)
+    if segment.is_posture_table:
+        return Observations.of(segment, settings, 0), replace(free, offset=False), False
+    given_ns = Frames.of(settings, segment.position_only).offset_ns
+    marker = segment.marker(settings)
     try:
-        offset_ns = find_offset_ns(take, settings, marker)
+        offset_ns = find_offset_ns(segment, settings, marker)
     except CannotFitError as error:
-        pairs = Pairs.of(take, settings, given_ns)
+        pairs = Observations.of(segment, settings, given_ns)
         if len(pairs) >= LEAST_PAIRS and (isinstance(error, NoMatchError) or not free.offset):
             return pairs, replace(free, offset=False), False
         if free.X_WM and free.X_BG:
-            _refuse(motion_shortfall(take.robot, position_only=False))
+            _refuse(motion_shortfall(segment.robot, position_only=False))
         raise
     clock_ns = to_ns(settings.mocap_clock_offset_s)
     if abs(offset_ns - clock_ns) > (_LONGEST_REMAINDER_NS if clock_ns else to_ns(LONGEST_DELAY_S)):
-        return Pairs.of(take, settings, offset_ns), replace(free, offset=True), True
-    return Pairs.of(take, settings, offset_ns if free.offset else given_ns), free, False
+        return Observations.of(segment, settings, offset_ns), replace(free, offset=True), True
+    return Observations.of(segment, settings, offset_ns if free.offset else given_ns), free, False
 
 
-def _fit(pairs: Pairs, settings: Settings, free: Free) -> Fit:
+def _fit(pairs: Observations, settings: Settings, free: Free) -> Fit:
     least = _LEAST_POINTS if pairs.position_only and free.X_WM and free.X_BG else _LEAST_POSTURES
     if len(pairs) < least:
         raise CannotFitError(

@@ -10,7 +10,7 @@ from nino_pose_verify.calibration.support import fit_shortfall
 from nino_pose_verify.data.calibration_results import Blocks
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.motion import progress
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Fit, Free, refine
 
 _FOLDS = 5
@@ -33,11 +33,11 @@ def fit_folds(fit: Fit, free: Free) -> tuple[Blocks, list[Fit]]:
     )
 
 
-def _blocks(pairs: Pairs, count: int) -> Blocks:
+def _blocks(pairs: Observations, count: int) -> Blocks:
     """Cut where equal shares of the motion are done, or of the pairs if there is hardly any."""
     stamps_ns = pairs.stamps_ns
     # Motion that mocap missed does not count.
-    steps = np.diff(progress(pairs.robot, stamps_ns, pairs.still))
+    steps = np.diff(progress(pairs.robot, stamps_ns, pairs.is_posture_table))
     if np.count_nonzero(steps) < 2:
         steps = np.ones(len(steps))
     done = np.append(0.0, np.cumsum(np.minimum(steps, 10 * np.median(steps[steps > 0]))))

@@ -14,7 +14,7 @@ import numpy as np
 from nino_pose_verify.calibration.support import is_poor
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.motion import progress, spread
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Fit, Free, refine
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, to_ns
@@ -52,7 +52,7 @@ class Trial:
     correlation: float
 
     @classmethod
-    def of(cls, pairs: Pairs, correlation: float) -> Trial:
+    def of(cls, pairs: Observations, correlation: float) -> Trial:
         """Fit near the pairs' offset, at which the speeds have that correlation."""
         fit = refine(best_reading(pairs.thinned(_PAIRS)), Free(), _ITERATIONS)
         left, sides = fit.misfit(_PERCENTILE), (fit.pairs.X_WG @ fit.X_BG.inverse(), fit.pairs.X_MB)
@@ -74,7 +74,7 @@ class Trial:
         return bool(np.all((self.mismatch < _RIVAL_RATIO * other.mismatch)[telling]))
 
 
-def best_reading(pairs: Pairs) -> Fit:
+def best_reading(pairs: Observations) -> Fit:
     """Start from the marker as it is, mirrored or inverted, whichever fits: no frame does those."""
     as_it_is, X_MB = closed_form(pairs), pairs.X_MB
     if not is_poor(as_it_is):

@@ -96,7 +96,7 @@ def _orientation_noise_rad(fit: Fit) -> float:
         readings = (pairs, pairs.with_marker(pairs.X_MB.inverse()))
         fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in readings)]
         return float(min(each.misfit()[1] for each in fits))
-    own_rad = 0.0 if pairs.still else float(np.median(scatter(pairs.robot.poses)[1]))
+    own_rad = 0.0 if pairs.is_posture_table else float(np.median(scatter(pairs.robot.poses)[1]))
     lever_m = max(float(norm(fit.X_BG.position_m)), _LEAST_LEVER_M)
     return own_rad if is_poor(fit) else max(own_rad, float(fit.misfit()[0]) / lever_m)
 

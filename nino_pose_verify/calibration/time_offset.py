@@ -22,12 +22,12 @@ from nino_pose_verify.estimation.motion import (
     sparse,
     spread,
 )
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Fit, Free, refine
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 #: A longer offset lies between two clocks, and is no delay of the rig.
@@ -45,31 +45,31 @@ _PROBE_NS, _PROBE_PAIRS, _CLEARLY_WORSE = NS_PER_S // 2, 1000, 1.1
 _WRONG_UNITS_RATIO = 30
 
 
-def fit_time_offset(take: Take, settings: Settings) -> Settings:
+def fit_time_offset(segment: Segment, settings: Settings) -> Settings:
     """Return the settings with the ``mocap_clock_offset_s`` at which the motions agree."""
-    if take.still:
+    if segment.is_posture_table:
         raise InputError("the rows of a posture table are paired already. Leave --sync out.")
-    offset_ns = find_offset_ns(take, settings, take.marker(settings))
+    offset_ns = find_offset_ns(segment, settings, segment.marker(settings))
     return settings.replace(
         mocap_clock_offset_s=(offset_ns - to_ns(settings.mocap_delay_s)) / NS_PER_S
     )
 
 
-def find_offset_ns(take: Take, settings: Settings, marker: PoseTimeline) -> int:
+def find_offset_ns(segment: Segment, settings: Settings, marker: PoseTimeline) -> int:
     """Return the mocap stamp minus the robot's for one instant, or raise `CannotFitError`."""
-    frames = Frames.of(settings, take.position_only)
-    _refuse_rest(take.robot, marker)
-    marker = _in_robot_units(marker, take.robot)
-    X_WB = PoseTimeline(take.robot.stamps_ns, take.robot.poses @ frames.X_BG.inverse())
-    peaks = correlate(X_WB, marker, take.position_only)
+    frames = Frames.of(settings, segment.position_only)
+    _refuse_rest(segment.robot, marker)
+    marker = _in_robot_units(marker, segment.robot)
+    X_WB = PoseTimeline(segment.robot.stamps_ns, segment.robot.poses @ frames.X_BG.inverse())
+    peaks = correlate(X_WB, marker, segment.position_only)
     thinned = sparse(marker, _TRIAL_FRAMES)
     trials: list[Trial] = []
     for start_ns, correlation in _starts(peaks, frames.offset_ns):
         if _worth_trying(start_ns, correlation, trials):
-            pairs = Pairs.of(take, settings, start_ns, thinned)
+            pairs = Observations.of(segment, settings, start_ns, thinned)
             trials += [Trial.of(pairs, correlation or 0.0)] if len(pairs) >= LEAST_PAIRS else []
     chosen = choose(trials, settings)
-    pairs = Pairs.of(take, settings, chosen.offset_ns, marker).thinned(_FINAL_PAIRS)
+    pairs = Observations.of(segment, settings, chosen.offset_ns, marker).thinned(_FINAL_PAIRS)
     fit = refine(best_reading(pairs), Free())
     _refuse_steady(fit)
     return fit.pairs.offset_ns

@@ -8,7 +8,7 @@ import numpy as np
 
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.estimation.motion import progress, scatter
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import (
     BG_SHIFT,
     BG_TURN,
@@ -72,7 +72,7 @@ class Covariance:
             1.96 * np.sqrt(np.abs(np.diag(to_origin @ self.correlated @ to_origin.T)))
         )
 
-    def at_tool(self, pairs: Pairs, frames: Frames) -> Floats:
+    def at_tool(self, pairs: Observations, frames: Frames) -> Floats:
         """Return what the values' scatter adds to a measurement, at 95%, in metres and radians."""
         measured = frames.measured(pairs.X_MB)
         R_WB = quaternion.to_matrix((pairs.X_WG @ frames.X_BG.inverse()).quaternion_xyzw)
@@ -91,14 +91,14 @@ class Covariance:
         return np.asarray(np.percentile(norm(errors), 95, axis=1))
 
 
-def mocap_noise(pairs: Pairs, frames: Frames) -> Floats | None:
+def mocap_noise(pairs: Observations, frames: Frames) -> Floats | None:
     """Return mocap's 95% noise at the tool centre in metres and radians, or None if none shows.
 
     It is read from the scatter between frames, or between rows that repeat a posture.
     """
     measured = frames.measured(pairs.X_MB)
-    if pairs.still:
-        repeats = np.diff(progress(pairs.robot, pairs.stamps_ns, still=True)) == 0
+    if pairs.is_posture_table:
+        repeats = np.diff(progress(pairs.robot, pairs.stamps_ns, is_posture_table=True)) == 0
         if repeats.sum() < _LEAST_REPEATS:
             return None
         error = (pairs.X_WG @ frames.X_GP).inverse() @ measured

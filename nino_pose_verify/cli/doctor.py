@@ -72,11 +72,11 @@ def _listen(args: argparse.Namespace, settings: groups.Settings) -> tuple[Record
         raise InputError("--mocap goes with a recording. Give that as INPUT.")
     duration_s = _DURATION.convert(args.duration_s)
     try:
-        from nino_pose_verify.nodes.graph_probe import survey
+        from nino_pose_verify.nodes.graph_probe import probe_graph
     except ImportError as error:
         raise InputError(
             f"examining the live system needs ROS 2 ({error}). "
             "Source its setup.bash, or give a recording as INPUT."
         ) from None
     console.warn(f"listening to the live system for {duration_s:g} s. Move the gripper meanwhile.")
-    return survey(settings, duration_s)
+    return probe_graph(settings, duration_s)

@@ -29,11 +29,11 @@ class Outcome(IntEnum):
 
 
 @dataclass(frozen=True)
-class Circumstances:
+class RunInfo:
     """What holds for a comparison as a whole."""
 
     position_only: bool = False
-    still: bool = False
+    is_posture_table: bool = False
     """Whether the rows are the postures of a table."""
     joint_names: tuple[str, ...] = ()
     sliding_joints: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Circumstances:
     non_unit_quaternions: int = 0
     """Of ``quaternions``, on the side where their share is larger."""
 
-    def with_robot_quaternions(self, total: int, non_unit: int) -> Circumstances:
+    def with_robot_quaternions(self, total: int, non_unit: int) -> RunInfo:
         """Take the robot's counts in place of mocap's, if its share of bad ones is the larger."""
         total = max(total, non_unit)
         if non_unit * max(self.quaternions, 1) > self.non_unit_quaternions * total:
@@ -79,7 +79,7 @@ class Comparison:
     """Rows of x, y, z, qx, qy, qz, qw, NaN where unknown. No columns without a model."""
     joints: Floats
     commands: Floats
-    circumstances: Circumstances = field(default_factory=Circumstances)
+    run_info: RunInfo = field(default_factory=RunInfo)
 
     def __len__(self) -> int:
         return len(self.stamps_ns)
@@ -89,10 +89,10 @@ class Comparison:
         return replace(self, **columns)
 
     @staticmethod
-    def concatenate(parts: Sequence[Comparison], circumstances: Circumstances) -> Comparison:
+    def concatenate(parts: Sequence[Comparison], run_info: RunInfo) -> Comparison:
         """Join consecutive parts, of which the early ones may lack a model's columns."""
         if len(parts) == 1:
-            return replace(parts[0], circumstances=circumstances)
+            return replace(parts[0], run_info=run_info)
         nothing = np.empty(0, np.int64)
         return Comparison(
             np.concatenate([nothing, *(part.stamps_ns for part in parts)]),
@@ -103,7 +103,7 @@ class Comparison:
             _stack([part.calculated for part in parts]),
             _stack([part.joints for part in parts]),
             _stack([part.commands for part in parts]),
-            circumstances,
+            run_info,
         )
 
     @cached_property
@@ -119,7 +119,7 @@ class Comparison:
     @cached_property
     def orientation_error_rad(self) -> Floats:
         """The angle from reported to measured, NaN where there is none."""
-        known = self.compared & (not self.circumstances.position_only)
+        known = self.compared & (not self.run_info.position_only)
         return np.where(known, self.reported.angle_rad(self.measured), np.nan)
 
     @property

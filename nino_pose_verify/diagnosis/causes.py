@@ -14,14 +14,14 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis import messages
 from nino_pose_verify.diagnosis.choice import Choice, choose
 from nino_pose_verify.diagnosis.findings import findings_of, is_gross
-from nino_pose_verify.diagnosis.hypothesis import DELAY, TOOL, WORLD, Explanation
+from nino_pose_verify.diagnosis.hypothesis import DELAY, TOOL, WORLD, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search, far_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 #: A verification fails if an error of this many tolerances lasts, however few samples have it.
@@ -32,7 +32,7 @@ _BREAKDOWNS = (np.linalg.LinAlgError, InputError)
 
 
 def diagnose(
-    takes: Sequence[Take], settings: Settings, *, fitted: bool = False
+    segments: Sequence[Segment], settings: Settings, *, fitted: bool = False
 ) -> tuple[Finding, ...]:
     """Return the likely causes of errors over the tolerances, the most likely first.
 
@@ -40,39 +40,39 @@ def diagnose(
     fitted to these takes, so that every explanation fits them anew.
     """
     findings: tuple[Finding, ...] = ()
-    if takes:
+    if segments:
         with suppress(*_BREAKDOWNS):
-            findings = _diagnose(max(takes, key=lambda each: len(each.robot)), settings, fitted)
+            findings = _diagnose(max(segments, key=lambda each: len(each.robot)), settings, fitted)
     return findings
 
 
-def gross_mistakes(take: Take, settings: Settings) -> tuple[Finding, ...]:
+def gross_mistakes(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
     """Return the mistakes in reading the data that no choice of frames makes up for."""
     with suppress(*_BREAKDOWNS):
-        scene = Scene.of(take, settings, _given_offset_ns(take, settings))
-        screening = _screening(take, settings, scene)
+        scene = Scene.of(segment, settings, _given_offset_ns(segment, settings))
+        screening = _screening(segment, settings, scene)
         if screening and screening.scene.moves and not screening.sound:
             choice = choose(Search(screening, refit=True))
             return _only_gross(choice, None, refit=True) if choice else ()
     return ()
 
 
-def _diagnose(take: Take, settings: Settings, refit: bool) -> tuple[Finding, ...]:
-    given_ns = _given_offset_ns(take, settings)
-    scene = Scene.of(take, settings, given_ns)
-    as_given = Explanation.as_given(scene) if scene else None
+def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Finding, ...]:
+    given_ns = _given_offset_ns(segment, settings)
+    scene = Scene.of(segment, settings, given_ns)
+    as_given = Hypothesis.as_given(scene) if scene else None
     besides = _misread_joint_states(scene)
     if as_given and not _fails(as_given):
         return besides
-    screening = _screening(take, settings, scene)
+    screening = _screening(segment, settings, scene)
     choice = choose(Search(screening, refit=refit)) if screening else None
     if choice is None:
-        return no_overlap(take, given_ns) if scene is None else besides
+        return no_overlap(segment, given_ns) if scene is None else besides
     before = as_given.judged_errors if as_given else None
     findings: Sequence[Finding] = ()
     if settings.position_tolerance_m is None and settings.orientation_tolerance_deg is None:
         findings = _only_gross(choice, before, refit=refit)
-    elif choice.causes or choice.explanation.scene.moves:
+    elif choice.causes or choice.hypothesis.scene.moves:
         findings = findings_of(choice, before, refit=refit)
     if findings and besides:
         whole = findings[0].settings | besides[0].settings
@@ -80,27 +80,31 @@ def _diagnose(take: Take, settings: Settings, refit: bool) -> tuple[Finding, ...
     return (*findings, *besides)
 
 
-def _given_offset_ns(take: Take, settings: Settings) -> int:
-    return 0 if take.still else Frames.of(settings, take.position_only).offset_ns
+def _given_offset_ns(segment: Segment, settings: Settings) -> int:
+    return 0 if segment.is_posture_table else Frames.of(settings, segment.position_only).offset_ns
 
 
-def _fails(explanation: Explanation) -> bool:
-    scene = explanation.scene
-    if (explanation.judged_errors > scene.limits).any():
+def _fails(hypothesis: Hypothesis) -> bool:
+    scene = hypothesis.scene
+    if (hypothesis.judged_errors > scene.limits).any():
         return True
-    if scene.still:
+    if scene.is_posture_table:
         return False
-    far = (explanation.errors > _LASTING_TOLERANCES * scene.limits[:, None]).any(axis=0)
-    far &= scene.judged & explanation.posture.known
+    far = (hypothesis.errors > _LASTING_TOLERANCES * scene.limits[:, None]).any(axis=0)
+    far &= scene.judged & hypothesis.posture.known
     return bool(np.any(far[1:] & far[:-1]))
 
 
-def _screening(take: Take, settings: Settings, scene: Scene | None) -> Screening | None:
+def _screening(segment: Segment, settings: Settings, scene: Scene | None) -> Screening | None:
     """Sift the readings at the given time offset, or at another if the motions only match there."""
     screenings = [Screening(scene)] if scene else []
-    if take.robot and take.mocap and not (take.still or any(each.close for each in screenings)):
-        offset_ns = distant_offset_ns(take, settings, _given_offset_ns(take, settings))
-        if offset_ns is not None and (other := Scene.of(take, settings, offset_ns)):
+    if (
+        segment.robot
+        and segment.mocap
+        and not (segment.is_posture_table or any(each.close for each in screenings))
+    ):
+        offset_ns = distant_offset_ns(segment, settings, _given_offset_ns(segment, settings))
+        if offset_ns is not None and (other := Scene.of(segment, settings, offset_ns)):
             screenings.append(Screening(other))
     best = min(screenings, key=lambda each: each.cost, default=None)
     if best:
@@ -110,13 +114,13 @@ def _screening(take: Take, settings: Settings, scene: Scene | None) -> Screening
 
 def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[Finding, ...]:
     """Return the findings that need no tolerance: misreadings, other clocks, no calibration."""
-    explanation = choice.explanation
-    gross = [cause for cause in choice.causes if is_gross(explanation, cause)]
-    if not refit and messages.uncalibrated(explanation) and far_frames(explanation):
+    hypothesis = choice.hypothesis
+    gross = [cause for cause in choice.causes if is_gross(hypothesis, cause)]
+    if not refit and messages.uncalibrated(hypothesis) and far_frames(hypothesis):
         gross += [cause for cause in choice.causes if cause in (WORLD, TOOL)]
-    if not refit and abs(explanation.value(DELAY)) > LONGEST_DELAY_S:
+    if not refit and abs(hypothesis.value(DELAY)) > LONGEST_DELAY_S:
         gross.append(DELAY)
-    findings = findings_of(Choice(explanation, tuple(gross)), before, refit=refit)
+    findings = findings_of(Choice(hypothesis, tuple(gross)), before, refit=refit)
     # Of the patterns that have no correction, only wild turning is a mistake in reading.
     return tuple(f for f in findings if f.position_after_m is not None or f.kind == "angle_units")
 

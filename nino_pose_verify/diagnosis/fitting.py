@@ -14,7 +14,7 @@ from nino_pose_verify.diagnosis.hypothesis import (
     SCALE,
     TOOL,
     WORLD,
-    Explanation,
+    Hypothesis,
     Term,
     as_pose,
     as_vector,
@@ -41,7 +41,7 @@ _LARGEST_STEP_S, _LARGEST_STEP_RAD = 0.25, 0.7
 class Fitted:
     """An explanation whose values are fitted."""
 
-    explanation: Explanation
+    hypothesis: Hypothesis
     size: Floats
     """The typical residual of each kind, under values that were fitted without its block."""
     steps: int
@@ -50,24 +50,24 @@ class Fitted:
     @property
     def misfit(self) -> float:
         """A measure that needs no weighing of metres against radians."""
-        return misfit(self.size, self.explanation.scene.scales)
+        return misfit(self.size, self.hypothesis.scene.scales)
 
 
 class Linear:
     """Robustly weighted residuals and slopes, in units of the residuals' own size."""
 
-    def __init__(self, explanation: Explanation, terms: Sequence[Term]) -> None:
-        self.slopes = Slopes(explanation)
+    def __init__(self, hypothesis: Hypothesis, terms: Sequence[Term]) -> None:
+        self.slopes = Slopes(hypothesis)
         blocks = [self.slopes(term) for term in terms]
         ends = np.cumsum([0] + [block.shape[-1] for block in blocks])
         self.columns = {term: np.arange(ends[i], ends[i + 1]) for i, term in enumerate(terms)}
-        r, known = explanation.residuals, explanation.posture.known
+        r, known = hypothesis.residuals, hypothesis.posture.known
         self.J = np.concatenate([np.empty((*r.shape, 0)), *blocks], axis=-1)
         self.r = r
-        self._weigh(r, known, explanation.scene.scales)
-        if any(term.name in DECOYS for term in explanation.values):
-            own = self.indices(list(explanation.values))
-            self._weigh(r + self.J[..., own] @ self.step(own), known, explanation.scene.scales)
+        self._weigh(r, known, hypothesis.scene.scales)
+        if any(term.name in DECOYS for term in hypothesis.values):
+            own = self.indices(list(hypothesis.values))
+            self._weigh(r + self.J[..., own] @ self.step(own), known, hypothesis.scene.scales)
 
     def indices(self, terms: Sequence[Term]) -> Ints:
         """Return the columns of some terms."""
@@ -97,16 +97,16 @@ def solve(H: Floats, gradient: Floats) -> Floats:
     return np.asarray(-np.linalg.solve(H + np.diag(damping), gradient))
 
 
-def fit(explanation: Explanation, rival: float = np.inf) -> Fitted | None:
+def fit(hypothesis: Hypothesis, rival: float = np.inf) -> Fitted | None:
     """Return the fit near an explanation, or None if it makes no sense.
 
     A fit whose misfit stays far above ``rival`` is not finished.
     """
-    terms, scales = sorted(explanation.values), explanation.scene.scales
+    terms, scales = sorted(hypothesis.values), hypothesis.scene.scales
     for steps in range(1, _ITERATIONS + 1):
-        if 2 * explanation.posture.known.sum() < len(explanation.scene):
+        if 2 * hypothesis.posture.known.sum() < len(hypothesis.scene):
             return None
-        linear = Linear(explanation, terms)
+        linear = Linear(hypothesis, terms)
         step = linear.step()
         real = linear.indices([term for term in terms if term.name not in DECOYS])
         change = np.sqrt(3 * np.mean((linear.weighted_J[..., real] @ step[real]) ** 2))
@@ -117,27 +117,27 @@ def fit(explanation: Explanation, rival: float = np.inf) -> Fitted | None:
             and misfit(typical(linear.r + linear.J @ step, scales), scales) > rival
         ):
             break
-        explanation = _stepped(explanation, linear, step)
+        hypothesis = _stepped(hypothesis, linear, step)
     held_out = linear.r.copy()
-    fold = folds(len(explanation.scene))
+    fold = folds(len(hypothesis.scene))
     for index in range(_FOLDS if terms else 0):
         unseen = fold == index
         held_out[:, unseen] += linear.J[:, unseen] @ linear.step(rows=~unseen)
-    size = typical(held_out[:, explanation.posture.known], scales)
-    return None if _shrinks_away(explanation, size) else Fitted(explanation, size, steps)
+    size = typical(held_out[:, hypothesis.posture.known], scales)
+    return None if _shrinks_away(hypothesis, size) else Fitted(hypothesis, size, steps)
 
 
-def _shrinks_away(explanation: Explanation, size: Floats) -> bool:
+def _shrinks_away(hypothesis: Hypothesis, size: Floats) -> bool:
     """Return whether a smaller unit merely makes the motion vanish, and the error with it."""
-    if not explanation.scene.moves:
+    if not hypothesis.scene.moves:
         return False
-    smaller = explanation.value(SCALE) < -0.2 or "units" in explanation.causes
-    if explanation.reading.joint_factor < 1:
-        motion = np.array(spread(explanation.posture.X_WG))[: len(size)]
+    smaller = hypothesis.value(SCALE) < -0.2 or "units" in hypothesis.causes
+    if hypothesis.convention.joint_factor < 1:
+        motion = np.array(spread(hypothesis.posture.X_WG))[: len(size)]
         # With both sides shrunk, any two smooth motions are much alike.
-        share = _LEFT_OF_MOTION / (10 if SCALE in explanation.values and smaller else 1)
-        return bool(np.any(size > share * motion + NEGLIGIBLE * explanation.scene.scales))
-    return bool(smaller and size[0] > _LEFT_OF_MOTION * spread(explanation.X_MB)[0])
+        share = _LEFT_OF_MOTION / (10 if SCALE in hypothesis.values and smaller else 1)
+        return bool(np.any(size > share * motion + NEGLIGIBLE * hypothesis.scene.scales))
+    return bool(smaller and size[0] > _LEFT_OF_MOTION * spread(hypothesis.X_MB)[0])
 
 
 def folds(count: int) -> Ints:
@@ -157,9 +157,9 @@ def misfit(size: Floats, scales: Floats) -> float:
     return float(np.log(np.hypot(size / scales, NEGLIGIBLE)).sum())
 
 
-def _stepped(explanation: Explanation, linear: Linear, step: Floats) -> Explanation:
+def _stepped(hypothesis: Hypothesis, linear: Linear, step: Floats) -> Hypothesis:
     steps = {t: step[columns] for t, columns in linear.columns.items() if t.name not in DECOYS}
-    in_time_s = steps.get(DELAY, 0.0) + steps.get(DRIFT, 0.0) * explanation.scene.elapsed_s
+    in_time_s = steps.get(DELAY, 0.0) + steps.get(DRIFT, 0.0) * hypothesis.scene.elapsed_s
     others = [
         s[3:] if t in (WORLD, TOOL) else s for t, s in steps.items() if t not in (DELAY, DRIFT)
     ]
@@ -168,7 +168,7 @@ def _stepped(explanation: Explanation, linear: Linear, step: Floats) -> Explanat
         np.abs(in_time_s).max() / _LARGEST_STEP_S,
         *(np.abs(each).max() / _LARGEST_STEP_RAD for each in others),
     )
-    values = dict(explanation.values)
+    values = dict(hypothesis.values)
     for term, whole in steps.items():
         change, pivot_m = whole / too_far, linear.slopes.pivot_m
         if term == WORLD:
@@ -182,4 +182,4 @@ def _stepped(explanation: Explanation, linear: Linear, step: Floats) -> Explanat
             values[term] = values[term] + np.log1p(change)
         else:
             values[term] = values[term] + change
-    return explanation.with_values(values)
+    return hypothesis.with_values(values)

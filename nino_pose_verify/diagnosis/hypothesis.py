@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nino_pose_verify.diagnosis.misreadings.conventions import Reading
+from nino_pose_verify.diagnosis.misreadings.conventions import InputConvention
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.solver import differences
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
@@ -47,24 +47,24 @@ class Posture:
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Hypothesis:
     """What mocap and the robot would say of a scene, were the reading and the values right."""
 
     scene: Scene
-    reading: Reading
+    convention: InputConvention
     values: Mapping[Term, Floats] = field(default_factory=dict)
 
     @classmethod
-    def as_given(cls, scene: Scene) -> Explanation:
+    def as_given(cls, scene: Scene) -> Hypothesis:
         """Return what the settings say, at the time offset that the scene was chosen at."""
         delay = {DELAY: np.array([scene.start_delay_s])} if scene.start_delay_s else {}
-        return cls(scene, Reading.given(scene), delay)
+        return cls(scene, InputConvention.given(scene), delay)
 
     def value(self, term: Term) -> float:
         """Return the size of a term that has one number, or 0 if it is no part of this."""
         return float(self.values[term][0]) if term in self.values else 0.0
 
-    def with_values(self, values: Mapping[Term, Floats]) -> Explanation:
+    def with_values(self, values: Mapping[Term, Floats]) -> Hypothesis:
         """Return the explanation with other terms, keeping what they leave as it is."""
         other = replace(self, values=values)
         other.__dict__["_marker"] = self._marker
@@ -73,21 +73,21 @@ class Explanation:
             other.__dict__["posture"] = self.posture
         return other
 
-    def with_reading(self, reading: Reading) -> Explanation:
+    def with_convention(self, convention: InputConvention) -> Hypothesis:
         """Return the explanation with another reading, keeping what that leaves as it is."""
-        other = replace(self, reading=reading)
-        if reading.of_robot == self.reading.of_robot:
+        other = replace(self, convention=convention)
+        if convention.of_robot == self.convention.of_robot:
             other.__dict__["posture"] = self.posture
         return other
 
-    def without(self, cause: Term | str) -> Explanation:
+    def without(self, cause: Term | str) -> Hypothesis:
         """Return the explanation less a term, or with a field of the reading as it was given."""
         if isinstance(cause, Term):
             return self.with_values({t: v for t, v in self.values.items() if t != cause})
-        as_given = {cause: getattr(Reading.given(self.scene), cause)}
-        return self.with_reading(replace(self.reading, **as_given))
+        as_given = {cause: getattr(InputConvention.given(self.scene), cause)}
+        return self.with_convention(replace(self.convention, **as_given))
 
-    def with_frames(self, X_WM: Pose | None, X_BG: Pose | None) -> Explanation:
+    def with_frames(self, X_WM: Pose | None, X_BG: Pose | None) -> Hypothesis:
         """Return the explanation with the terms that lead to these frames."""
         given, values = self.scene.frames, dict(self.values)
         if X_WM is not None:
@@ -96,14 +96,14 @@ class Explanation:
             values[TOOL] = as_vector(given.X_BG @ X_BG.inverse())
         return self.with_values(values)
 
-    def at_neighbours(self) -> list[Explanation]:
+    def at_neighbours(self) -> list[Hypothesis]:
         """Return the explanation at the frames before the scene's, and at those after."""
         return [replace(self, scene=replace(self.scene, rows=r)) for r in self.scene.neighbours]
 
     @cached_property
     def causes(self) -> tuple[Term | str, ...]:
         """The mistakes of the reading, then the terms."""
-        return (*self.reading.mistakes(Reading.given(self.scene)), *sorted(self.values))
+        return (*self.convention.mistakes(InputConvention.given(self.scene)), *sorted(self.values))
 
     @cached_property
     def X_WM(self) -> Pose:
@@ -138,7 +138,7 @@ class Explanation:
 
     def posture_at(self, stamps_ns: Ints) -> Posture:
         """Return the robot at any instants of its own clock."""
-        scene, reading = self.scene, self.reading
+        scene, convention = self.scene, self.convention
         where = bracket(scene.robot.stamps_ns, stamps_ns)
         known = where.covered(to_ns(scene.settings.max_tf_gap_s))
         if scene.arm and self.corrects_joints:
@@ -148,15 +148,15 @@ class Explanation:
             X_AG = scene.arm.chain.forward(self.joints_at(where))
             return Posture(scene.arm.anchor_at(where) @ X_AG, known, where)
         X_WG = interpolate(scene.robot.poses, where)
-        if reading.robot_scale != 1:
-            X_WG = Pose(X_WG.position_m * reading.robot_scale, X_WG.quaternion_xyzw)
+        if convention.robot_scale != 1:
+            X_WG = Pose(X_WG.position_m * convention.robot_scale, X_WG.quaternion_xyzw)
         return Posture(X_WG, known, where)
 
     @property
     def corrects_joints(self) -> bool:
         """Whether the gripper's pose comes from the model, and not as it was reported."""
         terms = any(term.name in (ZERO, ZEROS.name, *BACKLASH) for term in self.values)
-        return terms or bool(self.reading.reversed_joints) or self.reading.joint_factor != 1
+        return terms or bool(self.convention.reversed_joints) or self.convention.joint_factor != 1
 
     def joints_at(self, where: Brackets) -> Floats:
         """Return the true joint positions."""
@@ -214,13 +214,13 @@ class Explanation:
 
     @cached_property
     def _marker(self) -> Pose:
-        return self.reading.marker(self.scene)
+        return self.convention.marker(self.scene)
 
     @cached_property
     def _gains(self) -> Floats:
         assert self.scene.arm
-        gains = self.scene.arm.gains(self.reading.joint_factor)
-        gains[list(self.reading.reversed_joints)] *= -1
+        gains = self.scene.arm.gains(self.convention.joint_factor)
+        gains[list(self.convention.reversed_joints)] *= -1
         return gains
 
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from nino_pose_verify.diagnosis.fitting import folds, typical
-from nino_pose_verify.diagnosis.hypothesis import Explanation
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.slopes import Slopes
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, norm
@@ -24,19 +24,19 @@ _FASTEST_SWAY_HZ, _MOST_VERTICAL = 1.5, 0.9
 _OUTLIER_MEDIANS = 5
 
 
-class Leftover:
+class ResidualPattern:
     """The residuals of an explanation."""
 
-    def __init__(self, explanation: Explanation) -> None:
-        self._of, self._scene = explanation, explanation.scene
-        self._known = explanation.posture.known
-        self._r = explanation.residuals[:, self._known]
+    def __init__(self, hypothesis: Hypothesis) -> None:
+        self._of, self._scene = hypothesis, hypothesis.scene
+        self._known = hypothesis.posture.known
+        self._r = hypothesis.residuals[:, self._known]
         self.size = typical(self._r, self._scene.scales)
 
     @cached_property
     def noise(self) -> Floats:
         """The size of what changes from frame to frame or, in a table, follows no posture."""
-        if self._scene.still:
+        if self._scene.is_posture_table:
             return self._left_by(self._postures)
         before, after = self._beside
         apart = self._apart_s > 0
@@ -64,13 +64,16 @@ class Leftover:
         """``speed``, ``posture`` or ``time``; ``nothing`` if it is constant; or ``noise``."""
         speed = norm(self._velocity)
         lengths = np.sqrt(np.sum((norm(self._r) / self._scene.scales[:, None]) ** 2, axis=0))
-        grows = max(_correlation(lengths, each) for each in speed) > 0.6 and not self._scene.still
+        grows = (
+            max(_correlation(lengths, each) for each in speed) > 0.6
+            and not self._scene.is_posture_table
+        )
         whole = self.beyond_noise(self.size)
         if whole < 0.5 * norm(self.size / self._scene.scales):
             return "speed" if grows else "noise"
         if self.beyond_noise(self._left_by(np.empty((len(lengths), 0)))) < 0.25 * whole:
             return "nothing"
-        if self._scene.still:
+        if self._scene.is_posture_table:
             return "posture"
         p_WG = self._of.posture.X_WG.position_m[self._known]
         places = (self._postures, _waves(p_WG, 6), _waves(p_WG, 12), _bumps(p_WG))
@@ -88,7 +91,7 @@ class Leftover:
     def like_base_motion(self) -> bool:
         """Whether the gripper is carried about slowly, whatever the arm does."""
         scene = self._scene
-        if scene.still or scene.base is not None or self.outlier_share:
+        if scene.is_posture_table or scene.base is not None or self.outlier_share:
             return False
         if self._of.judged_errors[0] <= scene.limits[0] or self.varies_with != "time":
             return False

@@ -16,7 +16,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_n
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket, rising
 from nino_pose_verify.pipeline.mocap import faults
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 
@@ -50,25 +50,25 @@ class Scene:
     """(2, n): the frames before and after each, or the frame itself where there are none."""
     robot: PoseTimeline
     arm: Arm | None
-    still: bool
+    is_posture_table: bool
     reported_by: Literal["joints", "table", "robot"]
     """Whether the reported poses come from joint feedback here, may be a table's, or neither."""
 
     @classmethod
-    def of(cls, take: Take, settings: Settings, offset_ns: int) -> Scene | None:
+    def of(cls, segment: Segment, settings: Settings, offset_ns: int) -> Scene | None:
         """Choose frames from all over the take, or return None if too few meet a reported pose."""
-        stream, robot = take.mocap[rising(take.mocap.stamps_ns)], take.robot
+        stream, robot = segment.mocap[rising(segment.mocap.stamps_ns)], segment.robot
         if min(len(stream), len(robot)) < FEWEST_FRAMES:
             return None
-        centres = _spread_over_motion(stream, take, settings, offset_ns)
+        centres = _spread_over_motion(stream, segment, settings, offset_ns)
         if len(centres) < FEWEST_FRAMES:
             return None
         period_ns = max(float(np.median(np.diff(stream.stamps_ns[:1000]))), 1e6)
-        step = 0 if take.still else max(round(_NEIGHBOUR_NS / period_ns), 1)
+        step = 0 if segment.is_posture_table else max(round(_NEIGHBOUR_NS / period_ns), 1)
         reach = np.arange(-step - 4, step + 5)
         kept = np.unique(np.clip(centres[:, None] + reach, 0, len(stream) - 1))
         stream, rows = stream[kept], np.searchsorted(kept, centres)
-        base, usable = _usable(stream, take, settings, offset_ns)
+        base, usable = _usable(stream, segment, settings, offset_ns)
         rows = rows[usable[rows]]
         rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_FRAMES)).astype(np.int64)]
         if len(rows) < FEWEST_FRAMES:
@@ -76,14 +76,14 @@ class Scene:
         neighbours = np.clip([rows - step, rows + step], 0, len(stream) - 1)
         neighbours = np.where(usable[neighbours].all(axis=0), neighbours, rows)
         robot = robot[_around(robot.stamps_ns, stream.stamps_ns[rows] - offset_ns)]
-        arm, has_joints = Arm.of(take.feedback, robot)
-        frames = Frames.of(settings, take.position_only)
-        if take.still:
+        arm, has_joints = Arm.of(segment.feedback, robot)
+        frames = Frames.of(settings, segment.position_only)
+        if segment.is_posture_table:
             frames = replace(frames, offset_ns=0)
         delay_s = (offset_ns - frames.offset_ns) / NS_PER_S
         return cls(
             settings, frames, delay_s, stream, base, rows, neighbours, robot[has_joints], arm,
-            take.still, _reported_by(take, settings),
+            segment.is_posture_table, _reported_by(segment, settings),
         )  # fmt: skip
 
     def __len__(self) -> int:
@@ -127,7 +127,7 @@ class Scene:
     @cached_property
     def judged(self) -> Bools:
         """Roughly the frames that the verdict is about."""
-        if self.still or self.settings.judged_samples == "all":
+        if self.is_posture_table or self.settings.judged_samples == "all":
             return np.ones(len(self), dtype=bool)
         settled = _speed(self.robot, self._start_stamps_ns, NS_PER_S // 4) < _SETTLED_M_PER_S
         return np.asarray(settled | (settled.sum() < FEWEST_FRAMES))
@@ -141,40 +141,42 @@ class Scene:
         return np.array([given[i].tolerance or defaults[i] for i in range(self.kinds)])
 
 
-def _reported_by(take: Take, settings: Settings) -> Literal["joints", "table", "robot"]:
-    if take.calculated_stands_in:
+def _reported_by(segment: Segment, settings: Settings) -> Literal["joints", "table", "robot"]:
+    if segment.calculated_stands_in:
         return "joints"
-    in_bag = take.mocap.topic or settings.mocap_frame or take.silence == "gaps"
+    in_bag = segment.mocap.topic or settings.mocap_frame or segment.silence == "gaps"
     return "robot" if in_bag else "table"
 
 
-def _spread_over_motion(stream: PoseStream, take: Take, settings: Settings, offset_ns: int) -> Ints:
+def _spread_over_motion(
+    stream: PoseStream, segment: Segment, settings: Settings, offset_ns: int
+) -> Ints:
     """Return twice as many frames as are needed, of those that meet a reported pose."""
-    span_ns = take.robot.stamps_ns[[0, -1]] + offset_ns
+    span_ns = segment.robot.stamps_ns[[0, -1]] + offset_ns
     first, end = np.searchsorted(stream.stamps_ns, span_ns + (0, 1))
     index = np.arange(first, end, 1 + (end - first) // _MOST_CANDIDATES)
     some = stream[index]
-    max_gap_ns = 0 if take.still else to_ns(settings.max_tf_gap_s)
-    covered = bracket(take.robot.stamps_ns, some.stamps_ns - offset_ns).covered(max_gap_ns)
+    max_gap_ns = 0 if segment.is_posture_table else to_ns(settings.max_tf_gap_s)
+    covered = bracket(segment.robot.stamps_ns, some.stamps_ns - offset_ns).covered(max_gap_ns)
     index = index[covered & faults.present(some.position, some.quaternion)]
-    if take.still:
+    if segment.is_posture_table:
         return index[:: 1 + len(index) // (2 * _MOST_FRAMES)]
-    robot = sparse(take.robot, _MOST_CANDIDATES)
+    robot = sparse(segment.robot, _MOST_CANDIDATES)
     return index[mostly_moving(robot, stream.stamps_ns[index] - offset_ns, 2 * _MOST_FRAMES)]
 
 
 def _usable(
-    stream: PoseStream, take: Take, settings: Settings, offset_ns: int
+    stream: PoseStream, segment: Segment, settings: Settings, offset_ns: int
 ) -> tuple[PoseStream | None, Bools]:
     """Return the base body's nearest frames, and where both bodies were measured."""
-    status = clean(stream, settings, still=take.still).status
-    at_rest = _speed(take.robot, stream.stamps_ns - offset_ns, _NEIGHBOUR_NS) < 1e-4
+    status = clean(stream, settings, is_posture_table=segment.is_posture_table).status
+    at_rest = _speed(segment.robot, stream.stamps_ns - offset_ns, _NEIGHBOUR_NS) < 1e-4
     usable = (status == Status.VALID) | ((status == Status.HELD) & at_rest)
-    if take.base is None:
+    if segment.base is None:
         return None, usable
-    if not take.base or take.base.quaternion is None:
+    if not segment.base or segment.base.quaternion is None:
         return None, np.zeros_like(usable)
-    base = take.base[rising(take.base.stamps_ns)]
+    base = segment.base[rising(segment.base.stamps_ns)]
     where = bracket(base.stamps_ns, stream.stamps_ns)
     base = base[np.where(where.fraction < 0.5, where.before, where.after)]
     usable &= where.covered(to_ns(settings.max_gap_s))

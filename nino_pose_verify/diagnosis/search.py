@@ -22,12 +22,12 @@ from nino_pose_verify.diagnosis.hypothesis import (
     WORLD,
     ZERO,
     ZEROS,
-    Explanation,
+    Hypothesis,
     Term,
 )
-from nino_pose_verify.diagnosis.misreadings.conventions import Reading
+from nino_pose_verify.diagnosis.misreadings.conventions import InputConvention
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
-from nino_pose_verify.diagnosis.residual_pattern import Leftover
+from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.slopes import DECOYS, GAIN, LINK, SAG, possible_terms
 from nino_pose_verify.geometry.arrays import norm
 
@@ -53,15 +53,17 @@ class Search:
 
     def __init__(self, screening: Screening, *, refit: bool) -> None:
         self.scene = scene = screening.scene
-        self.free: tuple[Term, ...] = (WORLD, TOOL, DELAY)[: 3 - scene.still] if refit else ()
+        self.free: tuple[Term, ...] = (
+            (WORLD, TOOL, DELAY)[: 3 - scene.is_posture_table] if refit else ()
+        )
         self._terms = possible_terms(scene) if scene.moves else []
-        self._fits: dict[tuple[Reading, frozenset[Term]], Fitted | None] = {}
+        self._fits: dict[tuple[InputConvention, frozenset[Term]], Fitted | None] = {}
         self._work, self._least_cost = 0, np.inf
         for start in screening.starting_points(frames_given=not refit):
             if scene.moves or not start.values:
                 self.fit(self._with(start, [t for t in self.free if t not in start.values]))
         # Frames that have moved far fit almost anything, so the best start without them goes first.
-        near = [] if refit else [f for f in self.ranked() if not far_frames(f.explanation)]
+        near = [] if refit else [f for f in self.ranked() if not far_frames(f.hypothesis)]
         expanded = near[:1]
         for each in expanded:
             self._expand(each)
@@ -77,26 +79,26 @@ class Search:
         """Return the explanations so far, the best first."""
         return sorted(filter(None, self._fits.values()), key=self.cost)
 
-    def causes(self, explanation: Explanation) -> list[Term | str]:
+    def causes(self, hypothesis: Hypothesis) -> list[Term | str]:
         """Return what an explanation blames."""
-        return [cause for cause in explanation.causes if cause not in self.free]
+        return [cause for cause in hypothesis.causes if cause not in self.free]
 
     def cost(self, fitted: Fitted) -> float:
         """Return the held-out misfit plus the price of the causes."""
-        explanation, reading = fitted.explanation, fitted.explanation.reading
-        causes = self.causes(explanation)
+        hypothesis, convention = fitted.hypothesis, fitted.hypothesis.convention
+        causes = self.causes(hypothesis)
         terms = [cause for cause in causes if isinstance(cause, Term)]
-        rare = reading.axes.world_only + ("position_axes" in causes)
-        rare += reading.quaternion_order == "yzwx"
-        rare += len(reading.reversed_joints)
-        far = sum(moved_far(explanation, term) for term in terms)
-        far += abs(abs(explanation.value(SCALE)) - np.log(1000)) < np.log(2)
+        rare = convention.axes.world_only + ("position_axes" in causes)
+        rare += convention.quaternion_order == "yzwx"
+        rare += len(convention.reversed_joints)
+        far = sum(moved_far(hypothesis, term) for term in terms)
+        far += abs(abs(hypothesis.value(SCALE)) - np.log(1000)) < np.log(2)
         mistakes = _MISTAKE * (len(causes) - len(terms)) + _RARE_MISTAKE * rare
         return float(fitted.misfit + mistakes + self._price(terms) + _FAR * far)
 
-    def fit(self, start: Explanation) -> Fitted | None:
+    def fit(self, start: Hypothesis) -> Fitted | None:
         """Return the fit of a reading and terms, from this start unless it is already known."""
-        key = start.reading, frozenset(start.values)
+        key = start.convention, frozenset(start.values)
         if key not in self._fits:
             self._fits[key] = fitted = fit(start, self._least_cost + _OUT_OF_THE_RUNNING)
             self._work += fitted.steps + 1 if fitted else _FORECAST_WORK
@@ -105,7 +107,7 @@ class Search:
 
     def replacements(self, fitted: Fitted, cause: Term | str) -> list[Fitted]:
         """Return the fits in which a term stands in for one cause."""
-        rest = fitted.explanation.without(cause)
+        rest = fitted.hypothesis.without(cause)
         terms = [added for _, added in self._forecasts(rest) if len(added) == 1][:_ADDITIONS]
         terms += [(frame,) for frame in (WORLD, TOOL) if frame not in rest.values]
         fits = (self.fit(self._with(rest, added)) for added in terms if added != (cause,))
@@ -113,37 +115,37 @@ class Search:
 
     def _is_final(self, fitted: Fitted) -> bool:
         """Return whether a fit leaves only noise, with too few terms to be a roundabout one."""
-        terms = [cause for cause in self.causes(fitted.explanation) if isinstance(cause, Term)]
+        terms = [cause for cause in self.causes(fitted.hypothesis) if isinstance(cause, Term)]
         simple = sum(map(self._count, terms)) <= self._count(WORLD)
-        return simple and Leftover(fitted.explanation).beyond_noise(fitted.size) < NEGLIGIBLE
+        return simple and ResidualPattern(fitted.hypothesis).beyond_noise(fitted.size) < NEGLIGIBLE
 
     def _expand(self, fitted: Fitted) -> None:
-        explanation = fitted.explanation
-        for cause in self.causes(explanation):
-            self.fit(explanation.without(cause))
-            if cause in (WORLD, TOOL, ZEROS) and far_frames(explanation) < 2:
+        hypothesis = fitted.hypothesis
+        for cause in self.causes(hypothesis):
+            self.fit(hypothesis.without(cause))
+            if cause in (WORLD, TOOL, ZEROS) and far_frames(hypothesis) < 2:
                 self.replacements(fitted, cause)
-        promising = [added for gain, added in self._forecasts(explanation) if gain > 0]
+        promising = [added for gain, added in self._forecasts(hypothesis) if gain > 0]
         singles = [added for added in promising if len(added) == 1][:_ADDITIONS]
         for added in (*singles, *(each for each in promising[:_ADDITIONS] if len(each) == 2)):
-            self.fit(self._with(explanation, added))
-        for term in explanation.values:
+            self.fit(self._with(hypothesis, added))
+        for term in hypothesis.values:
             # A wide gap shortens a joint's swings, much as a lower gear ratio does.
             if term.name in (*BACKLASH, GAIN):
-                rest, gap = explanation.without(term), explanation.value(term) or _WIDE_GAP
+                rest, gap = hypothesis.without(term), hypothesis.value(term) or _WIDE_GAP
                 for other in (Term(name, term.joint) for name in BACKLASH):
                     if other in self._terms and (term.name != GAIN or other.name == "play"):
                         self.fit(rest.with_values({**rest.values, other: np.array([gap])}))
 
-    def _forecasts(self, explanation: Explanation) -> list[tuple[float, tuple[Term, ...]]]:
+    def _forecasts(self, hypothesis: Hypothesis) -> list[tuple[float, tuple[Term, ...]]]:
         """Return what adding one or two terms would gain if all were linear, the most first."""
-        own = sorted(explanation.values)
+        own = sorted(hypothesis.values)
         # How a joint crosses its gap is settled later: at no width, all ways look alike.
         new = [t for t in self._terms if t.name != "play" and _compatible(t, own)]
-        if not new or len(own) >= _MOST_TERMS or not explanation.posture.known.any():
+        if not new or len(own) >= _MOST_TERMS or not hypothesis.posture.known.any():
             return []
         self._work += _FORECAST_WORK
-        linear = Linear(explanation, own + new)
+        linear = Linear(hypothesis, own + new)
         J = linear.weighted_J.reshape(self.scene.kinds, -1, linear.J.shape[-1])
         r = linear.weighted_r.reshape(self.scene.kinds, -1)
         H, gradient = np.swapaxes(J, 1, 2) @ J, np.einsum("kni,kn->ki", J, r)
@@ -165,9 +167,9 @@ class Search:
         before = cost([])
         return sorted(((before - each, added) for added, each in costs.items()), reverse=True)
 
-    def _with(self, explanation: Explanation, terms: Iterable[Term]) -> Explanation:
+    def _with(self, hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:
         added = {term: np.zeros(self._count(term)) for term in terms}
-        return explanation.with_values({**explanation.values, **added})
+        return hypothesis.with_values({**hypothesis.values, **added})
 
     def _count(self, term: Term) -> int:
         if term.joint < 0 and term.name in (ZEROS.name, *DECOYS) and term != SAG:
@@ -180,17 +182,17 @@ class Search:
         return sum(_TERM + per_value * self._count(t) + _DECOY * (t.name in DECOYS) for t in terms)
 
 
-def moved_far(explanation: Explanation, term: Term | str) -> bool:
+def moved_far(hypothesis: Hypothesis, term: Term | str) -> bool:
     """Return whether a term is a frame that is nowhere near the given one."""
-    if not isinstance(term, Term) or term not in {WORLD, TOOL} & set(explanation.values):
+    if not isinstance(term, Term) or term not in {WORLD, TOOL} & set(hypothesis.values):
         return False
-    shift_m, turn_rad = norm(explanation.values[term].reshape(2, 3))
+    shift_m, turn_rad = norm(hypothesis.values[term].reshape(2, 3))
     return bool(shift_m > _FAR_M or turn_rad > _FAR_RAD)
 
 
-def far_frames(explanation: Explanation) -> int:
+def far_frames(hypothesis: Hypothesis) -> int:
     """Return how many frames are nowhere near the given ones: both, before a calibration."""
-    return moved_far(explanation, WORLD) + moved_far(explanation, TOOL)
+    return moved_far(hypothesis, WORLD) + moved_far(hypothesis, TOOL)
 
 
 def _compatible(term: Term, others: Sequence[Term]) -> bool:

@@ -20,7 +20,7 @@ from nino_pose_verify.diagnosis.hypothesis import (
     WORLD,
     ZERO,
     ZEROS,
-    Explanation,
+    Hypothesis,
     Term,
 )
 from nino_pose_verify.diagnosis.scene import Scene
@@ -43,10 +43,10 @@ _DISTINCT = 0.02
 
 def possible_terms(scene: Scene) -> list[Term]:
     """Return the terms that the scene has the data for."""
-    terms = [WORLD, TOOL, SCALE, SAG] + [DELAY, DRIFT] * (not scene.still)
+    terms = [WORLD, TOOL, SCALE, SAG] + [DELAY, DRIFT] * (not scene.is_posture_table)
     if scene.arm:
         joints = range(len(scene.arm.chain.joint_names))
-        backlash = BACKLASH[:2] if scene.still else BACKLASH
+        backlash = BACKLASH[:2] if scene.is_posture_table else BACKLASH
         terms += [Term(name, joint) for name in (ZERO, *backlash, GAIN) for joint in joints]
         terms += [ZEROS, YIELD, *(Term(LINK, joint) for joint in joints[:-1])]
     return terms
@@ -55,9 +55,9 @@ def possible_terms(scene: Scene) -> list[Term]:
 class Slopes:
     """The derivatives of one explanation's residuals, worked out as they are asked for."""
 
-    def __init__(self, explanation: Explanation) -> None:
-        self._of, self._scene = explanation, explanation.scene
-        self._measured, self._reported = explanation.at_marker
+    def __init__(self, hypothesis: Hypothesis) -> None:
+        self._of, self._scene = hypothesis, hypothesis.scene
+        self._measured, self._reported = hypothesis.at_marker
         self.pivot_m = np.median(self._measured.position_m, axis=0)
         """The point in W that a step of the mocap origin turns about."""
 

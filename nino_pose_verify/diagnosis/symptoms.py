@@ -7,8 +7,8 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis import messages
 from nino_pose_verify.diagnosis.fitting import solve, typical
-from nino_pose_verify.diagnosis.hypothesis import TOOL, WORLD, Explanation, Term
-from nino_pose_verify.diagnosis.residual_pattern import Leftover
+from nino_pose_verify.diagnosis.hypothesis import TOOL, WORLD, Hypothesis, Term
+from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.slopes import Slopes
 from nino_pose_verify.geometry.arrays import Floats
 
@@ -19,23 +19,23 @@ _LEFT_BY_JUMP, _NOTHING = 0.2, 0.05
 _FEWEST_BESIDE_JUMP = 5
 
 
-def symptom(explanation: Explanation, decoy: Term | None) -> Finding:
+def symptom(hypothesis: Hypothesis, decoy: Term | None) -> Finding:
     """Return what the residuals look like, which may be nothing known."""
-    leftover = Leftover(explanation)
-    if side := _spinning_side(explanation):
+    pattern = ResidualPattern(hypothesis)
+    if side := _spinning_side(hypothesis):
         return Finding("angle_units", messages.spinning(side))
-    if decoy is None and (jump := _jump(explanation, leftover)):
+    if decoy is None and (jump := _jump(hypothesis, pattern)):
         kind = "tool_offset" if jump[0] == TOOL else "base_motion"
-        return Finding(kind, messages.jumped(explanation, *jump))
-    if decoy is None and leftover.like_base_motion:
-        return Finding("base_motion", messages.base_motion(explanation))
-    return Finding("unexplained", messages.unexplained(explanation, leftover, decoy))
+        return Finding(kind, messages.jumped(hypothesis, *jump))
+    if decoy is None and pattern.like_base_motion:
+        return Finding("base_motion", messages.base_motion(hypothesis))
+    return Finding("unexplained", messages.unexplained(hypothesis, pattern, decoy))
 
 
-def _spinning_side(explanation: Explanation) -> str:
+def _spinning_side(hypothesis: Hypothesis) -> str:
     """Return ``robot`` or ``mocap`` if that side turns as no gripper does, and the other not."""
-    scene = explanation.scene
-    before, after = explanation.at_neighbours()
+    scene = hypothesis.scene
+    before, after = hypothesis.at_neighbours()
     span_s = float(np.median(after.scene.elapsed_s - before.scene.elapsed_s))
     if scene.kinds == 1 or span_s <= 0:
         return ""
@@ -46,15 +46,15 @@ def _spinning_side(explanation: Explanation) -> str:
     return "robot" if robot > mocap else "mocap"
 
 
-def _jump(explanation: Explanation, leftover: Leftover) -> tuple[Term, float] | None:
+def _jump(hypothesis: Hypothesis, pattern: ResidualPattern) -> tuple[Term, float] | None:
     """Return a frame that changed once during the recording, and when, if that fits."""
-    scene, slopes, r = explanation.scene, Slopes(explanation), explanation.residuals
+    scene, slopes, r = hypothesis.scene, Slopes(hypothesis), hypothesis.residuals
     cuts = np.arange(_FEWEST_BESIDE_JUMP, len(scene) - _FEWEST_BESIDE_JUMP + 1)
     if not len(cuts):
         return None
 
     def beyond_noise(residuals: Floats) -> float:
-        return leftover.beyond_noise(typical(residuals, scene.scales))
+        return pattern.beyond_noise(typical(residuals, scene.scales))
 
     found, unbroken = [], []
     for frame in (TOOL, WORLD):

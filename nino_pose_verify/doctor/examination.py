@@ -80,7 +80,7 @@ class _Examiner:
     ) -> None:
         self.settings = settings
         self._recording, self._separate, self._live = recording, separate, live
-        self._still = recording.kind == "postures"
+        self._is_posture_table = recording.kind == "postures"
         self._side: RobotSide | None = None
         self._marker: PoseStream | None = None
 
@@ -102,7 +102,9 @@ class _Examiner:
                 side = robot_side(
                     self._recording, model, every_pose.replace(reference_frame_grace_s=0)
                 )
-            lines = robot_lines.robot_lines(side, self.settings, still=self._still)
+            lines = robot_lines.robot_lines(
+                side, self.settings, is_posture_table=self._is_posture_table
+            )
             lines += robot_lines.gaze_lines(side.tree, self.settings)
         except InputError as error:
             topic = absolute(self.settings.pose_topic) or "/tf"
@@ -113,7 +115,10 @@ class _Examiner:
     def mocap(self) -> list[Line]:
         settings, source = self.settings, self._separate or self._recording
         candidates = mocap_candidates(source, settings)
-        offered = [Line("ok", f"{mocap_lines.overview(s, still=self._still)}.") for s in candidates]
+        offered = [
+            Line("ok", f"{mocap_lines.overview(s, is_posture_table=self._is_posture_table)}.")
+            for s in candidates
+        ]
         try:
             tree = self._side.tree if self._side and not self._separate else None
             self._marker, base = mocap_side(source, tree, settings)
@@ -132,7 +137,9 @@ class _Examiner:
         lines = []
         for stream in used:
             paired = self._has_robot_stamps(stream)
-            lines += mocap_lines.stream_lines(stream, settings, still=self._still, paired=paired)
+            lines += mocap_lines.stream_lines(
+                stream, settings, is_posture_table=self._is_posture_table, paired=paired
+            )
         unused = [s for s in candidates if not any(s is each for each in used)]
         if unused:
             lines.append(Line("ok", f"Not used: {listing(s.name for s in unused)}."))
@@ -160,7 +167,7 @@ class _Examiner:
         return [summary, *tf_health.edge_lines(edges, needed, settings)]
 
     def clocks(self) -> list[Line]:
-        if self._still:
+        if self._is_posture_table:
             return []
         robot = Timing.of(self._side.samples.stamps_ns) if self._side else None
         lines = clock_lines.live_clock_lines(self._live, robot) if self._live else []

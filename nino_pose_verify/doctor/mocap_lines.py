@@ -24,34 +24,48 @@ def title(stream: PoseStream) -> str:
     return " on ".join(repr(name) for name in (stream.body, stream.topic) if name) or "The body"
 
 
-def overview(stream: PoseStream, *, still: bool) -> str:
+def overview(stream: PoseStream, *, is_posture_table: bool) -> str:
     """Return a stream's name, size and rate."""
     kind = "positions" if stream.quaternion is None else "poses"
-    rate = "" if still or not stream else f" at {Timing.of(stream.stamps_ns).rate_hz:.4g} Hz"
+    rate = (
+        ""
+        if is_posture_table or not stream
+        else f" at {Timing.of(stream.stamps_ns).rate_hz:.4g} Hz"
+    )
     return f"{title(stream)}: {len(stream)} {kind}{rate}"
 
 
 def stream_lines(
-    stream: PoseStream, settings: Settings, *, still: bool, paired: bool = False
+    stream: PoseStream, settings: Settings, *, is_posture_table: bool, paired: bool = False
 ) -> list[Line]:
     """Examine a stream that verification would use. ``paired`` says it has the robot's stamps."""
-    track = clean(stream, settings, still=still)
-    usable = track.usable()
+    track = clean(stream, settings, is_posture_table=is_posture_table)
+    usable, said = track.usable(), overview(stream, is_posture_table=is_posture_table)
     if not usable:
-        message = f"{overview(stream, still=still)}, and the marker is lost in all of them."
+        message = f"{said}, and the marker is lost in all of them."
         return [Line("failure", message, "Check that the mocap system tracks this body.")]
     timing = Timing.of(stream.stamps_ns)
     if timing.stuck:
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
         return [Line("failure", message, "Make the driver stamp each frame.")]
-    lines = [_lost(stream, np.bincount(track.status, minlength=len(Status)), settings, still)]
-    if not (still or paired):
+    lines = [
+        _lost(stream, np.bincount(track.status, minlength=len(Status)), settings, is_posture_table)
+    ]
+    if not (is_posture_table or paired):
         lines += _gaps(stream, timing, settings)
-    if not still and len(usable) > 2 and not np.ptp(usable.poses.as_values(), axis=0).any():
+    if (
+        not is_posture_table
+        and len(usable) > 2
+        and not np.ptp(usable.poses.as_values(), axis=0).any()
+    ):
         message = f"{title(stream)} never changes, to the last digit."
         remedy = "Unless this is a simulation at rest, the marker is lost. Bring it into view."
         lines.append(Line("warning", message, remedy))
-    elif not still and timing.rate_hz >= _SHOWS_NOISE_HZ and len(usable) >= _SHOWS_NOISE_FRAMES:
+    elif (
+        not is_posture_table
+        and timing.rate_hz >= _SHOWS_NOISE_HZ
+        and len(usable) >= _SHOWS_NOISE_FRAMES
+    ):
         noise_m, noise_rad = (float(np.median(sizes)) for sizes in scatter(usable.poses))
         lines.append(_noise(stream, noise_m, noise_rad, settings))
     reach_m = float(np.median(norm(usable.poses.position_m)))
@@ -69,12 +83,12 @@ def stream_lines(
     return lines
 
 
-def _lost(stream: PoseStream, tally: Ints, settings: Settings, still: bool) -> Line:
+def _lost(stream: PoseStream, tally: Ints, settings: Settings, is_posture_table: bool) -> Line:
     kinds = {"empty": Status.LOST, "frozen": Status.FROZEN, "glitches": Status.GLITCH}
     counts = {name: int(tally[status]) for name, status in kinds.items() if tally[status]}
     share = sum(counts.values()) / tally.sum()
     detail = ", ".join(f"{count} {name}" for name, count in counts.items())
-    message = f"{overview(stream, still=still)}, {share:.1%} lost" + (
+    message = f"{overview(stream, is_posture_table=is_posture_table)}, {share:.1%} lost" + (
         f" ({detail})." if detail else "."
     )
     if share <= _MUCH_LOST:

@@ -16,14 +16,14 @@ from nino_pose_verify.settings import Settings
 _THROTTLED_HZ = 21
 
 
-def robot_lines(side: RobotSide, settings: Settings, *, still: bool) -> list[Line]:
+def robot_lines(side: RobotSide, settings: Settings, *, is_posture_table: bool) -> list[Line]:
     """Describe the reported poses: their frame, their rate and what they leave out."""
     wanted, samples = settings.compared_frame, side.samples
     missing = side.sampler.missing_link if side.sampler else ""
     if not samples:
         message = f"The gripper's pose does not resolve: {missing or 'there is no valid pose'}."
         return [Line("failure", message, "Set reference_frame and gripper_frame to frames above.")]
-    lines = [_rate(side, still)]
+    lines = [_rate(side, is_posture_table)]
     others = sorted(set(samples.frames) - {wanted})
     if others:
         share = float(np.mean(samples.frames != wanted))
@@ -70,9 +70,9 @@ def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
     return [Line("ok", f"The gaze frame {frame!r} resolves, and is read as {in_force}.")]
 
 
-def _rate(side: RobotSide, still: bool) -> Line:
+def _rate(side: RobotSide, is_posture_table: bool) -> Line:
     message = f"{len(side.samples)} poses come from {side.origin}"
-    if still:
+    if is_posture_table:
         return Line("ok", f"{message}.")
     rate_hz = Timing.of(side.samples.stamps_ns).rate_hz
     message += f", at {rate_hz:.3g} Hz."

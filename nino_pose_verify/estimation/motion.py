@@ -23,12 +23,12 @@ def steps_m(poses: Pose) -> Floats:
     return poses[:-1].distance_m(poses[1:]) + LEVER_M * poses[:-1].angle_rad(poses[1:])
 
 
-def progress(robot: PoseTimeline, stamps_ns: Ints, still: bool = False) -> Floats:
+def progress(robot: PoseTimeline, stamps_ns: Ints, is_posture_table: bool = False) -> Floats:
     """Return how much of the motion is done at each stamp. It stands still during a rest.
 
     Motion counts by its path, or in a posture table by the number of changes of posture.
     """
-    if still:
+    if is_posture_table:
         steps = (steps_m(robot.poses) > _SAME_POSTURE_M).astype(np.float64)
     else:
         robot = robot[np.unique(robot.stamps_ns // _STEP_NS, return_index=True)[1]]

@@ -12,14 +12,14 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 _REACH_NS = 15_000_000
 
 
 @dataclass(frozen=True)
-class Pairs:
+class Observations:
     """The marker at its own stamps, and the robot interpolated to them.
 
     Interpolating mocap instead would average its noise between frames, and so draw a fitted
@@ -34,19 +34,30 @@ class Pairs:
     robot: PoseTimeline
     max_gap_ns: int
     position_only: bool
-    still: bool
+    is_posture_table: bool
 
     @classmethod
     def of(
-        cls, take: Take, settings: Settings, offset_ns: int, marker: PoseTimeline | None = None
-    ) -> Pairs:
+        cls,
+        segment: Segment,
+        settings: Settings,
+        offset_ns: int,
+        marker: PoseTimeline | None = None,
+    ) -> Observations:
         """Pair every frame that the robot's data covers. ``marker`` saves cleaning mocap again."""
-        offset_ns = 0 if take.still else offset_ns
-        marker = take.marker(settings, offset_ns) if marker is None else marker
-        max_gap_ns = 0 if take.still else to_ns(settings.max_tf_gap_s)
-        X_WG, known = take.robot.at(marker.stamps_ns - offset_ns, max_gap_ns)
+        offset_ns = 0 if segment.is_posture_table else offset_ns
+        marker = segment.marker(settings, offset_ns) if marker is None else marker
+        max_gap_ns = 0 if segment.is_posture_table else to_ns(settings.max_tf_gap_s)
+        X_WG, known = segment.robot.at(marker.stamps_ns - offset_ns, max_gap_ns)
         rows = marker[known], X_WG[known]
-        return cls(*rows, offset_ns, take.robot, max_gap_ns, take.position_only, take.still)
+        return cls(
+            *rows,
+            offset_ns,
+            segment.robot,
+            max_gap_ns,
+            segment.position_only,
+            segment.is_posture_table,
+        )
 
     @property
     def X_MB(self) -> Pose:
@@ -61,23 +72,23 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.marker)
 
-    def __getitem__(self, index: Ints | Bools | slice) -> Pairs:
+    def __getitem__(self, index: Ints | Bools | slice) -> Observations:
         return replace(self, marker=self.marker[index], X_WG=self.X_WG[index])
 
-    def at(self, offset_ns: int) -> Pairs:
+    def at(self, offset_ns: int) -> Observations:
         """Return the same frames at another offset, less those that the robot no longer covers."""
         if offset_ns == self.offset_ns:
             return self
         X_WG, known = self.robot.at(self.marker.stamps_ns - offset_ns, self.max_gap_ns)
         return replace(self, X_WG=X_WG, offset_ns=offset_ns)[known]
 
-    def with_marker(self, X_MB: Pose) -> Pairs:
+    def with_marker(self, X_MB: Pose) -> Observations:
         """Return the pairs with another reading of the same frames."""
         return replace(self, marker=PoseTimeline(self.marker.stamps_ns, X_MB))
 
-    def thinned(self, most: int) -> Pairs:
+    def thinned(self, most: int) -> Observations:
         """Return up to ``most`` pairs from all of the take, in which a rest cannot dominate."""
-        if self.still:
+        if self.is_posture_table:
             return self[:: 1 + len(self) // most]
         return self[mostly_moving(self.robot, self.stamps_ns, most)]
 

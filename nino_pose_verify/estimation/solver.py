@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm, to_ns
 from nino_pose_verify.geometry.pose import Pose
@@ -38,10 +38,10 @@ class Free:
     X_BG: bool = True
     offset: bool = True
 
-    def columns(self, pairs: Pairs) -> Bools:
+    def columns(self, pairs: Observations) -> Bools:
         """Return which of the 13 values of a step are fitted to these pairs."""
         turn_BG = self.X_BG and not pairs.position_only
-        parts = [self.X_WM, self.X_BG, turn_BG, self.offset and not pairs.still]
+        parts = [self.X_WM, self.X_BG, turn_BG, self.offset and not pairs.is_posture_table]
         return np.repeat(parts, [6, 3, 3, 1])
 
 
@@ -49,7 +49,7 @@ class Free:
 class Fit:
     """Pairs at some offset, and frames for which ``X_WM @ X_MB @ X_BG`` is near ``X_WG``."""
 
-    pairs: Pairs
+    pairs: Observations
     X_WM: Pose
     X_BG: Pose
 
@@ -156,7 +156,7 @@ def cross_matrix(v: Floats) -> Floats:
     return np.asarray(np.cross(np.eye(3), v[..., None, :]))
 
 
-def _stepped(fit: Fit, pairs: Pairs, step: Floats, pivot_m: Floats) -> Fit:
+def _stepped(fit: Fit, pairs: Observations, step: Floats, pivot_m: Floats) -> Fit:
     about_pivot = Pose.from_rotation_vector(pivot_m + step[WM_SHIFT], step[WM_TURN])
     turn_BG = quaternion.from_rotation_vector(step[BG_TURN])
     X_BG = Pose(

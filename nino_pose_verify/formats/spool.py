@@ -14,7 +14,7 @@ from typing import IO
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 
@@ -61,12 +61,10 @@ class Spool:
             self._newest.append(rows[:])
             self._count += len(rows)
             if self._count - self._stored >= CHUNK_ROWS:
-                self._store(Comparison.concatenate(self._newest, rows.circumstances))
+                self._store(Comparison.concatenate(self._newest, rows.run_info))
                 self._newest, self._stored = [], self._count
 
-    def read(
-        self, circumstances: Circumstances, start: int = 0, end: int | None = None
-    ) -> Comparison:
+    def read(self, run_info: RunInfo, start: int = 0, end: int | None = None) -> Comparison:
         """Return the rows from ``start`` up to ``end``."""
         with self._lock:
             end = self._count if end is None else end
@@ -74,7 +72,7 @@ class Spool:
             last = bisect.bisect_left(self._chunks, end, key=lambda c: c.start)
             chunks = self._chunks[first:last]
             newest = list(self._newest) if end > self._stored else []
-        rows = Comparison.concatenate([*map(self._load, chunks), *newest], circumstances)
+        rows = Comparison.concatenate([*map(self._load, chunks), *newest], run_info)
         offset = chunks[0].start if chunks else 0
         return rows[start - offset : end - offset]
 

@@ -29,7 +29,12 @@ from nino_pose_verify.formats.messages.decode import (
 )
 from nino_pose_verify.formats.messages.tf import TF_MESSAGE
 from nino_pose_verify.geometry.arrays import NS_PER_S
-from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, LATCHED, RELIABLE, Inbox
+from nino_pose_verify.nodes.topics.subscriptions import (
+    BEST_EFFORT,
+    LATCHED,
+    RELIABLE,
+    PolledSubscription,
+)
 from nino_pose_verify.settings import Settings
 
 _CLOCK = "/clock"
@@ -37,7 +42,7 @@ _CLOCK = "/clock"
 _DISCOVERY_S = 1.5
 
 
-def survey(settings: Settings, duration_s: float) -> tuple[Recording, LiveFacts]:
+def probe_graph(settings: Settings, duration_s: float) -> tuple[Recording, LiveFacts]:
     """Return what was heard, as a recording, and what only the live system shows."""
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
@@ -65,7 +70,7 @@ class _Listener:
     def __init__(self, node: Node, joint_states: str) -> None:
         self._node, self._joint_states = node, joint_states
         self._inboxes = {
-            topic: Inbox(node, topic, message_type, qos)
+            topic: PolledSubscription(node, topic, message_type, qos)
             for topic, message_type, qos in (
                 (TF, TF_MESSAGE, RELIABLE),
                 (TF_STATIC, TF_MESSAGE, LATCHED),
@@ -133,7 +138,7 @@ class _Listener:
 
     def _subscribe(self, topic: str, message_type: str) -> None:
         try:
-            self._inboxes[topic] = Inbox(self._node, topic, message_type, BEST_EFFORT)
+            self._inboxes[topic] = PolledSubscription(self._node, topic, message_type, BEST_EFFORT)
         except InputError as error:
             self._unreadable[topic] = str(error)
 

@@ -15,10 +15,10 @@ from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
 from nino_pose_verify.pipeline.mocap.on_tf import TfMocap
-from nino_pose_verify.pipeline.notes import describe, take_notes, tf_notes
+from nino_pose_verify.pipeline.notes import describe, segment_notes, tf_notes
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME
 from nino_pose_verify.pipeline.robot.source import RobotSide, robot_side, split_at_rewinds
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.pipeline.selection import pick_body, pick_mocap
 from nino_pose_verify.settings import Settings
 
@@ -27,7 +27,7 @@ from nino_pose_verify.settings import Settings
 class Assembly:
     """The takes of one recording: more than one if its time runs backwards."""
 
-    takes: tuple[Take, ...]
+    segments: tuple[Segment, ...]
     settings: Settings
     """Those given, with whatever the recording settled."""
     notes: tuple[str, ...]
@@ -36,9 +36,9 @@ class Assembly:
     """The name of each sample of a posture table."""
 
     @property
-    def longest(self) -> Take:
+    def longest(self) -> Segment:
         """The take with the most reported poses."""
-        return max(self.takes, key=lambda take: len(take.robot))
+        return max(self.segments, key=lambda segment: len(segment.robot))
 
 
 def assemble(
@@ -48,12 +48,12 @@ def assemble(
     notes = [*recording.notes, *(separate.notes if separate else ())]
     settings = with_gripper(recording, settings, notes)
     recording = with_reported(recording, separate is not None, model, settings)
-    still = recording.kind == "postures"
+    is_posture_table = recording.kind == "postures"
     if separate is not None:
         separate = _as_mocap_file(separate, recording)
     elif settings.mocap_topic and absolute(settings.mocap_topic) == absolute(settings.pose_topic):
         _refuse_same_body(settings)
-    if still:
+    if is_posture_table:
         settings = settings.replace(sample_rate_hz=None, mocap_delay_s=0, mocap_clock_offset_s=0)
     parts = split_at_rewinds(recording)
     mocap_parts = split_at_rewinds(separate) if separate else parts
@@ -64,34 +64,38 @@ def assemble(
             "Sort its rows by time, or export one take at a time."
         )
     sides = [robot_side(part, model, every_pose) for part in parts]
-    takes: list[Take] = []
+    segments: list[Segment] = []
     for n, side in enumerate(sides):
         source = mocap_parts[min(n, len(mocap_parts) - 1)]
         mocap, base = mocap_side(source, None if separate else side.tree, settings)
         sampled = robot_side(parts[n], model, settings) if settings.sample_rate_hz else side
-        take = replace(
-            Take.of(side.samples, mocap, settings),
+        segment = replace(
+            Segment.of(side.samples, mocap, settings),
             samples=sampled.samples,
             base=base,
             feedback=side.feedback,
             calculated_stands_in=side.calculated_stands_in,
-            still=still,
+            is_posture_table=is_posture_table,
             silence=_silence(recording, separate),
             runs_on_ns=side.runs_on_ns,
             unusable_rows=sampled.unusable_rows,
             non_unit_quaternions=side.non_unit_quaternions,
         )
-        if not (takes and _same_stamps(take, takes[-1])):
-            takes.append(take)
+        if not (segments and _same_stamps(segment, segments[-1])):
+            segments.append(segment)
     refuse_no_samples(recording, sides)
-    first = takes[0]
+    first = segments[0]
     refuse_other_setup(settings, first.mocap.name, "" if first.base is None else first.base.name)
-    notes += [*sides[0].notes, *tf_notes(sides[0].tree, settings), *take_notes(takes, settings)]
+    notes += [
+        *sides[0].notes,
+        *tf_notes(sides[0].tree, settings),
+        *segment_notes(segments, settings),
+    ]
     for side in sides:
         _release_tf(side, settings)
     rows = first.samples.stamps_ns // POSTURE_SPACING_NS
     return Assembly(
-        tuple(takes),
+        tuple(segments),
         settings,
         tuple(dict.fromkeys(notes)),
         {
@@ -102,7 +106,7 @@ def assemble(
             "incomplete": recording.incomplete or bool(separate and separate.incomplete),
         },
         tuple(recording.labels[row] if recording.labels else str(row + 1) for row in rows)
-        if still
+        if is_posture_table
         else (),
     )
 
@@ -241,7 +245,7 @@ def _release_tf(side: RobotSide, settings: Settings) -> None:
         side.tree.forget(child)
 
 
-def _same_stamps(a: Take, b: Take) -> bool:
+def _same_stamps(a: Segment, b: Segment) -> bool:
     """Return whether time ran backwards only in some stream that neither side uses."""
     return a.mocap is b.mocap and np.array_equal(a.samples.stamps_ns, b.samples.stamps_ns)
 

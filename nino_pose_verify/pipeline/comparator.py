@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison, Outcome
+from nino_pose_verify.data.comparison import Comparison, Outcome, RunInfo
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import SampleBatch
@@ -56,13 +56,15 @@ class Comparator:
     the robot's stamps are a look-ahead further, so the rows do not depend on the batches.
     """
 
-    def __init__(self, settings: Settings, *, still: bool = False) -> None:
+    def __init__(self, settings: Settings, *, is_posture_table: bool = False) -> None:
         self.feedback: Feedback | None = None
         """Set this to have each row carry its joints and its calculated pose."""
         self._settings = settings
-        self._facts = Circumstances(still=still)
+        self._run_info = RunInfo(is_posture_table=is_posture_table)
         self._frames = Frames.of(settings, position_only=False)
-        self._bodies = [MocapBuffer(settings, still) for _ in range(1 + settings.has_base_body)]
+        self._bodies = [
+            MocapBuffer(settings, is_posture_table) for _ in range(1 + settings.has_base_body)
+        ]
         self._waiting = self._previous = SampleBatch.concatenate([])
         self._held_from = Pose.concatenate([])
         """The reported pose when mocap began to repeat itself, if it still does."""
@@ -72,22 +74,22 @@ class Comparator:
         self._patience_ns = max(LOOK_AHEAD_NS, 2 * to_ns(settings.max_gap_s))
 
     @property
-    def circumstances(self) -> Circumstances:
+    def run_info(self) -> RunInfo:
         """What holds for all the rows so far."""
         cleaner = self._bodies[0].cleaner
         chain = self.feedback.chain if self.feedback else None
         angular = dict(zip(chain.joint_names, chain.angular, strict=True)) if chain else {}
-        facts = self._facts
+        run_info = self._run_info
         if self._first_pass and cleaner.first_change_ns is not None:
             first_change_ns = cleaner.first_change_ns - self._frames.offset_ns
-            facts = replace(facts, first_change_ns=first_change_ns, noisy=cleaner.noisy)
+            run_info = replace(run_info, first_change_ns=first_change_ns, noisy=cleaner.noisy)
         return replace(
-            facts,
+            run_info,
             joint_names=tuple(angular),
             sliding_joints=tuple(name for name, turns in angular.items() if not turns),
             trailing_silence_ns=self._carried_silence_ns + self._silence_since_last_ns(),
-            quaternions=self._facts.quaternions + cleaner.frames,
-            non_unit_quaternions=self._facts.non_unit_quaternions + cleaner.non_unit_quaternions,
+            quaternions=self._run_info.quaternions + cleaner.frames,
+            non_unit_quaternions=self._run_info.non_unit_quaternions + cleaner.non_unit_quaternions,
         )
 
     def add_samples(self, samples: SampleBatch) -> None:
@@ -126,7 +128,7 @@ class Comparator:
             used_ns = self._previous.stamps_ns + self._frames.offset_ns
             # Mocap that is behind the samples may have run backwards before they do.
             body.forget_before(int(used_ns[used_ns <= newest_ns].max(initial=newest_ns - _KEPT_NS)))
-        return Comparison.concatenate(rows, self.circumstances)
+        return Comparison.concatenate(rows, self.run_info)
 
     def restart(self) -> None:
         """Decide what is waiting and forget both clocks, for data whose time starts again."""
@@ -144,9 +146,11 @@ class Comparator:
         position_only = stream.quaternion is None
         if position_only != self._frames.position_only:
             self._frames = replace(self._frames, position_only=position_only)
-        stamps_ns = np.append(stream.stamps_ns, self._facts.mocap_span_ns or stream.stamps_ns[:1])
+        stamps_ns = np.append(
+            stream.stamps_ns, self._run_info.mocap_span_ns or stream.stamps_ns[:1]
+        )
         span_ns = int(stamps_ns.min()), int(stamps_ns.max())
-        self._facts = replace(self._facts, position_only=position_only, mocap_span_ns=span_ns)
+        self._run_info = replace(self._run_info, position_only=position_only, mocap_span_ns=span_ns)
 
     def _robot_rewound(self, new_ns: int) -> None:
         self._decide(final=True)
@@ -158,10 +162,10 @@ class Comparator:
     def _renew(self, index: int) -> None:
         """Start one body afresh, keeping what has been counted."""
         if index == 0:
-            self._facts = self.circumstances
-            self._carried_silence_ns = self._facts.trailing_silence_ns
+            self._run_info = self.run_info
+            self._carried_silence_ns = self._run_info.trailing_silence_ns
             self._first_pass &= self._bodies[0].cleaner.newest_ns is None
-        self._bodies[index] = MocapBuffer(self._settings, self._facts.still)
+        self._bodies[index] = MocapBuffer(self._settings, self._run_info.is_posture_table)
 
     def _silence_since_last_ns(self) -> int:
         if self._newest_ns is None:
@@ -235,8 +239,8 @@ class Comparator:
     def _in_other_frame(self, samples: SampleBatch) -> Bools:
         other = np.asarray(samples.frames != self._settings.compared_frame)
         if other.any():
-            frames = {*self._facts.other_frames, *samples.frames[other]}
-            self._facts = replace(self._facts, other_frames=tuple(sorted(frames)))
+            frames = {*self._run_info.other_frames, *samples.frames[other]}
+            self._run_info = replace(self._run_info, other_frames=tuple(sorted(frames)))
         return other
 
     def _silence_before_ns(self, stamps_ns: Ints) -> Ints:

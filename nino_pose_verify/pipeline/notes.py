@@ -8,7 +8,7 @@ from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 #: A robot that starts this much later than mocap, or ends this much earlier, is worth a note.
@@ -36,9 +36,9 @@ def _never_turns(stream: PoseStream) -> bool:
     return stream.quaternion is not None and not np.nan_to_num(stream.quaternion[:, :3]).any()
 
 
-def take_notes(takes: list[Take], settings: Settings) -> list[str]:
+def segment_notes(segments: list[Segment], settings: Settings) -> list[str]:
     """Say what was chosen, and what is odd about the two sides."""
-    first, notes = takes[0], []
+    first, notes = segments[0], []
     chosen_topic = first.mocap.topic and not settings.mocap_topic
     chosen_body = first.mocap.body and not (settings.mocap_body or settings.mocap_frame)
     if chosen_topic or chosen_body:
@@ -48,11 +48,11 @@ def take_notes(takes: list[Take], settings: Settings) -> list[str]:
             f"{first.mocap.name!r} never turns. If it is a single marker, "
             "take it from the driver's topic, or its orientation is judged too."
         )
-    if len(takes) > 1:
+    if len(segments) > 1:
         notes.append(
-            f"Time runs backwards in the recording; its {len(takes)} passes are judged together."
+            f"Time runs backwards in the recording; its {len(segments)} passes are judged together."
         )
-    if first.samples and first.mocap and not first.still:
+    if first.samples and first.mocap and not first.is_posture_table:
         offset_ns = to_ns(settings.mocap_clock_offset_s)
         start_ns, end_ns = (first.samples.stamps_ns[[0, -1]] + offset_ns).tolist()
         late_ns = start_ns - int(first.mocap.stamps_ns[0])

@@ -21,7 +21,7 @@ from nino_pose_verify.settings import Settings
 
 
 @dataclass(frozen=True)
-class Take:
+class Segment:
     """One stretch of time that does not run backwards."""
 
     robot: PoseTimeline
@@ -33,7 +33,7 @@ class Take:
     base: PoseStream | None = None
     feedback: Feedback | None = None
     calculated_stands_in: bool = False
-    still: bool = False
+    is_posture_table: bool = False
     """Whether the poses are the rows of a posture table, so that stamps only pair them up."""
     silence: Literal["all", "gaps", "none"] = "all"
     """Which of the robot's silences count while mocap runs. A separate export may run on."""
@@ -44,7 +44,7 @@ class Take:
     """On the robot's side."""
 
     @classmethod
-    def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Take:
+    def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Segment:
         """Build from reported poses at rising stamps, all of which are to be judged."""
         in_frame = np.asarray(samples.frames == settings.compared_frame)
         return cls(PoseTimeline(samples.stamps_ns, samples.poses)[in_frame], samples, mocap)
@@ -60,7 +60,7 @@ class Take:
         With a base body, M is that body. In a stream without noise only the robot can tell a
         frozen frame from one at rest: give the time offset to keep the latter.
         """
-        cleaner = MocapCleaner(settings, still=self.still)
+        cleaner = MocapCleaner(settings, is_posture_table=self.is_posture_table)
         track = cleaner.push(self.mocap, final=True)
         keep = track.status == Status.VALID
         held = np.flatnonzero(track.status == Status.HELD)
@@ -71,33 +71,34 @@ class Take:
         if self.base is None:
             return marker
         refuse_point_as_base(self.base)
-        base = clean(self.base, settings, still=self.still)
+        base = clean(self.base, settings, is_posture_table=self.is_posture_table)
         X_MS, status = base.at(marker.stamps_ns, to_ns(settings.max_gap_s))
         return PoseTimeline(marker.stamps_ns, X_MS.inverse() @ marker.poses)[status <= Status.HELD]
 
 
-def compare(takes: Sequence[Take], settings: Settings) -> Comparison:
+def compare(segments: Sequence[Segment], settings: Settings) -> Comparison:
     """Run the comparison stage over the takes of one recording."""
-    first = takes[0]
-    comparator = Comparator(settings, still=first.still)
-    for take in takes:
+    first = segments[0]
+    comparator = Comparator(settings, is_posture_table=first.is_posture_table)
+    for segment in segments:
         comparator.restart()
-        comparator.feedback = take.feedback
-        comparator.add_mocap(take.mocap)
-        if take.base is not None:
-            comparator.add_mocap(take.base, base=True)
-        comparator.add_samples(take.samples)
+        comparator.feedback = segment.feedback
+        comparator.add_mocap(segment.mocap)
+        if segment.base is not None:
+            comparator.add_mocap(segment.base, base=True)
+        comparator.add_samples(segment.samples)
     rows = comparator.advance(final=True)
-    trailing_ns = rows.circumstances.trailing_silence_ns
+    trailing_ns = rows.run_info.trailing_silence_ns
     if first.silence != "all":
-        trailing_ns = min(trailing_ns, sum(take.runs_on_ns for take in takes))
-    facts = replace(
-        rows.circumstances,
+        trailing_ns = min(trailing_ns, sum(segment.runs_on_ns for segment in segments))
+    run_info = replace(
+        rows.run_info,
         calculated_stands_in=first.calculated_stands_in,
-        unusable_rows=sum(take.unusable_rows for take in takes),
+        unusable_rows=sum(segment.unusable_rows for segment in segments),
         trailing_silence_ns=trailing_ns,
     ).with_robot_quaternions(
-        sum(len(take.robot) for take in takes), sum(take.non_unit_quaternions for take in takes)
+        sum(len(segment.robot) for segment in segments),
+        sum(segment.non_unit_quaternions for segment in segments),
     )
     silence_ns = rows.silence_ns * (first.silence != "none")
-    return replace(rows, silence_ns=silence_ns, circumstances=facts)
+    return replace(rows, silence_ns=silence_ns, run_info=run_info)

@@ -38,7 +38,9 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
             "Sort its rows by time, or convert one take at a time."
         )
     # A robot's poses are never frozen or glitches: a jump in them is what verification is for.
-    track = clean(stream[first], settings, still=is_robot or recording.kind == "postures")
+    track = clean(
+        stream[first], settings, is_posture_table=is_robot or recording.kind == "postures"
+    )
     usable = track.usable()
     if not len(usable):
         raise InputError(

@@ -33,7 +33,7 @@ FORMAT_VERSION = 1
 def result_document(result: VerificationResult) -> dict[str, Any]:
     """Return the result in the types of strict JSON, with None for what is unknown."""
     settings = result.settings
-    position_only = result.rows.circumstances.position_only
+    position_only = result.rows.run_info.position_only
     document = {
         "format_version": FORMAT_VERSION,
         "version": __version__,

@@ -29,7 +29,7 @@ def errors_csv(result: VerificationResult) -> Iterator[bytes]:
     outcomes = [outcome.name.lower() for outcome in Outcome]
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
-        measured = pose_values(rows.measured[part], rows.circumstances.position_only)
+        measured = pose_values(rows.measured[part], rows.run_info.position_only)
         measured[~rows.compared[part]] = np.nan
         numbers = (
             *rows.reported[part].as_values().T,
@@ -72,7 +72,7 @@ def observations_csv(result: VerificationResult) -> str:
             *map(hold.joints.get, joints),
             *pose_values(hold.calculated),
             *pose_values(hold.reported),
-            *pose_values(hold.measured, result.rows.circumstances.position_only),
+            *pose_values(hold.measured, result.rows.run_info.position_only),
             hold.position_error_m,
             hold.orientation_error_rad,
         )

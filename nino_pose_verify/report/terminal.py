@@ -63,7 +63,7 @@ def _judged_figures(result: VerificationResult) -> str:
 
 def sample_noun(result: VerificationResult) -> str:
     """Return what one row of this result is called."""
-    return "posture" if result.rows.circumstances.still else "sample"
+    return "posture" if result.rows.run_info.is_posture_table else "sample"
 
 
 def summary(result: VerificationResult, folder: Path | None) -> str:
@@ -135,7 +135,7 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
         return f"set {joined(lacking)} to get a verdict."
     if result.verdict == "inconclusive":
         return "see to the reasons under the verdict, then verify again."
-    if result.missing_motions and result.rows.circumstances.position_only:
+    if result.missing_motions and result.rows.run_info.position_only:
         return "to test orientation too, track the gripper as a rigid body and verify again."
     if result.missing_motions:
         return "record the missing motion to complete the procedure. 'nino-verify plan' makes it."
@@ -237,7 +237,7 @@ def _missed_hold_lines(result: VerificationResult) -> list[str]:
 
 def missed_holds(result: VerificationResult) -> list[str]:
     """Return the holds that have no measurement, each with its time if it has one."""
-    timed = not result.rows.circumstances.still
+    timed = not result.rows.run_info.is_posture_table
     return [
         f"hold {hold.label} at {hold.start_s:.1f} s" if timed else f"posture {hold.label}"
         for hold in result.holds

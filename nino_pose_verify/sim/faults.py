@@ -65,8 +65,8 @@ def parse_fault(text: str) -> Fault:
         elif option in variants or kind in JOINT_KINDS:
             fault = replace(fault, variant=option)
         else:
-            takes = f"one of {listing(variants)}" if variants else "a number"
-            raise InputError(f"{kind} takes {takes}, not {option!r}.")
+            segments = f"one of {listing(variants)}" if variants else "a number"
+            raise InputError(f"{kind} takes {segments}, not {option!r}.")
     return fault
 
 

@@ -9,7 +9,7 @@ from nino_pose_verify.data.results import SampleCounts
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, to_ns
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.verdict.judged_samples import FEWEST_SAMPLES, Evidence
+from nino_pose_verify.verdict.judged_samples import FEWEST_SAMPLES, JudgedSamples
 
 #: A hold takes two settled samples, and one more at each end.
 _SAMPLES_A_HOLD = 4
@@ -23,21 +23,21 @@ _REMEDIES = {
 }
 
 
-def count_samples(evidence: Evidence, to_judge: Bools) -> SampleCounts:
+def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
     """Count the samples. ``to_judge`` selects those that would be judged if all were compared."""
-    rows = evidence.rows
+    rows = samples.rows
     tally = np.bincount(rows.outcome, minlength=len(Outcome))
     skipped = {o.name.lower(): int(tally[o]) for o in Outcome if o != Outcome.COMPARED and tally[o]}
-    if silent := _silent_periods(rows, evidence.settings):
+    if silent := _silent_periods(rows, samples.settings):
         skipped["no_robot_pose"] = silent
     to_judge = to_judge | (rows.outcome == Outcome.WRONG_FRAME)
-    seconds = evidence.weights.seconds(to_judge)
+    seconds = samples.weights.seconds(to_judge)
     total_s = seconds.sum() + silent * rows.period_ns / NS_PER_S
     return SampleCounts(
         total=len(rows) + silent,
         compared=int(tally[Outcome.COMPARED]),
         skipped=skipped,
-        judged=int(evidence.judged.sum()),
+        judged=int(samples.judged.sum()),
         coverage=round(float(seconds[rows.compared[to_judge]].sum() / total_s), 12)
         if total_s
         else 0.0,
@@ -67,28 +67,28 @@ def shortfalls(rows: Comparison, counts: SampleCounts, settings: Settings) -> li
 
 def _silent_periods(rows: Comparison, settings: Settings) -> int:
     """Count the samples that the robot would have given, at its own pace, while mocap ran on."""
-    period_ns, facts = rows.period_ns, rows.circumstances
-    if facts.still:
-        return facts.unusable_rows
-    silences_ns = np.append(rows.silence_ns, facts.trailing_silence_ns)
+    period_ns, run_info = rows.period_ns, rows.run_info
+    if run_info.is_posture_table:
+        return run_info.unusable_rows
+    silences_ns = np.append(rows.silence_ns, run_info.trailing_silence_ns)
     long_ns = silences_ns[silences_ns > max(to_ns(settings.max_tf_gap_s), period_ns) + period_ns]
-    return max(int(np.sum(np.round(long_ns / period_ns) - 1)), facts.unusable_rows)
+    return max(int(np.sum(np.round(long_ns / period_ns) - 1)), run_info.unusable_rows)
 
 
 def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> str:
-    facts = rows.circumstances
+    run_info = rows.run_info
     if not len(rows):
         return "The robot gave no pose. Check that its driver and the sampler are running."
-    if facts.other_frames:
+    if run_info.other_frames:
         return (
-            f"Poses given in {listing(facts.other_frames)} are not compared, since the "
+            f"Poses given in {listing(run_info.other_frames)} are not compared, since the "
             f"reference frame is {settings.compared_frame!r}. "
             "Set reference_frame, or publish the missing link."
         )
-    if facts.mocap_span_ns is None:
+    if run_info.mocap_span_ns is None:
         return "No mocap data came. Check the mocap driver, and mocap_topic or mocap_frame."
     robot_s = rows.stamps_ns.min() / NS_PER_S, rows.stamps_ns.max() / NS_PER_S
-    mocap_s = facts.mocap_span_ns[0] / NS_PER_S, facts.mocap_span_ns[1] / NS_PER_S
+    mocap_s = run_info.mocap_span_ns[0] / NS_PER_S, run_info.mocap_span_ns[1] / NS_PER_S
     spans = (
         f"The robot's stamps run from {robot_s[0]:.3f} to {robot_s[1]:.3f} s, and mocap's from "
         f"{mocap_s[0]:.3f} to {mocap_s[1]:.3f} s."
@@ -102,5 +102,7 @@ def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> str:
     reason = max(counts.skipped, key=counts.skipped.__getitem__)
     most = f"{counts.skipped[reason]} samples were skipped as {reason}. {_REMEDIES[reason]}"
     return (
-        f"{most} {spans}" if reason in ("no_mocap", "no_robot_pose") and not facts.still else most
+        f"{most} {spans}"
+        if reason in ("no_mocap", "no_robot_pose") and not run_info.is_posture_table
+        else most
     )

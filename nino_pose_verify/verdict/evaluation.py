@@ -20,7 +20,7 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.accounting import count_samples, shortfalls
 from nino_pose_verify.verdict.checks.procedure import run_checks
 from nino_pose_verify.verdict.holds import find_holds
-from nino_pose_verify.verdict.judged_samples import Evidence
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.targets import find_targets, target_distances
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
@@ -40,13 +40,13 @@ def evaluate(
     rows = without_frozen_start(rows)
     settled, holds = find_holds(rows, settings, labels)
     to_judge = settled if settings.judged_samples == "settled" else np.ones(len(rows), dtype=bool)
-    evidence = Evidence(rows, to_judge & rows.compared, settings, settled)
-    counts = count_samples(evidence, to_judge)
-    position = evidence.judge(rows.position_error_m, evidence.position)
-    orientation = evidence.judge(rows.orientation_error_rad, evidence.orientation)
-    targets = find_targets(holds, settings, rows.circumstances.position_only)
+    samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled)
+    counts = count_samples(samples, to_judge)
+    position = samples.judge(rows.position_error_m, samples.position)
+    orientation = samples.judge(rows.orientation_error_rad, samples.orientation)
+    targets = find_targets(holds, settings, rows.run_info.position_only)
     checks = run_checks(
-        evidence, position, orientation, targets, frames_fitted_here=fitted == "everything"
+        samples, position, orientation, targets, frames_fitted_here=fitted == "everything"
     )
     verdict, reasons = _verdict(checks, shortfalls(rows, counts, settings))
     return VerificationResult(
@@ -64,7 +64,7 @@ def evaluate(
         settings=settings,
         fitted=fitted,
         rows=rows,
-        judged_rows=evidence.judged,
+        judged_rows=samples.judged,
         notes=tuple(notes),
     )
 
@@ -108,6 +108,6 @@ def _untested(rows: Comparison, settings: Settings, fitted: Fitted) -> list[str]
             "Measured and reported positions are identical. Unless this is a simulation, the "
             "mocap source is the robot's own pose, and nothing has been tested."
         )
-    if rows.circumstances.position_only:
+    if rows.run_info.position_only:
         said.append("Mocap gives positions only, so orientation is not tested.")
     return said

@@ -35,7 +35,7 @@ def find_holds(
 ) -> tuple[Bools, tuple[Hold, ...]]:
     """Return which samples are settled, and the holds. Each row of a posture table is one."""
     in_frame = np.asarray(rows.outcome != Outcome.WRONG_FRAME)
-    if rows.circumstances.still:
+    if rows.run_info.is_posture_table:
         groups = list(np.flatnonzero(in_frame)[:, None])
     else:
         groups = _settled_groups(rows, in_frame, *settling_radius(settings))
@@ -85,7 +85,7 @@ def _reduce(rows: Comparison, group: Ints, label: str) -> Hold:
     measured = _median_pose(rows.measured[used]) if len(seen) else None
     calculated = rows.calculated[used]
     calculated = calculated[~np.isnan(calculated).any(axis=1)]
-    has_angle = not rows.circumstances.position_only
+    has_angle = not rows.run_info.position_only
     return Hold(
         label=label,
         start_s=float(rows.elapsed_s[group[0]]),
@@ -94,8 +94,8 @@ def _reduce(rows: Comparison, group: Ints, label: str) -> Hold:
         reported=reported,
         measured=measured,
         calculated=_median_pose(Pose.from_values(calculated)) if calculated.size else None,
-        joints=_median_joints(rows.circumstances.joint_names, rows.joints[used]),
-        commanded_joints=_median_joints(rows.circumstances.joint_names, rows.commands[used]),
+        joints=_median_joints(rows.run_info.joint_names, rows.joints[used]),
+        commanded_joints=_median_joints(rows.run_info.joint_names, rows.commands[used]),
         position_error_m=float(reported.distance_m(measured)) if measured else None,
         orientation_error_rad=float(reported.angle_rad(measured))
         if measured and has_angle

@@ -25,7 +25,7 @@ _KEY_BLOCK_S = 0.3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class JudgedSamples:
     """``judged`` selects the compared samples that ``judged_samples`` asks for."""
 
     rows: Comparison

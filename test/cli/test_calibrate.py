@@ -67,8 +67,8 @@ def test_one_motive_take_calibrates_and_the_printed_command_verifies_the_next(
     assert (status, out.split()[0]) == (0, "CALIBRATED")
     assert "mocap_clock_offset_s" not in (folder / "calibration.yaml").read_text()
 
-    def verify(take):
-        blanks = {"NEW_TAKE": take / "bag", "NEW_EXPORT": take / "take.csv"}
+    def verify(segment):
+        blanks = {"NEW_TAKE": segment / "bag", "NEW_EXPORT": segment / "take.csv"}
         blanks |= {"METRES": 0.005, "DEGREES": 2}
         words = shlex.split(out.splitlines()[-1].removeprefix("Next: nino-verify"))
         return json.loads(cli(*(blanks.get(word, word) for word in words), "--json")[1])
@@ -135,8 +135,8 @@ def test_the_users_own_uncertainty_outlasts_that_of_an_earlier_fit(cli, first, t
 
 
 def test_one_axis_exits_3_and_writes_nothing(cli, tmp_path):
-    take = record(tmp_path, 4, motion="single_axis")
-    status, out, err = cli("calibrate", take / "bag", *GRIPPER, "--out", tmp_path / "out")
+    segment = record(tmp_path, 4, motion="single_axis")
+    status, out, err = cli("calibrate", segment / "bag", *GRIPPER, "--out", tmp_path / "out")
     assert (status, out) == (3, "")
     assert "second axis" in err
     assert not list(tmp_path.glob("out/*"))

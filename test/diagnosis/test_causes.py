@@ -35,21 +35,21 @@ def kinds(findings):
     return [finding.kind for finding in findings]
 
 
-def passes(take, settings, findings):
+def passes(segment, settings, findings):
     fixed = settings.replace(**findings[0].settings)
-    return evaluate(compare([take], fixed), fixed).verdict == "pass"
+    return evaluate(compare([segment], fixed), fixed).verdict == "pass"
 
 
-def with_mocap(take, change):
-    X = change(Pose(take.mocap.position, take.mocap.quaternion))
+def with_mocap(segment, change):
+    X = change(Pose(segment.mocap.position, segment.mocap.quaternion))
     return replace(
-        take, mocap=replace(take.mocap, position=X.position_m, quaternion=X.quaternion_xyzw)
+        segment, mocap=replace(segment.mocap, position=X.position_m, quaternion=X.quaternion_xyzw)
     )
 
 
-def late(take, seconds):
-    stamps_ns = take.mocap.stamps_ns + int(seconds * 1e9)
-    return replace(take, mocap=replace(take.mocap, stamps_ns=stamps_ns))
+def late(segment, seconds):
+    stamps_ns = segment.mocap.stamps_ns + int(seconds * 1e9)
+    return replace(segment, mocap=replace(segment.mocap, stamps_ns=stamps_ns))
 
 
 @pytest.mark.parametrize(
@@ -76,18 +76,18 @@ def late(take, seconds):
     ],
 )
 def test_each_fault_of_the_simulator_is_the_only_finding(fault, fix, words):
-    take, settings = simulated(fault)
-    (finding,) = diagnose([take], settings)
+    segment, settings = simulated(fault)
+    (finding,) = diagnose([segment], settings)
     assert (finding.kind, finding.settings) == (fault.split(":")[0], fix)
     assert words in finding.message
 
 
 @pytest.mark.parametrize("fault", ["world_offset", "tool_offset", "units axis_map clock_offset"])
 def test_the_first_finding_has_the_whole_fix(fault):
-    take, settings = simulated(fault)
-    findings = diagnose([take], settings)
+    segment, settings = simulated(fault)
+    findings = diagnose([segment], settings)
     assert kinds(findings) == fault.split()
-    assert passes(take, settings, findings)
+    assert passes(segment, settings, findings)
     assert findings[0].position_after_m < 0.001 < 0.01 < findings[0].position_before_m
     source = findings[0].settings.get("calibration_source")
     assert source == (None if "units" in fault else "suggested")
@@ -95,14 +95,14 @@ def test_the_first_finding_has_the_whole_fix(fault):
 
 @pytest.mark.parametrize(("fault", "degrees"), [("joint_offset", -4), ("backlash", 6)])
 def test_a_joint_is_given_with_its_size(fault, degrees):
-    take, settings = simulated(f"{fault}:r_elbow:{degrees}")
-    (finding,) = diagnose([take], settings)
+    segment, settings = simulated(f"{fault}:r_elbow:{degrees}")
+    (finding,) = diagnose([segment], settings)
     assert finding.joints == {"r_elbow": pytest.approx(math.radians(degrees), rel=0.02)}
 
 
 def test_the_last_joint_and_the_tool_are_both_named():
-    take, settings = simulated("joint_offset:r_wrist_yaw:5")
-    findings = diagnose([take], settings)
+    segment, settings = simulated("joint_offset:r_wrist_yaw:5")
+    findings = diagnose([segment], settings)
     assert kinds(findings) == ["joint_offset", "tool_offset"]
     assert "cannot tell" in findings[1].message
 
@@ -118,78 +118,80 @@ def test_the_last_joint_and_the_tool_are_both_named():
     ],
 )
 def test_a_wrong_setting_is_a_fault_too(kind, name, wrong, right):
-    take, settings = simulated(given={name: wrong})
-    (finding,) = diagnose([take], settings)
+    segment, settings = simulated(given={name: wrong})
+    (finding,) = diagnose([segment], settings)
     assert (finding.kind, finding.settings) == (kind, {name: right})
 
 
 def test_new_axes_replace_the_given_ones_and_those_of_the_calibration():
     made_for = ("gripper_frame=r_gripper", "mocap_axes=y,-x,z")
-    take, settings = simulated("axis_map", {"mocap_axes": "y,-x,z", "calibrated_for": made_for})
-    assert diagnose([take], settings)[0].settings == {
+    segment, settings = simulated("axis_map", {"mocap_axes": "y,-x,z", "calibrated_for": made_for})
+    assert diagnose([segment], settings)[0].settings == {
         "mocap_axes": "x,-z,y",
         "calibrated_for": ("gripper_frame=r_gripper", "mocap_axes=x,-z,y"),
     }
 
 
 def test_y_up_that_turns_the_world_alone():
-    take, settings = simulated()
-    take = with_mocap(take, lambda X: Pose.from_axis_angle((0, 0, 0), (1, 0, 0), -np.pi / 2) @ X)
-    findings = diagnose([take], settings)
+    segment, settings = simulated()
+    segment = with_mocap(
+        segment, lambda X: Pose.from_axis_angle((0, 0, 0), (1, 0, 0), -np.pi / 2) @ X
+    )
+    findings = diagnose([segment], settings)
     assert kinds(findings) == ["axis_map"]
     assert findings[0].settings["mocap_axes"] == "x,-z,y"
-    assert passes(take, settings, findings)
+    assert passes(segment, settings, findings)
 
 
 @pytest.mark.parametrize("fault", ["", "units axis_map", "handedness:z"])
 def test_a_lab_without_a_calibration_is_told_to_calibrate_after_its_mistakes(fault):
-    take, settings = simulated(fault, NO_FRAMES)
-    findings = diagnose([take], settings)
+    segment, settings = simulated(fault, NO_FRAMES)
+    findings = diagnose([segment], settings)
     mistakes = [each.split(":")[0] for each in fault.split()]
     assert kinds(findings)[: len(mistakes)] == mistakes
     assert sorted(kinds(findings)[len(mistakes) :]) == ["tool_offset", "world_offset"]
     assert "nino-verify calibrate" in findings[len(mistakes)].message
-    assert passes(take, settings, findings)
+    assert passes(segment, settings, findings)
 
 
 @pytest.mark.parametrize("seconds", [-1.7e9, 37.0, 2.0])
 def test_another_clock_is_found_from_the_motion(seconds):
-    take, settings = simulated()
-    (finding,) = diagnose([late(take, seconds)], settings)
+    segment, settings = simulated()
+    (finding,) = diagnose([late(segment, seconds)], settings)
     assert finding.settings == {"mocap_clock_offset_s": pytest.approx(seconds, abs=1e-3)}
 
 
 def test_clocks_that_never_meet_are_named_even_at_rest():
-    take, settings = simulated(motion="rest", sway_m=0.0)
-    (finding,) = diagnose([late(take, 500)], settings)
+    segment, settings = simulated(motion="rest", sway_m=0.0)
+    (finding,) = diagnose([late(segment, 500)], settings)
     assert (finding.kind, finding.settings) == ("clock_offset", {})
     assert "500.0 s after" in finding.message
 
 
 def test_a_marker_that_slips_during_the_recording():
-    take, settings = simulated()
-    slips = np.arange(len(take.mocap))[:, None] > 0.6 * len(take.mocap)
-    take = with_mocap(take, lambda X: X @ Pose(slips * np.array([0.02, 0, 0])))
-    (finding,) = diagnose([take], settings)
+    segment, settings = simulated()
+    slips = np.arange(len(segment.mocap))[:, None] > 0.6 * len(segment.mocap)
+    segment = with_mocap(segment, lambda X: X @ Pose(slips * np.array([0.02, 0, 0])))
+    (finding,) = diagnose([segment], settings)
     assert (finding.kind, finding.settings) == ("tool_offset", {})
     assert "about 6." in finding.message
 
 
 def test_joints_in_degrees_show_without_a_model():
-    take, settings = simulated("angle_units", model=False)
-    assert kinds(diagnose([take], settings)) == ["angle_units"]
+    segment, settings = simulated("angle_units", model=False)
+    assert kinds(diagnose([segment], settings)) == ["angle_units"]
 
 
 def test_the_wrong_body_is_unexplained():
-    (take, settings), (other, _) = simulated(), simulated(seed=5)
-    assert kinds(diagnose([replace(take, mocap=other.mocap)], settings)) == ["unexplained"]
+    (segment, settings), (other, _) = simulated(), simulated(seed=5)
+    assert kinds(diagnose([replace(segment, mocap=other.mocap)], settings)) == ["unexplained"]
 
 
 def test_bursts_of_outliers_are_unexplained_and_hide_no_cause():
-    take, settings = simulated("units")
-    wild = np.arange(len(take.mocap))[:, None] % 120 < 14
-    take = with_mocap(take, lambda X: Pose(wild * np.array([0, 150, 0])) @ X)
-    findings = diagnose([take], settings)
+    segment, settings = simulated("units")
+    wild = np.arange(len(segment.mocap))[:, None] % 120 < 14
+    segment = with_mocap(segment, lambda X: Pose(wild * np.array([0, 150, 0])) @ X)
+    findings = diagnose([segment], settings)
     assert kinds(findings) == ["units", "unexplained"]
     assert "far off" in findings[1].message
 
@@ -198,25 +200,25 @@ def test_bursts_of_outliers_are_unexplained_and_hide_no_cause():
     ("fault", "expected"), [("units", ["units"]), ("world_offset", []), ("unexplained", [])]
 )
 def test_without_tolerances_only_gross_mistakes_are_named(fault, expected):
-    take, settings = simulated(fault, NO_TOLERANCES)
-    assert kinds(diagnose([take], settings)) == expected
+    segment, settings = simulated(fault, NO_TOLERANCES)
+    assert kinds(diagnose([segment], settings)) == expected
 
 
 @pytest.mark.parametrize(("fault", "expected"), [("units", ["units"]), ("tool_offset", [])])
 def test_one_pose_shows_no_more_than_a_gross_mistake(fault, expected):
-    take, settings = simulated(fault, motion="rest")
-    assert kinds(diagnose([take], settings)) == expected
+    segment, settings = simulated(fault, motion="rest")
+    assert kinds(diagnose([segment], settings)) == expected
 
 
 def test_one_pose_without_a_calibration_is_not_blamed_on_the_axes():
-    take, settings = simulated("units", NO_FRAMES, motion="rest")
-    assert kinds(diagnose([take], settings))[0] == "units"
-    assert diagnose([take], settings.replace(mocap_units="mm")) == ()
+    segment, settings = simulated("units", NO_FRAMES, motion="rest")
+    assert kinds(diagnose([segment], settings))[0] == "units"
+    assert diagnose([segment], settings.replace(mocap_units="mm")) == ()
 
 
 def test_fitted_frames_are_fitted_again_and_never_blamed():
-    take, settings = simulated("inverted_transform world_offset", NO_FRAMES)
-    (finding,) = diagnose([take], settings, fitted=True)
+    segment, settings = simulated("inverted_transform world_offset", NO_FRAMES)
+    (finding,) = diagnose([segment], settings, fitted=True)
     assert finding.settings == {"mocap_inverted": "pose"}
     assert finding.position_after_m < 0.001
 
@@ -225,8 +227,8 @@ def test_fitted_frames_are_fitted_again_and_never_blamed():
     "fault", ["units", "handedness", "quaternion_order", "inverted_transform", "euler_order"]
 )
 def test_gross_mistakes_show_before_any_calibration(fault):
-    take, settings = simulated(fault, NO_FRAMES | NO_TOLERANCES)
-    assert kinds(gross_mistakes(late(take, -1.7e9), settings)) == [fault]
+    segment, settings = simulated(fault, NO_FRAMES | NO_TOLERANCES)
+    assert kinds(gross_mistakes(late(segment, -1.7e9), settings)) == [fault]
 
 
 @pytest.mark.parametrize("fault", ["", "axis_map", "clock_offset", "joint_offset", "unexplained"])
@@ -235,20 +237,20 @@ def test_what_a_calibration_absorbs_or_a_robot_does_is_no_gross_mistake(fault):
 
 
 def test_ten_seconds_at_the_live_rate_are_enough():
-    take, settings = simulated("joint_offset", tf_rate_hz=10.0)
-    assert kinds(diagnose([take], settings))[0] == "joint_offset"
+    segment, settings = simulated("joint_offset", tf_rate_hz=10.0)
+    assert kinds(diagnose([segment], settings))[0] == "joint_offset"
 
 
 def test_the_same_input_gives_the_same_findings_and_stays_as_it_is():
-    take, settings = simulated("units backlash")
-    position, q = take.mocap.position.copy(), take.feedback.joints_at(take.robot.stamps_ns)
-    assert diagnose([take], settings) == diagnose([take], settings)
-    np.testing.assert_array_equal(take.mocap.position, position)
-    np.testing.assert_array_equal(take.feedback.joints_at(take.robot.stamps_ns), q)
+    segment, settings = simulated("units backlash")
+    position, q = segment.mocap.position.copy(), segment.feedback.joints_at(segment.robot.stamps_ns)
+    assert diagnose([segment], settings) == diagnose([segment], settings)
+    np.testing.assert_array_equal(segment.mocap.position, position)
+    np.testing.assert_array_equal(segment.feedback.joints_at(segment.robot.stamps_ns), q)
 
 
-def _mocap(take, **changes):
-    return replace(take, mocap=replace(take.mocap, **changes))
+def _mocap(segment, **changes):
+    return replace(segment, mocap=replace(segment.mocap, **changes))
 
 
 ODD_DATA = {
@@ -280,8 +282,8 @@ ODD_DATA = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", ODD_DATA)
 def test_odd_data_gives_no_error_and_no_frame_to_apply(name):
-    take, settings = simulated(duration_s=6.0)
-    take = ODD_DATA[name](take)
-    for finding in (*diagnose([take], settings), *gross_mistakes(take, settings)):
+    segment, settings = simulated(duration_s=6.0)
+    segment = ODD_DATA[name](segment)
+    for finding in (*diagnose([segment], settings), *gross_mistakes(segment, settings)):
         assert "nan" not in finding.message.split()
         assert "calibration_source" not in finding.settings

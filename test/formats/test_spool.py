@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.geometry.pose import Pose
 
-FACTS = Circumstances()
+FACTS = RunInfo()
 
 
 def random_rows(count):

@@ -6,7 +6,7 @@ def test_unread_messages_do_not_keep_the_executor_awake(tmp_path):
         from rclpy.callback_groups import ReentrantCallbackGroup
         from std_msgs.msg import String
 
-        from nino_pose_verify.nodes.topics.subscriptions import RELIABLE, Inbox
+        from nino_pose_verify.nodes.topics.subscriptions import RELIABLE, PolledSubscription
 
         wake_ups, ticks = [], []
 
@@ -15,7 +15,7 @@ def test_unread_messages_do_not_keep_the_executor_awake(tmp_path):
                 wake_ups.append(entity)
                 return True
 
-        inbox = Inbox(ros.node, "/chatter", "std_msgs/msg/String", RELIABLE)
+        inbox = PolledSubscription(ros.node, "/chatter", "std_msgs/msg/String", RELIABLE)
         publisher = ros.node.create_publisher(String, "/chatter", 1)
         ros.wait_for(publisher.get_subscription_count)
         publisher.publish(String(data="unread"))

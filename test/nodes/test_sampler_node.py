@@ -53,13 +53,13 @@ def test_it_publishes_and_records_with_fallback_jumps_and_gaze(ros, backend):
     ros.status(TF_STATUS)
     t = robot_times(6)
 
-    def still(t):
+    def is_posture_table(t):
         return np.zeros((len(t), 3)), np.tile((0, 0, 0, 1.0), (len(t), 1))
 
     edges = [
         edge(jumping, t, "odom"),
-        edge(still, t[300:], "world", "odom"),
-        edge(still, t[500:], "odom", "eye"),
+        edge(is_posture_table, t[300:], "world", "odom"),
+        edge(is_posture_table, t[500:], "odom", "eye"),
     ]
     Driver(ros, bag(edges), {"/tf": 1}, speed=3).finish()
     ros.wait_for(lambda: len(poses) == len(scene) == 250, "the samples")

@@ -143,7 +143,7 @@ def test_any_batching_gives_the_same_rows(seed, noise_m):
             comparator.add_samples(robot[(late > start) & (late <= end)])
             comparator.add_mocap(seen[(seen.stamps_ns > start) & (seen.stamps_ns <= end)])
             parts.append(comparator.advance(final=end == ns(cuts[-1])))
-        return Comparison.concatenate(parts, comparator.circumstances)
+        return Comparison.concatenate(parts, comparator.run_info)
 
     whole = rows([-1, 40])
     live = rows([-1, *np.sort(np.random.default_rng(seed).uniform(0, 33, 600)), 40])
@@ -164,9 +164,7 @@ def test_live_time_that_runs_backwards_keeps_the_rows_and_goes_on(mocap_first):
         for add, data in steps[:: -1 if mocap_first else 1]:
             add(data)
             parts.append(comparator.advance())
-    rows = Comparison.concatenate(
-        [*parts, comparator.advance(final=True)], comparator.circumstances
-    )
+    rows = Comparison.concatenate([*parts, comparator.advance(final=True)], comparator.run_info)
     assert (len(rows), rows.compared.sum()) == (100, 100)
     assert rows.position_error_m.max() < 2e-5
     assert np.all(np.diff(rows.elapsed_s) > 0)

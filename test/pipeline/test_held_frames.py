@@ -52,13 +52,13 @@ def freeze_on_the_way(t, p, q):
 )
 def test_any_batching_skips_the_same_samples(spoil, noise_m):
     recording = trembling(spoil, noise_m)
-    take = assemble(recording, None, None, SETTINGS).longest
+    segment = assemble(recording, None, None, SETTINGS).longest
     comparator, parts = Comparator(SETTINGS), []
-    for n in range(len(take.mocap) // 18 + 1):
-        comparator.add_mocap(take.mocap[18 * n : 18 * n + 18])
-        comparator.add_samples(take.samples[15 * n : 15 * n + 15])
+    for n in range(len(segment.mocap) // 18 + 1):
+        comparator.add_mocap(segment.mocap[18 * n : 18 * n + 18])
+        comparator.add_samples(segment.samples[15 * n : 15 * n + 15])
         parts.append(comparator.advance())
     parts.append(comparator.advance(final=True))
-    batched = evaluate(Comparison.concatenate(parts, comparator.circumstances), SETTINGS)
+    batched = evaluate(Comparison.concatenate(parts, comparator.run_info), SETTINGS)
     assert batched.samples.skipped["marker_lost"] > 20
     assert batched.rows.outcome.tolist() == judge(recording).rows.outcome.tolist()

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison, Outcome
+from nino_pose_verify.data.comparison import Comparison, Outcome, RunInfo
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
@@ -30,10 +30,10 @@ MOVED = Finding(
 )
 
 
-def rows(count=1200, error_m=(0.0, 0.0, 0.0), lost=slice(0), corners=4, **circumstances):
+def rows(count=1200, error_m=(0.0, 0.0, 0.0), lost=slice(0), corners=4, **run_info):
     """The gripper, turned 90 degrees about z, rests a second at each corner in turn."""
     index = np.arange(count)
-    position_m = CORNERS_M[index // (1 if circumstances.get("still") else 100) % corners]
+    position_m = CORNERS_M[index // (1 if run_info.get("is_posture_table") else 100) % corners]
     turned = np.tile([0, 0, np.sqrt(0.5), np.sqrt(0.5)], (count, 1))
     outcome = np.zeros(count, dtype=np.int64)
     outcome[lost] = Outcome.MARKER_LOST
@@ -47,7 +47,7 @@ def rows(count=1200, error_m=(0.0, 0.0, 0.0), lost=slice(0), corners=4, **circum
         nothing,
         nothing,
         nothing,
-        Circumstances(**circumstances),
+        RunInfo(**run_info),
     )
 
 
@@ -59,7 +59,7 @@ def with_joints(comparison, feedback, commands):
         calculated=comparison.reported.as_values(),
         joints=np.tile(list(feedback.values()), (count, 1)),
         commands=np.tile(commands, (count, 1)),
-        circumstances=replace(comparison.circumstances, joint_names=tuple(feedback)),
+        run_info=replace(comparison.run_info, joint_names=tuple(feedback)),
     )
 
 
@@ -81,7 +81,7 @@ def rewound():
 KINDS = {
     "pass": lambda: judge(rows()),
     "findings": lambda: biased(LATE, MOVED),
-    "no samples": lambda: judge(Comparison.concatenate([], Circumstances())),
+    "no samples": lambda: judge(Comparison.concatenate([], RunInfo())),
     "one sample": lambda: judge(rows(1)),
     "nothing compared": lambda: judge(rows(lost=slice(None))),
     "no tolerances": lambda: judge(
@@ -89,7 +89,7 @@ KINDS = {
     ),
     "too uncertain": lambda: judge(rows(), position_uncertainty_m=0.02),
     "position only": lambda: judge(rows(error_m=BIAS_M, position_only=True)),
-    "postures": lambda: judge(rows(12, BIAS_M, lost=[5], still=True)),
+    "postures": lambda: judge(rows(12, BIAS_M, lost=[5], is_posture_table=True)),
     "rewound": rewound,
     "far away": lambda: judge(rows(error_m=(1e12, 0, 0))),
 }

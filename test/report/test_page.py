@@ -107,7 +107,7 @@ def test_position_only_data_is_shown_without_orientation():
 
 
 def test_names_from_the_data_stay_text():
-    comparison = with_joints(rows(8, BIAS_M, still=True), {NAME: 0.1}, [0.1])
+    comparison = with_joints(rows(8, BIAS_M, is_posture_table=True), {NAME: 0.1}, [0.1])
     result = judge(comparison, [NAME] * 8, test_conditions=NAME, mocap_body=NAME)
     page = Page(
         replace(

@@ -63,6 +63,6 @@ def test_observations_hold_the_joints_and_all_three_poses():
 def test_names_stay_text_in_a_spreadsheet():
     labels = ["=1+1", "@home", 'a,"b"', "two\r=lines"]
 
-    table = read(observations_csv(judge(rows(4, still=True), labels)))
+    table = read(observations_csv(judge(rows(4, is_posture_table=True), labels)))
 
     assert [row["test"] for row in table] == ["'=1+1", "'@home", 'a,"b"', "two =lines"]

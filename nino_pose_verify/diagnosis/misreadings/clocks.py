@@ -13,7 +13,7 @@ from nino_pose_verify.estimation.motion import progress, sparse
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.mocap.validity import clean
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 #: A fit finds an offset this near by itself.
@@ -21,13 +21,13 @@ _NEAR_NS = NS_PER_S // 8
 _EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
 
 
-def distant_offset_ns(take: Take, settings: Settings, given_ns: int) -> int | None:
+def distant_offset_ns(segment: Segment, settings: Settings, given_ns: int) -> int | None:
     """Return the offset at which the two motions match, unless it is near the given one."""
-    robot = sparse(_busiest(take.robot), _MOST_POSES)
-    marker = clean(take.mocap[:: 1 + len(take.mocap) // _MOST_FRAMES], settings).usable()
+    robot = sparse(_busiest(segment.robot), _MOST_POSES)
+    marker = clean(segment.mocap[:: 1 + len(segment.mocap) // _MOST_FRAMES], settings).usable()
     if min(len(robot), len(marker)) < 2:
         return None
-    excerpt = replace(take, robot=robot, base=None)
+    excerpt = replace(segment, robot=robot, base=None)
     try:
         # With a clock offset set, a periodic motion gives the nearest of its matches.
         nearest = settings.replace(mocap_clock_offset_s=settings.mocap_clock_offset_s or 1e-9)
@@ -37,11 +37,11 @@ def distant_offset_ns(take: Take, settings: Settings, given_ns: int) -> int | No
     return offset_ns if abs(offset_ns - given_ns) > _NEAR_NS else None
 
 
-def no_overlap(take: Take, given_ns: int) -> tuple[Finding, ...]:
+def no_overlap(segment: Segment, given_ns: int) -> tuple[Finding, ...]:
     """Return a finding if the two clocks have no instant in common, for want of a better one."""
-    if take.still or not (take.robot and take.mocap):
+    if segment.is_posture_table or not (segment.robot and segment.mocap):
         return ()
-    robot_ns, mocap_ns = take.robot.stamps_ns, take.mocap.stamps_ns - given_ns
+    robot_ns, mocap_ns = segment.robot.stamps_ns, segment.mocap.stamps_ns - given_ns
     gap_ns = max(int(mocap_ns.min()) - int(robot_ns[-1]), int(robot_ns[0]) - int(mocap_ns.max()))
     if gap_ns <= NS_PER_S:
         return ()

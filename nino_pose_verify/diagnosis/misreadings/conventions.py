@@ -39,8 +39,8 @@ class Axes:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How the data is read. Each field that differs from `Reading.given` is one mistake."""
+class InputConvention:
+    """How the data is read. Each field that differs from `given` is one mistake."""
 
     units: str
     quaternion_order: str
@@ -57,7 +57,7 @@ class Reading:
     reversed_joints: tuple[int, ...] = ()
 
     @classmethod
-    def given(cls, scene: Scene) -> Reading:
+    def given(cls, scene: Scene) -> InputConvention:
         """Return the reading that the settings ask for."""
         settings, euler = scene.settings, scene.stream.euler
         return cls(
@@ -73,7 +73,7 @@ class Reading:
         """The fields that bear on the robot's side."""
         return self.robot_scale, self.joint_factor, self.reversed_joints
 
-    def mistakes(self, given: Reading) -> tuple[str, ...]:
+    def mistakes(self, given: InputConvention) -> tuple[str, ...]:
         """Return the names of the fields in which this reading differs."""
         return tuple(name for name, value in vars(self).items() if value != getattr(given, name))
 

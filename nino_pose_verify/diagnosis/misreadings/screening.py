@@ -15,11 +15,11 @@ import numpy as np
 
 from nino_pose_verify.data.recording import METRES_PER_UNIT
 from nino_pose_verify.diagnosis.fitting import misfit, typical
-from nino_pose_verify.diagnosis.hypothesis import DELAY, SCALE, Explanation
-from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, Reading
+from nino_pose_verify.diagnosis.hypothesis import DELAY, SCALE, Hypothesis
+from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, InputConvention
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
 from nino_pose_verify.estimation.motion import spread
-from nino_pose_verify.estimation.observations import Pairs
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.starting_values import (
     closed_form,
     nearest_rotation,
@@ -50,7 +50,7 @@ _MIRRORS = tuple(map(AxisMap.parse, ("x,-y,z", "-x,y,z", "x,y,-z")))
 
 @dataclass(frozen=True)
 class _Sifted:
-    explanation: Explanation
+    hypothesis: Hypothesis
     """With the given frames."""
     cost: float
     """With any frames."""
@@ -64,11 +64,11 @@ class Screening:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
         few = scene.only(slice(None, None, 1 + len(scene) // _FRAMES_SIFTED))
-        self._given = self._base = Explanation.as_given(few)
+        self._given = self._base = Hypothesis.as_given(few)
         if not scene.arm and spread(self._given.posture.X_WG)[0] > _IMPOSSIBLE_SPREAD_M:
             self._base = self._changed({"robot_scale": METRES_PER_UNIT["mm"]})
         self._motion = np.array(spread(self._base.posture.X_WG))[: scene.kinds]
-        self._sifted: dict[Reading, _Sifted] = {}
+        self._sifted: dict[InputConvention, _Sifted] = {}
         as_given = self._sift({})
         groups = self._groups()
         singles = sorted(itertools.chain(*groups), key=lambda change: self._sift(change).cost)
@@ -102,14 +102,14 @@ class Screening:
     @property
     def sound(self) -> bool:
         """Whether the given reading is the best, and close."""
-        return self.close and set(self._best[0].explanation.causes) <= {DELAY}
+        return self.close and set(self._best[0].hypothesis.causes) <= {DELAY}
 
-    def starting_points(self, *, frames_given: bool) -> list[Explanation]:
+    def starting_points(self, *, frames_given: bool) -> list[Hypothesis]:
         """Return explanations to fit. Unless ``frames_given``, each has both frames free."""
-        best = [each.explanation for each in self._best if each.cost < self.cost + _BEHIND]
+        best = [each.hypothesis for each in self._best if each.cost < self.cost + _BEHIND]
         starts = [_with_free_frames(each, world=True, tool=True) for each in best]
         if frames_given:
-            options = [each.explanation for each in (*self._singles, *self._best)]
+            options = [each.hypothesis for each in (*self._singles, *self._best)]
             options += [other for each in best[:2] for other in _in_other_axes(each)]
             costs = {each: _given_cost(each) for each in dict.fromkeys(options)}
             near = sorted(costs, key=costs.__getitem__)[:_SHORTLIST]
@@ -125,17 +125,17 @@ class Screening:
     def _best(self) -> list[_Sifted]:
         return sorted(self._sifted.values(), key=lambda each: each.cost)[:_SHORTLIST]
 
-    def _changed(self, change: Change) -> Explanation:
-        return self._base.with_reading(replace(self._base.reading, **change))
+    def _changed(self, change: Change) -> Hypothesis:
+        return self._base.with_convention(replace(self._base.convention, **change))
 
     def _groups(self) -> list[list[Change]]:
         """Return the mistakes other than units and turns. Those of a group exclude each other."""
-        reading = self._base.reading
+        convention = self._base.convention
         groups: list[list[Change]] = [[{"axes": Axes(_MIRRORS[0])}], [*_joint_changes(self.scene)]]
         if not self.scene.frames.position_only:
             groups[0] += [{"position_axes": C} for C in (*_MIRRORS, Y_UP, Y_UP.inverse())]
-            groups.append(_others(reading, "inverted", ("none", "pose", "rotation")))
-            groups.append(_others(reading, "quaternion_order", ("xyzw", "wxyz", "yzwx")))
+            groups.append(_others(convention, "inverted", ("none", "pose", "rotation")))
+            groups.append(_others(convention, "quaternion_order", ("xyzw", "wxyz", "yzwx")))
             groups.append(self._euler_changes())
         return groups
 
@@ -166,22 +166,22 @@ class Screening:
 
     def _sift(self, change: Change) -> _Sifted:
         """Find the units and the scale of a reading, and its misfit with the frames free."""
-        explanation = self._changed(change)
-        reading, scales = explanation.reading, self.scene.scales
-        if reading not in self._sifted:
-            size, scale = _with_any_frames(explanation)
-            motion = np.array(spread(explanation.posture.X_WG))[: len(size)]
+        hypothesis = self._changed(change)
+        convention, scales = hypothesis.convention, self.scene.scales
+        if convention not in self._sifted:
+            size, scale = _with_any_frames(hypothesis)
+            motion = np.array(spread(hypothesis.posture.X_WG))[: len(size)]
             close = bool(np.all(size < np.maximum(_CLOSE * motion, scales)))
             # A reading that all but stops the robot leaves little, and explains nothing.
             size *= np.maximum(self._motion / np.maximum(motion, 1e-9), 1.0)
-            explanation = _scaled(explanation, scale)
-            cost = misfit(size, scales) + _MISTAKE * len(explanation.causes)
-            self._sifted[reading] = _Sifted(explanation, cost, close)
-        return self._sifted[reading]
+            hypothesis = _scaled(hypothesis, scale)
+            cost = misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
+            self._sifted[convention] = _Sifted(hypothesis, cost, close)
+        return self._sifted[convention]
 
 
-def _others(reading: Reading, name: str, values: tuple[str, ...]) -> list[Change]:
-    return [{name: value} for value in values if value != getattr(reading, name)]
+def _others(convention: InputConvention, name: str, values: tuple[str, ...]) -> list[Change]:
+    return [{name: value} for value in values if value != getattr(convention, name)]
 
 
 def _joint_changes(scene: Scene) -> Iterator[Change]:
@@ -192,23 +192,23 @@ def _joint_changes(scene: Scene) -> Iterator[Change]:
         yield from ({"reversed_joints": (j,)} for j in range(len(scene.arm.chain.joint_names)))
 
 
-def _scaled(explanation: Explanation, scale: float) -> Explanation:
+def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
     """Return the explanation in the units, or else at the scale, that the positions need."""
-    reading = explanation.reading
-    other = replace(reading, units="mm" if reading.units == "m" else "m")
-    ratio = METRES_PER_UNIT[other.units] / METRES_PER_UNIT[reading.units]
-    if not explanation.scene.moves:
-        return min(explanation, explanation.with_reading(other), key=_given_cost)
+    convention = hypothesis.convention
+    other = replace(convention, units="mm" if convention.units == "m" else "m")
+    ratio = METRES_PER_UNIT[other.units] / METRES_PER_UNIT[convention.units]
+    if not hypothesis.scene.moves:
+        return min(hypothesis, hypothesis.with_convention(other), key=_given_cost)
     if abs(np.log(scale / ratio)) < np.log(2):
-        return explanation.with_reading(other)
+        return hypothesis.with_convention(other)
     if abs(np.log(scale)) > np.log(_NEAR_SCALE):
-        return explanation.with_values({**explanation.values, SCALE: np.log([scale])})
-    return explanation
+        return hypothesis.with_values({**hypothesis.values, SCALE: np.log([scale])})
+    return hypothesis
 
 
-def _with_any_frames(explanation: Explanation) -> tuple[Floats, float]:
+def _with_any_frames(hypothesis: Hypothesis) -> tuple[Floats, float]:
     """Return the size of the residuals under the best frames and scale, and that scale."""
-    pairs, scales = _pairs(explanation), explanation.scene.scales
+    pairs, scales = _pairs(hypothesis), hypothesis.scene.scales
     residuals, scale = _closed_form_with_scale(pairs, scales)
     lengths = norm(residuals)
     usual = np.all(lengths <= _OUTLIER_MEDIANS * np.median(lengths, axis=1)[:, None], axis=0)
@@ -217,7 +217,7 @@ def _with_any_frames(explanation: Explanation) -> tuple[Floats, float]:
     return typical(residuals, scales), scale
 
 
-def _closed_form_with_scale(pairs: Pairs, scales: Floats) -> tuple[Floats, float]:
+def _closed_form_with_scale(pairs: Observations, scales: Floats) -> tuple[Floats, float]:
     R_WG = quaternion.to_matrix(pairs.X_WG.quaternion_xyzw)
     # Columns for each entry of s R_WM, then p_WG, less what the two frames' shifts make up for.
     terms = np.column_stack(
@@ -243,38 +243,40 @@ def _closed_form_with_scale(pairs: Pairs, scales: Floats) -> tuple[Floats, float
     return min(trials, key=lambda trial: misfit(typical(trial[0], scales), scales))
 
 
-def _in_other_axes(explanation: Explanation) -> Iterator[Explanation]:
-    scene, reading = explanation.scene, explanation.reading
-    if np.all(explanation.judged_errors < GROSS_ERROR[: scene.kinds]):
+def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+    scene, convention = hypothesis.scene, hypothesis.convention
+    if np.all(hypothesis.judged_errors < GROSS_ERROR[: scene.kinds]):
         return
     for C in ALL_AXIS_MAPS[1:]:
-        if C.mirrors == reading.axes.change.mirrors:
-            if reading.axes.change != C:
-                yield explanation.with_reading(replace(reading, axes=Axes(C)))
+        if C.mirrors == convention.axes.change.mirrors:
+            if convention.axes.change != C:
+                yield hypothesis.with_convention(replace(convention, axes=Axes(C)))
             if not (C.mirrors or scene.frames.position_only) and scene.base is None:
-                yield explanation.with_reading(replace(reading, axes=Axes(C, world_only=True)))
+                yield hypothesis.with_convention(replace(convention, axes=Axes(C, world_only=True)))
 
 
-def _given_cost(explanation: Explanation) -> float:
-    scales = explanation.scene.scales
-    size = typical(explanation.residuals, scales)
-    return misfit(size, scales) + _MISTAKE * len(explanation.causes)
+def _given_cost(hypothesis: Hypothesis) -> float:
+    scales = hypothesis.scene.scales
+    size = typical(hypothesis.residuals, scales)
+    return misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
 
 
-def _with_free_frames(explanation: Explanation, *, world: bool, tool: bool) -> Explanation:
+def _with_free_frames(hypothesis: Hypothesis, *, world: bool, tool: bool) -> Hypothesis:
     """Return the explanation with a first guess at one frame or both."""
-    given = explanation.scene.frames
+    given = hypothesis.scene.frames
     start = closed_form(
-        _pairs(explanation), None if world else given.X_WM, None if tool else given.X_BG
+        _pairs(hypothesis), None if world else given.X_WM, None if tool else given.X_BG
     )
     X_BG = start.X_BG
     if given.position_only:
         X_BG = Pose(X_BG.inverse().position_m, given.X_BG.inverse().quaternion_xyzw).inverse()
-    return explanation.with_frames(start.X_WM if world else None, X_BG if tool else None)
+    return hypothesis.with_frames(start.X_WM if world else None, X_BG if tool else None)
 
 
-def _pairs(explanation: Explanation) -> Pairs:
-    scene = explanation.scene
-    marker = PoseTimeline(explanation.stamps_ns, explanation.X_MB)
+def _pairs(hypothesis: Hypothesis) -> Observations:
+    scene = hypothesis.scene
+    marker = PoseTimeline(hypothesis.stamps_ns, hypothesis.X_MB)
     position_only = scene.frames.position_only
-    return Pairs(marker, explanation.posture.X_WG, 0, scene.robot, 0, position_only, scene.still)
+    return Observations(
+        marker, hypothesis.posture.X_WG, 0, scene.robot, 0, position_only, scene.is_posture_table
+    )

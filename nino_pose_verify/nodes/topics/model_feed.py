@@ -18,7 +18,7 @@ from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, LATCHED, Inbox
+from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, LATCHED, PolledSubscription
 from nino_pose_verify.nodes.topics.tf_feed import TfFeed
 from nino_pose_verify.pipeline.robot.joints import Feedback
 from nino_pose_verify.settings import Settings
@@ -38,17 +38,17 @@ class ModelFeed:
         self._settings, self._tf, self._tree = settings, tf, tf.tree
         self._model: RobotModel | None = None
         self._links: dict[str, str] = {}
-        self._inboxes: dict[str, Inbox] = {}
+        self._inboxes: dict[str, PolledSubscription] = {}
         if settings.robot_model:
             self._use(load_model(settings.robot_model, settings.dh_convention))
         else:
-            self._inboxes["model"] = Inbox(node, DESCRIPTION, STRING, LATCHED)
+            self._inboxes["model"] = PolledSubscription(node, DESCRIPTION, STRING, LATCHED)
         for role, topic in (
             ("joints", settings.joint_states_topic),
             ("commands", settings.joint_commands_topic),
         ):
             if topic:
-                self._inboxes[role] = Inbox(node, topic, JOINT_STATE, BEST_EFFORT)
+                self._inboxes[role] = PolledSubscription(node, topic, JOINT_STATE, BEST_EFFORT)
 
     def poll(self) -> None:
         """Take what has arrived. Call it after the tree has been fed."""

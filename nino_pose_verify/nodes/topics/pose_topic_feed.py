@@ -5,7 +5,7 @@ from __future__ import annotations
 from rclpy.node import Node
 
 from nino_pose_verify.formats.messages.decode import decode_poses
-from nino_pose_verify.nodes.topics.subscriptions import PoseInbox
+from nino_pose_verify.nodes.topics.subscriptions import PoseSubscription
 from nino_pose_verify.nodes.topics.tf_feed import TfFeed
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, reported_transforms
@@ -17,7 +17,7 @@ class PoseTopicFeed:
     """The poses enter the tree as the sampler's stand-in frame, under their own ``frame_id``."""
 
     def __init__(self, node: Node, settings: Settings, tf: TfFeed) -> None:
-        self._inbox = PoseInbox(node, settings.pose_topic)
+        self._inbox = PoseSubscription(node, settings.pose_topic)
         self.topic = self._inbox.topic
         self._settings, self._tf = settings, tf
 

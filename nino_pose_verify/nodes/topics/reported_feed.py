@@ -8,7 +8,7 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.topics.model_feed import ModelFeed
 from nino_pose_verify.nodes.topics.pose_topic_feed import PoseTopicFeed
-from nino_pose_verify.nodes.topics.subscriptions import TfInbox
+from nino_pose_verify.nodes.topics.subscriptions import TfSubscription
 from nino_pose_verify.nodes.topics.tf_feed import TfFeed, new_tree
 from nino_pose_verify.pipeline.rewinds import REWIND_NS
 from nino_pose_verify.pipeline.robot.joints import Feedback
@@ -32,7 +32,7 @@ class ReportedFeed:
             )
         self.tree = new_tree(settings.tf_backend)
         self._settings = settings
-        self._tf_inbox = TfInbox(node)
+        self._tf_inbox = TfSubscription(node)
         frames = (settings.reference_frame, settings.fallback_reference_frame)
         self._tf = TfFeed(self.tree, (*frames, settings.gripper_frame, settings.gaze_frame))
         self._poses = PoseTopicFeed(node, settings, self._tf) if settings.pose_topic else None

@@ -38,7 +38,7 @@ class _Polled(ReentrantCallbackGroup):
         return False
 
 
-class Inbox:
+class PolledSubscription:
     """One topic's serialized messages."""
 
     def __init__(self, node: Node, topic: str, message_type: str, qos: QoSProfile) -> None:
@@ -69,14 +69,14 @@ class Inbox:
         self._node.destroy_subscription(self._subscription)
 
 
-class PoseInbox:
+class PoseSubscription:
     """A topic of any pose type, subscribed to once a publisher shows which."""
 
     def __init__(self, node: Node, topic: str) -> None:
         self.topic = resolved(node, topic)
         self.type = ""
         self._node = node
-        self._inbox: Inbox | None = None
+        self._inbox: PolledSubscription | None = None
         self._search_at_s = 0.0
         self._obstacle: InputError | None = None
 
@@ -102,7 +102,7 @@ class PoseInbox:
         types = [info.topic_type for info in self._node.get_publishers_info_by_topic(self.topic)]
         usable = [each for each in types if each in POSE_TYPES]
         if usable:
-            self._inbox = Inbox(self._node, self.topic, usable[0], BEST_EFFORT)
+            self._inbox = PolledSubscription(self._node, self.topic, usable[0], BEST_EFFORT)
             self.type = usable[0]
         elif types:
             raise InputError(
@@ -111,12 +111,12 @@ class PoseInbox:
             )
 
 
-class TfInbox:
+class TfSubscription:
     """/tf and /tf_static."""
 
     def __init__(self, node: Node) -> None:
-        self._static = Inbox(node, TF_STATIC, TF_MESSAGE, LATCHED)
-        self._moving = Inbox(node, TF, TF_MESSAGE, RELIABLE)
+        self._static = PolledSubscription(node, TF_STATIC, TF_MESSAGE, LATCHED)
+        self._moving = PolledSubscription(node, TF, TF_MESSAGE, RELIABLE)
         self.topic = self._moving.topic
 
     def take(self) -> tuple[list[bytes], list[bytes]]:

@@ -60,7 +60,7 @@ class Captures:
             self._requests = [other for other in self._requests if other is not request]
 
     def _held(self, request: _Request, new: Comparison, settings: Settings) -> Hold | None:
-        request.rows = [Comparison.concatenate([*request.rows, new], new.circumstances)]
+        request.rows = [Comparison.concatenate([*request.rows, new], new.run_info)]
         settled, holds = find_holds(request.rows[0], settings)
         if not (holds and settled[-1] and holds[-1].duration_s >= _HELD_S):
             request.obstacle = "the robot did not settle"

@@ -15,7 +15,12 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.nodes.topics.model_feed import ModelFeed
 from nino_pose_verify.nodes.topics.pose_topic_feed import PoseTopicFeed
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
-from nino_pose_verify.nodes.topics.subscriptions import RELIABLE, Inbox, TfInbox, why_quiet
+from nino_pose_verify.nodes.topics.subscriptions import (
+    RELIABLE,
+    PolledSubscription,
+    TfSubscription,
+    why_quiet,
+)
 from nino_pose_verify.nodes.topics.tf_feed import TfFeed, new_tree
 from nino_pose_verify.nodes.verifier.live_run import LiveRun
 from nino_pose_verify.nodes.verifier.mocap_feed import TfMocapFeed, TopicMocapFeed
@@ -53,7 +58,7 @@ class VerifierInputs:
     def __init__(self, node: Node, settings: Settings) -> None:
         self._node, self._settings = node, settings
         self._tree = tree = new_tree(settings.tf_backend)
-        self._tf_inbox = TfInbox(node)
+        self._tf_inbox = TfSubscription(node)
         frames = [settings.compared_frame, settings.gripper_frame]
         if settings.mocap_frame:
             frames += [settings.mocap_frame, settings.mocap_origin_frame, settings.mocap_base_body]
@@ -63,7 +68,7 @@ class VerifierInputs:
         self.mocap = (
             TfMocapFeed(settings, tree) if settings.mocap_frame else TopicMocapFeed(node, settings)
         )
-        self._samples = Inbox(node, "pose_sampler/pose", POSE_STAMPED, RELIABLE)
+        self._samples = PolledSubscription(node, "pose_sampler/pose", POSE_STAMPED, RELIABLE)
         period_s = 1 / (settings.sample_rate_hz or DEFAULT_RATE_HZ)
         self._robot_pulse = _Pulse(max(_STOPPED_AFTER_S, 3 * period_s))
         self._mocap_pulses = [_Pulse() for _ in range(1 + settings.has_base_body)]

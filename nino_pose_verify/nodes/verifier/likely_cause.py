@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.nodes.verifier.background import Repeated
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 #: The pause after a diagnosis that only confirms the one before.
@@ -47,10 +47,10 @@ class LikelyCause:
         """Whether it is time to offer a take."""
         return self._job.due and time.monotonic() >= self._paused_until_s
 
-    def offer(self, take: Take | None, settings: Settings) -> None:
+    def offer(self, segment: Segment | None, settings: Settings) -> None:
         """Start a diagnosis, unless the take shows much less motion than the findings rest on."""
         least_spread_m = self._kept.spread_m / 2 if self.findings else 0.0
-        self._job.start(lambda: _diagnose(take, settings, least_spread_m))
+        self._job.start(lambda: _diagnose(segment, settings, least_spread_m))
 
     def collect(self, *, wait: bool = False) -> bool:
         """Adopt the findings of a diagnosis that has ended, and return whether there were any."""
@@ -69,12 +69,14 @@ class LikelyCause:
         return bool(kinds)
 
 
-def _diagnose(take: Take | None, settings: Settings, least_spread_m: float) -> _Diagnosis | None:
+def _diagnose(
+    segment: Segment | None, settings: Settings, least_spread_m: float
+) -> _Diagnosis | None:
     from nino_pose_verify.diagnosis import diagnose
 
-    if take is None or not take.robot:
+    if segment is None or not segment.robot:
         return None
-    spread_m = float(norm(np.ptp(take.robot.poses.position_m, axis=0)))
+    spread_m = float(norm(np.ptp(segment.robot.poses.position_m, axis=0)))
     if spread_m < least_spread_m:
         return None
-    return _Diagnosis(diagnose([take], settings), int(take.robot.stamps_ns[0]), spread_m)
+    return _Diagnosis(diagnose([segment], settings), int(segment.robot.stamps_ns[0]), spread_m)

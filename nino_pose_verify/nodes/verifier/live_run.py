@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.formats.spool import Spool
@@ -28,10 +28,10 @@ class LiveRun:
         self._calculated_stands_in = False
 
     @property
-    def circumstances(self) -> Circumstances:
+    def run_info(self) -> RunInfo:
         """What holds for all the rows so far."""
-        facts = self._comparator.circumstances.with_robot_quaternions(*self.robot_quaternions)
-        return replace(facts, calculated_stands_in=self._calculated_stands_in)
+        run_info = self._comparator.run_info.with_robot_quaternions(*self.robot_quaternions)
+        return replace(run_info, calculated_stands_in=self._calculated_stands_in)
 
     def use_feedback(self, feedback: Feedback | None, *, stands_in: bool) -> None:
         """Have rows carry the calculated pose. ``stands_in`` if the samples are that pose too."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Circumstances, Comparison
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.data.results import Verdict, VerificationResult
 from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.report.terminal import headline
@@ -44,38 +44,38 @@ class LiveVerdict:
         self._next_start = 0
         self._worst_earlier: Judgement | None = None
 
-    def judge(self, count: int, circumstances: Circumstances) -> Judgement:
+    def judge(self, count: int, run_info: RunInfo) -> Judgement:
         """Return the judgement on the first ``count`` rows."""
         as_of_s = time.monotonic()
         if count <= self._window:
-            result = evaluate(self._spool.read(circumstances, 0, count), self._settings)
+            result = evaluate(self._spool.read(run_info, 0, count), self._settings)
             return replace(_judgement(result, f"all {count} samples so far"), as_of_s=as_of_s)
-        earlier = replace(circumstances, trailing_silence_ns=0)
+        earlier = replace(run_info, trailing_silence_ns=0)
         while self._next_start + self._window < count:
             found = self._objection(self._next_start, earlier)
             self._worst_earlier = _worst(self._worst_earlier, found)
             self._next_start += self._window * 9 // 10
-        across = evaluate(self._cross_section(count, circumstances), self._settings)
+        across = evaluate(self._cross_section(count, run_info), self._settings)
         windows = f", and all {count} in windows" if across.verdict == "pass" else ""
         overall = _judgement(across, f"{len(across.rows)} samples from across the run{windows}")
-        latest = self._objection(count - self._window, circumstances)
+        latest = self._objection(count - self._window, run_info)
         return replace(_worst(overall, latest, self._worst_earlier) or overall, as_of_s=as_of_s)
 
-    def _objection(self, start: int, circumstances: Circumstances) -> Judgement | None:
+    def _objection(self, start: int, run_info: RunInfo) -> Judgement | None:
         """Return one window's judgement, unless all that it lacks for a pass is motion."""
         end = start + self._window
-        result = evaluate(self._spool.read(circumstances, start, end), self._settings)
+        result = evaluate(self._spool.read(run_info, start, end), self._settings)
         outcomes = {c.outcome for c in result.checks if c.name != "different_poses"}
         covered = result.samples.coverage >= self._settings.min_coverage
         if covered and "pass" in outcomes and outcomes <= {"pass", "not_tested"}:
             return None
         return _judgement(result, f"samples {start + 1} to {end}, the worst part of the run")
 
-    def _cross_section(self, count: int, circumstances: Circumstances) -> Comparison:
+    def _cross_section(self, count: int, run_info: RunInfo) -> Comparison:
         length = self._window // _CROSS_SECTION_STRETCHES
         starts = np.linspace(0, count - length, _CROSS_SECTION_STRETCHES).astype(int).tolist()
-        parts = [self._spool.read(circumstances, start, start + length) for start in starts]
-        return Comparison.concatenate(parts, circumstances)
+        parts = [self._spool.read(run_info, start, start + length) for start in starts]
+        return Comparison.concatenate(parts, run_info)
 
 
 def _judgement(result: VerificationResult, covers: str) -> Judgement:

@@ -47,7 +47,7 @@ class Markers:
         for marker in measured:
             marker.action = Marker.ADD if rows.compared[-1] else Marker.DELETE
         if settings.mesh_resource:
-            markers.append(_mesh(frame, reported, rows.circumstances.position_only, settings))
+            markers.append(_mesh(frame, reported, rows.run_info.position_only, settings))
         return MarkerArray(markers=markers + measured)
 
 
@@ -55,14 +55,14 @@ def _outcome(rows: Comparison, settings: Settings) -> str:
     if not rows.compared.any():
         return "skipped"
     errors = [(Limit.position(settings), rows.position_error_m)]
-    if not rows.circumstances.position_only:
+    if not rows.run_info.position_only:
         errors.append((Limit.orientation(settings), rows.orientation_error_rad))
     return worst([limit.judge(float(np.nanmax(e))).outcome for limit, e in errors])
 
 
 def _measured(frame: str, rows: Comparison, colour: ColorRGBA) -> list[Marker]:
     reported, measured = rows.reported[-1], rows.measured[-1]
-    if rows.circumstances.position_only:
+    if rows.run_info.position_only:
         body = _marker(frame, "measured", Marker.SPHERE, 0.012, measured)
     else:
         body = _axes(frame, "measured", measured, 0.05, 0.005)

@@ -15,7 +15,7 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.messages.bodies import BODY_TYPES
 from nino_pose_verify.formats.messages.decode import POSE_TYPES, decode_poses
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.nodes.topics.subscriptions import PoseInbox, resolved, why_quiet
+from nino_pose_verify.nodes.topics.subscriptions import PoseSubscription, resolved, why_quiet
 from nino_pose_verify.pipeline.mocap.on_tf import TfMocap
 from nino_pose_verify.pipeline.selection import candidate_topics, pick_mocap
 from nino_pose_verify.settings import Settings
@@ -65,7 +65,7 @@ class TopicMocapFeed:
         self._topic = settings.mocap_topic and resolved(node, settings.mocap_topic)
         self._base_topic = settings.mocap_base_topic and resolved(node, settings.mocap_base_topic)
         self._refuse_at_once()
-        self._inboxes: dict[str, PoseInbox] = {}
+        self._inboxes: dict[str, PoseSubscription] = {}
         self._unread: dict[str, deque[bytes]] = {}
         self._candidates: list[str] = []
         self._choose_at_s: float | None = None
@@ -76,7 +76,7 @@ class TopicMocapFeed:
         topics = [self._topic] if self._topic else self._find_candidates()
         for topic in filter(None, {*topics, self._base_topic}):
             if topic not in self._inboxes:
-                self._inboxes[topic] = PoseInbox(self._node, topic)
+                self._inboxes[topic] = PoseSubscription(self._node, topic)
                 self._unread[topic] = deque(maxlen=_MOST_UNREAD)
             self._unread[topic] += self._inboxes[topic].take()
         if self._chosen is None:

@@ -102,7 +102,7 @@ class VerifierNode(TickingNode):
     def _publish_statuses(self) -> None:
         work, inputs, settings = self._work, self._inputs, self._work.settings
         # With samples or mocap slower than the diagnostics, the last period's rows stand.
-        rows = Comparison.concatenate(self._period, work.run.circumstances)
+        rows = Comparison.concatenate(self._period, work.run.run_info)
         self._period_is_shown = True
         sources = {
             "tf": inputs.robot_trouble() or statuses.robot_status(rows, settings),
@@ -114,7 +114,7 @@ class VerifierNode(TickingNode):
         turn = statuses.error_status(
             rows.orientation_error_rad, Limit.orientation(settings), settings
         )
-        if rows.circumstances.position_only and rows.compared.any():
+        if rows.run_info.position_only and rows.compared.any():
             turn = Status(Level.WARN, "not tested: mocap gives positions only")
         files = work.files_status()
         self._diagnostics.publish(

@@ -11,7 +11,7 @@ from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.timeline import rising
 from nino_pose_verify.pipeline.rewinds import passes
-from nino_pose_verify.pipeline.segment import Take
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 RECENT_NS = 60 * NS_PER_S
@@ -46,12 +46,16 @@ class Recent:
         self.mocap: _Tail[PoseStream] = _Tail()
         self.base: _Tail[PoseStream] = _Tail()
 
-    def take(self, settings: Settings) -> Take | None:
+    def segment(self, settings: Settings) -> Segment | None:
         """Return what there is, or None if a side is missing."""
         has_base = bool(self.base.batches)
         if not (self.samples.batches and self.mocap.batches and has_base == settings.has_base_body):
             return None
         samples = SampleBatch.concatenate(self.samples.batches)
         mocap = PoseStream.concatenate(self.mocap.batches)
-        take = Take.of(samples[rising(samples.stamps_ns)], mocap, settings)
-        return replace(take, base=PoseStream.concatenate(self.base.batches)) if has_base else take
+        segment = Segment.of(samples[rising(samples.stamps_ns)], mocap, settings)
+        return (
+            replace(segment, base=PoseStream.concatenate(self.base.batches))
+            if has_base
+            else segment
+        )

@@ -26,7 +26,7 @@ def robot_status(rows: Comparison, settings: Settings) -> Status:
     values = {"samples": len(rows)}
     if (rows.outcome == Outcome.WRONG_FRAME).any():
         message = (
-            f"poses come in {listing(rows.circumstances.other_frames)}, and only those in "
+            f"poses come in {listing(rows.run_info.other_frames)}, and only those in "
             f"{settings.compared_frame!r} are compared. Publish the missing link, or set "
             "reference_frame"
         )

@@ -57,7 +57,7 @@ class Verification:
         self._cause.collect()
         count = len(self.run.spool)
         if count and self._judging.due:
-            self._judging.start(partial(self._verdict.judge, count, self.run.circumstances))
+            self._judging.start(partial(self._verdict.judge, count, self.run.run_info))
         unsound = self.judgement is not None and self.judgement.verdict != "pass"
         if unsound and self._cause.due and count > self._diagnosed_count:
             self._diagnose()
@@ -94,7 +94,7 @@ class Verification:
 
     def write_captures(self) -> None:
         """Write captures.csv, which has the columns of observations.csv. May raise OSError."""
-        nothing = evaluate(self.run.spool.read(self.run.circumstances, 0, 0), self.settings)
+        nothing = evaluate(self.run.spool.read(self.run.run_info, 0, 0), self.settings)
         text = observations_csv(replace(nothing, holds=tuple(self.captures.holds)))
         write_text(self._folder.made() / CAPTURES_FILE, text)
 
@@ -144,20 +144,22 @@ class Verification:
 
     def _diagnose(self) -> None:
         self._diagnosed_count = len(self.run.spool)
-        take = self.run.recent.take(self.settings)
-        stands_in = self.run.circumstances.calculated_stands_in
-        take = take and replace(take, feedback=self._feedback(), calculated_stands_in=stands_in)
-        self._cause.offer(take, self.settings)
+        segment = self.run.recent.segment(self.settings)
+        stands_in = self.run.run_info.calculated_stands_in
+        segment = segment and replace(
+            segment, feedback=self._feedback(), calculated_stands_in=stands_in
+        )
+        self._cause.offer(segment, self.settings)
 
     def _whole_run(
         self, notes: Sequence[str], inputs: Mapping[str, str]
     ) -> Callable[[], VerificationResult]:
         """Return the work of judging every row that there is now."""
-        spool, count, facts = self.run.spool, len(self.run.spool), self.run.circumstances
+        spool, count, run_info = self.run.spool, len(self.run.spool), self.run.run_info
         settings, captures = self.settings, self.captures.holds[self._first_capture :]
 
         def work() -> VerificationResult:
-            result = evaluate(spool.read(facts, 0, count), settings, notes)
+            result = evaluate(spool.read(run_info, 0, count), settings, notes)
             return with_captures(replace(result, inputs=dict(inputs)), captures)
 
         return work

@@ -14,8 +14,8 @@ from nino_pose_verify.settings import Settings
 class MocapBuffer:
     """Holds the frames of one stretch of time that does not run backwards."""
 
-    def __init__(self, settings: Settings, still: bool) -> None:
-        self.cleaner = MocapCleaner(settings, still=still)
+    def __init__(self, settings: Settings, is_posture_table: bool) -> None:
+        self.cleaner = MocapCleaner(settings, is_posture_table=is_posture_table)
         self.track = NO_FRAMES
         self._starts_ns: list[int] = []
         self._ends_ns: list[int] = []

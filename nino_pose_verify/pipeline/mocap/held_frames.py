@@ -42,13 +42,13 @@ def without_frozen_start(rows: Comparison) -> Comparison:
     A driver that has lost the marker may send a pose from long ago. It has, if the stream turns
     out to be noisy, or the robot went elsewhere meanwhile.
     """
-    facts = rows.circumstances
-    if facts.first_change_ns is None or not len(rows):
+    run_info = rows.run_info
+    if run_info.first_change_ns is None or not len(rows):
         return rows
     rising = np.append(True, np.diff(rows.stamps_ns) > 0)
-    early = np.logical_and.accumulate(rising & (rows.stamps_ns < facts.first_change_ns))
+    early = np.logical_and.accumulate(rising & (rows.stamps_ns < run_info.first_change_ns))
     poses = rows.reported[early & np.isin(rows.outcome, (Outcome.COMPARED, Outcome.MARKER_LOST))]
-    if not (facts.noisy or np.any(_apart_m(poses[:1], poses) > _ELSEWHERE_M)):
+    if not (run_info.noisy or np.any(_apart_m(poses[:1], poses) > _ELSEWHERE_M)):
         return rows
     return replace(rows, outcome=np.where(early & rows.compared, Outcome.MARKER_LOST, rows.outcome))
 

@@ -102,14 +102,14 @@ class MocapCleaner:
     the unrelated rows of a posture table, which can be neither frozen nor glitches.
     """
 
-    def __init__(self, settings: Settings, *, still: bool = False) -> None:
+    def __init__(self, settings: Settings, *, is_posture_table: bool = False) -> None:
         self.frames = 0
         self.non_unit_quaternions = 0
         self.first_change_ns: int | None = None
         """If the stream began by repeating one pose: the stamp of the next, or `NEVER_NS`."""
         self._first_pose: Floats | None = None
         self._changed = False
-        self._settings, self._still = settings, still
+        self._settings, self._is_posture_table = settings, is_posture_table
         self._recent: PoseStream | None = None
         self._decided: Ints = np.empty(0, np.int64)
         """The status of the leading frames of ``_recent``, which have been handed out."""
@@ -141,7 +141,7 @@ class MocapCleaner:
         first = max(end - faults.HISTORY_FRAMES, 0)
         self._recent, self._decided = self._recent[first:], track.status[first:end]
         new = track[done:end]
-        if not (self._changed or self._still):
+        if not (self._changed or self._is_posture_table):
             self._watch_start(new[new.status != Status.LOST])
         return new
 
@@ -174,7 +174,7 @@ class MocapCleaner:
             np.where(found[:, None], q, quaternion.IDENTITY),
         )
         status = np.where(found, Status.VALID, Status.LOST).astype(np.int64)
-        if not self._still:
+        if not self._is_posture_table:
             self._mark_repeats(stream.stamps_ns, X, status)
             usable = status <= Status.HELD
             glitch = faults.glitches(stream.stamps_ns, X.position_m, X.quaternion_xyzw, usable)
@@ -201,6 +201,6 @@ class MocapCleaner:
         status[repeat] = np.repeat(kind, ends - starts)
 
 
-def clean(stream: PoseStream, settings: Settings, *, still: bool = False) -> MocapTrack:
+def clean(stream: PoseStream, settings: Settings, *, is_posture_table: bool = False) -> MocapTrack:
     """Return the track of a whole stream whose time does not run backwards."""
-    return MocapCleaner(settings, still=still).push(stream, final=True)
+    return MocapCleaner(settings, is_posture_table=is_posture_table).push(stream, final=True)

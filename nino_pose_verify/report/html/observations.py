@@ -38,16 +38,16 @@ def shown_holds(holds: Sequence[Hold]) -> list[int]:
 
 def observations(result: VerificationResult) -> list[Observation]:
     """Return the rows of the observation table."""
-    facts, targets = result.rows.circumstances, target_names(result)
+    run_info, targets = result.rows.run_info, target_names(result)
     rows = []
     for index in shown_holds(result.holds):
         hold = result.holds[index]
         poses = {"Reported": _pose_cells(hold.reported)}
-        if facts.calculated_stands_in:
+        if run_info.calculated_stands_in:
             poses = {"Calculated": poses["Reported"]}
         elif hold.calculated is not None:
             poses = {"Calculated": _pose_cells(hold.calculated), **poses}
-        poses["Measured"] = _pose_cells(hold.measured, facts.position_only)
+        poses["Measured"] = _pose_cells(hold.measured, run_info.position_only)
         errors = [
             (
                 unit.fixed(error, 2),
@@ -58,7 +58,10 @@ def observations(result: VerificationResult) -> list[Observation]:
                 (DEG, hold.orientation_error_rad, result.judged_orientation_rad.tolerance),
             )
         ]
-        remarks = ("" if facts.still else f"{hold.start_s:.1f} s", targets.get(index, ""))
+        remarks = (
+            "" if run_info.is_posture_table else f"{hold.start_s:.1f} s",
+            targets.get(index, ""),
+        )
         rows.append(Observation(hold.label, ", ".join(filter(None, remarks)), poses, errors))
     return rows
 
@@ -67,7 +70,7 @@ def joint_tables(result: VerificationResult) -> list[Table]:
     """Return the commanded joints and their feedback, in tables narrow enough for a page."""
     holds = [result.holds[index] for index in shown_holds(result.holds)]
     names = list(dict.fromkeys(n for hold in holds for n in (*hold.joints, *hold.commanded_joints)))
-    sliding = result.rows.circumstances.sliding_joints
+    sliding = result.rows.run_info.sliding_joints
     tables = []
     for start in range(0, len(names), _JOINTS_ACROSS):
         units = {name: MM if name in sliding else DEG for name in names[start:][:_JOINTS_ACROSS]}
@@ -88,7 +91,7 @@ def full_targets_table(result: VerificationResult) -> Table:
     columns = {
         "unreported scatter (mm)": MM.numbers([t.unreported_repeatability_m for t in targets])
     }
-    if not result.rows.circumstances.position_only:
+    if not result.rows.run_info.position_only:
         columns["accuracy (deg)"] = DEG.numbers([t.orientation_accuracy_rad for t in targets])
         spreads = [t.orientation_repeatability_rad or (None,) * 3 for t in targets]
         for axis, name in enumerate("xyz"):

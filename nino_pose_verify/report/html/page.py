@@ -48,7 +48,7 @@ def report_html(result: VerificationResult) -> str:
     return _template().render(
         result=result,
         settings=result.settings,
-        facts=result.rows.circumstances,
+        run_info=result.rows.run_info,
         version=__version__,
         noun=terminal.sample_noun(result),
         needed_motions=terminal.needed_motions(result),

@@ -25,7 +25,7 @@ def paths_figure(result: VerificationResult) -> Figure:
     rows = result.rows
     chosen = path_rows(rows, _PATH_POINTS)
     steps_s = np.diff(rows.elapsed_s[chosen], prepend=-np.inf)
-    as_line = not rows.circumstances.still and np.median(steps_s) < _LONGEST_LINE_S / 2
+    as_line = not rows.run_info.is_posture_table and np.median(steps_s) < _LONGEST_LINE_S / 2
     rewound = np.diff(rows.stamps_ns[chosen], prepend=0) < 0
     breaks = np.flatnonzero((steps_s > _LONGEST_LINE_S) | rewound)
     reported_m = rows.reported.position_m[chosen]

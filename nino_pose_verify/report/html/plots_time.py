@@ -35,21 +35,21 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
     figure, grid = figures.grid_of_axes(
         0.9 + 1.6 * len(panels), len(panels), 1, spacing=0.14, sharex=True
     )
-    still = result.rows.circumstances.still
+    is_posture_table = result.rows.run_info.is_posture_table
     for axes, panel, (every, judged_only) in zip(grid[:, 0], panels, series, strict=False):
         name, unit, statistics, judged = panel
         _draw_tolerance(axes, judged, unit)
         _draw_gaps(axes, traces)
         _draw_dropouts_and_rewinds(axes, traces)
         if result.samples.judged != result.samples.compared:
-            _draw_trace(axes, traces.x, every * unit.scale, figures.PALE_BLUE, still)
-        _draw_trace(axes, traces.x, judged_only * unit.scale, figures.BLUE, still)
+            _draw_trace(axes, traces.x, every * unit.scale, figures.PALE_BLUE, is_posture_table)
+        _draw_trace(axes, traces.x, judged_only * unit.scale, figures.BLUE, is_posture_table)
         if statistics:
             limit = (judged.tolerance + judged.uncertainty) if judged.tolerance else 0.0
             usual, largest = max(limit, statistics.p95) * unit.scale, statistics.max * unit.scale
             axes.set_ylim(0, _fit_scale(axes, usual, largest, most_ticks=4))
         axes.set_ylabel(f"{name} error ({unit.name})")
-    _label_abscissa(grid[-1, 0], traces, still)
+    _label_abscissa(grid[-1, 0], traces, is_posture_table)
     figures.add_legend(figure, _legend(result, traces))
     return figure
 
@@ -57,15 +57,15 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
 def axes_figure(result: VerificationResult, traces: Traces) -> Figure:
     """Return measured minus reported along each axis of the reference frame and the gripper."""
     figure, grid = figures.grid_of_axes(3.7, 3, 2, spacing=0.1, sharex=True, sharey=True)
-    still = result.rows.circumstances.still
+    is_posture_table = result.rows.run_info.is_posture_table
     frames = (("World axes", traces.in_world_m), ("Gripper axes", traces.in_gripper_m))
     for column, (title, errors_m) in zip(grid.T, frames, strict=True):
         for axes, error_m, colour in zip(column, errors_m, figures.AXIS_COLOURS, strict=True):
             _draw_gaps(axes, traces)
             axes.axhline(0, color=figures.MUTED, linewidth=0.6)
-            _draw_trace(axes, traces.x, error_m * MM.scale, colour, still)
+            _draw_trace(axes, traces.x, error_m * MM.scale, colour, is_posture_table)
         column[0].set_title(title)
-        _label_abscissa(column[-1], traces, still)
+        _label_abscissa(column[-1], traces, is_posture_table)
     for axes, name in zip(grid[:, 0], "xyz", strict=True):
         axes.set_ylabel(f"{name} (mm)")
     largest_m = float(np.nanmax(np.abs([traces.in_world_m, traces.in_gripper_m])))
@@ -76,12 +76,14 @@ def axes_figure(result: VerificationResult, traces: Traces) -> Figure:
     return figure
 
 
-def _draw_trace(axes: Axes, x: Floats, extremes: Floats, colour: str, still: bool) -> None:
+def _draw_trace(
+    axes: Axes, x: Floats, extremes: Floats, colour: str, is_posture_table: bool
+) -> None:
     """Draw a stroke through each column's least and greatest, and dots where none would show."""
     known = ~np.isnan(extremes[:, 0])
     neighbours = np.pad(known, 1)
-    alone = known if still else known & ~neighbours[:-2] & ~neighbours[2:]
-    if not still:
+    alone = known if is_posture_table else known & ~neighbours[:-2] & ~neighbours[2:]
+    if not is_posture_table:
         axes.plot(np.repeat(x, 2), extremes.ravel(), color=colour, linewidth=0.9)
     if alone.any():
         points = np.repeat(x[alone], 2), extremes[alone].ravel()
@@ -129,17 +131,17 @@ def _fit_scale(axes: Axes, usual: float, largest: float, most_ticks: int) -> flo
     return 2 * largest
 
 
-def _label_abscissa(axes: Axes, traces: Traces, still: bool) -> None:
+def _label_abscissa(axes: Axes, traces: Traces, is_posture_table: bool) -> None:
     axes.set_xlim(*traces.extent)
     axes.set_xlabel(
-        "Posture, counted from the first" if still else "Time since the first sample (s)"
+        "Posture, counted from the first" if is_posture_table else "Time since the first sample (s)"
     )
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=still))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_posture_table))
 
 
 def _legend(result: VerificationResult, traces: Traces) -> list[Any]:
     samples, judged = result.samples, (result.judged_position_m, result.judged_orientation_rad)
-    stroke = figures.DOT if result.rows.circumstances.still else {}
+    stroke = figures.DOT if result.rows.run_info.is_posture_table else {}
     entries = (
         (samples.judged, Line2D([], [], color=figures.BLUE, label="judged", **stroke)),
         (

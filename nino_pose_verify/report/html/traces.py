@@ -76,10 +76,10 @@ def path_rows(rows: Comparison, most: int) -> Ints:
 
 def _abscissa(rows: Comparison) -> tuple[Floats, float, tuple[float, float]]:
     """Return the place of each sample, the usual step, and the limits of the axis."""
-    if rows.circumstances.still:
+    if rows.run_info.is_posture_table:
         return np.arange(1.0, len(rows) + 1), 1.0, (0.5, len(rows) + 0.5)
     step_s = rows.period_ns / NS_PER_S
-    end_s = float(rows.elapsed_s[-1]) + rows.circumstances.trailing_silence_ns / NS_PER_S
+    end_s = float(rows.elapsed_s[-1]) + rows.run_info.trailing_silence_ns / NS_PER_S
     return rows.elapsed_s, step_s, (-step_s / 2, end_s + step_s / 2)
 
 
@@ -87,7 +87,7 @@ def _pauses(rows: Comparison, max_tf_gap_s: float) -> Bools:
     """Return which samples come after a silence of the robot."""
     steps_ns = np.diff(rows.stamps_ns, prepend=rows.stamps_ns[:1])
     paused = steps_ns > max(to_ns(max_tf_gap_s), 2 * rows.period_ns)
-    return paused & (not rows.circumstances.still)
+    return paused & (not rows.run_info.is_posture_table)
 
 
 def _extremes(result: VerificationResult, starts: Ints) -> Floats:

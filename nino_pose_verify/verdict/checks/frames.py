@@ -8,7 +8,7 @@ from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.verdict.judged_samples import Evidence
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
 
 #: A larger share of quaternions that are not of unit length is no accident.
 _MOST_NON_UNIT = 0.01
@@ -16,13 +16,13 @@ _MOST_NON_UNIT = 0.01
 _CLEARLY = 3
 
 
-def valid_rotations(evidence: Evidence, tolerance_m: float) -> Check:
+def valid_rotations(samples: JudgedSamples, tolerance_m: float) -> Check:
     """Check that quaternions are rotations, and that mocap is no mirror image of the robot."""
-    facts, poses = evidence.rows.circumstances, evidence.key_poses
-    if facts.non_unit_quaternions > _MOST_NON_UNIT * facts.quaternions:
+    run_info, poses = samples.rows.run_info, samples.key_poses
+    if run_info.non_unit_quaternions > _MOST_NON_UNIT * run_info.quaternions:
         detail = (
-            f"{facts.non_unit_quaternions} of {facts.quaternions} quaternions are not of unit "
-            "length, so they are not rotations. Check their columns and the driver."
+            f"{run_info.non_unit_quaternions} of {run_info.quaternions} quaternions are not of "
+            "unit length, so they are not rotations. Check their columns and the driver."
         )
         return Check("valid_rotations", "fail", detail)
     reported_m, measured_m = (
@@ -33,7 +33,7 @@ def valid_rotations(evidence: Evidence, tolerance_m: float) -> Check:
     if solid and _CLEARLY * _misfit_m(reported_m, -measured_m) < _misfit_m(reported_m, measured_m):
         detail = "The measured path is a mirror image of the reported one: one side is left-handed."
         return Check("valid_rotations", "fail", detail)
-    found = [] if facts.position_only else ["the quaternions are of unit length"]
+    found = [] if run_info.position_only else ["the quaternions are of unit length"]
     found += ["the measured path is no mirror image of the reported one"] * int(solid)
     if not found:
         detail = "Mocap gives no orientation, and the path is too flat to show a mirror image."
@@ -41,14 +41,14 @@ def valid_rotations(evidence: Evidence, tolerance_m: float) -> Check:
     return Check("valid_rotations", "pass", ", and ".join(found).capitalize() + ".")
 
 
-def transform_direction(evidence: Evidence, tolerance_m: float) -> Check:
+def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
     """Check that the pose fits and that its inverse does not, on the robot's side or mocap's.
 
     The round trip takes the tool centre into the reference frame by the reported pose, and back
     by the inverse of the measured one.
     """
-    poses, limit = evidence.key_poses, evidence.position
-    frames = Frames.of(evidence.settings, poses.circumstances.position_only)
+    poses, limit = samples.key_poses, samples.position
+    frames = Frames.of(samples.settings, poses.run_info.position_only)
     X_WG = poses.reported @ frames.X_GP.inverse()
     inverted = [_round_trip_m(X_WG.inverse() @ frames.X_GP, poses.measured)]
     if not frames.position_only:
@@ -69,7 +69,7 @@ def transform_direction(evidence: Evidence, tolerance_m: float) -> Check:
     return Check("transform_direction", "fail" if reversed_fits else "inconclusive", detail)
 
 
-def origin(evidence: Evidence, *, different_poses: bool, frames_fitted_here: bool) -> Check:
+def origin(samples: JudgedSamples, *, different_poses: bool, frames_fitted_here: bool) -> Check:
     """Split the error into a constant offset, which is judged, and a part that varies."""
     if frames_fitted_here:
         detail = "The frames were fitted to this recording, which absorbs any constant offset."
@@ -77,8 +77,8 @@ def origin(evidence: Evidence, *, different_poses: bool, frames_fitted_here: boo
     if not different_poses:
         detail = "It takes different poses to tell a constant offset from one that varies."
         return Check("origin", "not_tested", detail)
-    limit, weights = evidence.position, evidence.weights.seconds(evidence.judged)
-    error_m = evidence.rows.error_in_world_m[evidence.judged]
+    limit, weights = samples.position, samples.weights.seconds(samples.judged)
+    error_m = samples.rows.error_in_world_m[samples.judged]
     offset_m = np.average(error_m, axis=0, weights=weights)
     varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
     x, y, z = np.round(offset_m * 1000, 1) + 0.0

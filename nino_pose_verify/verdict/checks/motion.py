@@ -9,7 +9,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
-from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, Evidence
+from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, JudgedSamples
 from nino_pose_verify.verdict.limits import Limit
 
 MOTION_CHECKS = (
@@ -25,14 +25,14 @@ _ALONG_RAD = math.radians(25)
 _TURN_DEG = 15
 
 
-def motion_checks(evidence: Evidence, tolerance_m: float) -> list[Check]:
+def motion_checks(samples: JudgedSamples, tolerance_m: float) -> list[Check]:
     """Return the checks of `MOTION_CHECKS`, each over the pairs of key poses that exercise it."""
-    moves = _Moves(evidence.key_poses, evidence.position, tolerance_m)
-    held_ns = evidence.rows.stamps_ns[slice(0) if evidence.settled is None else evidence.settled]
+    moves = _Moves(samples.key_poses, samples.position, tolerance_m)
+    held_ns = samples.rows.stamps_ns[slice(0) if samples.settled is None else samples.settled]
     return [
         *(moves.along_world_axis(axis) for axis in range(3)),
-        moves.along_gripper_axis(evidence.orientation.tolerance),
-        moves.turn_in_place(np.isin(evidence.key_poses.stamps_ns, held_ns)),
+        moves.along_gripper_axis(samples.orientation.tolerance),
+        moves.turn_in_place(np.isin(samples.key_poses.stamps_ns, held_ns)),
     ]
 
 
@@ -58,7 +58,7 @@ class _Moves:
 
     def along_gripper_axis(self, tolerance_rad: float | None) -> Check:
         name, what = "move_gripper_axis", "along a gripper axis"
-        if self._poses.circumstances.position_only:
+        if self._poses.run_info.position_only:
             needs = f"a move {what}, measured with a rigid body"
             return Check(name, "not_tested", "Mocap gives no orientation.", needs)
         if tolerance_rad is None:

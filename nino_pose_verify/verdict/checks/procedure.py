@@ -11,7 +11,11 @@ from nino_pose_verify.geometry.arrays import Floats, norm, runs
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.verdict.checks import frames
 from nino_pose_verify.verdict.checks.motion import MOTION_CHECKS, motion_checks
-from nino_pose_verify.verdict.judged_samples import FEWEST_SAMPLES, SEVERAL_TOLERANCES, Evidence
+from nino_pose_verify.verdict.judged_samples import (
+    FEWEST_SAMPLES,
+    SEVERAL_TOLERANCES,
+    JudgedSamples,
+)
 from nino_pose_verify.verdict.limits import Limit
 
 #: An error of this many tolerances that lasts this long fails, whatever the statistic.
@@ -30,7 +34,7 @@ _FURTHER_CHECKS = (
 
 
 def run_checks(
-    evidence: Evidence,
+    samples: JudgedSamples,
     position: Judged,
     orientation: Judged,
     targets: Sequence[Target],
@@ -38,31 +42,31 @@ def run_checks(
     frames_fitted_here: bool,
 ) -> tuple[Check, ...]:
     """Return every check, always the same ones in the same order."""
-    rows = evidence.rows
-    if evidence.judged.sum() < FEWEST_SAMPLES:
+    rows = samples.rows
+    if samples.judged.sum() < FEWEST_SAMPLES:
         names = ("position_error", "orientation_error", *_FURTHER_CHECKS)
         return _untested(names, "There are too few samples to judge.")
     errors = (
-        _error(evidence, rows.position_error_m, position, evidence.position),
-        _error(evidence, rows.orientation_error_rad, orientation, evidence.orientation),
+        _error(samples, rows.position_error_m, position, samples.position),
+        _error(samples, rows.orientation_error_rad, orientation, samples.orientation),
     )
     tolerance_m = position.tolerance
     if tolerance_m is None:
         return errors + _untested(_FURTHER_CHECKS, "No position tolerance is set.")
-    different = _different_poses(evidence, tolerance_m)
+    different = _different_poses(samples, tolerance_m)
     return (
         *errors,
         different,
-        frames.valid_rotations(evidence, tolerance_m),
-        frames.transform_direction(evidence, tolerance_m),
-        *motion_checks(evidence, tolerance_m),
+        frames.valid_rotations(samples, tolerance_m),
+        frames.transform_direction(samples, tolerance_m),
+        *motion_checks(samples, tolerance_m),
         frames.origin(
-            evidence,
+            samples,
             different_poses=different.outcome == "pass",
             frames_fitted_here=frames_fitted_here,
         ),
-        _repeatability(targets, evidence.position),
-        _calculated_pose(evidence),
+        _repeatability(targets, samples.position),
+        _calculated_pose(samples),
     )
 
 
@@ -70,11 +74,11 @@ def _untested(names: Sequence[str], why: str) -> tuple[Check, ...]:
     return tuple(Check(name, "not_tested", why) for name in names)
 
 
-def _error(evidence: Evidence, errors: Floats, judged: Judged, limit: Limit) -> Check:
+def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit) -> Check:
     name = f"{limit.quantity}_error"
     if judged.error is None:
         return Check(name, "not_tested", "Mocap gives no orientation.")
-    statistic = evidence.settings.judged_statistic
+    statistic = samples.settings.judged_statistic
     size = f"The {limit.quantity} error's {statistic} is {limit.text(judged.error)}"
     T, U = limit.tolerance, limit.uncertainty
     if T is None:
@@ -83,7 +87,7 @@ def _error(evidence: Evidence, errors: Floats, judged: Judged, limit: Limit) -> 
     gross = max(_GROSS_TOLERANCES * T, T + U)
     if judged.outcome == "fail":
         return Check(name, "fail", f"{size}, over {bound}.")
-    if lasting := _lasting_excess(evidence, errors, gross, limit):
+    if lasting := _lasting_excess(samples, errors, gross, limit):
         return Check(name, "fail", f"{size}, but {lasting}, against {bound}.")
     if judged.outcome == "pass":
         return Check(name, "pass", f"{size}, within {bound}.")
@@ -97,13 +101,13 @@ def _error(evidence: Evidence, errors: Floats, judged: Judged, limit: Limit) -> 
     return Check(name, "inconclusive", detail)
 
 
-def _lasting_excess(evidence: Evidence, errors: Floats, gross: float, limit: Limit) -> str:
+def _lasting_excess(samples: JudgedSamples, errors: Floats, gross: float, limit: Limit) -> str:
     """Describe the longest run of judged samples over ``gross``, if it is long enough to fail."""
-    rows, e = evidence.rows, errors[evidence.judged]
+    rows, e = samples.rows, errors[samples.judged]
     starts, ends = runs(e > gross)
     if not len(starts):
         return ""
-    until_s = np.append(0, np.cumsum(rows.duration_s[evidence.judged]))
+    until_s = np.append(0, np.cumsum(rows.duration_s[samples.judged]))
     longest = np.argmax(until_s[ends] - until_s[starts])
     start, end = starts[longest], ends[longest]
     lasts_s = until_s[end] - until_s[start]
@@ -111,21 +115,21 @@ def _lasting_excess(evidence: Evidence, errors: Floats, gross: float, limit: Lim
     if lasts_s < 0.98 * _GROSS_S:
         return ""
     peak = limit.text(float(e[start:end].max()))
-    if rows.circumstances.still:
+    if rows.run_info.is_posture_table:
         return f"a posture is off by {peak}"
-    from_s = rows.elapsed_s[evidence.judged][start]
+    from_s = rows.elapsed_s[samples.judged][start]
     return (
         f"from {from_s:.1f} s it stays over {limit.text(gross)} for {lasts_s:.1f} s, up to {peak}"
     )
 
 
-def _different_poses(evidence: Evidence, tolerance_m: float) -> Check:
-    p = evidence.key_poses.reported.position_m
+def _different_poses(samples: JudgedSamples, tolerance_m: float) -> Check:
+    p = samples.key_poses.reported.position_m
     a = p[np.argmax(norm(p - p.mean(axis=0)))]
     side = p[np.argmax(norm(p - a))] - a
     length_m = float(norm(side))
     height_m = float(norm(np.cross(p - a, side)).max()) / length_m if length_m else 0.0
-    needed_m, text = SEVERAL_TOLERANCES * tolerance_m, evidence.position.text
+    needed_m, text = SEVERAL_TOLERANCES * tolerance_m, samples.position.text
     extent = f"The poses span {text(length_m)}, and {text(height_m)} across that"
     if height_m >= needed_m:
         return Check("different_poses", "pass", f"{extent}.")
@@ -153,24 +157,24 @@ def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
     return Check("repeatability", limit.judge(scatter_m[name]).outcome, detail)
 
 
-def _calculated_pose(evidence: Evidence) -> Check:
-    rows, name = evidence.rows, "calculated_pose"
-    if rows.circumstances.calculated_stands_in:
+def _calculated_pose(samples: JudgedSamples) -> Check:
+    rows, name = samples.rows, "calculated_pose"
+    if rows.run_info.calculated_stands_in:
         return Check(
             name, "not_tested", "The calculated pose is the only one that the robot gives."
         )
-    known = evidence.judged & ~np.isnan(rows.calculated).any(axis=1)
+    known = samples.judged & ~np.isnan(rows.calculated).any(axis=1)
     if not rows.calculated.size or known.sum() < FEWEST_SAMPLES:
         return Check(name, "not_tested", "It takes a robot model and joint feedback.")
     reported, calculated = rows.reported[known], Pose.from_values(rows.calculated[known])
     outcomes, sizes = [], []
     for limit, differences in (
-        (evidence.position, reported.distance_m(calculated)),
-        (evidence.orientation, reported.angle_rad(calculated)),
+        (samples.position, reported.distance_m(calculated)),
+        (samples.orientation, reported.angle_rad(calculated)),
     ):
         errors = np.full(len(rows), np.nan)
         errors[known] = differences
-        judged = evidence.judge(errors, limit)
+        judged = samples.judge(errors, limit)
         sizes.append(limit.text(judged.error or 0.0))
         if limit.tolerance is not None:
             outcomes.append(judged.outcome)

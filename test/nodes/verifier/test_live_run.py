@@ -43,9 +43,9 @@ def verdicts(run, duration_s, motion=wander, spoil=None):
     live = LiveVerdict(run.spool, SETTINGS, window_rows=400)
     for second, _ in enumerate(feed(run, duration_s, motion, spoil)):
         if second % 25 == 0:
-            live.judge(len(run.spool), run.circumstances)
-    whole = evaluate(run.spool.read(run.circumstances), SETTINGS)
-    return live.judge(len(run.spool), run.circumstances), whole.verdict
+            live.judge(len(run.spool), run.run_info)
+    whole = evaluate(run.spool.read(run.run_info), SETTINGS)
+    return live.judge(len(run.spool), run.run_info), whole.verdict
 
 
 def lost(start_s, end_s):
@@ -77,9 +77,9 @@ def test_a_long_run_with_too_little_data_does_not_pass(run, motion, spoil):
 
 def test_the_recent_past_is_a_minute_long(run):
     assert sum(map(len, feed(run, 100))) == 2000
-    take = run.recent.take(SETTINGS)
-    assert (take.samples.stamps_ns[0], take.samples.stamps_ns[-1]) == (ns(39), ns(99.95))
-    assert len(take.mocap) < 63 * 40
+    segment = run.recent.segment(SETTINGS)
+    assert (segment.samples.stamps_ns[0], segment.samples.stamps_ns[-1]) == (ns(39), ns(99.95))
+    assert len(segment.mocap) < 63 * 40
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_captures_name_their_hold_or_add_one(run):
             captures.request(lambda _: None)
         captures.add(rows, SETTINGS)
     assert [round(hold.start_s) for hold in captures.holds] == [0, 4]
-    result = evaluate(run.spool.read(run.circumstances), SETTINGS)
+    result = evaluate(run.spool.read(run.run_info), SETTINGS)
     assert [h.label for h in with_captures(result, captures.holds).holds] == [
         "capture 1, capture 2"
     ]
@@ -148,6 +148,6 @@ def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
     fault = shifted((0.03, 0, 0), end_s=30)
     for second, _ in enumerate(feed(run, 200, lambda t: wander(np.minimum(t, 100)), fault)):
         if second in (20, 100, 200):
-            cause.offer(run.recent.take(SETTINGS), SETTINGS)
+            cause.offer(run.recent.segment(SETTINGS), SETTINGS)
             history.append((cause.collect(wait=True), cause.findings[0].kind))
     assert history == [(True, "world_offset"), (False, "world_offset"), (False, "world_offset")]

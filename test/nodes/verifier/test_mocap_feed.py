@@ -16,7 +16,7 @@ need_ros()
 from rclpy.duration import Duration  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
-from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, RELIABLE, Inbox  # noqa: E402
+from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, RELIABLE, PolledSubscription  # noqa: E402
 from nino_pose_verify.nodes.verifier.mocap_feed import TopicMocapFeed  # noqa: E402
 
 T = robot_times(70, 20)
@@ -119,7 +119,7 @@ def test_the_base_may_have_its_own_topic(ros):
 
 
 def test_seconds_of_messages_wait_for_a_node_that_gets_no_time_to_run(ros):
-    inbox = Inbox(ros.node, "/burst", "std_msgs/msg/String", RELIABLE)
+    inbox = PolledSubscription(ros.node, "/burst", "std_msgs/msg/String", RELIABLE)
     publisher = ros.node.create_publisher(String, "/burst", RELIABLE)
     ros.wait_for(publisher.get_subscription_count, "the subscription")
     for number in range(3000):
