@@ -14,7 +14,7 @@ import numpy as np
 from nino_pose_verify.calibration import CalibrationResult, fit_calibration
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.pipeline.assembly import assemble
+from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
@@ -63,7 +63,7 @@ def record(rig: SimSettings) -> tuple[Segment, Settings]:
     """Return the rig's take, and settings that say nothing of its frames or its delay."""
     simulator = Simulator(rig)
     known = {k: v for k, v in simulator.true_settings().items() if k not in _FITTED}
-    data = assemble(simulator.recording(), None, None, Settings(**known))
+    data = Pipeline.of([simulator.recording()], Settings(**known))
     return data.longest, data.settings
 
 

@@ -17,7 +17,6 @@ from bench.diagnosis_cases import TOLERANCE_DEG, TOLERANCE_M, Case
 from bench.diagnosis_faults import GROSS, OUTSIDE, SIZED
 from nino_pose_verify.data.results import Finding, VerificationResult
 from nino_pose_verify.diagnosis import diagnose
-from nino_pose_verify.pipeline.segment import compare
 from nino_pose_verify.report.suggestion import suggestion_text
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
@@ -73,7 +72,7 @@ def run(case: Case) -> Outcome:
 def verified(case: Case, settings: Settings | None = None) -> VerificationResult:
     """Return the verification of a case."""
     data = case.load(settings)
-    return evaluate(compare(data.segments, data.settings), data.settings)
+    return evaluate(data.compare(data.settings), data.settings)
 
 
 def cases(kinds: Sequence[str], count: int, first_seed: int) -> Iterator[Case]:

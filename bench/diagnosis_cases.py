@@ -22,7 +22,7 @@ from nino_pose_verify.data.recording import (
 )
 from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.pipeline.assembly import Assembly, assemble
+from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.settings import Settings
 
 TOLERANCE_M, TOLERANCE_DEG = 0.005, 2.0
@@ -141,12 +141,12 @@ class Case:
             given["calibrated_for"] = ["mocap_axes=x,y,z", "mocap_inverted=none"]
         return given
 
-    def load(self, settings: Settings | None = None) -> Assembly:
+    def load(self, settings: Settings | None = None) -> Pipeline:
         """Return the recording as it is read under some settings, or else the lab's."""
         settings = settings or Settings.from_values(self.values)
         streams = [self._as_read(name, *rest, settings) for name, *rest in self._bodies]
         model = self.arm.model() if self.setup.model else None
-        return assemble(replace(self._robot, streams=streams), None, model, settings)
+        return Pipeline.of([replace(self._robot, streams=streams, model=model)], settings)
 
     def _sized(self, truth: Truth, kind: str, tolerances: float) -> Truth:
         """Return the truth with a fault whose 95th percentile is so many tolerances."""

@@ -17,18 +17,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.arrays import NS_PER_S
-from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.verifier.verification import Verification
-from nino_pose_verify.pipeline.rewinds import add_live
-from nino_pose_verify.pipeline.robot.sampler import Sampler
+from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
+from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
@@ -90,25 +92,32 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
     """Watch memory over a long run, and hold its result against the errors as they came."""
     simulator = Simulator(SimSettings(**SIMULATED, duration_s=hours * 3600))
     settings = Settings(**JUDGED, output_dir=str(folder))
-    tree = TfTree()
-    sampler = Sampler(settings, tree)
-    work = Verification(settings, RunFolder(settings, "day"), lambda: None)
+    pipeline, sampled = Pipeline(settings, live=True), []
+    work = Verification(settings, RunFolder(settings, "day"), pipeline)
     memory_mb = []
     with RecordingWriter(folder, settings) as writer, (folder / "errors").open("wb") as errors:
+
+        def record(every: SampleBatch, recorded: SampleBatch) -> None:
+            sampled.append(every)
+            writer.write(recorded)
+
+        sampler = RobotSource(settings, live=True, record=record)
         for start_ns in range(simulator.start_ns, simulator.end_ns, _DAY_BATCH_NS):
             part = simulator.between(start_ns, start_ns + _DAY_BATCH_NS)
-            for transforms in part.transforms:
-                add_live(tree, transforms)
-            samples = sampler.advance()
-            tree.keep_last(10 * NS_PER_S)
-            writer.write(samples)
-            work.run.add_mocap(part.streams[0])
-            work.run.add_samples(samples)
+            sampler.add(part)
+            sampler.keep_last(RECENT_NS)
+            every, sampled[:] = SampleBatch.concatenate(sampled), []
+            X_WG = every.poses
+            reported = PoseStream(every.stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)
+            pipeline.add(replace(part, reported=reported))
             work.advance().position_error_m.tofile(errors)
+            pipeline.trim()
             memory_mb.append(_memory_mb("VmRSS"))
-        work.run.advance(final=True).position_error_m.tofile(errors)
+        last = pipeline.advance(final=True)
+        work.spool.append(last)
+        last.position_error_m.tofile(errors)
     started_s, cpu_s = time.time(), time.process_time()
-    result, error = work.conclude([], {})
+    result, error = work.conclude({})
     cpu_s = time.process_time() - cpu_s
     if error:
         raise error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,12 +12,16 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
-from nino_pose_verify.formats.inputs import Progress, read_input, read_model
-from nino_pose_verify.pipeline.assembly import Assembly, assemble
-from nino_pose_verify.pipeline.segment import compare
+from nino_pose_verify.formats.bags.reader import Progress
+from nino_pose_verify.formats.inputs import input_chunks
+from nino_pose_verify.pipeline.notes import robot_notes
+from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.pipeline.refusals import refuse_no_samples
+from nino_pose_verify.pipeline.robot.choice import with_reported
+from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.sim.robot import STAND_IN_NAME, STAND_IN_NOTE
 from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
@@ -85,24 +90,38 @@ def calibrate(
     return replace(result, notes=notes, findings=_gross_mistakes(data), inputs=data.inputs)
 
 
+def sample(
+    recording: str | Path, settings: Settings, progress: Progress | None = None
+) -> tuple[list[SampleBatch], RobotSource, list[str]]:
+    """Return what the sampler node would record of a file, where it came from, and notes."""
+    batches: list[SampleBatch] = []
+    notes: list[str] = []
+    robot = RobotSource(settings, record=lambda _, batch: batches.append(batch))
+    for chunk in input_chunks(recording, settings, progress, mocap=False):
+        robot.add(with_reported(chunk, settings, holds_mocap=False))
+        notes += chunk.notes
+    robot.finish()
+    refuse_no_samples(robot)
+    return batches, robot, [*notes, *robot_notes(robot)]
+
+
 def load(
     recording: str | Path, settings: Settings, mocap: str | Path | None, progress: Progress | None
-) -> Assembly:
+) -> Pipeline:
     """Read the inputs and choose the robot's side and the mocap side."""
-    same = mocap is not None and Path(mocap).resolve() == Path(recording).resolve()
-    main = read_input(recording, settings, progress, mocap=mocap is None or same)
-    separate = None if mocap is None or same else read_input(mocap, settings, progress, robot=False)
-    if separate and Path(separate.path).resolve() == Path(main.path).resolve():
-        same, separate = True, None
-    if same and main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
+    chunks = input_chunks(recording, settings, progress, mocap=mocap is None)
+    if mocap is None:
+        return Pipeline.of(chunks, settings)
+    mocap_chunks = input_chunks(mocap, settings, progress, robot=False)
+    main, separate = next(chunks), next(mocap_chunks)
+    if Path(separate.path).resolve() != Path(main.path).resolve():
+        return Pipeline.of(chain([main], chunks), settings, chain([separate], mocap_chunks))
+    if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
         raise InputError(
             f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
             "with itself. Give the mocap system's file with --mocap."
         )
-    model, notes = read_model(main, settings)
-    if STAND_IN_NAME in (main.robot_description or ""):
-        notes.append(STAND_IN_NOTE)
-    return assemble(replace(main, notes=(*main.notes, *notes)), separate, model, settings)
+    return load(recording, settings, None, progress)
 
 
 def _for_new_fit(settings: Settings) -> Settings:
@@ -110,19 +129,17 @@ def _for_new_fit(settings: Settings) -> Settings:
     return settings.replace(calibrated_for=())
 
 
-def _verify_given(data: Assembly, sync: bool) -> VerificationResult:
+def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:
     settings = data.settings
     if sync:
         from nino_pose_verify.calibration import fit_time_offset
 
         settings = fit_time_offset(data.longest, settings)
     fitted: Fitted = "time_offset" if sync else "nothing"
-    return evaluate(
-        compare(data.segments, settings), settings, data.notes, fitted=fitted, labels=data.labels
-    )
+    return evaluate(data.compare(settings), settings, data.notes, fitted=fitted, labels=data.labels)
 
 
-def _verify_fitted(data: Assembly) -> VerificationResult:
+def _verify_fitted(data: Pipeline) -> VerificationResult:
     from nino_pose_verify.calibration import fit_calibration
 
     calibration = fit_calibration(data.longest, data.settings)
@@ -130,9 +147,9 @@ def _verify_fitted(data: Assembly) -> VerificationResult:
     return evaluate(rows, calibration.settings, notes, fitted="everything", labels=data.labels)
 
 
-def _unfitted(data: Assembly, error: CannotFitError) -> VerificationResult:
+def _unfitted(data: Pipeline, error: CannotFitError) -> VerificationResult:
     """Judge nothing, since errors under frames or a clock that nobody vouches for mean nothing."""
-    rows = compare(data.segments, data.settings)
+    rows = data.compare(data.settings)
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
     return replace(
@@ -140,17 +157,17 @@ def _unfitted(data: Assembly, error: CannotFitError) -> VerificationResult:
     )
 
 
-def _gross_mistakes(data: Assembly) -> tuple[Finding, ...]:
+def _gross_mistakes(data: Pipeline) -> tuple[Finding, ...]:
     from nino_pose_verify.diagnosis import gross_mistakes
 
     return gross_mistakes(data.longest, data.settings)
 
 
-def _held_out(data: Assembly, calibration: CalibrationResult) -> Comparison:
+def _held_out(data: Pipeline, calibration: CalibrationResult) -> Comparison:
     """Return every row as compared under the fold that did not see it."""
     parts, indices = [], []
     for fold in calibration.folds:
-        rows = compare(data.segments, fold.settings)
+        rows = data.compare(fold.settings)
         indices.append(np.flatnonzero(fold.holds_out(rows.stamps_ns)))
         parts.append(rows[indices[-1]])
     return Comparison.concatenate(parts, parts[0].run_info)[np.argsort(np.concatenate(indices))]

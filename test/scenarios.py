@@ -1,12 +1,15 @@
 """Motions with a known truth, made with scipy and independent of the package's simulator."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import PoseStream, Recording, Topic
 from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.pipeline.assembly import assemble
-from nino_pose_verify.pipeline.segment import compare
+from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.evaluation import evaluate
 
@@ -77,8 +80,10 @@ def bag(transforms, *streams, **more):
 
 
 def judge(recording, separate=None, model=None, **changes):
-    data = assemble(recording, separate, model, SETTINGS.replace(**changes))
-    return evaluate(compare(data.segments, data.settings), data.settings, data.notes)
+    data = Pipeline.of(
+        [replace(recording, model=model)], SETTINGS.replace(**changes), separate and [separate]
+    )
+    return evaluate(data.advance(final=True), data.settings, data.notes)
 
 
 def run(motion=wander, duration_s=20, noise_m=0.0, spoil=None, **changes):
@@ -96,3 +101,53 @@ def shifted(offset_m, start_s=-np.inf, end_s=np.inf):
 
 def outcome(result, name):
     return next(check.outcome for check in result.checks if check.name == name)
+
+
+def compare(segment, settings):
+    """Return the rows of a segment's raw pairs under some settings."""
+    X_WG = segment.robot.poses
+    reported = PoseStream(segment.robot.stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)
+    bodies = {"marker": segment.mocap, "base": segment.base}
+    streams = [replace(s, topic="", body=name) for name, s in bodies.items() if s is not None]
+    kind = "postures" if segment.is_posture_table else "table"
+    named = settings.replace(
+        mocap_body="marker", mocap_base_body="base" * (len(streams) > 1), calibrated_for=()
+    )
+    return Pipeline.of([Recording("run", kind, (), streams, reported)], named).advance(final=True)
+
+
+def chunks(recording, cuts_ns, lags_s=None):
+    """Yield what has arrived by each cut. A stream arrives its lag after its stamps."""
+
+    def arrived(stream, name, start_ns, end_ns):
+        at_ns = np.maximum.accumulate(stream.stamps_ns) + round((lags_s or {}).get(name, 0) * 1e9)
+        return stream[(at_ns > start_ns) & (at_ns <= end_ns)]
+
+    latched = [each for each in recording.transforms if each.static]
+    yield replace(
+        recording,
+        transforms=latched,
+        streams=(),
+        reported=None,
+        joints=recording.joints and recording.joints[:0],
+    )
+    for span in pairwise([-(2**62), *cuts_ns, 2**62]):
+        moving = [arrived(t, t.child, *span) for t in recording.transforms if not t.static]
+        yield replace(
+            recording,
+            transforms=[each for each in moving if len(each.stamps_ns)],
+            streams=list(filter(None, (arrived(s, s.topic, *span) for s in recording.streams))),
+            joints=recording.joints and arrived(recording.joints, "joints", *span),
+            model=None,
+        )
+
+
+def live_rows(parts, settings):
+    """Feed chunks as a node does, and return the rows and the pipeline."""
+    pipeline, rows = Pipeline(settings, live=True), []
+    for chunk in parts:
+        pipeline.add(chunk)
+        rows.append(pipeline.advance())
+        pipeline.trim()
+    rows.append(pipeline.advance(final=True))
+    return Comparison.concatenate(rows, pipeline.run_info), pipeline

@@ -31,14 +31,15 @@ def run(args: argparse.Namespace) -> int:
     """Write the valid poses of one body."""
     import numpy as np
 
-    from nino_pose_verify.formats.inputs import read_input
+    from nino_pose_verify.data.recording_log import join_chunks
+    from nino_pose_verify.formats.inputs import input_chunks
     from nino_pose_verify.formats.tables.layouts.sampler import poses_text
     from nino_pose_verify.formats.tum import tum_text
     from nino_pose_verify.pipeline.valid_poses import valid_poses
 
     settings = options.settings_from(args)
     with console.progress_bar("Reading") as progress:
-        recording = read_input(args.input, settings, progress, robot=False)
+        recording = join_chunks(input_chunks(args.input, settings, progress, robot=False))
     stream, notes = valid_poses(recording, settings)
     values = stream.position
     if stream.quaternion is not None:

@@ -16,7 +16,6 @@ from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
 from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.faults import KINDS
-from nino_pose_verify.sim.robot import STAND_IN_NOTE
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -48,6 +47,8 @@ def run(args: argparse.Namespace) -> int:
     names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, _BAG)
     folder = claim_folder(args.out, names) if args.out else new_run_folder("out", "demo")
     faults = simulator.settings.fault
+    from nino_pose_verify.formats.inputs import STAND_IN_NOTE
+
     say(STAND_IN_NOTE + (f" Injected fault: {', '.join(faults)}." if faults else ""))
     if all(map(importlib.util.find_spec, ("rclpy", "tf2_msgs"))):
         from nino_pose_verify.nodes.demo.processes import run_nodes

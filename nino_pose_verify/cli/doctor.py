@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
@@ -53,18 +52,15 @@ def run(args: argparse.Namespace) -> int:
 
 def _examine(args: argparse.Namespace, settings: groups.Settings) -> Examination:
     from nino_pose_verify.doctor import examine
-    from nino_pose_verify.formats.inputs import read_input, read_model
+    from nino_pose_verify.formats.inputs import input_chunks, with_model
 
-    live = None
     if args.input is None:
         recording, live = _listen(args, settings)
-    else:
-        with console.progress_bar("Reading") as progress:
-            recording = read_input(args.input, settings, progress, everything=True)
-    separate = read_input(args.mocap, settings, robot=False) if args.mocap else None
-    model, notes = read_model(recording, settings)
-    recording = replace(recording, notes=(*recording.notes, *notes))
-    return examine(recording, separate, model, settings, live)
+        return examine([with_model(recording, settings)], None, settings, live)
+    with console.progress_bar("Reading") as progress:
+        chunks = input_chunks(args.input, settings, progress, every_topic=True)
+        separate = input_chunks(args.mocap, settings, robot=False) if args.mocap else None
+        return examine(chunks, separate, settings)
 
 
 def _listen(args: argparse.Namespace, settings: groups.Settings) -> tuple[Recording, LiveFacts]:

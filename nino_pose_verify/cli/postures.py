@@ -36,7 +36,9 @@ def add_model(parser: argparse.ArgumentParser, posture_help: str, *shown: str) -
 
 def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
     """Return the model that MODEL or the settings name."""
-    from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
+    from nino_pose_verify.formats.bags.files import is_bag
+    from nino_pose_verify.formats.bags.reader import read_bag
+    from nino_pose_verify.formats.bags.topics import Selection
     from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 
     path = args.model or settings.robot_model
@@ -44,7 +46,7 @@ def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
         raise InputError("no robot model. Give a URDF, xacro or DH table before the options.")
     if not is_bag(path):
         return load_model(path, settings.dh_convention)
-    description = read_bag(path, Selection(pose_topics=(), frames=())).robot_description
+    description = read_bag(path, Selection(pose_topics=(), tf=False)).robot_description
     if description is None:
         raise InputError(f"{path} holds no /robot_description. Give the robot's URDF file.")
     return parse_urdf(description)

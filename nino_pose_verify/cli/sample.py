@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-from collections import Counter
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
@@ -22,15 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Sample a recording, and write what the sampler node would."""
-    from nino_pose_verify.data.samples import after_reset
-    from nino_pose_verify.formats.inputs import read_input, read_model
+    from nino_pose_verify.api import sample
     from nino_pose_verify.formats.tables.layouts.sampler import (
         EVENTS_FILE,
         POSES_FILE,
         RecordingWriter,
     )
-    from nino_pose_verify.pipeline.assembly import refuse_no_samples, with_gripper, with_reported
-    from nino_pose_verify.pipeline.robot.source import robot_side, split_at_rewinds
 
     settings = options.settings_from(args)
     if settings.pose_convention is None:
@@ -40,29 +36,17 @@ def run(args: argparse.Namespace) -> int:
         )
     folder = claim_folder(args.out, (POSES_FILE, EVENTS_FILE))
     with console.progress_bar("Reading") as progress:
-        recording = read_input(args.input, settings, progress, mocap=False)
-    model, notes = read_model(recording, settings)
-    settings = with_gripper(recording, settings, notes)
-    recording = with_reported(recording, True, model, settings)
-    sides = [robot_side(part, model, settings) for part in split_at_rewinds(recording)]
-    refuse_no_samples(recording, sides)
-    counts: Counter[str] = Counter()
-    with RecordingWriter(folder, settings) as writer:
-        last_ns = None
-        for side in sides:
-            writer.write(after_reset(side.samples, last_ns))
-            last_ns = int(side.samples.stamps_ns[-1]) if side.samples else last_ns
-            counts.update(
-                dataclasses.asdict(side.sampler.counts)
-                if side.sampler
-                else {"recorded": len(side.samples)}
-            )
-    for note in (*recording.notes, *notes, *sides[0].notes * sides[0].calculated_stands_in):
+        batches, robot, notes = sample(args.input, settings, progress)
+    with RecordingWriter(folder, robot.settings) as writer:
+        for batch in batches:
+            writer.write(batch)
+    counts = dataclasses.asdict(robot.sampler.counts)
+    for note in notes:
         console.warn(note)
     if args.json:
         console.say_json({"samples": counts, "folder": str(folder)})
     else:
-        frames = ", ".join(dict.fromkeys(frame for side in sides for frame in side.samples.frames))
+        frames = ", ".join(dict.fromkeys(frame for batch in batches for frame in batch.frames))
         others = [
             f"{name.replace('_', ' ')}: {n}"
             for name, n in counts.items()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, blocks
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import joined
 
 _LONGEST_STEP_S = 0.25
 
@@ -33,6 +34,8 @@ class RunInfo:
     """What holds for a comparison as a whole."""
 
     position_only: bool = False
+    X_GP: Pose = field(default_factory=Pose, compare=False)
+    """Where on the gripper the poses are taken: the tool centre, or a lone marker."""
     is_posture_table: bool = False
     """Whether the rows are the postures of a table."""
     joint_names: tuple[str, ...] = ()
@@ -89,22 +92,22 @@ class Comparison:
         return replace(self, **columns)
 
     @staticmethod
-    def concatenate(parts: Sequence[Comparison], run_info: RunInfo) -> Comparison:
+    def concatenate(parts: Iterable[Comparison], run_info: RunInfo) -> Comparison:
         """Join consecutive parts, of which the early ones may lack a model's columns."""
-        if len(parts) == 1:
-            return replace(parts[0], run_info=run_info)
-        nothing = np.empty(0, np.int64)
-        return Comparison(
-            np.concatenate([nothing, *(part.stamps_ns for part in parts)]),
-            np.concatenate([nothing, *(part.outcome for part in parts)]),
-            Pose.concatenate([part.reported for part in parts]),
-            Pose.concatenate([part.measured for part in parts]),
-            np.concatenate([nothing, *(part.silence_ns for part in parts)]),
-            _stack([part.calculated for part in parts]),
-            _stack([part.joints for part in parts]),
-            _stack([part.commands for part in parts]),
-            run_info,
-        )
+        whole = joined(NO_ROWS, (part._with_hindsight(run_info) for part in parts))
+        return replace(whole, run_info=run_info)
+
+    def _with_hindsight(self, later: RunInfo) -> Comparison:
+        """A body that shows an orientation after all was no lone marker until then, but lost."""
+        if self.run_info.position_only == later.position_only:
+            return self
+        X_PP = self.run_info.X_GP.inverse() @ later.X_GP
+        calculated, outcome = self.calculated.copy(), self.outcome.copy()
+        if calculated.size:
+            known = ~np.isnan(calculated).any(axis=1)
+            calculated[known] = (Pose.from_values(calculated[known]) @ X_PP).as_values()
+        outcome[~np.isin(outcome, (Outcome.NO_MOCAP, Outcome.WRONG_FRAME))] = Outcome.MARKER_LOST
+        return replace(self, outcome=outcome, reported=self.reported @ X_PP, calculated=calculated)
 
     @cached_property
     def compared(self) -> Bools:
@@ -114,13 +117,27 @@ class Comparison:
     @cached_property
     def position_error_m(self) -> Floats:
         """The distance from reported to measured, NaN where a sample was skipped."""
-        return np.where(self.compared, self.reported.distance_m(self.measured), np.nan)
+        return np.where(self.compared, self._apart(Pose.distance_m), np.nan)
 
     @cached_property
     def orientation_error_rad(self) -> Floats:
         """The angle from reported to measured, NaN where there is none."""
         known = self.compared & (not self.run_info.position_only)
-        return np.where(known, self.reported.angle_rad(self.measured), np.nan)
+        return np.where(known, self._apart(Pose.angle_rad), np.nan)
+
+    def _apart(self, measure: Callable[[Pose, Pose], Floats]) -> Floats:
+        parts = [measure(self.reported[b], self.measured[b]) for b in blocks(len(self))]
+        return np.concatenate(parts)
+
+    @property
+    def calculated_errors(self) -> Floats:
+        """The distance and the angle from reported to calculated as (2, n), NaN where unknown."""
+        errors = np.full((2, len(self)), np.nan)
+        for block in blocks(len(self)) if self.calculated.size else ():
+            rows = block.start + np.flatnonzero(~np.isnan(self.calculated[block, 0]))
+            reported, calculated = self.reported[rows], Pose.from_values(self.calculated[rows])
+            errors[:, rows] = reported.distance_m(calculated), reported.angle_rad(calculated)
+        return errors
 
     @property
     def error_in_world_m(self) -> Floats:
@@ -163,8 +180,7 @@ _COLUMNS = (
 )  # fmt: skip
 
 
-def _stack(blocks: Sequence[Floats]) -> Floats:
-    """Stack blocks of rows, with NaN for those that are not as wide as the last."""
-    width = blocks[-1].shape[1] if blocks else 0
-    fitting = (b if b.shape[1] == width else np.full((len(b), width), np.nan) for b in blocks)
-    return np.concatenate([np.empty((0, width)), *fitting])
+_NO_STAMPS, _NO_POSES, _NO_COLUMNS = np.empty(0, np.int64), Pose.concatenate([]), np.empty((0, 0))
+NO_ROWS = Comparison(
+    _NO_STAMPS, _NO_STAMPS, _NO_POSES, _NO_POSES, _NO_STAMPS, _NO_COLUMNS, _NO_COLUMNS, _NO_COLUMNS
+)

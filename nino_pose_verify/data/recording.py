@@ -2,20 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
+
+if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.model import RobotModel
 
 #: The rows of a posture table get stamps this far apart, starting at 0.
 POSTURE_SPACING_NS = 2 * NS_PER_S
 
 METRES_PER_UNIT = {"m": 1.0, "mm": 1e-3}
+
+#: Stands for messages of named bodies that hold none, so that their stamps are kept.
+NO_BODY = "<no body>"
+
+MAX_JOINTS = 1000
 
 Names = NDArray[np.object_]
 
@@ -64,16 +74,8 @@ class PoseStream:
     @staticmethod
     def concatenate(parts: Sequence[PoseStream]) -> PoseStream:
         """Join consecutive parts of one topic's stream."""
-        quaternions = [part.quaternion for part in parts if part.quaternion is not None]
-        frames = [part.frames for part in parts if part.frames is not None]
-        return replace(
-            parts[0],
-            stamps_ns=np.concatenate([part.stamps_ns for part in parts]),
-            position=np.concatenate([part.position for part in parts]),
-            quaternion=np.concatenate(quaternions) if quaternions else None,
-            frames=np.concatenate(frames) if frames else None,
-            euler=None,
-        )
+        whole = joined(parts[0], parts[1:])
+        return whole if len(parts) == 1 else replace(whole, euler=None)
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,34 @@ class JointStream:
     def __getitem__(self, index: Ints | Bools | slice) -> JointStream:
         return replace(self, stamps_ns=self.stamps_ns[index], positions=self.positions[index])
 
+    @staticmethod
+    def concatenate(parts: Sequence[JointStream]) -> JointStream:
+        """Join consecutive batches of one topic, which need not name the same joints."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = joint_columns(part.names for part in parts)
+        stamps_ns = np.concatenate([part.stamps_ns for part in parts])
+        positions, row = np.full((len(stamps_ns), len(columns)), np.nan), 0
+        for part in parts:
+            positions[row : row + len(part), [columns[n] for n in part.names]] = part.positions
+            row += len(part)
+        return JointStream(stamps_ns, tuple(columns), positions, parts[-1].units)
+
+
+def joint_columns(name_lists: Iterable[Iterable[str]]) -> dict[str, int]:
+    """Return a column for each joint that is named."""
+    names = dict.fromkeys(name for each in name_lists for name in each)
+    if len(names) > MAX_JOINTS:
+        raise InputError(
+            f"the joint states name more than {MAX_JOINTS} joints. "
+            "Look for a node that makes up new joint names."
+        )
+    return {name: column for column, name in enumerate(names)}
+
+
+NO_JOINTS = JointStream(np.empty(0, np.int64), (), np.empty((0, 0)))
+NO_POSES = PoseStream(np.empty(0, np.int64), np.empty((0, 3)), None)
+
 
 @dataclass(frozen=True)
 class Topic:
@@ -114,7 +144,7 @@ class Topic:
 
 @dataclass(frozen=True)
 class Recording:
-    """The contents of one bag, table or sampler recording."""
+    """Raw streams: a whole file, a chunk of one, or one tick of live messages."""
 
     path: str
     kind: Literal["bag", "table", "postures", "sampler"]
@@ -127,6 +157,8 @@ class Recording:
     joints: JointStream | None = None
     joint_commands: JointStream | None = None
     robot_description: str | None = None
+    model: RobotModel | None = None
+    """``robot_model``, or else the one that ``robot_description`` holds."""
     topics: dict[str, Topic] = field(default_factory=dict)
     labels: tuple[str, ...] = ()
     """The name of each row of a posture table, if it has a column for that."""

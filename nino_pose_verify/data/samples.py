@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from nino_pose_verify.data.recording import Names
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import joined
 
-#: The rate of the nodes, and of an all-static chain, when ``sample_rate_hz`` is unset.
+#: The rate of poses.csv and ~/pose, and of an all-static chain, when ``sample_rate_hz`` is unset.
 DEFAULT_RATE_HZ = 10.0
+
+#: The event with which each later pass over time begins.
+TIME_RESET = "time_reset"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,11 @@ class SampleBatch:
     stamps_ns: Ints
     poses: Pose
     frames: Names
+    joints: Floats | None = None
+    """(n, joints) of the chain to the gripper, in radians and metres, NaN where unknown."""
+    commands: Floats | None = None
+    anchor: Floats | None = None
+    """X_WA of the chain's first link as (n, 7) values, NaN where unknown. None is the identity."""
     gaze: Pose | None = None
     gaze_is_gripper: Bools | None = None
     """Where the gaze frame did not resolve, so that the gripper's pose stands in."""
@@ -42,28 +51,27 @@ class SampleBatch:
 
     def __getitem__(self, index: Ints | Bools | slice) -> SampleBatch:
         """Return some of the samples, without gaze and events."""
-        return SampleBatch(self.stamps_ns[index], self.poses[index], self.frames[index])
+        arm = (self.joints, self.commands, self.anchor)
+        joints, commands, anchor = (None if each is None else each[index] for each in arm)
+        return SampleBatch(
+            self.stamps_ns[index], self.poses[index], self.frames[index], joints, commands, anchor
+        )
 
     @staticmethod
     def concatenate(parts: Sequence[SampleBatch]) -> SampleBatch:
-        """Join samples, without gaze and events. No parts give an empty batch."""
-        return SampleBatch(
-            np.concatenate([np.empty(0, np.int64), *(part.stamps_ns for part in parts)]),
-            Pose.concatenate([part.poses for part in parts]),
-            np.concatenate([np.empty(0, object), *(part.frames for part in parts)]),
-        )
+        """Join samples, without gaze and events."""
+        return joined(NO_SAMPLES, (part[:] for part in parts))
 
 
-def time_reset(stamp_ns: int, from_ns: int) -> Event:
-    """Return the event of time that has run backwards."""
-    return Event(stamp_ns, "time_reset", {"from_s": from_ns / NS_PER_S})
+NO_SAMPLES = SampleBatch(np.empty(0, np.int64), Pose.concatenate([]), np.empty(0, object))
 
 
-def after_reset(batch: SampleBatch, previous_ns: int | None) -> SampleBatch:
-    """Return a recording's next pass with its event, given the last stamp of the pass before."""
-    if previous_ns is None or not batch:
-        return batch
-    return replace(batch, events=(time_reset(int(batch.stamps_ns[0]), previous_ns), *batch.events))
+def first_in_periods(stamps_ns: Ints, rate_hz: float | None, before_ns: Ints) -> Bools | slice:
+    """Select the rising stamps that open a period after ``before_ns``, or without a rate all."""
+    if not rate_hz:
+        return slice(None)
+    index = Periods(rate_hz).index(np.append(before_ns[-1:], stamps_ns))
+    return (np.diff(index, prepend=index[:1] - 1) > 0)[len(before_ns[-1:]) :]
 
 
 class Periods:
@@ -79,12 +87,6 @@ class Periods:
         return np.asarray(
             (seconds * cycles + nanoseconds * cycles // NS_PER_S) // self._rate.denominator
         )
-
-    def first_in_each(self, stamps_ns: Ints, previous_ns: int | None = None) -> Bools:
-        """Return which of the rising stamps open a period that ``previous_ns`` is not in."""
-        index = self.index(stamps_ns)
-        before = index[:1] - 1 if previous_ns is None else self.index(np.array([previous_ns]))
-        return np.diff(index, prepend=before) > 0
 
     def starts_ns(self, after_ns: int, until_ns: int) -> Ints:
         """Return the first stamp of each period that begins in ``(after_ns, until_ns]``."""

@@ -11,7 +11,7 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline
-from nino_pose_verify.pipeline.robot.joints import Feedback
+from nino_pose_verify.pipeline.robot.joints import JointTrack
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.chain import KinematicChain
@@ -35,7 +35,7 @@ class Arm:
     """The factor that the joint angles needed before they gave the reported poses."""
 
     @classmethod
-    def of(cls, feedback: Feedback | None, robot: PoseTimeline) -> tuple[Arm | None, Bools]:
+    def of(cls, feedback: JointTrack | None, robot: PoseTimeline) -> tuple[Arm | None, Bools]:
         """Return the arm at the rows of ``robot`` that have joints, and which those are."""
         every_row = np.ones(len(robot), dtype=bool)
         if feedback is None or not feedback.chain.joint_names:

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nino_pose_verify.calibration import motion_shortfall
-from nino_pose_verify.data.frames import Frames, refuse_other_setup
+from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
+from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_health
 from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
 from nino_pose_verify.doctor.settings_lines import settings_lines
 from nino_pose_verify.doctor.starter import Choice, mocap_candidates, open_choices
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.geometry.arrays import runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.pipeline.assembly import mocap_side, with_gripper, with_reported
-from nino_pose_verify.pipeline.robot.source import RobotSide, robot_side, split_at_rewinds
+from nino_pose_verify.pipeline.notes import robot_notes
+from nino_pose_verify.pipeline.pairing import bodies_of
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.settings import Settings
 
 
@@ -37,93 +40,119 @@ class Examination:
 
 
 def examine(
-    recording: Recording,
-    separate: Recording | None,
-    model: RobotModel | None,
+    chunks: Iterable[Recording],
+    mocap_chunks: Iterable[Recording] | None,
     settings: Settings,
     live: LiveFacts | None = None,
 ) -> Examination:
-    """Examine a recording, with mocap from ``separate`` if that is given."""
-    passes = split_at_rewinds(recording)
-    longest = max(passes, key=_size)
-    separate = separate and max(split_at_rewinds(separate), key=_size)
-    examiner = _Examiner(longest, separate, settings, live)
-    tree = TfTree(longest.transforms)
+    """Examine a recording, with mocap from ``mocap_chunks`` if they are given."""
+    examiner = _Examiner(chunks, mocap_chunks, settings, live)
     try:
-        streams = mocap_candidates(separate or longest, settings)
-        choices = open_choices(tree, streams, settings, model)
+        model = examiner.pipeline.robot.feedback.model
+        choices = open_choices(examiner.tree, examiner.candidates, settings, model)
     except InputError:
         choices = []
-    edges = tf_health.summarise(longest.transforms)
-    robot, mocap = examiner.robot(model, choices), examiner.mocap()
     sections = {
         "Settings": settings_lines(examiner.settings),
-        "Input": _input_lines(recording, separate, len(passes)),
-        "tf": examiner.tf(edges, tree),
-        "Robot": robot,
-        "Mocap": mocap,
+        "Input": examiner.input(),
+        "tf": examiner.tf(),
+        "Robot": examiner.robot(choices),
+        "Mocap": examiner.mocap(),
         "Clocks": examiner.clocks(),
         "Motion": examiner.motion(),
     }
-    return Examination({k: v for k, v in sections.items() if v}, edges, settings, choices)
+    return Examination({k: v for k, v in sections.items() if v}, examiner.edges, settings, choices)
 
 
 class _Examiner:
-    """Finds the two sides as verification would, and turns each refusal into a line."""
+    """Runs the pipeline as verification would, and turns each refusal into a line."""
 
     def __init__(
         self,
-        recording: Recording,
-        separate: Recording | None,
+        chunks: Iterable[Recording],
+        mocap_chunks: Iterable[Recording] | None,
         settings: Settings,
         live: LiveFacts | None,
     ) -> None:
-        self.settings = settings
-        self._recording, self._separate, self._live = recording, separate, live
-        self._is_posture_table = recording.kind == "postures"
-        self._side: RobotSide | None = None
-        self._marker: PoseStream | None = None
+        self._live, self._separate = live, mocap_chunks is not None
+        self._errors: dict[Side, InputError] = {}
+        self._input_lines: list[Line] = []
+        watch = tf_health.TfWatch()
 
-    def robot(self, model: RobotModel | None, choices: list[Choice]) -> list[Line]:
-        notes: list[str] = []
+        def watched(chunks: Iterable[Recording], *, has_robot: bool) -> Iterator[Recording]:
+            for chunk in chunks:
+                watch.add(chunk.transforms if has_robot else ())
+                self._input_lines += _input_lines(chunk)
+                yield chunk
+
+        # The wait for the reference frame would hide the first seconds.
+        at_once = settings.replace(sample_rate_hz=None, reference_frame_grace_s=0)
         try:
-            self.settings = with_gripper(self._recording, self.settings, notes)
-            if not self.settings.gripper_frame and (
-                undecided := _undecided(choices, "gripper_frame")
-            ):
-                return undecided
-            self._recording = with_reported(
-                self._recording, bool(self._separate), model, self.settings
-            )
-            every_pose = self.settings.replace(sample_rate_hz=None)
-            side = robot_side(self._recording, model, every_pose)
-            if not np.any(side.samples.frames == self.settings.compared_frame):
-                # The wait for the reference frame would hide the first seconds.
-                side = robot_side(
-                    self._recording, model, every_pose.replace(reference_frame_grace_s=0)
-                )
-            lines = robot_lines.robot_lines(
-                side, self.settings, is_posture_table=self._is_posture_table
-            )
-            lines += robot_lines.gaze_lines(side.tree, self.settings)
+            self.pipeline = self._new_pipeline(at_once)
+        except InputError as error:
+            self._errors["robot"] = error
+            self.pipeline = self._new_pipeline(at_once.replace(gripper_frame="", pose_topic=""))
+        self.pipeline.read(
+            watched(chunks, has_robot=True), watched(mocap_chunks or (), has_robot=False)
+        )
+        robot, mocap = self.pipeline.robot, self.pipeline.mocap
+        self.settings = settings.replace(
+            gripper_frame=robot.settings.gripper_frame or settings.gripper_frame
+        )
+        self.tree = watch.tree
+        self.edges, passes = watch.summarise(Patience.of(settings, live=False))
+        self._passes = max(passes, len(robot.passes), len(mocap.passes[0]) * (not self._separate))
+        self.candidates = mocap_candidates(
+            replace(mocap.recording, streams=mocap.offered), settings
+        )
+        self._recording, self._is_posture_table = (
+            robot.recording,
+            robot.recording.kind == "postures",
+        )
+        longest = max(robot.passes, key=len)
+        self._samples = NO_SAMPLES if "robot" in self._errors else _recorded(longest.rows, settings)
+        bodies = [log.rows for log in bodies_of(robot, mocap, robot.passes.index(longest))]
+        self._bodies = [] if "mocap" in self._errors else bodies
+
+    def _new_pipeline(self, settings: Settings) -> Pipeline:
+        def note(side: Side, error: InputError) -> None:
+            self._errors.setdefault(side, error)
+
+        return Pipeline(
+            settings, separate_mocap=self._separate, record=lambda *_: None, on_error=note
+        )
+
+    def input(self) -> list[Line]:
+        if self._passes == 1:
+            return self._input_lines
+        message = f"Time runs backwards; the longest of the {self._passes} passes is examined."
+        remedy = "Record one run to a bag, with every node on one clock."
+        return [*self._input_lines, Line("warning", message, remedy)]
+
+    def robot(self, choices: list[Choice]) -> list[Line]:
+        robot = self.pipeline.robot
+        if not self.settings.gripper_frame and (undecided := _undecided(choices, "gripper_frame")):
+            self._samples = NO_SAMPLES
+            return undecided
+        try:
+            if "robot" in self._errors:
+                raise self._errors["robot"]
+            lines = robot_lines.robot_lines(robot, self._samples, self.tree)
+            lines += robot_lines.gaze_lines(self.tree, self.settings)
         except InputError as error:
             topic = absolute(self.settings.pose_topic) or "/tf"
             return [self._silent(topic, "the robot's driver") or _refusal(error)]
-        self._side = side if side.samples else None
-        return [Line("ok", note) for note in notes] + lines
+        return [
+            Line("ok", note) for note in robot_notes(robot)[: bool(robot.inferred_gripper)]
+        ] + lines
 
     def mocap(self) -> list[Line]:
-        settings, source = self.settings, self._separate or self._recording
-        candidates = mocap_candidates(source, settings)
-        offered = [
-            Line("ok", f"{mocap_lines.overview(s, is_posture_table=self._is_posture_table)}.")
-            for s in candidates
-        ]
-        try:
-            tree = self._side.tree if self._side and not self._separate else None
-            self._marker, base = mocap_side(source, tree, settings)
-            refuse_other_setup(settings, self._marker.name, "" if base is None else base.name)
-        except InputError as error:
+        settings, candidates = self.settings, self.candidates
+        if error := self._errors.get("mocap"):
+            offered = [
+                Line("ok", f"{mocap_lines.overview(s, is_posture_table=self._is_posture_table)}.")
+                for s in candidates
+            ]
             for topic in filter(None, (settings.mocap_topic, settings.mocap_base_topic)):
                 if silent := self._silent(absolute(topic), "the mocap driver"):
                     return [*offered, silent]
@@ -133,19 +162,20 @@ class _Examiner:
                 *self._silent_candidates(),
                 _refusal(error, "failure" if named or len(candidates) == 1 else "warning"),
             ]
-        used = [self._marker] if base is None else [self._marker, base]
+        used = {(stream.topic, stream.body) for stream in self._bodies}
         lines = []
-        for stream in used:
+        for stream in self._bodies:
             paired = self._has_robot_stamps(stream)
             lines += mocap_lines.stream_lines(
                 stream, settings, is_posture_table=self._is_posture_table, paired=paired
             )
-        unused = [s for s in candidates if not any(s is each for each in used)]
+        unused = [s for s in candidates if (s.topic, s.body) not in used]
         if unused:
             lines.append(Line("ok", f"Not used: {listing(s.name for s in unused)}."))
         return lines
 
-    def tf(self, edges: list[tf_health.EdgeSummary], tree: TfTree) -> list[Line]:
+    def tf(self) -> list[Line]:
+        edges, tree = self.edges, self.tree
         if not edges:
             return []
         settings = self.settings
@@ -169,12 +199,12 @@ class _Examiner:
     def clocks(self) -> list[Line]:
         if self._is_posture_table:
             return []
-        robot = Timing.of(self._side.samples.stamps_ns) if self._side else None
+        robot = Timing.of(self._samples.stamps_ns) if self._samples else None
         lines = clock_lines.live_clock_lines(self._live, robot) if self._live else []
-        if robot and self._marker:
-            mocap = Timing.of(self._marker.stamps_ns)
+        if robot and self._bodies and self._bodies[0]:
+            mocap = Timing.of(self._bodies[0].stamps_ns)
             lines.append(
-                clock_lines.overlap_line(robot, mocap, self.settings, separate=bool(self._separate))
+                clock_lines.overlap_line(robot, mocap, self.settings, separate=self._separate)
             )
         if not self._live and "/clock" in self._recording.topics:
             lines.append(
@@ -185,10 +215,10 @@ class _Examiner:
         return lines
 
     def motion(self) -> list[Line]:
-        if self._side is None:
+        if not self._samples:
             return []
-        samples = self._side.samples[self._side.samples.frames == self._side.samples.frames[-1]]
-        position_only = self._marker is not None and self._marker.quaternion is None
+        samples = self._samples[self._samples.frames == self._samples.frames[-1]]
+        position_only = any(body.quaternion is None for body in self._bodies)
         lacks = motion_shortfall(PoseTimeline(samples.stamps_ns, samples.poses), position_only)
         if not lacks:
             return [Line("ok", "The motion can support a calibration.")]
@@ -196,10 +226,10 @@ class _Examiner:
         return [Line("warning", f"The motion cannot support a calibration: {cause}.", remedy)]
 
     def _has_robot_stamps(self, stream: PoseStream) -> bool:
-        if self._side is None:
+        if not self._samples:
             return False
         offset_ns = Frames.of(self.settings, position_only=False).offset_ns
-        return bool(np.isin(self._side.samples.stamps_ns + offset_ns, stream.stamps_ns).all())
+        return bool(np.isin(self._samples.stamps_ns + offset_ns, stream.stamps_ns).all())
 
     def _silent(self, topic: str, driver: str) -> Line | None:
         """Return a line if nothing came on a topic of the live system."""
@@ -226,9 +256,15 @@ class _Examiner:
         return [replace(line, level="warning") for line in lines if line]
 
 
-def _size(recording: Recording) -> int:
-    streams = (*recording.streams, recording.reported or (), recording.joints or ())
-    return sum(map(len, streams)) + sum(len(t.stamps_ns) for t in recording.transforms)
+def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
+    """Leave out the fallback poses that a sampler would not record, if it records any others."""
+    other = np.asarray(samples.frames != settings.compared_frame)
+    if other.all() or not other.any():
+        return samples
+    starts, ends = runs(other)
+    waited_ns = samples.stamps_ns[other] - np.repeat(samples.stamps_ns[starts], ends - starts)
+    other[other.copy()] = waited_ns < to_ns(settings.reference_frame_grace_s)
+    return samples[~other]
 
 
 def _undecided(choices: list[Choice], setting: str) -> list[Line]:
@@ -245,19 +281,8 @@ def _refusal(error: InputError, level: Level = "failure") -> Line:
     return Line(level, cause.removesuffix(".") + ".", remedy)
 
 
-def _input_lines(recording: Recording, separate: Recording | None, passes: int) -> list[Line]:
-    lines = []
-    for each in filter(None, (recording, separate)):
-        if each.incomplete:
-            message = f"{each.path} is incomplete. {' '.join(each.notes)}"
-            lines.append(
-                Line("warning", message, "What survives is used. Record again if you can.")
-            )
-        else:
-            lines += [Line("ok", note) for note in each.notes]
-    if passes > 1:
-        message = f"Time runs backwards; the longest of the {passes} passes is examined."
-        lines.append(
-            Line("warning", message, "Record one run to a bag, with every node on one clock.")
-        )
-    return lines
+def _input_lines(chunk: Recording) -> list[Line]:
+    if not chunk.incomplete:
+        return [Line("ok", note) for note in chunk.notes]
+    message = f"{chunk.path} is incomplete. {' '.join(chunk.notes)}"
+    return [Line("warning", message, "What survives is used. Record again if you can.")]

@@ -48,6 +48,7 @@ def stream_lines(
     if timing.stuck:
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
         return [Line("failure", message, "Make the driver stamp each frame.")]
+    parts = usable.poses.position_m, usable.poses.quaternion_xyzw
     lines = [
         _lost(stream, np.bincount(track.status, minlength=len(Status)), settings, is_posture_table)
     ]
@@ -56,7 +57,7 @@ def stream_lines(
     if (
         not is_posture_table
         and len(usable) > 2
-        and not np.ptp(usable.poses.as_values(), axis=0).any()
+        and not any(np.ptp(each, axis=0).any() for each in parts)
     ):
         message = f"{title(stream)} never changes, to the last digit."
         remedy = "Unless this is a simulation at rest, the marker is lost. Bring it into view."

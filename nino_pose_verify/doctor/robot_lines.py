@@ -4,26 +4,28 @@ from __future__ import annotations
 
 import numpy as np
 
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.doctor.lines import Line, Timing
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.axes import resolve_gaze_convention
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.robot.source import RobotSide
+from nino_pose_verify.pipeline.notes import origin, unused_model
+from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 
 #: Slower than this, and robot_state_publisher's default throttle is the likely reason.
 _THROTTLED_HZ = 21
 
 
-def robot_lines(side: RobotSide, settings: Settings, *, is_posture_table: bool) -> list[Line]:
+def robot_lines(robot: RobotSource, samples: SampleBatch, tree: TfTree) -> list[Line]:
     """Describe the reported poses: their frame, their rate and what they leave out."""
-    wanted, samples = settings.compared_frame, side.samples
-    missing = side.sampler.missing_link if side.sampler else ""
+    settings, from_tf = robot.settings, robot.on_tf and not robot.given
+    wanted, missing = settings.compared_frame, robot.sampler.missing_link if from_tf else ""
     if not samples:
         message = f"The gripper's pose does not resolve: {missing or 'there is no valid pose'}."
         return [Line("failure", message, "Set reference_frame and gripper_frame to frames above.")]
-    lines = [_rate(side, is_posture_table)]
+    lines = [_rate(robot, samples, from_tf)]
     others = sorted(set(samples.frames) - {wanted})
     if others:
         share = float(np.mean(samples.frames != wanted))
@@ -39,15 +41,12 @@ def robot_lines(side: RobotSide, settings: Settings, *, is_posture_table: bool) 
         )
     else:
         lines.append(Line("ok", f"The reference frame in force is {wanted!r}."))
-    lines += [
-        Line("warning", note, "Check robot_model and the joint names.")
-        for note in side.notes
-        if not side.calculated_stands_in
-    ]
-    if side.sampler and side.sampler.counts.jumps:
-        message = f"The reported pose jumps {side.sampler.counts.jumps} times."
+    if note := unused_model(robot):
+        lines.append(Line("warning", note, "Check robot_model and the joint names."))
+    if from_tf and robot.sampler.counts.jumps:
+        message = f"The reported pose jumps {robot.sampler.counts.jumps} times."
         lines.append(Line("warning", message, "Use a reference frame that does not relocalise."))
-    return lines + _planar(side, settings)
+    return lines + _planar(samples, tree, settings)
 
 
 def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
@@ -70,16 +69,16 @@ def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
     return [Line("ok", f"The gaze frame {frame!r} resolves, and is read as {in_force}.")]
 
 
-def _rate(side: RobotSide, is_posture_table: bool) -> Line:
-    message = f"{len(side.samples)} poses come from {side.origin}"
-    if is_posture_table:
+def _rate(robot: RobotSource, samples: SampleBatch, from_tf: bool) -> Line:
+    message = f"{len(samples)} poses come from {origin(robot)}"
+    if robot.recording.kind == "postures":
         return Line("ok", f"{message}.")
-    rate_hz = Timing.of(side.samples.stamps_ns).rate_hz
+    rate_hz = Timing.of(samples.stamps_ns).rate_hz
     message += f", at {rate_hz:.3g} Hz."
-    if side.sampler and not side.tree.moving(side.tree.lineage(side.sampler.source)):
-        message = f"Every link of {side.origin} is static, so the gripper can never move."
+    if from_tf and not robot.sampler.clock:
+        message = f"Every link of {origin(robot)} is static, so the gripper can never move."
         return Line("warning", message, "Start the robot's driver and robot_state_publisher.")
-    if side.sampler and 0 < rate_hz < _THROTTLED_HZ:
+    if from_tf and 0 < rate_hz < _THROTTLED_HZ:
         remedy = (
             "That is slow for judging motion. Raise robot_state_publisher's publish_frequency, "
             "or set judged_samples to settled."
@@ -88,18 +87,18 @@ def _rate(side: RobotSide, is_posture_table: bool) -> Line:
     return Line("ok", message)
 
 
-def _planar(side: RobotSide, settings: Settings) -> list[Line]:
+def _planar(samples: SampleBatch, tree: TfTree, settings: Settings) -> list[Line]:
     """Warn of a pose, or a base, that slides and turns but never rises or tilts."""
     remedy = (
         "Sway and crouching will show as error. Use a frame that follows the body in 3D, "
         "or a marker body on the base (mocap_base_body)."
     )
-    if _slides_flat(side.samples.poses):
+    if _slides_flat(samples.poses):
         return [
             Line("warning", "The gripper's pose is planar: it carries no height or tilt.", remedy)
         ]
-    moving = side.tree.moving(side.tree.lineage(settings.gripper_frame))
-    edges = {child: side.tree.edges[child].poses for child in moving}
+    moving = tree.moving(tree.lineage(settings.gripper_frame))
+    edges = {child: tree.edges[child].poses for child in moving}
     flat = [child for child, poses in edges.items() if _slides_flat(poses)]
     if flat and not any(np.ptp(poses.position_m[:, 2]) > 1e-9 for poses in edges.values()):
         return [

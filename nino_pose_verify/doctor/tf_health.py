@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nino_pose_verify.doctor.lines import Level, Line, Timing
 from nino_pose_verify.errors import listing
-from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.arrays import NS_PER_S, Ints
+from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.settings import Settings
 
 #: An edge is stale if it ends this long before the newest edge does, and ten periods before.
 _STALE_S = 2.0
 _MOST_NAMED = 4
+#: This many transforms of a chunk show how an edge moves.
+_THINNED_TO = 100
 
 
 @dataclass(frozen=True)
@@ -32,25 +38,57 @@ class EdgeSummary:
     """Of the rejected transforms, those that hold neither NaN nor a zero quaternion."""
 
 
-def summarise(transforms: Sequence[Transforms]) -> list[EdgeSummary]:
-    """Return a summary for each child frame."""
-    by_child: dict[str, list[Transforms]] = {}
-    for each in transforms:
-        by_child.setdefault(each.child.removeprefix("/"), []).append(each)
-    summaries = []
-    for child, parts in sorted(by_child.items()):
-        moving = [part.stamps_ns for part in parts if not part.static]
-        summaries.append(
-            EdgeSummary(
-                child,
-                tuple(dict.fromkeys(part.parent.removeprefix("/") for part in parts)),
-                Timing.of(np.concatenate(moving)) if moving else None,
-                also_static=0 < len(moving) < len(parts),
-                rejected=sum(int(np.sum(~part.acceptable())) for part in parts),
-                misshapen=sum(int(part.misshapen().sum()) for part in parts),
+@dataclass(frozen=True)
+class _Stamps:
+    stamps_ns: Ints
+
+    def __getitem__(self, index: Ints | slice) -> _Stamps:
+        return _Stamps(self.stamps_ns[index])
+
+
+class TfWatch:
+    """Keeps the stamps of every edge, and a thinned tree."""
+
+    def __init__(self) -> None:
+        self.tree = TfTree()
+        self._edges: dict[str, EdgeSummary] = {}
+        self._stamps: dict[tuple[str, str], RowLog[_Stamps]] = {}
+
+    def add(self, transforms: Sequence[Transforms]) -> None:
+        """Add those of one chunk."""
+        for each in transforms:
+            parent, child = each.parent.removeprefix("/"), each.child.removeprefix("/")
+            old = self._edges.get(child, EdgeSummary(child, (), None, False, 0, 0))
+            rejected = int(np.sum(~each.acceptable()))
+            self._edges[child] = replace(
+                old,
+                parents=tuple(dict.fromkeys((*old.parents, parent))),
+                also_static=old.also_static or each.static,
+                rejected=old.rejected + rejected,
+                misshapen=old.misshapen + (int(each.misshapen().sum()) if rejected else 0),
             )
-        )
-    return summaries
+            self.tree.add(each if each.static else each[:: 1 + len(each.stamps_ns) // _THINNED_TO])
+            if not each.static:
+                log = self._stamps.setdefault((parent, child), RowLog(_Stamps(each.stamps_ns[:0])))
+                log.append(_Stamps(each.stamps_ns))
+
+    def summarise(self, patience: Patience) -> tuple[list[EdgeSummary], int]:
+        """Return each frame's summary over its longest pass, and how many passes there are."""
+        stamps: dict[str, list[Ints]] = {child: [] for child in self._edges}
+        most_passes = 1
+        while self._stamps:
+            link, log = self._stamps.popitem()
+            rounds = Rewinds[tuple[str, str]]().split({link: log.rows}, patience.until())
+            passes = [each[link].stamps_ns for each in rounds if each]
+            stamps[link[1]] += sorted(passes, key=len)[-1:]
+            most_passes = max(most_passes, len(passes))
+        edges = []
+        for child, edge in sorted(self._edges.items()):
+            timing = Timing.of(np.concatenate(stamps[child])) if stamps[child] else None
+            edges.append(
+                replace(edge, timing=timing, also_static=edge.also_static and bool(timing))
+            )
+        return edges, most_passes
 
 
 def edge_lines(

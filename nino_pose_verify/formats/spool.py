@@ -28,6 +28,7 @@ class _Chunk:
     start: int
     count: int
     model_widths: tuple[int, int, int]
+    run_info: RunInfo
     place: int | bytes
     """The offset in the file or, if the disk failed, the data."""
 
@@ -93,7 +94,8 @@ class Spool:
         except OSError as error:
             self.error, place = error.with_traceback(None), data
         calculated, joints, commands = (columns.shape[1] for columns in model)
-        self._chunks.append(_Chunk(self._stored, len(rows), (calculated, joints, commands), place))
+        widths = calculated, joints, commands
+        self._chunks.append(_Chunk(self._stored, len(rows), widths, rows.run_info, place))
 
     def _write(self, data: bytes) -> None:
         if self._file is None:
@@ -129,4 +131,5 @@ class Spool:
             calculated,
             joints,
             commands,
+            chunk.run_info,
         )

@@ -10,6 +10,10 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 NS_PER_S = 1_000_000_000
+#: Later than any stamp, with room to add to it.
+NEVER_NS = 2**62
+
+_BLOCK = 8192
 
 
 def to_ns(seconds: float) -> int:
@@ -27,3 +31,8 @@ def runs(mask: Bools) -> tuple[Ints, Ints]:
     """Return the start and the exclusive end of each run of true values."""
     edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]])))
     return edges[::2], edges[1::2]
+
+
+def blocks(count: int) -> list[slice]:
+    """Cut rows into at least one block, whose arrays stay in the processor's cache."""
+    return [slice(start, start + _BLOCK) for start in range(0, max(count, 1), _BLOCK)]

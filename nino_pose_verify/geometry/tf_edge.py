@@ -8,7 +8,8 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import bracket, identities, interpolate, needed_from, rising
+from nino_pose_verify.geometry.row_log import RowLog
+from nino_pose_verify.geometry.timeline import bracket, identities, interpolate
 
 #: tf2 drops a quaternion whose squared norm is this far from 1.
 _SQUARED_NORM_TOLERANCE = 0.01
@@ -46,15 +47,35 @@ class Transforms:
             return np.asarray((length > 0) & (np.abs(length**2 - 1) >= _SQUARED_NORM_TOLERANCE))
 
 
+@dataclass(frozen=True)
+class _Accepted:
+    stamps_ns: Ints
+    parent_index: Ints
+    poses: Pose
+
+
 class Edge:
     """The accepted transforms of one child frame, sorted, each with its own parent."""
 
     def __init__(self, static: bool) -> None:
         self.static = static
         self.parents: list[str] = []
-        self.parent_index: Ints = np.empty(0, dtype=np.int64)
-        self.stamps_ns: Ints = np.empty(0, dtype=np.int64)
-        self.poses = identities(0)
+        self.log = RowLog(_Accepted(np.empty(0, np.int64), np.empty(0, np.int64), identities(0)))
+
+    @property
+    def stamps_ns(self) -> Ints:
+        """Rising strictly."""
+        return self.log.rows.stamps_ns
+
+    @property
+    def parent_index(self) -> Ints:
+        """The index in ``parents`` of each transform's."""
+        return self.log.rows.parent_index
+
+    @property
+    def poses(self) -> Pose:
+        """X_parent,child at each stamp."""
+        return self.log.rows.poses
 
     @property
     def parent(self) -> str:
@@ -69,20 +90,12 @@ class Edge:
     def add(self, parent: str, stamps_ns: Ints, poses: Pose) -> None:
         """Sort transforms in. Of two with one stamp the first stays; of static ones, the last."""
         if self.static:
-            self.parents, self.poses = [parent], poses[-1:]
-            self.parent_index = self.stamps_ns = np.zeros(1, dtype=np.int64)
-            return
+            self.parents, stamps_ns, poses = [], np.zeros(1, np.int64), poses[-1:]
+            self.log.take()
         if parent not in self.parents:
             self.parents.append(parent)
         parent_index = np.full(len(stamps_ns), self.parents.index(parent))
-        self.parent_index = np.concatenate([self.parent_index, parent_index])
-        self.poses = Pose.concatenate([self.poses, poses]) if len(self.stamps_ns) else poses
-        self.stamps_ns = np.concatenate([self.stamps_ns, stamps_ns])
-        self._keep(rising(self.stamps_ns))
-
-    def keep_last(self, span_ns: int) -> None:
-        """Drop the transforms that no lookup in the last ``span_ns`` needs."""
-        self._keep(needed_from(self.stamps_ns, self.newest_ns - span_ns))
+        self.log.insert(_Accepted(stamps_ns, parent_index, poses))
 
     def parent_index_at(self, stamps_ns: Ints) -> Ints:
         """Return the index in ``parents`` of the parent in force at each stamp."""
@@ -103,8 +116,3 @@ class Edge:
             same = self.parent_index[where.before] == self.parent_index[where.after]
             where = replace(where, fraction=where.fraction * same)
         return interpolate(self.poses, where)
-
-    def _keep(self, index: Ints | slice) -> None:
-        self.parent_index = self.parent_index[index]
-        self.stamps_ns = self.stamps_ns[index]
-        self.poses = self.poses[index]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean
-from nino_pose_verify.geometry.arrays import Bools, Ints
+from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_edge import Edge, Transforms
 from nino_pose_verify.geometry.timeline import identities
@@ -67,9 +67,21 @@ class TfTree:
     def keep_last(self, span_ns: int) -> None:
         """Drop what is more than ``span_ns`` older than the newest transform of its edge."""
         for edge in self.edges.values():
-            edge.keep_last(span_ns)
+            edge.log.keep_last(span_ns)
         for child, stamps_ns in self.rejected_ns.items():
             self.rejected_ns[child] = np.unique(stamps_ns[stamps_ns >= stamps_ns[-1] - span_ns])
+
+    def forget_before(self, stamp_ns: int, but: Container[str] = ()) -> None:
+        """Drop what no lookup from ``stamp_ns`` on needs, but for some frames' edges."""
+        for child, edge in self.edges.items():
+            if child not in but:
+                edge.log.forget_before(stamp_ns)
+
+    def forget_history(self) -> None:
+        """Keep only the shape of the tree and its newest transforms, and free the rest's memory."""
+        for edge in self.edges.values():
+            edge.log.take(len(edge.log) - 1)
+            edge.log.shrink()
 
     def forget(self, child: str) -> None:
         """Drop one edge's history, for when its time has run backwards."""
@@ -102,20 +114,11 @@ class TfTree:
         """Return those of the frames whose edge is not static, in the order given."""
         return [name for name in children if name in self.edges and not self.edges[name].static]
 
-    def complete_until_ns(self, chain: Chain) -> float:
-        """Return the newest stamp that every edge of the chain has reached: infinity if static."""
+    def complete_until_ns(self, chain: Chain) -> int:
+        """Return the newest stamp that every edge of the chain has reached."""
         return min(
-            (self.edges[name].newest_ns for name in self.moving(chain.children)), default=np.inf
+            (self.edges[name].newest_ns for name in self.moving(chain.children)), default=NEVER_NS
         )
-
-    def covers(
-        self, target: str, source: str, stamps_ns: Ints, max_gap_ns: int | None = None
-    ) -> Bools:
-        """Return at which stamps `lookup` succeeds."""
-        known = np.zeros(len(stamps_ns), dtype=bool)
-        for rows, _ in self._covered(target, source, stamps_ns, max_gap_ns):
-            known[rows] = True
-        return known
 
     def lookup(
         self, target: str, source: str, stamps_ns: Ints, max_gap_ns: int | None = None

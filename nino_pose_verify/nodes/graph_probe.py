@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import rclpy
@@ -18,17 +18,15 @@ from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
+from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 from nino_pose_verify.formats.messages.decode import (
     JOINT_STATE,
     POSE_TYPES,
     STRING,
-    decode_joints,
-    decode_poses,
-    decode_string,
-    decode_transforms,
 )
 from nino_pose_verify.formats.messages.tf import TF_MESSAGE
 from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.nodes.topics.listener import LIVE_SYSTEM
 from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,
     LATCHED,
@@ -69,7 +67,7 @@ class _Listener:
 
     def __init__(self, node: Node, joint_states: str) -> None:
         self._node, self._joint_states = node, joint_states
-        self._inboxes = {
+        self._subscriptions = {
             topic: PolledSubscription(node, topic, message_type, qos)
             for topic, message_type, qos in (
                 (TF, TF_MESSAGE, RELIABLE),
@@ -95,8 +93,8 @@ class _Listener:
                 self._types[topic] = message_type
                 if message_type in POSE_TYPES:
                     self._subscribe(topic, message_type)
-        for topic, inbox in self._inboxes.items():
-            self._messages[topic] += inbox.take()
+        for topic, subscription in self._subscriptions.items():
+            self._messages[topic] += subscription.take()
         self._heard_at_ns = time.time_ns()
         for service, _ in self._node.get_service_names_and_types():
             name, _, last = service.rpartition("/")
@@ -105,23 +103,19 @@ class _Listener:
 
     def recording(self) -> Recording:
         heard = self._messages
-        return Recording(
-            "the live system",
-            "bag",
-            transforms=[
-                *decode_transforms(heard[TF_STATIC], static=True),
-                *decode_transforms(heard[TF], static=False),
-            ],
-            streams=[
-                stream
-                for topic, inbox in self._inboxes.items()
-                if inbox.type in POSE_TYPES
-                for stream in decode_poses(inbox.type, topic, heard[topic])
-            ],
-            joints=decode_joints(heard[self._joint_states]) if heard[self._joint_states] else None,
-            robot_description=decode_string(heard[DESCRIPTION][-1]) if heard[DESCRIPTION] else None,
-            topics={topic: Topic(kind, len(heard[topic])) for topic, kind in self._types.items()},
-        )
+        roles: dict[str, Role] = {
+            TF_STATIC: "tf_static",
+            TF: "tf",
+            self._joint_states: "joints",
+            DESCRIPTION: "robot_description",
+        }
+        batches = [
+            Messages(roles.get(topic, "poses"), topic, subscription.type, heard[topic])
+            for topic, subscription in self._subscriptions.items()
+            if topic in roles or subscription.type in POSE_TYPES
+        ]
+        topics = {topic: Topic(kind, len(heard[topic])) for topic, kind in self._types.items()}
+        return decode_chunk(Recording(LIVE_SYSTEM, "bag", topics=topics), batches, Counter())
 
     def facts(self) -> LiveFacts:
         ticks = self._messages[_CLOCK]
@@ -138,7 +132,9 @@ class _Listener:
 
     def _subscribe(self, topic: str, message_type: str) -> None:
         try:
-            self._inboxes[topic] = PolledSubscription(self._node, topic, message_type, BEST_EFFORT)
+            self._subscriptions[topic] = PolledSubscription(
+                self._node, topic, message_type, BEST_EFFORT
+            )
         except InputError as error:
             self._unreadable[topic] = str(error)
 

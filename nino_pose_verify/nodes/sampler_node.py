@@ -1,4 +1,4 @@
-"""pose_sampler: the sampling stage on what arrives, published and recorded."""
+"""pose_sampler: the robot's side of the pipeline on what arrives, published and recorded."""
 
 from __future__ import annotations
 
@@ -7,24 +7,27 @@ from dataclasses import asdict, replace
 
 from rclpy.duration import Duration
 
-from nino_pose_verify.data.samples import DEFAULT_RATE_HZ, SampleBatch
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.data.samples import DEFAULT_RATE_HZ, NO_SAMPLES, SampleBatch
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
-from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.axes import CONVENTIONS, resolve_gaze_convention
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.run_folder import RunFolder
+from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
+from nino_pose_verify.nodes.topics.listener import (
+    EVERY_POSE,
+    LIVE_SYSTEM,
+    Listener,
+)
 from nino_pose_verify.nodes.topics.pose_publisher import PosePublisher
-from nino_pose_verify.nodes.topics.reported_feed import ReportedFeed
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
-from nino_pose_verify.nodes.topics.subscriptions import why_quiet
-from nino_pose_verify.nodes.topics.tf_feed import backend_of
-from nino_pose_verify.pipeline.robot.sampler import Sampler, look_ahead_ns
+from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
+from nino_pose_verify.pipeline.pipeline import RECENT_NS
+from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import printable
-
-_KEPT_NS = 10 * NS_PER_S
 
 
 class SamplerNode(TickingNode):
@@ -41,25 +44,36 @@ class SamplerNode(TickingNode):
         settings = given.replace(sample_rate_hz=given.sample_rate_hz or DEFAULT_RATE_HZ)
         self.declare_settings(settings)
         self._settings, self._axes = settings, CONVENTIONS[given.pose_convention]
-        self._feed = ReportedFeed(self, settings)
-        self._sampler = Sampler(settings, self._feed.tree)
+        if not (settings.gripper_frame or settings.pose_topic or settings.robot_model):
+            raise InputError("set gripper_frame to the gripper's tf frame, or set pose_topic.")
+        self._listener = Listener(self, settings)
+        self._robot = RobotSource(
+            self._listener.settings,
+            live=True,
+            tree=new_tree(settings.tf_backend),
+            record=self._put_out,
+        )
+        self._sampler = self._robot.sampler
         self._fault = Fault()
+        # This one first: a verifier that has found ~/pose has then found both.
+        self._every_pose = PosePublisher(self, resolved(self, "~/pose") + EVERY_POSE)
         self._pose = PosePublisher(self, "~/pose")
         self._scene_pose = PosePublisher(self, "~/scene_pose")
-        self._diagnostics = Diagnostics(self, settings.gripper_frame or self._feed.topic)
+        self._diagnostics = Diagnostics(self, settings.gripper_frame or self._topic)
         self._counted = replace(self._sampler.counts)
+        self._notes: tuple[str, ...] = ()
         self._folder = RunFolder(settings, "pose_sampler")
         self._writer: RecordingWriter | None = None
         self._write_error, self._unwritten = "", 0
         self._log_settings()
-        self._record(SampleBatch.concatenate([]))
+        self._record(NO_SAMPLES)
         self.start_ticking()
 
     def tick(self) -> None:
         """Sample what has arrived."""
         self._sample(final=False)
         if self._diagnostics.due:
-            self._feed.keep_last(_KEPT_NS + look_ahead_ns(self._settings))
+            self._robot.keep_last(RECENT_NS)
             statuses = {"tf": self._tf_status(), "files": self._files_status()}
             self._diagnostics.publish(statuses)
             for part, status in statuses.items():
@@ -68,36 +82,58 @@ class SamplerNode(TickingNode):
     def finish(self) -> int:
         """Sample and record what is still waiting."""
         self._sample(final=True)
-        self._pose.publisher.wait_for_all_acked(Duration(seconds=0.5))
+        for each in (self._pose, self._every_pose):
+            each.publisher.wait_for_all_acked(Duration(seconds=0.5))
         if self._writer:
             self._writer.close()
         recorded = self._sampler.counts.recorded - self._unwritten
         self.get_logger().info(printable(f"recorded {recorded} poses in {self._folder}"))
         return 0
 
+    @property
+    def _topic(self) -> str:
+        """The topic that the poses come from."""
+        joints_topic = self._robot.stands_in and self._settings.joint_states_topic
+        return self._listener.settings.pose_topic or joints_topic or self._listener.tf_topic
+
     def _sample(self, final: bool) -> None:
+        # Under a simulated clock the time is 0 until the first tick of /clock.
+        now_ns = self.get_clock().now().nanoseconds or None
         with self._fault.caught():
-            self._feed.poll(final=final)
+            chunk = self._listener.take()
+            self._notes += tuple(note for note in chunk.notes if note != STAND_IN_NOTE)
+            self._robot.add(chunk, now_ns)
+        for obstacle in self._listener.obstacles.values():
+            self._fault.note(obstacle)
+        if self._robot.on_tf:
+            self._listener.ignore_model()
         with self._fault.caught():
-            # Under a simulated clock the time is 0 until the first tick of /clock.
-            now_ns = self.get_clock().now().nanoseconds or None
-            batch = self._sampler.advance(now_ns, final=final)
-            batch = replace(
-                batch, events=(*batch.events, *self._sampler.watch(time.monotonic_ns()))
-            )
-            if batch and self._pose.wanted:
-                self._pose.publish(batch.stamps_ns, batch.poses, batch.frames)
-            if batch and self._scene_pose.wanted:
-                self._scene_pose.publish(
-                    batch.stamps_ns, self._axes.apply(batch.poses), batch.frames
-                )
-            if batch or batch.events:
-                self._record(batch)
-            for event in batch.events:
-                details = ", ".join(f"{name} {value}" for name, value in event.details.items())
-                self.get_logger().warning(
-                    printable(f"{event.name}: {details}"), throttle_duration_sec=1
-                )
+            if final:
+                self._robot.finish(now_ns)
+            if events := self._sampler.watch(time.monotonic_ns()):
+                self._put_out(NO_SAMPLES, replace(NO_SAMPLES, events=tuple(events)))
+
+    def _put_out(self, every: SampleBatch, batch: SampleBatch) -> None:
+        for publisher, samples in ((self._every_pose, every), (self._pose, batch)):
+            if samples and publisher.wanted:
+                publisher.publish(samples.stamps_ns, samples.poses, samples.frames)
+        if batch and self._scene_pose.wanted:
+            self._scene_pose.publish(batch.stamps_ns, self._axes.apply(batch.poses), batch.frames)
+        if batch or batch.events:
+            self._record(batch)
+        for event in batch.events:
+            details = ", ".join(f"{name} {value}" for name, value in event.details.items())
+            line = printable(f"{event.name}: {details}")
+            self.get_logger().warning(line, throttle_duration_sec=1)
+
+    def _obstacles(self) -> list[str]:
+        """Return what has arrived but could not be used, in case that explains a lack of poses."""
+        found = []
+        if dropped := self._robot.tree.rejected_ns:
+            found.append(f"transforms of {listing(dropped)} had NaN or no unit quaternion")
+        if not self._robot.on_tf:
+            found += [*self._notes[-1:], self._robot.feedback.obstacle(LIVE_SYSTEM)]
+        return list(filter(None, found))
 
     def _record(self, batch: SampleBatch) -> None:
         try:
@@ -117,7 +153,7 @@ class SamplerNode(TickingNode):
         line = (
             f"sampling {source} in {choice.preferred!r}{fallback} "
             f"at {settings.sample_rate_hz:g} Hz; pose_convention {settings.pose_convention}; "
-            f"tf_backend {backend_of(self._feed.tree)}"
+            f"tf_backend {backend_of(self._robot.tree)}"
         )
         if settings.gaze_frame:
             gaze = resolve_gaze_convention(settings.gaze_frame, settings.gaze_frame_convention)
@@ -136,13 +172,13 @@ class SamplerNode(TickingNode):
         if self._fault.message:
             return Level.ERROR, self._fault.message
         if sampler.stale:
-            return Level.STALE, f"the stamps have stopped: {why_quiet(self, self._feed.topic)}"
+            return Level.STALE, f"the stamps have stopped: {why_quiet(self, self._topic)}"
         if sampler.missing_link:
             if choice.in_force and choice.in_force == choice.fallback:
                 return Level.WARN, f"recording in {choice.fallback!r}: {sampler.missing_link}"
-            reasons = [f"no pose: {sampler.missing_link}", *self._feed.obstacles]
-            if not self.count_publishers(self._feed.topic):
-                reasons.append(why_quiet(self, self._feed.topic))
+            reasons = [f"no pose: {sampler.missing_link}", *self._obstacles()]
+            if not self.count_publishers(self._topic):
+                reasons.append(why_quiet(self, self._topic))
             waiting = counts.awaiting_reference > before.awaiting_reference
             return Level.WARN if waiting else Level.ERROR, "; ".join(reasons)
         if not counts.recorded:
@@ -154,7 +190,7 @@ class SamplerNode(TickingNode):
         if counts.gaze_fallbacks > before.gaze_fallbacks:
             gaze = self._settings.gaze_frame
             return Level.WARN, f"the gaze frame {gaze!r} does not resolve, so the gripper stands in"
-        how = ", calculated from joint states" if self._feed.calculated_stands_in else ""
+        how = ", calculated from joint states" if self._robot.stands_in else ""
         return Level.OK, f"sampling in {choice.in_force!r}{how}"
 
     def _files_status(self) -> Status:

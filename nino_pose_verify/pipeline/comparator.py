@@ -1,4 +1,4 @@
-"""The second stage: from samples and mocap to comparisons, live and offline alike."""
+"""From samples and mocap frames to the rows of a comparison."""
 
 from __future__ import annotations
 
@@ -6,25 +6,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Comparison, Outcome, RunInfo
+from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome, RunInfo
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
+from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import rising
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.mocap.buffer import MocapBuffer
 from nino_pose_verify.pipeline.mocap.held_frames import under_way
-from nino_pose_verify.pipeline.mocap.validity import NEVER_NS, Status
-from nino_pose_verify.pipeline.rewinds import passes
-from nino_pose_verify.pipeline.robot.joints import Feedback
+from nino_pose_verify.pipeline.mocap.validity import Status
+from nino_pose_verify.pipeline.robot.joints import calculate
 from nino_pose_verify.settings import Settings
 
 #: A sample stops waiting for mocap once the robot's stamps are this much further.
 LOOK_AHEAD_NS = 2 * NS_PER_S
-#: How much mocap is kept for samples that are late.
-_KEPT_NS = 30 * NS_PER_S
 
 _OUTCOME_OF_STATUS = np.array(
     [
@@ -41,14 +37,6 @@ _OUTCOME_OF_STATUS = np.array(
 )
 
 
-def refuse_point_as_base(base: PoseStream) -> None:
-    """Raise if the base body has no orientation, since it then defines no frame."""
-    if base.quaternion is None:
-        raise InputError(
-            f"the base body {base.name!r} has no orientation. Track it as a rigid body."
-        )
-
-
 class Comparator:
     """Pairs each sample with mocap at the same instant, or names the reason why it cannot.
 
@@ -57,19 +45,18 @@ class Comparator:
     """
 
     def __init__(self, settings: Settings, *, is_posture_table: bool = False) -> None:
-        self.feedback: Feedback | None = None
-        """Set this to have each row carry its joints and its calculated pose."""
+        self.chain: KinematicChain | None = None
+        """That of the samples' joints, which then give each row a calculated pose."""
         self._settings = settings
         self._run_info = RunInfo(is_posture_table=is_posture_table)
         self._frames = Frames.of(settings, position_only=False)
         self._bodies = [
             MocapBuffer(settings, is_posture_table) for _ in range(1 + settings.has_base_body)
         ]
-        self._waiting = self._previous = SampleBatch.concatenate([])
+        self._waiting = self._previous = NO_SAMPLES
         self._held_from = Pose.concatenate([])
         """The reported pose when mocap began to repeat itself, if it still does."""
-        self._decided: list[Comparison] = []
-        self._first_pass = True
+        self._first_pass, self._has_joints = True, False
         self._carried_silence_ns = 0
         self._patience_ns = max(LOOK_AHEAD_NS, 2 * to_ns(settings.max_gap_s))
 
@@ -77,14 +64,15 @@ class Comparator:
     def run_info(self) -> RunInfo:
         """What holds for all the rows so far."""
         cleaner = self._bodies[0].cleaner
-        chain = self.feedback.chain if self.feedback else None
+        chain = self.chain if self._has_joints else None
         angular = dict(zip(chain.joint_names, chain.angular, strict=True)) if chain else {}
         run_info = self._run_info
         if self._first_pass and cleaner.first_change_ns is not None:
-            first_change_ns = cleaner.first_change_ns - self._frames.offset_ns
+            first_change_ns = cleaner.first_change_ns - self.offset_ns
             run_info = replace(run_info, first_change_ns=first_change_ns, noisy=cleaner.noisy)
         return replace(
             run_info,
+            X_GP=self._frames.X_GP,
             joint_names=tuple(angular),
             sliding_joints=tuple(name for name, turns in angular.items() if not turns),
             trailing_silence_ns=self._carried_silence_ns + self._silence_since_last_ns(),
@@ -92,50 +80,65 @@ class Comparator:
             non_unit_quaternions=self._run_info.non_unit_quaternions + cleaner.non_unit_quaternions,
         )
 
-    def add_samples(self, samples: SampleBatch) -> None:
-        """Take samples in order of arrival."""
-        for number, part in enumerate(passes(samples.stamps_ns, self._newest_ns)):
-            if number:
-                self._robot_rewound(int(samples.stamps_ns[part][0]))
-            new = samples[part]
-            if self._previous:
-                new = new[new.stamps_ns > self._previous.stamps_ns[0]]
-            joined = SampleBatch.concatenate([self._waiting, new]) if self._waiting else new
-            self._waiting = joined[rising(joined.stamps_ns)]
+    @property
+    def offset_ns(self) -> int:
+        """A mocap stamp minus the robot's stamp for the same instant."""
+        return self._frames.offset_ns
 
-    def add_mocap(self, stream: PoseStream, *, base: bool = False) -> None:
-        """Take frames of the gripper's body, or of the base's, in order of arrival."""
-        if not stream:
-            return
-        if base:
-            refuse_point_as_base(stream)
-        else:
-            self._note(stream)
-        for number, part in enumerate(
-            passes(stream.stamps_ns, self._bodies[base].cleaner.newest_ns)
-        ):
-            if number:
-                self._decide(final=True)
-                self._renew(base)
-            self._bodies[base].push(stream[part])
+    @property
+    def position_only(self) -> bool:
+        """Whether the gripper's body has been a lone marker so far."""
+        return self._frames.position_only
+
+    def add_samples(self, samples: SampleBatch) -> None:
+        """Take samples whose stamps go on rising."""
+        self._waiting = SampleBatch.concatenate([self._waiting, samples])
+        self._has_joints |= samples.joints is not None
+
+    def add_mocap(self, stream: PoseStream, body: int) -> None:
+        """Take frames of the gripper's body (0), or of the base's (1), in order of arrival."""
+        if stream:
+            if not body:
+                self._note(stream)
+            self._bodies[body].push(stream)
 
     def advance(self, *, final: bool = False) -> Comparison:
         """Return the rows that can now be decided. ``final`` gives up waiting for more data."""
-        self._decide(final)
-        rows, self._decided = self._decided, []
+        newest_ns = self._newest_ns or 0
         for body in self._bodies:
-            newest_ns = body.cleaner.newest_ns or 0
-            used_ns = self._previous.stamps_ns + self._frames.offset_ns
-            # Mocap that is behind the samples may have run backwards before they do.
-            body.forget_before(int(used_ns[used_ns <= newest_ns].max(initial=newest_ns - _KEPT_NS)))
-        return Comparison.concatenate(rows, self.run_info)
+            stopped = (
+                body.cleaner.newest_ns or 0
+            ) - self.offset_ns < newest_ns - LOOK_AHEAD_NS // 2
+            if final or stopped:
+                body.push(None, final=True)
+        count = len(self._waiting)
+        if count and not final:
+            covered_ns = min(body.decided_until_ns - self.offset_ns for body in self._bodies)
+            ready_ns = int(max(covered_ns, newest_ns - self._patience_ns))
+            count = int(np.searchsorted(self._waiting.stamps_ns, ready_ns, side="right"))
+        rows = self._compare(count, final) if count else NO_ROWS
+        for body in self._bodies if rows else ():
+            body.forget_before(int(rows.stamps_ns[-1]) + self.offset_ns)
+        return rows
 
-    def restart(self) -> None:
-        """Decide what is waiting and forget both clocks, for data whose time starts again."""
-        self._decide(final=True)
-        for index in range(len(self._bodies)):
-            self._renew(index)
-        self._previous = self._previous[:0]
+    def restart(self) -> Comparison:
+        """Return what is waiting and forget both clocks, for data whose time starts again."""
+        rows = self.advance(final=True)
+        self._run_info = self.run_info
+        self._carried_silence_ns = self._run_info.trailing_silence_ns
+        self._first_pass &= self._bodies[0].cleaner.newest_ns is None
+        self._previous = NO_SAMPLES
+        self.forget_body(0)
+        return rows
+
+    def forget_body(self, body: int) -> None:
+        """Drop a body's frames, which are about to be given anew."""
+        self._bodies[body] = MocapBuffer(self._settings, self._run_info.is_posture_table)
+
+    def keep_last(self, span_ns: int) -> None:
+        """Drop older mocap, though no sample has come for it."""
+        for body in self._bodies:
+            body.forget_before((body.cleaner.newest_ns or 0) - span_ns)
 
     @property
     def _newest_ns(self) -> int | None:
@@ -152,51 +155,20 @@ class Comparator:
         span_ns = int(stamps_ns.min()), int(stamps_ns.max())
         self._run_info = replace(self._run_info, position_only=position_only, mocap_span_ns=span_ns)
 
-    def _robot_rewound(self, new_ns: int) -> None:
-        self._decide(final=True)
-        for index, body in enumerate(self._bodies):
-            if body.decided_until_ns > new_ns + self._frames.offset_ns + LOOK_AHEAD_NS:
-                self._renew(index)
-        self._previous = self._previous[:0]
-
-    def _renew(self, index: int) -> None:
-        """Start one body afresh, keeping what has been counted."""
-        if index == 0:
-            self._run_info = self.run_info
-            self._carried_silence_ns = self._run_info.trailing_silence_ns
-            self._first_pass &= self._bodies[0].cleaner.newest_ns is None
-        self._bodies[index] = MocapBuffer(self._settings, self._run_info.is_posture_table)
-
     def _silence_since_last_ns(self) -> int:
         if self._newest_ns is None:
             return 0
-        since_ns = np.array([self._newest_ns + self._frames.offset_ns])
+        since_ns = np.array([self._newest_ns + self.offset_ns])
         return int(self._bodies[0].running_ns(since_ns, np.array([NEVER_NS]))[0])
 
-    def _decide(self, final: bool) -> None:
-        newest_ns, offset_ns = self._newest_ns or 0, self._frames.offset_ns
-        for body in self._bodies:
-            stopped = (body.cleaner.newest_ns or 0) - offset_ns < newest_ns - LOOK_AHEAD_NS // 2
-            if final or stopped:
-                body.push(None, final=True)
-        count = len(self._waiting)
-        if count and not final:
-            covered_ns = min(body.decided_until_ns - offset_ns for body in self._bodies)
-            if self.feedback:
-                covered_ns = min(covered_ns, self.feedback.complete_until_ns)
-            ready_ns = int(max(covered_ns, newest_ns - self._patience_ns))
-            count = int(np.searchsorted(self._waiting.stamps_ns, ready_ns, side="right"))
-        if count:
-            self._compare(count, final)
-
-    def _compare(self, count: int, final: bool) -> None:
+    def _compare(self, count: int, final: bool) -> Comparison:
         X_MB, status = self._marker_at(self._waiting.stamps_ns[:count])
         # Whether the robot moves at the newest sample, only the next one can tell.
         if not final and count == len(self._waiting) and status[-1] == Status.HELD:
             count -= 1
             X_MB, status = X_MB[:count], status[:count]
         if not count:
-            return
+            return NO_ROWS
         status[self._frozen(status == Status.HELD)] = Status.FROZEN
         samples, self._waiting = self._waiting[:count], self._waiting[count:]
         reported = samples.poses @ self._frames.X_GP
@@ -207,11 +179,9 @@ class Comparator:
             self._in_other_frame(samples), Outcome.WRONG_FRAME, _OUTCOME_OF_STATUS[status]
         )
         silence_ns = self._silence_before_ns(samples.stamps_ns)
-        from_model = self._from_model(samples.stamps_ns)
-        self._decided.append(
-            Comparison(samples.stamps_ns, outcome, reported, measured, silence_ns, *from_model)
-        )
         self._previous = samples[-1:]
+        from_model = self._from_model(samples)
+        return Comparison(samples.stamps_ns, outcome, reported, measured, silence_ns, *from_model)
 
     def _frozen(self, held: Bools) -> Bools:
         """Return at which of the next samples mocap repeats itself while the robot is under way."""
@@ -227,7 +197,7 @@ class Comparator:
         return held & under_way(poses, origins)[rows]
 
     def _marker_at(self, stamps_ns: Ints) -> tuple[Pose, Ints]:
-        mocap_ns, max_gap_ns = stamps_ns + self._frames.offset_ns, to_ns(self._settings.max_gap_s)
+        mocap_ns, max_gap_ns = stamps_ns + self.offset_ns, to_ns(self._settings.max_gap_s)
         X_MB, status = self._bodies[0].track.at(mocap_ns, max_gap_ns)
         for base in self._bodies[1:]:
             X_MS, base_status = base.track.at(mocap_ns, max_gap_ns)
@@ -250,7 +220,7 @@ class Comparator:
         gaps = stamps_ns - before_ns > to_ns(self._settings.max_tf_gap_s)
         silence_ns = np.zeros_like(stamps_ns)
         if gaps.any():
-            offset_ns = self._frames.offset_ns
+            offset_ns = self.offset_ns
             silence_ns[gaps] = self._bodies[0].running_ns(
                 before_ns[gaps] + offset_ns, stamps_ns[gaps] + offset_ns
             )
@@ -258,11 +228,10 @@ class Comparator:
         self._carried_silence_ns = 0
         return silence_ns
 
-    def _from_model(self, stamps_ns: Ints) -> tuple[Floats, Floats, Floats]:
-        if self.feedback is None:
-            nothing = np.empty((len(stamps_ns), 0))
+    def _from_model(self, samples: SampleBatch) -> tuple[Floats, Floats, Floats]:
+        nothing, q = np.empty((len(samples), 0)), samples.joints
+        if self.chain is None or q is None or q.shape[1] != len(self.chain.joint_names):
             return nothing, nothing, nothing
-        q = self.feedback.joints_at(stamps_ns)
-        X_WG, known = self.feedback.calculate(stamps_ns, q)
+        X_WG, known = calculate(self.chain, q, samples.anchor)
         calculated = np.where(known[:, None], (X_WG @ self._frames.X_GP).as_values(), np.nan)
-        return calculated, q, self.feedback.commands.last_before(stamps_ns)
+        return calculated, q, nothing if samples.commands is None else samples.commands

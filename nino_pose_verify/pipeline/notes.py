@@ -7,7 +7,8 @@ import numpy as np
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
-from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
@@ -22,12 +23,53 @@ def describe(stream: PoseStream, settings: Settings) -> str:
     return " on ".join(parts + [f"the topic {stream.topic!r}"] * bool(stream.topic))
 
 
-def tf_notes(tree: TfTree, settings: Settings) -> list[str]:
+def origin(robot: RobotSource) -> str:
+    """Return where the robot's poses come from, in words."""
+    settings = robot.settings
+    if robot.given:
+        return robot.recording.path
+    if settings.pose_topic:
+        return f"the topic {settings.pose_topic!r}"
+    if robot.on_tf:
+        return f"tf, {settings.compared_frame!r} to {settings.gripper_frame!r}"
+    return "joint feedback and the robot model"
+
+
+def robot_notes(robot: RobotSource) -> list[str]:
+    """Say what was taken for the gripper, and what became of the robot model."""
+    notes, feedback = [], robot.feedback
+    if gripper := robot.inferred_gripper:
+        notes.append(f"The gripper is taken to be {gripper!r}, the only end of the tf tree.")
+    if robot.stands_in and feedback.arm:
+        own = feedback.arm.anchor == robot.settings.compared_frame
+        link = "" if own else f", from the model's link {feedback.arm.anchor!r}"
+        notes.append(f"The pose calculated from joint feedback stands in for a reported one{link}.")
+    return list(filter(None, [*notes, unused_model(robot)]))
+
+
+def unused_model(robot: RobotSource) -> str:
+    """Say why a model gives no pose, unless it merely came with a bag that has no joints."""
+    obstacle = robot.feedback.obstacle(robot.recording.path)
+    matters = obstacle and (robot.feedback.offered or robot.settings.robot_model)
+    return f"No pose is calculated from the robot model: {obstacle}" if matters else ""
+
+
+def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
+    """Say which body was taken for the gripper's, unless the settings name it."""
+    marker = mocap.chosen[0]
+    chosen_topic = marker.topic and not settings.mocap_topic
+    chosen_body = marker.body and not (settings.mocap_body or settings.mocap_frame)
+    said = f"Mocap is taken from {describe(marker, settings)}, the only candidate."
+    return said if chosen_topic or chosen_body else ""
+
+
+def tf_notes(robot: RobotSource) -> list[str]:
     """Warn of two parents above the gripper, which tf itself never does."""
+    tree = robot.tree
     return [
         f"{child!r} has several parents in tf ({listing(tree.edges[child].parents)}), and the "
         "reported pose switches between them. Stop one broadcaster, unless that is meant."
-        for child in tree.moving(tree.lineage(settings.gripper_frame))
+        for child in tree.moving(sorted(robot.edges.above(robot.settings.gripper_frame)))
         if len(tree.edges[child].parents) > 1
     ]
 
@@ -36,13 +78,9 @@ def _never_turns(stream: PoseStream) -> bool:
     return stream.quaternion is not None and not np.nan_to_num(stream.quaternion[:, :3]).any()
 
 
-def segment_notes(segments: list[Segment], settings: Settings) -> list[str]:
-    """Say what was chosen, and what is odd about the two sides."""
+def segment_notes(segments: list[Segment], settings: Settings, *, live: bool) -> list[str]:
+    """Say what is odd about the two sides."""
     first, notes = segments[0], []
-    chosen_topic = first.mocap.topic and not settings.mocap_topic
-    chosen_body = first.mocap.body and not (settings.mocap_body or settings.mocap_frame)
-    if chosen_topic or chosen_body:
-        notes.append(f"Mocap is taken from {describe(first.mocap, settings)}, the only candidate.")
     if settings.mocap_frame and _never_turns(first.mocap):
         notes.append(
             f"{first.mocap.name!r} never turns. If it is a single marker, "
@@ -52,9 +90,9 @@ def segment_notes(segments: list[Segment], settings: Settings) -> list[str]:
         notes.append(
             f"Time runs backwards in the recording; its {len(segments)} passes are judged together."
         )
-    if first.samples and first.mocap and not first.is_posture_table:
+    if first.robot and first.mocap and not (first.is_posture_table or live):
         offset_ns = to_ns(settings.mocap_clock_offset_s)
-        start_ns, end_ns = (first.samples.stamps_ns[[0, -1]] + offset_ns).tolist()
+        start_ns, end_ns = (first.robot.stamps_ns[[0, -1]] + offset_ns).tolist()
         late_ns = start_ns - int(first.mocap.stamps_ns[0])
         if late_ns > _LATE_NS and start_ns < first.mocap.stamps_ns[-1]:
             notes.append(f"The robot's poses begin {late_ns / NS_PER_S:.0f} s after mocap's.")

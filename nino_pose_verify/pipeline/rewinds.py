@@ -3,45 +3,103 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints, runs
-from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.pipeline.patience import REWIND_NS, Patience
 
-#: A stamp this far behind the one before it is a rewind. Less is a late message.
-REWIND_NS = NS_PER_S
 MAX_PASSES = 1000
+
 #: No clock that starts at 0 gives its next stamp this late.
 _UNIX_TIME_NS = 10**6 * NS_PER_S
+#: Live, a stream with more stamps of 0 in a row has stopped, and is not waited for.
+_MOST_UNSET = 10
+
+Key = TypeVar("Key", bound=Hashable)
 
 
-def passes(stamps_ns: Ints, previous_ns: int | None = None) -> list[slice]:
-    """Split stamps in order of arrival at each rewind. The first part may be empty."""
-    before = stamps_ns[:1] if previous_ns is None else [previous_ns]
-    cuts = np.flatnonzero(np.diff(stamps_ns, prepend=before) < -REWIND_NS).tolist()
-    return list(itertools.starmap(slice, itertools.pairwise([0, *cuts, len(stamps_ns)])))
+class Rewinds(Generic[Key]):
+    """Cuts streams into passes over time, leaving out stamps that are unset or stray.
 
+    Only the next stamp tells a stray one from a leap, so a row that could be either waits for it.
+    """
 
-def recorded_passes(stamps_ns: Ints, name: str) -> list[Ints | slice]:
-    """Split a recorded stream at each rewind, leaving out stamps that are unset or stray."""
-    rows = np.flatnonzero(~_unset(stamps_ns))
-    if len(passes(stamps_ns[rows])) == 1:
-        return [slice(None) if len(rows) == len(stamps_ns) else rows]
-    step_ns = np.diff(stamps_ns[rows])
-    far = np.abs(step_ns) > REWIND_NS
-    across_ns = step_ns[:-1] + step_ns[1:]
-    stray = far[:-1] & far[1:] & (np.abs(across_ns) <= REWIND_NS)
-    rows = rows[~np.concatenate([[False], stray, [False]])]
-    parts = passes(stamps_ns[rows])
-    if len(parts) > MAX_PASSES:
-        raise InputError(
-            f"the stamps of {name!r} run backwards {len(parts) - 1} times. "
-            "Sort the rows by time, or look for two publishers on different clocks."
+    def __init__(self) -> None:
+        self.counts: Counter[Key] = Counter()
+        """How often each stream has run backwards."""
+        self._waiting: dict[Key, Any] = {}
+        self._last_ns: dict[Key, tuple[list[int], list[int]]] = {}
+        """Each stream's last stamp that was set, and its last that was kept, if any."""
+
+    def split(self, streams: Mapping[Key, Any], patience: Patience) -> list[dict[Key, Any]]:
+        """Return the rows that go on with each stream's pass, and then those after each rewind."""
+        rounds: list[dict[Key, Any]] = [{}]
+        for key in dict.fromkeys([*self._waiting, *streams]):
+            stream = self._waiting.pop(key, None)
+            if stream is None or key not in streams:
+                stream = streams.get(key, stream)
+            elif isinstance(stream, JointStream):
+                stream = JointStream.concatenate([stream, streams[key]])
+            else:
+                stream = joined(stream, [streams[key]])
+            parts = self._passes(key, stream, patience) if len(stream.stamps_ns) else []
+            rounds += [{} for _ in parts[len(rounds) :]]
+            for part, found in zip(parts, rounds, strict=False):
+                if len(part.stamps_ns):
+                    found[key] = part
+        return rounds
+
+    def _passes(self, key: Key, stream: Any, patience: Patience) -> list[Any]:
+        before_ns, kept_ns = self._last_ns.get(key, ([], []))
+        stamps_ns = np.append(np.array(before_ns, np.int64), stream.stamps_ns)
+        if stamps_ns.all() and np.abs(np.diff(stamps_ns)).max(initial=0) <= REWIND_NS:
+            self._last_ns[key] = ([int(stamps_ns[-1])],) * 2
+            return [stream]
+
+        skip = len(before_ns)
+        rows = np.flatnonzero(~_unset(stamps_ns) | (np.arange(len(stamps_ns)) < skip))
+        step_ns = np.diff(stamps_ns[rows])
+        far = np.abs(step_ns) > REWIND_NS
+        stray = np.zeros(len(rows), dtype=bool)
+        stray[1:-1] = far[:-1] & far[1:] & (np.abs(step_ns[:-1] + step_ns[1:]) <= REWIND_NS)
+        end = int(np.flatnonzero(stamps_ns).max(initial=-1)) + 1
+        if patience.final or (patience.live and len(stamps_ns) - end > _MOST_UNSET):
+            end = len(stamps_ns)
+        elif far[rows[1:] == end - 1].any():
+            end -= 1
+        if end < len(stamps_ns):
+            self._waiting[key] = stream[max(end - skip, 0) :]
+
+        decided = (rows >= skip) & (rows < end)
+        kept = rows[decided & ~stray]
+        steps_ns = np.diff(stamps_ns[kept], prepend=kept_ns or stamps_ns[kept[:1]])
+        cuts = np.flatnonzero(steps_ns < -REWIND_NS).tolist()
+        self._last_ns[key] = (
+            stamps_ns[rows[decided][-1:]].tolist() or before_ns,
+            stamps_ns[kept[-1:]].tolist() or kept_ns,
         )
-    return [rows[part] for part in parts]
+        self.counts[key] += len(cuts)
+        if self.counts[key] >= MAX_PASSES and not patience.live:
+            name = key[-1] if isinstance(key, tuple) else key
+            raise InputError(
+                f"the stamps of {name!r} run backwards {MAX_PASSES} times or more. "
+                "Sort the rows by time, or look for two publishers on different clocks."
+            )
+        spans = itertools.pairwise([0, *cuts, len(kept)])
+        return [stream[_as_slice(kept[start:stop] - skip)] for start, stop in spans]
+
+
+def _as_slice(rows: Ints) -> Ints | slice:
+    """Return consecutive rows as a slice, which selects without a copy."""
+    consecutive = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return slice(rows[0], rows[-1] + 1) if consecutive else rows
 
 
 def _unset(stamps_ns: Ints) -> Bools:
@@ -55,15 +113,3 @@ def _unset(stamps_ns: Ints) -> Bools:
         else:
             unset[start:end] = stamps_ns[end] >= stamps_ns[start - 1] - REWIND_NS > 0
     return unset
-
-
-def add_live(tree: TfTree, transforms: Transforms) -> None:
-    """Add transforms as they arrive. An edge whose time runs backwards starts afresh."""
-    child = transforms.child.removeprefix("/")
-    if not transforms.static:
-        edge = tree.edges.get(child)
-        parts = passes(transforms.stamps_ns, edge.newest_ns if edge else None)
-        if len(parts) > 1:
-            tree.forget(child)
-            transforms = transforms[parts[-1]]
-    tree.add(transforms)

@@ -1,22 +1,19 @@
-"""A take: the robot's side and the mocap side of a recording, chosen and ready to compare."""
+"""The raw pairs of one pass over time, for fitting and diagnosis."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.geometry.arrays import to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
-from nino_pose_verify.pipeline.comparator import Comparator, refuse_point_as_base
 from nino_pose_verify.pipeline.mocap.held_frames import moving
 from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
-from nino_pose_verify.pipeline.robot.joints import Feedback
+from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.settings import Settings
 
 
@@ -26,28 +23,22 @@ class Segment:
 
     robot: PoseTimeline
     """X_WG: every reported pose that is in the compared frame."""
-    samples: SampleBatch
-    """The poses to judge, at ``sample_rate_hz`` and in whatever frame they were given."""
     mocap: PoseStream
     """As it came: no setting has been applied."""
     base: PoseStream | None = None
-    feedback: Feedback | None = None
+    feedback: JointTrack | None = None
     calculated_stands_in: bool = False
     is_posture_table: bool = False
     """Whether the poses are the rows of a posture table, so that stamps only pair them up."""
     silence: Literal["all", "gaps", "none"] = "all"
     """Which of the robot's silences count while mocap runs. A separate export may run on."""
-    runs_on_ns: int = 0
-    """How long the robot's own recording goes on after its last pose."""
-    unusable_rows: int = 0
-    non_unit_quaternions: int = 0
-    """On the robot's side."""
 
     @classmethod
     def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Segment:
-        """Build from reported poses at rising stamps, all of which are to be judged."""
+        """Build from reported poses at rising stamps."""
         in_frame = np.asarray(samples.frames == settings.compared_frame)
-        return cls(PoseTimeline(samples.stamps_ns, samples.poses)[in_frame], samples, mocap)
+        robot = PoseTimeline(samples.stamps_ns, samples.poses)
+        return cls(robot if in_frame.all() else robot[in_frame], mocap)
 
     @property
     def position_only(self) -> bool:
@@ -70,35 +61,6 @@ class Segment:
         marker = PoseTimeline(track.stamps_ns, track.poses)[keep]
         if self.base is None:
             return marker
-        refuse_point_as_base(self.base)
         base = clean(self.base, settings, is_posture_table=self.is_posture_table)
         X_MS, status = base.at(marker.stamps_ns, to_ns(settings.max_gap_s))
         return PoseTimeline(marker.stamps_ns, X_MS.inverse() @ marker.poses)[status <= Status.HELD]
-
-
-def compare(segments: Sequence[Segment], settings: Settings) -> Comparison:
-    """Run the comparison stage over the takes of one recording."""
-    first = segments[0]
-    comparator = Comparator(settings, is_posture_table=first.is_posture_table)
-    for segment in segments:
-        comparator.restart()
-        comparator.feedback = segment.feedback
-        comparator.add_mocap(segment.mocap)
-        if segment.base is not None:
-            comparator.add_mocap(segment.base, base=True)
-        comparator.add_samples(segment.samples)
-    rows = comparator.advance(final=True)
-    trailing_ns = rows.run_info.trailing_silence_ns
-    if first.silence != "all":
-        trailing_ns = min(trailing_ns, sum(segment.runs_on_ns for segment in segments))
-    run_info = replace(
-        rows.run_info,
-        calculated_stands_in=first.calculated_stands_in,
-        unusable_rows=sum(segment.unusable_rows for segment in segments),
-        trailing_silence_ns=trailing_ns,
-    ).with_robot_quaternions(
-        sum(len(segment.robot) for segment in segments),
-        sum(segment.non_unit_quaternions for segment in segments),
-    )
-    silence_ns = rows.silence_ns * (first.silence != "none")
-    return replace(rows, silence_ns=silence_ns, run_info=run_info)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
@@ -18,7 +18,9 @@ def candidate_topics(types: Mapping[str, str], settings: Settings) -> list[str]:
     def own(topic: str) -> bool:
         node, _, name = topic.rpartition("/")
         from_sampler = node.endswith("pose_sampler") or f"{node}/scene_pose" in types
-        return name in ("scene_pose", "measured_pose") or (name == "pose" and from_sampler)
+        return name in ("scene_pose", "measured_pose") or (
+            name in ("pose", "pose_all") and from_sampler
+        )
 
     taken = {absolute(settings.pose_topic)}
     if not settings.mocap_base_body:
@@ -72,7 +74,7 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
     if recording.kind != "bag" and not streams:
         raise InputError(f"{where} holds no measured poses. Give the mocap file with --mocap.")
     if recording.kind == "bag":
-        topic = settings.mocap_topic or _only_topic(recording, settings)
+        topic = settings.mocap_topic or only_topic(recording, {s.topic for s in streams}, settings)
         streams = base_streams = on_topic(recording, topic, "mocap_topic")
         if settings.mocap_base_topic:
             base_streams = on_topic(recording, settings.mocap_base_topic, "mocap_base_topic")
@@ -92,9 +94,9 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
     return pick_body(streams, wanted, "mocap_body", where), base
 
 
-def _only_topic(recording: Recording, settings: Settings) -> str:
+def only_topic(recording: Recording, with_poses: Container[str], settings: Settings) -> str:
+    """Return the one topic that can be mocap, or raise."""
     types = {name: topic.type for name, topic in recording.topics.items()}
-    with_poses = {stream.topic for stream in recording.streams}
     topics = [topic for topic in candidate_topics(types, settings) if topic in with_poses]
     if settings.mocap_body:
         named = {s.topic for s in recording.streams if s.body == settings.mocap_body}
@@ -110,5 +112,5 @@ def _only_topic(recording: Recording, settings: Settings) -> str:
         )
     raise InputError(
         f"{recording.path} has no mocap topic; its topics are {listing(recording.topics)}. "
-        "Set mocap_frame if mocap is on tf, or give an export with --mocap."
+        "Set mocap_frame if mocap is on tf, or verify against an export with --mocap."
     )

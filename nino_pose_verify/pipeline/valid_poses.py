@@ -6,12 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.recording import POSTURE_SPACING_NS, PoseStream, Recording
+from nino_pose_verify.data.recording import NO_BODY, POSTURE_SPACING_NS, PoseStream, Recording
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
-from nino_pose_verify.pipeline.assembly import mocap_side
+from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
-from nino_pose_verify.pipeline.rewinds import recorded_passes
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.selection import pick_mocap
 from nino_pose_verify.settings import Settings
 
 _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_inverted")
@@ -31,15 +33,18 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
         )
     if recording.kind == "postures":
         notes.append(f"Postures are given stamps {POSTURE_SPACING_NS / NS_PER_S:g} s apart.")
-    first, *later = recorded_passes(stream.stamps_ns, stream.name or recording.path)
+    name = stream.name or recording.path
+    first, *later = Rewinds[str]().split({name: stream}, Patience.of(settings, live=False).until())
     if later:
         raise InputError(
             f"time runs backwards in {recording.path}. "
-            "Sort its rows by time, or convert one take at a time."
+            "Sort its rows by time, or convert one recording at a time."
         )
     # A robot's poses are never frozen or glitches: a jump in them is what verification is for.
     track = clean(
-        stream[first], settings, is_posture_table=is_robot or recording.kind == "postures"
+        first.get(name, stream[:0]),
+        settings,
+        is_posture_table=is_robot or recording.kind == "postures",
     )
     usable = track.usable()
     if not len(usable):
@@ -62,10 +67,16 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
 
 def _pick(recording: Recording, settings: Settings) -> tuple[PoseStream, bool]:
     """Return the chosen stream, and whether it is the robot's own."""
-    if recording.reported is not None:
-        recording = replace(recording, streams=[*recording.streams, recording.reported])
+    streams = [stream for stream in recording.streams if stream.body != NO_BODY]
+    streams += [] if recording.reported is None else [recording.reported]
+    recording = replace(recording, streams=streams)
     alone = settings.replace(mocap_base_body="", mocap_base_topic="")
-    stream, _ = mocap_side(recording, None, alone)
+    if settings.mocap_frame and recording.kind == "bag":
+        source = MocapSource(alone, live=False)
+        source.add(recording, alone)
+        source.gather(alone, final=True)
+        return source.pick(alone)[0], False
+    stream, _ = pick_mocap(recording, alone)
     return stream, stream is recording.reported
 
 

@@ -18,9 +18,6 @@ from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 
 STAND_IN_URDF = Path(__file__).with_name("stand_in.urdf")
-#: The name in the URDF, by which a recording of the stand-in is known.
-STAND_IN_NAME = "stand_in_biped"
-STAND_IN_NOTE = "The simulated robot is only a stand-in, not a NINO: its dimensions are assumed."
 
 #: The pose of odom in world. They differ, so that a mix-up shows.
 X_WO = Pose.from_euler((0.1, -0.05, 0), (0, 0, 0.05), "sxyz")

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
+from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.sim.mocap import BASE_TOPIC, BODY_FRAMES, GRIPPER_TOPIC, MOCAP_FRAME, measure
 from nino_pose_verify.sim.randomness import generator
-from nino_pose_verify.sim.robot import STAND_IN_NOTE, Robot
+from nino_pose_verify.sim.robot import Robot
 from nino_pose_verify.sim.settings import SimSettings
 
 #: Messages are made this many at a time, whichever of them are asked for.
@@ -146,7 +147,8 @@ class Simulator:
         return [self._occluded(streams[0]), *streams[1:]]
 
     def _occluded(self, stream: PoseStream) -> PoseStream:
-        """Hide the markers. ``stream`` has arrays of its own, which are overwritten."""
+        """Hide the markers."""
+        stream = stream[np.arange(len(stream))]  # A copy, to overwrite.
         spans, shown_as = self.settings.occlusions_s, self.settings.lost_marker
         for from_s, to_s in zip(spans[::2], spans[1::2], strict=True):
             times_s = (stream.stamps_ns - self.start_ns) / NS_PER_S

@@ -12,11 +12,11 @@ from calibration_takes import (
     waves,
     with_mocap,
 )
+from scenarios import compare
 
 from bench.calibration import TARGETS, against_truth, random_rig, record, run_trial
 from nino_pose_verify import InputError, Pose, Settings
 from nino_pose_verify.calibration import KEEPABLE, fit_calibration
-from nino_pose_verify.pipeline.segment import compare
 
 FRAMES = ("mocap_in_reference", "gripper_in_body")
 
@@ -40,7 +40,7 @@ def test_a_delay_is_found_and_then_leaves_no_error():
     assert settings.mocap_delay_s == pytest.approx(0.04, abs=1e-5)
     assert (settings.mocap_clock_offset_s, settings.calibration_source) == (0, "fitted")
     assert_true_frames(settings, mm=0.02, deg=0.005)
-    assert np.nanmax(compare([segment], settings).position_error_m) < 5e-5
+    assert np.nanmax(compare(segment, settings).position_error_m) < 5e-5
 
 
 def test_noise_in_the_robot_does_not_draw_the_delay_between_its_stamps():
@@ -171,5 +171,5 @@ def test_a_three_joint_arm_with_coarse_feedback_calibrates(shared_data):
 def test_errors_are_those_of_a_verification_at_the_tool_centre():
     segment = segment_of(waves(), error=lambda values: 0.03 * values[:, ::-1])
     result = fit_calibration(segment, Settings(tool_in_gripper=(0, 0, 0.5, 0, 0, 0, 1)))
-    verified_m = np.sqrt(np.nanmean(compare([segment], result.settings).position_error_m ** 2))
+    verified_m = np.sqrt(np.nanmean(compare(segment, result.settings).position_error_m ** 2))
     assert result.residual.position_error_m.rmse == pytest.approx(verified_m, rel=0.03)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from calibration_takes import between, segment_of, waves, with_mocap
+from scenarios import compare
 
 from nino_pose_verify import Settings
 from nino_pose_verify.calibration import fit_calibration
-from nino_pose_verify.pipeline.segment import compare
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +35,7 @@ def test_a_fold_has_not_seen_what_it_holds_out(segment, folds):
     blind, seeing = fit_calibration(moved, Settings()).folds[1:3]
 
     def change_m(a, b):
-        errors = [compare([segment], each.settings).position_error_m for each in (a, b)]
+        errors = [compare(segment, each.settings).position_error_m for each in (a, b)]
         return abs(np.nanmean(errors[0][10_000:12_000] - errors[1][10_000:12_000]))
 
     assert change_m(blind, folds[1]) < change_m(seeing, folds[2]) / 5

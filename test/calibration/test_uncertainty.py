@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from calibration_takes import TRUE_FRAMES, X_BG, X_WM, postures_of, segment_of, waves
+from scenarios import compare
 from scipy.stats import chi
 
 from bench.calibration import HONEST_SHARE, run_trial
 from nino_pose_verify import Settings
 from nino_pose_verify.calibration import fit_calibration
-from nino_pose_verify.pipeline.segment import compare
 
 #: 95% of the lengths of three standard normal values are below this.
 LENGTH_95 = chi(3).ppf(0.95)
@@ -56,7 +56,7 @@ def test_uncertainty_holds_95_percent_of_the_errors_at_a_distant_tool():
     given = Settings(tool_in_gripper=(0.4, 0, 0, 0, 0, 0, 1))
     settings = fit_calibration(segment_of(waves()), given).settings
     later = postures_of(waves(1)(np.arange(2000.0)), seed=1)
-    errors_m = compare([later], settings).position_error_m
+    errors_m = compare(later, settings).position_error_m
     assert 0.93 < np.mean(errors_m < settings.position_uncertainty_m) < 0.97
 
 

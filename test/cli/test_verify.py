@@ -202,7 +202,7 @@ def test_a_recording_is_not_compared_with_its_own_file(cli, bags, tmp_path):
 
 
 def test_sampling_a_table_whose_time_starts_again_logs_the_reset(cli, tmp_path):
-    rows = [f"{t / 10},{t},0,0,0,0,0,1" for t in [*range(30), *range(30)]]
+    rows = [f"{t / 10},{t / 10},0,0,0,0,0,1" for t in [*range(30), *range(30)]]
     (tmp_path / "robot.csv").write_text("\n".join(["time (s),x,y,z,qx,qy,qz,qw", *rows]))
     out = tmp_path / "out"
     _, said, _ = cli("sample", tmp_path / "robot.csv", "--pose-convention", "gltf", "--out", out)

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scenarios import compare
 
 from nino_pose_verify.diagnosis import diagnose, gross_mistakes
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.pipeline.assembly import assemble
-from nino_pose_verify.pipeline.segment import compare
+from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
@@ -27,7 +27,9 @@ def simulated(fault="", given=None, model=True, **options):
     simulator = Simulator(SimSettings(fault=fault, **{"duration_s": 10.0, **MOUNTED, **options}))
     tolerances = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
     settings = Settings(**{**simulator.true_settings(), **tolerances, **(given or {})})
-    data = assemble(simulator.recording(), None, simulator.robot.model if model else None, settings)
+    data = Pipeline.of(
+        [replace(simulator.recording(), model=simulator.robot.model if model else None)], settings
+    )
     return data.longest, data.settings
 
 
@@ -37,7 +39,7 @@ def kinds(findings):
 
 def passes(segment, settings, findings):
     fixed = settings.replace(**findings[0].settings)
-    return evaluate(compare([segment], fixed), fixed).verdict == "pass"
+    return evaluate(compare(segment, fixed), fixed).verdict == "pass"
 
 
 def with_mocap(segment, change):

@@ -31,7 +31,7 @@ def lines(transforms=(ROBOT,), streams=(SEEN,), live=None, export=None, topics=N
     recording.topics.update(
         {"/tf": Topic("tf2_msgs/msg/TFMessage", len(transforms)), **(topics or {})}
     )
-    sections = examine(recording, export, None, READY.replace(**changes), live).sections
+    sections = examine([recording], export and [export], READY.replace(**changes), live).sections
     return [line for section in sections.values() for line in section]
 
 

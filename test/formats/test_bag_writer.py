@@ -11,7 +11,8 @@ from rosbags.interfaces import QosDurability
 
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bags.reader import Selection, read_bag
+from nino_pose_verify.formats.bags.reader import read_bag
+from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.geometry.tf_edge import Transforms

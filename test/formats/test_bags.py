@@ -20,10 +20,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag1 import Writer as Ros1Writer
 
+from nino_pose_verify import verify
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags import reader as bags
-from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
+from nino_pose_verify.formats.bags.files import is_bag
+from nino_pose_verify.formats.bags.reader import bag_chunks, read_bag
+from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.geometry.tf_tree import TfTree
 
 PUBLIC_BAGS = [
@@ -64,7 +67,7 @@ def test_public_bags_have_the_topics_that_rosbags_finds(shared_data, name):
 
 def test_the_nav2_bag_gives_the_pose_that_tf2_gives(shared_data):
     camera = "oakd_rgb_camera_optical_frame"
-    recording = read_bag(shared_data / "bags/evo/nav2_turtlebot.mcap", Selection(frames=[camera]))
+    recording = read_bag(shared_data / "bags/evo/nav2_turtlebot.mcap")
     pose, _ = TfTree(recording.transforms).lookup("map", camera, np.array([950_123_000_000]))
     [values] = pose.as_values()
     assert_allclose(values[:3], [12.881281839, 7.598443344, 0.24353], rtol=0, atol=1e-9)
@@ -157,21 +160,22 @@ def test_bags_are_recognised_by_content(tmp_path):
 
 
 @pytest.mark.usefixtures("small_batches")
-def test_only_the_ancestors_of_the_frames_keep_their_history(tmp_path):
+def test_a_bag_is_read_once_in_chunks_and_tf_only_if_asked_for(tmp_path):
     path = record(tmp_path / "run", robot_messages(range(30)))
     steps = []
-    recording = read_bag(path, Selection(frames=["/gripper"]), lambda done, _: steps.append(done))
-    lengths = {each.child: len(each.stamps_ns) for each in recording.transforms}
-    assert lengths == {"base": 1, "gripper": 1, "arm": 30, "head": 1}
+    chunks = list(bag_chunks(path, progress=lambda done, _: steps.append(done)))
+    lengths = [len(e.stamps_ns) for chunk in chunks for e in chunk.transforms if e.child == "arm"]
+    assert (sum(lengths), len(lengths) > 1) == (30, True)
     assert steps == sorted(steps), "the bag was read twice"
-    assert not read_bag(path, Selection(frames=())).transforms
+    assert not read_bag(path, Selection(tf=False)).transforms
 
 
 @pytest.mark.usefixtures("small_batches")
-def test_an_ancestor_that_shows_late_keeps_its_early_history(tmp_path):
+def test_static_tf_is_in_the_first_chunk_wherever_it_was_recorded(tmp_path):
     late = ("/tf_static", tf_message(0, ("head", "camera")))
     path = record(tmp_path / "run", [*robot_messages(range(30)), late])
-    recording = read_bag(path, Selection(frames=["camera"]))
+    recording = read_bag(path)
+    assert "camera" in [each.child for each in next(bag_chunks(path)).transforms]
     assert edge(recording, "head").position[:, 0].tolist() == list(range(30))
     assert surviving_rows(recording) == list(range(30))
 
@@ -257,17 +261,17 @@ def test_stamps_that_are_all_zero_get_a_note(tmp_path):
 def test_endless_new_frames_are_refused(tmp_path):
     message = tf_message(1, *(("world", f"f{i}") for i in range(10_001)))
     with pytest.raises(InputError, match="more than 10000 frames"):
-        read_bag(record(tmp_path / "run", [("/tf", message)]))
+        verify(record(tmp_path / "run", [("/tf", message)]))
 
 
 @pytest.mark.parametrize(
     ("library", "reader", "start"),
-    [("mcap", "bag_mcap", b"\x89MCAP0\r\n"), ("rosbags", "bag_ros1", b"#ROSBAG V2.0\n")],
+    [("mcap", "mcap_file", b"\x89MCAP0\r\n"), ("rosbags", "ros1_file", b"#ROSBAG V2.0\n")],
 )
 def test_a_missing_library_is_named_with_its_remedy(tmp_path, monkeypatch, library, reader, start):
     for name in [name for name in sys.modules if name.startswith(library + ".")] + [library]:
         monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, f"nino_pose_verify.formats.{reader}", raising=False)
+    monkeypatch.delitem(sys.modules, f"nino_pose_verify.formats.bags.{reader}", raising=False)
     (tmp_path / "run").write_bytes(start)
     with pytest.raises(InputError, match=f"'{library}'.*pip install"):
         read_bag(tmp_path / "run")

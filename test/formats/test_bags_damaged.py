@@ -14,7 +14,9 @@ from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag1 import Writer as Ros1Writer
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bags.reader import Selection, is_bag, read_bag
+from nino_pose_verify.formats.bags.files import is_bag
+from nino_pose_verify.formats.bags.reader import read_bag
+from nino_pose_verify.formats.bags.topics import Selection
 
 ROWS = list(range(300))
 storages = pytest.mark.parametrize("storage", ["mcap", "sqlite3"])

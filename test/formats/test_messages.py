@@ -13,15 +13,16 @@ from formats import bag_samples as samples
 from formats.bag_samples import JOINTS, NAMED, POSE, RIGID, STRING, TF, serialize
 from numpy.testing import assert_array_equal
 
+from nino_pose_verify.data.recording import JointStream
+from nino_pose_verify.data.recording_log import StreamLog
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.decode import (
     POSE_TYPES,
     decode_joints,
     decode_poses,
     decode_string,
-    decode_transforms,
-    join_joints,
 )
+from nino_pose_verify.formats.messages.tf import decode_transforms
 
 wires = pytest.mark.parametrize("wire", ["little", "big", "mixed", "ros1"])
 
@@ -103,7 +104,9 @@ def test_named_bodies_agree_with_rosbags(message_type, wire):
 def test_joints_agree_with_rosbags(wire):
     messages, raw = random_batch(JOINTS, wire, 300)
     whole = decode_joints(raw, ros1=wire == "ros1")
-    halves = join_joints([decode_joints(half, ros1=wire == "ros1") for half in (raw[:3], raw[3:])])
+    halves = JointStream.concatenate(
+        [decode_joints(half, ros1=wire == "ros1") for half in (raw[:3], raw[3:])]
+    )
     for joints in (whole, halves):
         assert joints.stamps_ns.tolist() == list(map(stamp, messages))
         for message, row in zip(messages, joints.positions, strict=True):
@@ -134,11 +137,6 @@ def test_padding_may_hold_anything():
     assert stream.position[:, 0].tolist() == [2.0] * 3
 
 
-def test_children_limit_the_edges_whatever_their_slash():
-    raw = [serialize(samples.tf_message(1, ("w", "a"), ("w", "/b"), ("w", "c")))]
-    assert [edge.child for edge in decode_transforms(raw, True, {"a", "b"})] == ["a", "/b"]
-
-
 def test_the_last_static_parent_comes_last():
     raw = [serialize(samples.tf_message(0, (parent, "tool"))) for parent in "aba"]
     edges = decode_transforms(raw, True)
@@ -152,11 +150,14 @@ def test_values_stay_raw():
     assert values(stream).tolist() == [[np.inf, 0, 0, 0, 0, 0, 0]]
 
 
-def test_an_expected_body_is_lost_in_a_batch_that_never_names_it():
-    raw = [serialize(samples.named_poses(7))]
-    [stream] = decode_poses(NAMED, "/poses", raw, bodies=["hand"])
-    assert (stream.body, stream.stamps_ns.tolist()) == ("hand", [7])
-    assert np.isnan(values(stream)).all()
+def test_a_body_is_lost_in_the_batches_that_never_name_it():
+    log = StreamLog()
+    for stamp, names in ((7, []), (8, ["hand"]), (9, [])):
+        message = samples.named_poses(stamp, **{name: samples.pose(1.0) for name in names})
+        log.add(decode_poses(NAMED, "/poses", [serialize(message)]))
+    stream = log.streams[-1]
+    assert (stream.body, stream.stamps_ns.tolist()) == ("hand", [7, 8, 9])
+    assert np.isnan(values(stream)).all(axis=1).tolist() == [True, False, True]
 
 
 @pytest.mark.parametrize("message_type", [TF, JOINTS, *POSE_TYPES])

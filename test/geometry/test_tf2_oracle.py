@@ -11,7 +11,8 @@ import pytest
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
-from nino_pose_verify.formats.bags.reader import Selection, read_bag
+from nino_pose_verify.formats.bags.reader import read_bag
+from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 

@@ -7,7 +7,7 @@ ENOUGH = {"gripper_frame": "hand", "pose_convention": "rep103", "position_tolera
 
 
 def test_the_nodes_rate_is_stated():
-    assert node_settings(ENOUGH).sample_rate_hz == 10
+    assert node_settings(ENOUGH).sample_rate_hz is None
 
 
 def test_one_error_names_all_that_is_missing():

@@ -51,8 +51,8 @@ def test_tf_in_a_namespace_is_played_where_the_nodes_listen():
 @pytest.mark.parametrize(
     ("topics", "values", "message"),
     [
-        ({"/tf": TF}, {}, "0 topics that could be mocap"),
-        ({**LAB_BAG, "/goal": POSE}, {}, "2 topics that could be mocap, among '/goal'"),
+        ({"/tf": TF}, {}, "has no mocap topic"),
+        ({**LAB_BAG, "/goal": POSE}, {}, "2 topics with poses: '/goal'"),
         (LAB_BAG, {"mocap_topic": "/mocap/hnad"}, "did you mean '/mocap/hand'"),
         (LAB_BAG, {"mocap_topic": "/cmd_vel"}, "no poses on '/cmd_vel'"),
         ({"/mocap/hand": POSE}, {}, "no tf and no joint states"),

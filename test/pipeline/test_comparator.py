@@ -5,8 +5,10 @@ import pytest
 from scenarios import (
     SETTINGS,
     bag,
+    chunks,
     edge,
     judge,
+    live_rows,
     mocap,
     mocap_times,
     ns,
@@ -18,12 +20,9 @@ from scenarios import (
 )
 from scipy.spatial.transform import Rotation
 
-from nino_pose_verify import InputError, Pose
-from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify import InputError
 from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.pipeline.comparator import Comparator
 from nino_pose_verify.verdict.evaluation import evaluate
 
 R_WM, P_WM = Rotation.from_rotvec((0.3, -2, 1)), np.array([2.0, -1.0, 0.5])
@@ -40,10 +39,6 @@ def marker(t):
     p_WG, q_WG = wander(t)
     R_WB = Rotation.from_quat(q_WG) * R_BG.inv()
     return R_WM.inv().apply(p_WG - R_WB.apply(P_BG) - P_WM), (R_WM.inv() * R_WB).as_quat()
-
-
-def samples(t, frame="world"):
-    return SampleBatch(ns(t), Pose(*wander(t)), np.full(len(t), frame, object))
 
 
 def test_a_perfect_robot_on_unrelated_stamps_scores_under_20_micrometres():
@@ -133,20 +128,11 @@ def test_any_batching_gives_the_same_rows(seed, noise_m):
         p[900:920] = np.nan
 
     robot_t, mocap_t = robot_times(30, 10), mocap_times(33)
-    robot = samples(robot_t[(robot_t < 20) | (robot_t > 24)])
+    robot = edge(wander, robot_t[(robot_t < 20) | (robot_t > 24)])
     seen = mocap(wander, mocap_t[(mocap_t < 10) | (mocap_t > 15)], noise_m, spoil)
-
-    def rows(cuts):
-        comparator, parts = Comparator(SETTINGS), []
-        for start, end in zip(ns(cuts[:-1]), ns(cuts[1:]), strict=True):
-            late = robot.stamps_ns + 200_000_000
-            comparator.add_samples(robot[(late > start) & (late <= end)])
-            comparator.add_mocap(seen[(seen.stamps_ns > start) & (seen.stamps_ns <= end)])
-            parts.append(comparator.advance(final=end == ns(cuts[-1])))
-        return Comparison.concatenate(parts, comparator.run_info)
-
-    whole = rows([-1, 40])
-    live = rows([-1, *np.sort(np.random.default_rng(seed).uniform(0, 33, 600)), 40])
+    cuts_ns = ns(np.sort(np.random.default_rng(seed).uniform(0, 33, 300)))
+    whole = judge(bag([robot], seen)).rows
+    live, _ = live_rows(chunks(bag([robot], seen), cuts_ns, {"hand": 0.2}), SETTINGS)
     assert live.outcome.tolist() == whole.outcome.tolist()
     np.testing.assert_allclose(live.position_error_m, whole.position_error_m, atol=1e-12)
     assert evaluate(live, SETTINGS).samples == evaluate(whole, SETTINGS).samples
@@ -154,17 +140,12 @@ def test_any_batching_gives_the_same_rows(seed, noise_m):
 
 @pytest.mark.parametrize("mocap_first", [True, False])
 def test_live_time_that_runs_backwards_keeps_the_rows_and_goes_on(mocap_first):
-    comparator, parts = Comparator(SETTINGS), []
+    parts = []
     for start in (*range(95, 100), *range(80, 85)):
         t = start + np.arange(100) / 100
-        steps = [
-            (comparator.add_samples, samples(t[::10] + 0.001)),
-            (comparator.add_mocap, mocap(wander, t)),
-        ]
-        for add, data in steps[:: -1 if mocap_first else 1]:
-            add(data)
-            parts.append(comparator.advance())
-    rows = Comparison.concatenate([*parts, comparator.advance(final=True)], comparator.run_info)
+        steps = [bag([edge(wander, t[::10] + 0.001)]), bag([], mocap(wander, t))]
+        parts += steps[:: -1 if mocap_first else 1]
+    rows, _ = live_rows(parts, SETTINGS.replace(mocap_topic="/mocap"))
     assert (len(rows), rows.compared.sum()) == (100, 100)
     assert rows.position_error_m.max() < 2e-5
     assert np.all(np.diff(rows.elapsed_s) > 0)

@@ -2,11 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenarios import SETTINGS, bag, edge, judge, mocap, mocap_times, robot_times, run, through
+from scenarios import (
+    SETTINGS,
+    bag,
+    chunks,
+    edge,
+    judge,
+    live_rows,
+    mocap,
+    mocap_times,
+    ns,
+    robot_times,
+    run,
+    through,
+)
 
-from nino_pose_verify.data.comparison import Comparison
-from nino_pose_verify.pipeline.assembly import assemble
-from nino_pose_verify.pipeline.comparator import Comparator
 from nino_pose_verify.verdict.evaluation import evaluate
 
 CORNERS = [(0.3, 0, 0.3, 0, 0, 0), (0.4, 0, 0.3, 0, 0, 0), (0.4, 0.1, 0.3, 0, 0, 1)]
@@ -52,13 +62,7 @@ def freeze_on_the_way(t, p, q):
 )
 def test_any_batching_skips_the_same_samples(spoil, noise_m):
     recording = trembling(spoil, noise_m)
-    segment = assemble(recording, None, None, SETTINGS).longest
-    comparator, parts = Comparator(SETTINGS), []
-    for n in range(len(segment.mocap) // 18 + 1):
-        comparator.add_mocap(segment.mocap[18 * n : 18 * n + 18])
-        comparator.add_samples(segment.samples[15 * n : 15 * n + 15])
-        parts.append(comparator.advance())
-    parts.append(comparator.advance(final=True))
-    batched = evaluate(Comparison.concatenate(parts, comparator.run_info), SETTINGS)
+    rows, _ = live_rows(chunks(recording, ns(np.arange(0, 30, 0.15))), SETTINGS)
+    batched = evaluate(rows, SETTINGS)
     assert batched.samples.skipped["marker_lost"] > 20
     assert batched.rows.outcome.tolist() == judge(recording).rows.outcome.tolist()

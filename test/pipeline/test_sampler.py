@@ -1,26 +1,45 @@
+from dataclasses import replace
 from fractions import Fraction
-from itertools import pairwise
 
 import numpy as np
 import pytest
-from scenarios import SETTINGS, at_rest, edge, mocap, ns, static, wander
+from scenarios import SETTINGS, at_rest, bag, chunks, edge, mocap, ns, static, wander
 
-from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.rewinds import add_live
-from nino_pose_verify.pipeline.robot.sampler import Sampler, reported_transforms
+from nino_pose_verify.data.samples import NO_SAMPLES
+from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.pipeline.robot.source import RobotSource
 
 SECOND = 10**9
 
 
-def make(*transforms, **changes):
-    tree = TfTree(transforms)
-    return Sampler(SETTINGS.replace(**{"sample_rate_hz": 10, **changes}), tree), tree
+class Live:
+    """The robot's side as the sampler node runs it."""
+
+    def __init__(self, *transforms, **changes):
+        self.batches = []
+        self.robot = RobotSource(
+            SETTINGS.replace(**{"sample_rate_hz": 10, **changes}),
+            live=True,
+            record=lambda _, batch: self.batches.append(batch),
+        )
+        self.sampler = self.robot.sampler
+        self.add(*transforms)
+
+    def add(self, *transforms, streams=(), now_ns=None):
+        """Return what is recorded of one more batch."""
+        before = len(self.batches)
+        self.robot.add(bag(transforms, *streams), now_ns)
+        return self.recorded(before)
+
+    def recorded(self, start=0):
+        found = [event for batch in self.batches[start:] for event in batch.events]
+        return replace(joined(NO_SAMPLES, self.batches[start:]), events=tuple(found))
 
 
 def sample(*transforms, **changes):
-    sampler, _ = make(*transforms, **changes)
-    return sampler.advance(final=True), sampler
+    live = Live(*transforms, **changes)
+    live.robot.finish()
+    return live.recorded(), live.sampler
 
 
 def times(start, end, rate=100):
@@ -65,20 +84,16 @@ def test_any_batching_gives_the_same_samples_and_events(seed):
         edge(wander, times(0, 25) + 0.004, "base", "hand"),
     ]
     whole, _ = sample(*edges)
-    sampler, tree = make()
-    rng, parts = np.random.default_rng(seed), []
-    cuts = np.concatenate([[-1], np.sort(rng.uniform(0, 25, 300)), [30]])
-    for start, end in pairwise(cuts):
-        for transforms, lag in zip(edges, (0.3, 0.05, 0), strict=True):
-            arrival = seconds(transforms.stamps_ns) + lag
-            add_live(tree, transforms[(arrival > start) & (arrival <= end)])
-        parts.append(sampler.advance(final=end == 30))
-        tree.keep_last(10 * SECOND)
-    live = SampleBatch.concatenate(parts)
+    node, cuts_s = Live(), np.sort(np.random.default_rng(seed).uniform(0, 25, 300))
+    for chunk in chunks(bag(edges), ns(cuts_s), {"odom": 0.3, "base": 0.05}):
+        node.add(*chunk.transforms)
+        node.robot.keep_last(10 * SECOND)
+    node.robot.finish()
+    live = node.recorded()
     assert live.stamps_ns.tolist() == whole.stamps_ns.tolist()
     assert live.frames.tolist() == whole.frames.tolist()
     np.testing.assert_allclose(live.poses.as_values(), whole.poses.as_values(), atol=1e-12)
-    assert [event for part in parts for event in part.events] == list(whole.events)
+    assert live.events == whole.events
     assert events(whole) == [
         ("reference_frame_unavailable", {"wanted": "world", "using": "odom"}),
         ("reference_frame_changed", {"from": "odom", "to": "world"}),
@@ -132,22 +147,22 @@ def test_a_jump_is_an_event_and_the_pose_is_still_recorded(step_m, quaternion, k
 
 @pytest.mark.parametrize(("rate_hz", "after_s"), [(10, 5), (0.5, 20)])
 def test_a_stamp_that_stops_is_stale_once_and_recovers(rate_hz, after_s):
-    sampler, tree = make(edge(wander, times(0, 1)), sample_rate_hz=rate_hz)
-    sampler.advance()
+    live = Live(edge(wander, times(0, 1)), sample_rate_hz=rate_hz)
+    sampler = live.sampler
     sampler.watch(0)
     assert not sampler.watch(after_s * SECOND - 1)
     assert [event.name for event in sampler.watch(after_s * SECOND)] == ["stale"]
     assert sampler.stale
-    tree.add(edge(wander, times(60, 61)))
-    sampler.advance()
+    live.add(edge(wander, times(60, 61)))
     sampler.watch(60 * SECOND)
     assert (sampler.stale, sampler.counts.stale) == (False, 1)
 
 
 def test_an_all_static_chain_is_sampled_by_the_clock_and_never_stale():
-    sampler, _ = make(static("world", "hand", (1, 2, 3)))
-    sampler.advance(int(ns(0.05)))
-    assert seconds(sampler.advance(int(ns(0.35))).stamps_ns).tolist() == [0.1, 0.2, 0.3]
+    live = Live(static("world", "hand", (1, 2, 3)))
+    sampler = live.sampler
+    live.add(now_ns=int(ns(0.05)))
+    assert seconds(live.add(now_ns=int(ns(0.35))).stamps_ns).tolist() == [0.1, 0.2, 0.3]
     assert sampler.watch(0) + sampler.watch(100 * SECOND) == []
 
 
@@ -155,7 +170,7 @@ def test_failed_lookups_are_counted_and_the_link_named():
     _, sampler = sample(edge(wander, times(0, 1), child="base"), edge(wander, times(0, 3), "base"))
     assert (sampler.counts.recorded, sampler.counts.failed_lookups) == (10, 20)
     assert "'world' -> 'base'" in sampler.missing_link
-    idle, _ = make()
+    idle = Live().sampler
     idle.watch(0)
     idle.watch(2 * SECOND)
     assert idle.counts.failed_lookups == 20
@@ -171,22 +186,18 @@ def test_gaze_falls_back_to_the_gripper_and_is_marked():
 
 
 def test_time_that_runs_backwards_resets_and_keeps_the_statics():
-    sampler, tree = make(static("wrist", "hand"), edge(wander, times(99, 100), child="wrist"))
-    sampler.advance()
-    add_live(tree, edge(wander, times(80, 81), child="wrist"))
-    batch = sampler.advance()
-    assert (len(batch), seconds(batch.stamps_ns[0])) == (10, 80)
+    live = Live(static("wrist", "hand"), edge(wander, times(99, 100), child="wrist"))
+    batch = live.add(edge(wander, times(80, 82), child="wrist"))
+    assert (len(batch), seconds(batch.stamps_ns[0])) == (20, 80)
     assert [event.name for event in batch.events] == ["time_reset"]
 
 
 def test_a_pose_topic_is_sampled_like_tf():
-    sampler, tree = make(pose_topic="/tool")
-    for transforms in reported_transforms(mocap(wander, times(0, 1)), SETTINGS):
-        tree.add(transforms)
-    np.testing.assert_allclose(sampler.advance().poses.position_m, wander(times(0, 1, 10))[0])
+    batch = Live(pose_topic="/tool").add(streams=[mocap(wander, times(0, 1), topic="/tool")])
+    np.testing.assert_allclose(batch.poses.position_m, wander(times(0, 1, 10))[0])
 
 
 def test_a_static_chain_skips_the_periods_that_a_live_clock_leaps_over():
-    sampler = Sampler(SETTINGS, TfTree([static("world", "hand")]))
-    sampler.advance(10**9)
-    assert sampler.advance(int(ns(0))).stamps_ns.tolist() == [ns(0)]
+    live = Live(static("world", "hand"))
+    live.add(now_ns=10**9)
+    assert live.add(now_ns=int(ns(0))).stamps_ns.tolist() == [ns(0)]

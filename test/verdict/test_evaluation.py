@@ -194,13 +194,13 @@ def test_a_stretch_with_few_samples_counts_by_its_time():
         assert judge(bag([robot], seen)).verdict == "fail"
 
 
-def test_a_period_whose_first_stamp_does_not_resolve_has_no_sample_as_in_the_node():
+def test_a_period_s_sample_is_its_first_pose_that_resolves():
     base = edge(at_rest, robot_times(2)[5:], child="base")
     result = judge(
         bag([base, edge(wander, robot_times(2), "base")], mocap(wander, mocap_times(2))),
         sample_rate_hz=10,
     )
-    assert result.rows.stamps_ns.tolist() == ns(robot_times(2, 10)[1:]).tolist()
+    assert result.rows.stamps_ns.tolist() == ns([0.05, *robot_times(2, 10)[1:]]).tolist()
 
 
 def test_a_slow_sample_rate_asks_for_longer_holds():

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
-from nino_pose_verify.data.recording import Recording, Topic
-from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bags.contents import Contents
-from nino_pose_verify.formats.bags.files import METADATA, BagFiles, find_files, is_bag, storage_of
+from nino_pose_verify.data.recording import NO_BODY, NO_JOINTS, Recording, Topic
+from nino_pose_verify.data.recording_log import join_chunks
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.bags.files import METADATA, BagFiles, find_files, storage_of
 from nino_pose_verify.formats.bags.storage import (
     StorageFile,
     UnreadableError,
@@ -19,8 +21,7 @@ from nino_pose_verify.formats.bags.storage import (
 )
 from nino_pose_verify.formats.bags.topics import Plan, Selection
 from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, unpack_file, unpack_messages
-
-__all__ = ["Selection", "is_bag", "read_bag"]
+from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 
 Progress = Callable[[int, int], None]
 
@@ -32,7 +33,19 @@ _BATCH_BYTES = 4_000_000
 def read_bag(
     path: str | Path, selection: Selection = _EVERYTHING, progress: Progress | None = None
 ) -> Recording:
-    """Read the selected topics. ``progress`` is told the messages done and their total."""
+    """Return the chunks of `bag_chunks` as one."""
+    whole = join_chunks(bag_chunks(path, selection, progress))
+    return replace(whole, streams=[each for each in whole.streams if each.body != NO_BODY])
+
+
+def bag_chunks(
+    path: str | Path, selection: Selection = _EVERYTHING, progress: Progress | None = None
+) -> Iterator[Recording]:
+    """Yield the selected topics, a few megabytes of messages at a time.
+
+    The first chunk has what is latched, wherever in the bag that is, and the last says what was
+    found wrong. ``progress`` is told the messages done and their total.
+    """
     try:
         with ExitStack() as stack:
             files = find_files(Path(path))
@@ -41,12 +54,19 @@ def read_bag(
             for part in parts:
                 for name, topic in part.topics.items():
                     add_topic(topics, name, topic)
-            plan = Plan(topics, selection)
-            contents = Contents(topics, plan, selection.frames)
-            _decode(parts, topics, contents, progress)
-            if contents.tf.missed:
-                contents = Contents(topics, plan, contents.tf.wanted)
-                _decode(parts, topics, contents, progress)
+            plan, empty = Plan(topics, selection), Recording(str(path), "bag", topics=topics)
+            undecodable: Counter[str] = Counter()
+            stamps = _StampWatch()
+            done, total = 0, sum(topics[name].count for name in plan.roles)
+            for number, batches in enumerate(_batches(parts, topics, plan.roles)):
+                chunk = decode_chunk(empty, batches, undecodable)
+                if not number and plan.joint_states:
+                    chunk = replace(chunk, joints=NO_JOINTS)
+                stamps.add(chunk, plan)
+                done += sum(len(batch.data) for batch in batches)
+                if progress and done:
+                    progress(min(done, total), total)
+                yield chunk
     except OSError as error:
         raise InputError(
             f"cannot read {error.filename or path}: {error.strerror}. Check its permissions, "
@@ -56,7 +76,41 @@ def read_bag(
     count = sum(topic.count for topic in topics.values())
     if files.message_count is not None and files.message_count != count:
         damage.append(f"{METADATA} counts {files.message_count} messages, but {count} were found.")
-    return contents.recording(str(path), damage)
+    damage += [
+        f"{count} of the {topics[name].count} messages on {name} cannot be decoded "
+        f"as {topics[name].type}, and were left out."
+        for name, count in undecodable.items()
+    ]
+    yield replace(empty, notes=(*damage, *plan.notes, *stamps.notes), incomplete=bool(damage))
+
+
+class _StampWatch:
+    """Finds the topics and the tf edges whose publisher never sets the stamp."""
+
+    def __init__(self) -> None:
+        self._topics: dict[str, bool] = {}
+        self._edges: dict[str, bool] = {}
+        self._counts: Counter[str] = Counter()
+
+    def add(self, chunk: Recording, plan: Plan) -> None:
+        joints = (plan.joint_states, chunk.joints), (plan.joint_commands, chunk.joint_commands)
+        for name, stream in (*((each.topic, each) for each in chunk.streams), *joints):
+            if stream and not self._topics.get(name):
+                self._topics[name] = bool(stream.stamps_ns.any())
+        for edge in chunk.transforms:
+            if not (edge.static or self._edges.get(edge.child)):
+                self._edges[edge.child] = bool(edge.stamps_ns.any())
+                self._counts[edge.child] += len(edge.stamps_ns)
+
+    @property
+    def notes(self) -> list[str]:
+        sources = [name for name, stamped in self._topics.items() if not stamped]
+        if frames := [c for c, count in self._counts.items() if count > 1 and not self._edges[c]]:
+            sources.append(f"the tf of {listing(frames)}")
+        return [
+            f"Every header stamp of {source} is zero. Have its publisher set header.stamp."
+            for source in sources
+        ]
 
 
 def _open_parts(files: BagFiles, stack: ExitStack) -> tuple[list[StorageFile], list[str]]:
@@ -105,23 +159,32 @@ def _open(file: Path, stack: ExitStack) -> StorageFile:
     return part
 
 
-def _decode(
-    parts: Sequence[StorageFile],
-    topics: dict[str, Topic],
-    contents: Contents,
-    progress: Progress | None,
-) -> None:
-    done, total = 0, sum(topics[name].count for name in contents.decoders)
-    for part in parts:
-        for topic, messages in _batches(part, contents.decoders):
-            contents.add(topic, messages if part.ros1 else unpack_messages(messages), part.ros1)
-            done += len(messages)
-            if progress:
-                progress(min(done, total), total)
+def _batches(
+    parts: Sequence[StorageFile], topics: dict[str, Topic], roles: dict[str, Role]
+) -> Iterator[list[Messages]]:
+    """Yield the messages of each chunk, beginning with all the latched ones."""
+
+    def read(names: list[str]) -> Iterator[list[Messages]]:
+        for part in parts:
+            for held in _held(part, names):
+                yield [
+                    Messages(
+                        roles[name],
+                        name,
+                        topics[name].type,
+                        data if part.ros1 else unpack_messages(data),
+                        part.ros1,
+                    )
+                    for name, data in held.items()
+                    if data
+                ]
+
+    latched = [name for name, role in roles.items() if role in ("tf_static", "robot_description")]
+    yield [batch for batches in read(latched) for batch in batches]
+    yield from read([name for name in roles if name not in latched])
 
 
-def _batches(part: StorageFile, topics: Collection[str]) -> Iterator[tuple[str, list[bytes]]]:
-    """Yield a few megabytes of messages at a time, topic by topic in the order of ``topics``."""
+def _held(part: StorageFile, topics: Collection[str]) -> Iterator[dict[str, list[bytes]]]:
     if not any(name in part.topics for name in topics):
         return
     held: dict[str, list[bytes]] = {name: [] for name in topics}
@@ -130,6 +193,6 @@ def _batches(part: StorageFile, topics: Collection[str]) -> Iterator[tuple[str, 
         held[topic].append(message)
         size += len(message)
         if size > _BATCH_BYTES:
-            yield from (batch for batch in held.items() if batch[1])
+            yield held
             held, size = {name: [] for name in topics}, 0
-    yield from (batch for batch in held.items() if batch[1])
+    yield held

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.errors import listing
+from nino_pose_verify.formats.messages.chunks import Role
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING
 from nino_pose_verify.formats.messages.tf import TF_TYPES
 
@@ -19,11 +20,7 @@ class Selection:
 
     pose_topics: Collection[str] | None = None
     """None reads every topic of a pose type."""
-    frames: Collection[str] | None = None
-    """Edges above these frames are kept whole, and of any other only the first transform.
-
-    None keeps all of tf, and an empty collection reads none of it.
-    """
+    tf: bool = True
     joint_states_topic: str = ""
     joint_commands_topic: str = ""
     joints_need_description: bool = False
@@ -43,7 +40,7 @@ class Plan:
         self.tf = {name: name.endswith(TF_STATIC) for name in names if name in tf}
         """Whether each tf topic is static, static ones first."""
         has_tf = bool(self.tf)
-        if selection.frames is not None and not selection.frames:
+        if not selection.tf:
             self.tf, self.notes = {}, []
 
         self.poses = self._of_type(POSE_TYPES)
@@ -56,6 +53,18 @@ class Plan:
         if self.description or not has_tf or not selection.joints_need_description:
             self.joint_states = self._joints(selection.joint_states_topic)
             self.joint_commands = self._joints(selection.joint_commands_topic)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """What each topic is read as."""
+        roles: dict[str, Role] = {
+            n: "tf_static" if static else "tf" for n, static in self.tf.items()
+        }
+        roles |= dict.fromkeys(self.poses, "poses")
+        roles[self.joint_commands] = "joint_commands"
+        roles[self.joint_states] = "joints"
+        roles[self.description] = "robot_description"
+        return {name: role for name, role in roles.items() if name}
 
     def _of_type(self, types: Collection[str]) -> list[str]:
         return sorted(name for name, topic in self._topics.items() if topic.type in types)

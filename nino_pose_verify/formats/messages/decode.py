@@ -6,25 +6,21 @@ decoded is an `InputError`. ``ros1`` selects the serialization of ROS 1 in place
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.data.recording import JointStream, PoseStream, joint_columns
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.messages.bodies import BODY_TYPES, Bodies
+from nino_pose_verify.formats.messages.bodies import BODY_TYPES, decode_bodies
 from nino_pose_verify.formats.messages.cdr import Cursor, Layouts
-from nino_pose_verify.formats.messages.tf import TfBatch
-from nino_pose_verify.geometry.tf_edge import Transforms
 
 POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
 POINT_STAMPED = "geometry_msgs/msg/PointStamped"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
-
-MAX_JOINTS = 1000
 
 
 class PoseShape(NamedTuple):
@@ -46,38 +42,12 @@ POSE_SHAPES = {
 POSE_TYPES = (*POSE_SHAPES, *BODY_TYPES)
 
 
-def decode_transforms(
-    messages: Sequence[bytes],
-    static: bool,
-    children: Container[str] | None = None,
-    *,
-    ros1: bool = False,
-) -> list[Transforms]:
-    """Return the transforms of each parent and child, or only of the ``children`` named."""
-    batch = TfBatch(messages, static, ros1)
-    return [
-        batch.transforms((parent, child))
-        for parent, child in batch.links
-        if children is None or child in children or child.removeprefix("/") in children
-    ]
-
-
 def decode_poses(
-    message_type: str,
-    topic: str,
-    messages: Sequence[bytes],
-    *,
-    bodies: Iterable[str] = (),
-    ros1: bool = False,
+    message_type: str, topic: str, messages: Sequence[bytes], *, ros1: bool = False
 ) -> list[PoseStream]:
-    """Return a stream for each body, with a row for each message, or none for no messages.
-
-    For a type with named bodies, ``bodies`` get a stream even if no message holds them.
-    """
+    """Return a stream for each body, with a row for each message, or none for no messages."""
     if message_type in BODY_TYPES:
-        gathered = Bodies(message_type, topic, bodies)
-        gathered.add(messages, ros1)
-        return gathered.streams()
+        return decode_bodies(message_type, topic, messages, ros1)
     if message_type not in POSE_SHAPES:
         raise InputError(
             f"{topic} is a {message_type}, which holds no stamped pose. "
@@ -104,7 +74,7 @@ def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStre
     A message that has not one position for each name gives none, as in robot_state_publisher.
     """
     groups = sorted(_JOINT_LAYOUTS.group(messages, ros1), key=lambda group: group.rows[0])
-    columns = _columns(group.layout.fields[1] for group in groups)
+    columns = joint_columns(group.layout.fields[1] for group in groups)
     stamps_ns = np.empty(len(messages), dtype=np.int64)
     positions = np.full((len(messages), len(columns)), np.nan)
     for group in groups:
@@ -116,34 +86,12 @@ def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStre
     return JointStream(stamps_ns, tuple(columns), positions)
 
 
-def join_joints(parts: Sequence[JointStream]) -> JointStream:
-    """Join consecutive batches of one topic, which need not name the same joints."""
-    columns = _columns(part.names for part in parts)
-    stamps_ns = np.concatenate([part.stamps_ns for part in parts])
-    positions = np.full((len(stamps_ns), len(columns)), np.nan)
-    row = 0
-    for part in parts:
-        positions[row : row + len(part), [columns[name] for name in part.names]] = part.positions
-        row += len(part)
-    return JointStream(stamps_ns, tuple(columns), positions)
-
-
 def decode_string(message: bytes, *, ros1: bool = False) -> str:
     """Return the text of a std_msgs String."""
     cursor = Cursor(message, ros1)
     value = cursor.string()
     cursor.finish()
     return value
-
-
-def _columns(name_lists: Iterable[Iterable[str]]) -> dict[str, int]:
-    names = dict.fromkeys(name for each in name_lists for name in each)
-    if len(names) > MAX_JOINTS:
-        raise InputError(
-            f"the joint states name more than {MAX_JOINTS} joints. "
-            "Look for a node that makes up new joint names."
-        )
-    return {name: column for column, name in enumerate(names)}
 
 
 def _walk_pose(shape: PoseShape, cursor: Cursor) -> tuple[int, str, int]:

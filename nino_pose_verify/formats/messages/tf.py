@@ -37,33 +37,28 @@ def _walk(cursor: Cursor) -> list[_Slot]:
 _LAYOUTS = Layouts(_walk)
 
 
-class TfBatch:
-    """Tells which links a batch holds, and decodes only those that are asked for."""
+def decode_transforms(
+    messages: Sequence[bytes], static: bool, *, ros1: bool = False
+) -> list[Transforms]:
+    """Return each link's transforms in order of arrival.
 
-    def __init__(self, messages: Sequence[bytes], static: bool, ros1: bool = False) -> None:
-        self._static = static
-        self._slots: dict[Link, list[tuple[Group[list[_Slot]], _Slot]]] = {}
-        for group in sorted(_LAYOUTS.group(messages, ros1), key=lambda group: group.rows[0]):
-            for slot in group.layout.fields:
-                self._slots.setdefault(slot.link, []).append((group, slot))
-
-    @property
-    def links(self) -> list[Link]:
-        """Every link by first arrival, or by last arrival if static, where the last one holds."""
-        if not self._static:
-            return list(self._slots)
-        return sorted(
-            self._slots,
-            key=lambda link: max((group.rows[-1], slot.place) for group, slot in self._slots[link]),
-        )
-
-    def transforms(self, link: Link) -> Transforms:
-        """Return one link's transforms in order of arrival."""
-        slots = self._slots[link]
+    Links are in order of first arrival, or of last arrival if static, where the last one holds.
+    """
+    found: dict[Link, list[tuple[Group[list[_Slot]], _Slot]]] = {}
+    for group in sorted(_LAYOUTS.group(messages, ros1), key=lambda group: group.rows[0]):
+        for slot in group.layout.fields:
+            found.setdefault(slot.link, []).append((group, slot))
+    links = list(found)
+    if static:
+        links.sort(key=lambda link: max((g.rows[-1], slot.place) for g, slot in found[link]))
+    edges = []
+    for link in links:
+        slots = found[link]
         stamps = [group.stamps_ns(slot.stamp) for group, slot in slots]
         values = [group.floats(slot.pose, 7) for group, slot in slots]
         stamps_ns, poses = stamps[0], values[0]
         if len(slots) > 1:
             arrival = np.argsort(np.concatenate([group.rows for group, _ in slots]), kind="stable")
             stamps_ns, poses = np.concatenate(stamps)[arrival], np.concatenate(values)[arrival]
-        return Transforms(*link, stamps_ns, poses[:, :3], poses[:, 3:], self._static)
+        edges.append(Transforms(*link, stamps_ns, poses[:, :3], poses[:, 3:], static))
+    return edges

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from nino_pose_verify.data.recording import absolute
-from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
@@ -44,8 +43,7 @@ def node_settings(values: Mapping[str, Any]) -> Settings:
             check_topic(absolute(getattr(settings, name)), name)
     if settings.robot_model:
         load_model(settings.robot_model, settings.dh_convention)
-    # Offline, an unset rate means every pose, so saved settings must state the nodes' rate.
-    return settings.replace(sample_rate_hz=settings.sample_rate_hz or DEFAULT_RATE_HZ)
+    return settings
 
 
 def demo_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:

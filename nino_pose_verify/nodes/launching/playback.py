@@ -8,14 +8,14 @@ from pathlib import Path
 
 import yaml
 
-from nino_pose_verify.data.recording import Topic, absolute
+from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.bags.files import METADATA, is_bag
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC, Plan, Selection
 from nino_pose_verify.nodes.launching.live_settings import check_topic
 from nino_pose_verify.nodes.launching.recording import BAG, LATCHED, RELIABLE, SETTINGS_FILE
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.pipeline.selection import candidate_topics
+from nino_pose_verify.pipeline.selection import only_topic
 from nino_pose_verify.settings import Settings
 
 #: Recorded joint commands are played under this name, which no robot obeys.
@@ -81,7 +81,8 @@ class Playback:
         plan = Plan(dict(topics), selection)
         notes = list(plan.notes)
         if not (settings.mocap_topic or settings.mocap_frame):
-            settings = settings.replace(mocap_topic=_only_topic(topics, plan, settings))
+            bag = Recording("the bag", "bag", topics=dict(topics))
+            settings = settings.replace(mocap_topic=only_topic(bag, plan.poses, settings))
             notes.append(f"Mocap is taken from {settings.mocap_topic}, the only candidate.")
         names = {name: TF_STATIC if static else TF for name, static in plan.tf.items()}
         names[plan.joint_states] = absolute(settings.joint_states_topic)
@@ -111,6 +112,7 @@ class Playback:
         return [
             f"pose_sampler {absolute(settings.pose_topic) or TF}",
             "pose_verifier /pose_sampler/pose",
+            "pose_verifier /pose_sampler/pose_all",
             *(f"pose_verifier {absolute(topic)}" for topic in mocap),
         ]
 
@@ -130,19 +132,6 @@ class Playback:
             *("--qos-profile-overrides-path", str(qos_file), "--topics", *self.names),
             *(("--remap", *remaps) if remaps else ()),
         ]
-
-
-def _only_topic(topics: Mapping[str, Topic], plan: Plan, settings: Settings) -> str:
-    types = {name: topic.type for name, topic in topics.items()}
-    found = [topic for topic in candidate_topics(types, settings) if topic in plan.poses]
-    if settings.made_for.get("mocap_body") in found:
-        return settings.made_for["mocap_body"]
-    if len(found) != 1:
-        raise InputError(
-            f"the bag has {len(found)} topics that could be mocap, among "
-            f"{listing(found or topics)}. Set mocap_topic, or mocap_frame if mocap is on tf."
-        )
-    return found[0]
 
 
 def _check_poses(topic: str, setting: str, plan: Plan) -> None:

@@ -46,10 +46,14 @@ class Fault:
         """The latest error, or nothing if there has been none of late."""
         return self._message if time.monotonic() < self._until_s else ""
 
+    def note(self, message: str) -> None:
+        """Show an error for a while."""
+        self._message, self._until_s = message, time.monotonic() + _FAULT_SHOWN_S
+
     @contextlib.contextmanager
     def caught(self) -> Iterator[None]:
         """Note an InputError instead of passing it on."""
         try:
             yield
         except InputError as error:
-            self._message, self._until_s = str(error), time.monotonic() + _FAULT_SHOWN_S
+            self.note(str(error))

@@ -13,9 +13,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.bags.topics import TF, TF_STATIC
 from nino_pose_verify.formats.messages.decode import POSE_TYPES
-from nino_pose_verify.formats.messages.tf import TF_MESSAGE
 
 #: Enough for several seconds in which the node gets no time to run.
 DEPTH = 4000
@@ -76,13 +74,13 @@ class PoseSubscription:
         self.topic = resolved(node, topic)
         self.type = ""
         self._node = node
-        self._inbox: PolledSubscription | None = None
+        self._polled: PolledSubscription | None = None
         self._search_at_s = 0.0
         self._obstacle: InputError | None = None
 
     def take(self) -> list[bytes]:
         """Return the new messages. Raise InputError while the topic is of no usable type."""
-        if self._inbox is None and time.monotonic() >= self._search_at_s:
+        if self._polled is None and time.monotonic() >= self._search_at_s:
             self._search_at_s = time.monotonic() + _SEARCH_EVERY_S
             try:
                 self._obstacle = None
@@ -91,37 +89,24 @@ class PoseSubscription:
                 self._obstacle = error
         if self._obstacle:
             raise InputError(str(self._obstacle))
-        return self._inbox.take() if self._inbox else []
+        return self._polled.take() if self._polled else []
 
     def close(self) -> None:
         """Unsubscribe."""
-        if self._inbox:
-            self._inbox.close()
+        if self._polled:
+            self._polled.close()
 
     def _subscribe(self) -> None:
         types = [info.topic_type for info in self._node.get_publishers_info_by_topic(self.topic)]
         usable = [each for each in types if each in POSE_TYPES]
         if usable:
-            self._inbox = PolledSubscription(self._node, self.topic, usable[0], BEST_EFFORT)
+            self._polled = PolledSubscription(self._node, self.topic, usable[0], BEST_EFFORT)
             self.type = usable[0]
         elif types:
             raise InputError(
                 f"{self.topic} is a {types[0]}, which holds no stamped pose. "
                 f"Use a topic of one of these types: {listing(POSE_TYPES)}."
             )
-
-
-class TfSubscription:
-    """/tf and /tf_static."""
-
-    def __init__(self, node: Node) -> None:
-        self._static = PolledSubscription(node, TF_STATIC, TF_MESSAGE, LATCHED)
-        self._moving = PolledSubscription(node, TF, TF_MESSAGE, RELIABLE)
-        self.topic = self._moving.topic
-
-    def take(self) -> tuple[list[bytes], list[bytes]]:
-        """Return the new messages of /tf_static, and those of /tf."""
-        return self._static.take(), self._moving.take()
 
 
 def why_quiet(node: Node, topic: str) -> str:

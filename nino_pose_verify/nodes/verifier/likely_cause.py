@@ -21,7 +21,7 @@ class _Diagnosis(NamedTuple):
     findings: tuple[Finding, ...] = ()
     start_ns: int | None = None
     spread_m: float = 0.0
-    """How far the gripper moved in the take."""
+    """How far the gripper moved in the segment."""
 
 
 class LikelyCause:
@@ -44,13 +44,19 @@ class LikelyCause:
 
     @property
     def due(self) -> bool:
-        """Whether it is time to offer a take."""
+        """Whether it is time to offer a segment."""
         return self._job.due and time.monotonic() >= self._paused_until_s
 
-    def offer(self, segment: Segment | None, settings: Settings) -> None:
-        """Start a diagnosis, unless the take shows much less motion than the findings rest on."""
+    def offer(self, segment: Segment, settings: Settings) -> None:
+        """Start a diagnosis, unless there is much less motion than the findings rest on."""
         least_spread_m = self._kept.spread_m / 2 if self.findings else 0.0
         self._job.start(lambda: _diagnose(segment, settings, least_spread_m))
+
+    def conclude(self, segment: Segment, settings: Settings) -> None:
+        """Diagnose all that there is at the end, without waiting for a diagnosis of less."""
+        self._job = Repeated(least_pause_s=0, pause_per_cpu_s=0)
+        self.offer(segment, settings)
+        self.collect(wait=True)
 
     def collect(self, *, wait: bool = False) -> bool:
         """Adopt the findings of a diagnosis that has ended, and return whether there were any."""
@@ -69,12 +75,10 @@ class LikelyCause:
         return bool(kinds)
 
 
-def _diagnose(
-    segment: Segment | None, settings: Settings, least_spread_m: float
-) -> _Diagnosis | None:
+def _diagnose(segment: Segment, settings: Settings, least_spread_m: float) -> _Diagnosis | None:
     from nino_pose_verify.diagnosis import diagnose
 
-    if segment is None or not segment.robot:
+    if not (segment.robot and segment.mocap):
         return None
     spread_m = float(norm(np.ptp(segment.robot.poses.position_m, axis=0)))
     if spread_m < least_spread_m:

@@ -1,4 +1,4 @@
-"""pose_verifier: the comparison stage on what arrives, judged as it goes and at the end."""
+"""pose_verifier: the pipeline on what arrives, judged as it goes and at the end."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ from nino_pose_verify.nodes.verifier.error_topics import ErrorTopics
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.nodes.verifier.verification import Verification
+from nino_pose_verify.pipeline.notes import mocap_choice
 from nino_pose_verify.report.terminal import REPORT_FILE, headline, summary
 from nino_pose_verify.settings.fields import VERDICT, Settings
 from nino_pose_verify.settings.kinds import specs
@@ -61,14 +62,14 @@ class VerifierNode(TickingNode):
         ):
             self.create_service(Trigger, name, serve, callback_group=services)
         self._folder = RunFolder(settings, "pose_verifier")
-        self._work = Verification(settings, self._folder, self._inputs.model.snapshot)
+        self._work = Verification(settings, self._folder, self._inputs.pipeline)
         self._work.check_folder()
         self.get_logger().info(printable(f"results go to {self._folder}"))
         self.start_ticking()
 
     def tick(self) -> None:
         """Compare what has arrived."""
-        self._inputs.poll(self._work.run)
+        self._inputs.poll()
         if rows := self._work.advance():
             self._topics.publish(rows, self._work.settings)
             self._period = [rows] if self._period_is_shown else [*self._period, rows]
@@ -76,22 +77,20 @@ class VerifierNode(TickingNode):
         for entry in [entry for entry in self._awaited if entry[0].done()]:
             self._awaited.remove(entry)
             entry[1].set_result(None)
-        if self._inputs.mocap.source != self._said_source:
-            self._said_source = self._inputs.mocap.source
-            line = self._inputs.mocap.note or f"mocap comes from {self._said_source}"
+        if self._inputs.mocap_source != self._said_source:
+            self._said_source = self._inputs.mocap_source
+            mocap = self._inputs.pipeline.mocap
+            note = mocap.chosen and mocap_choice(mocap, self._work.settings)
+            line = note or f"mocap comes from {self._said_source}"
             self.get_logger().info(printable(line))
         if self._diagnostics.due:
-            if self._inputs.refuses_copy(self._work.run):
-                self._start_again()
-            self._inputs.trim()
+            self._inputs.pipeline.trim()
             self._publish_statuses()
 
     def finish(self) -> int:
         """Compare what is still waiting, write the results and print their summary."""
-        self._inputs.poll(self._work.run, final=True)
-        if self._inputs.refuses_copy(self._work.run):
-            self._start_again()
-        result, error = self._work.conclude(self._inputs.notes, self._inputs.description)
+        self._inputs.poll()
+        result, error = self._work.conclude(self._inputs.description)
         text = summary(result, None if error else self._folder.made())
         if error:
             text = text.rpartition("\n")[0]
@@ -102,14 +101,14 @@ class VerifierNode(TickingNode):
     def _publish_statuses(self) -> None:
         work, inputs, settings = self._work, self._inputs, self._work.settings
         # With samples or mocap slower than the diagnostics, the last period's rows stand.
-        rows = Comparison.concatenate(self._period, work.run.run_info)
+        rows = Comparison.concatenate(self._period, work.pipeline.run_info)
         self._period_is_shown = True
         sources = {
             "tf": inputs.robot_trouble() or statuses.robot_status(rows, settings),
             "mocap": inputs.mocap_trouble()
-            or statuses.mocap_status(rows, settings, inputs.mocap.source, inputs.mocap_lead_ns),
+            or statuses.mocap_status(rows, settings, inputs.mocap_source, inputs.mocap_lead_ns),
         }
-        if any(source.level == Level.STALE for source in sources.values()):
+        if work.pipeline.refusal or any(each.level == Level.STALE for each in sources.values()):
             rows, self._period = rows[:0], []
         turn = statuses.error_status(
             rows.orientation_error_rad, Limit.orientation(settings), settings
@@ -130,12 +129,6 @@ class VerifierNode(TickingNode):
         )
         for part, status in {**sources, "files": files}.items():
             self._diagnostics.log(part, status)
-
-    def _start_again(self) -> int:
-        """Drop the samples so far, and return how many there were."""
-        self._inputs.reset()
-        self._period, self._topics.markers = [], Markers()
-        return self._work.reset()
 
     def _set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         values = {each.name: each.value for each in parameters if each.name in _CHANGEABLE}
@@ -163,13 +156,14 @@ class VerifierNode(TickingNode):
         return self._answer(response, True, describe(outcome))
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        dropped = self._start_again()
+        self._period, self._topics.markers = [], Markers()
+        dropped = self._work.reset()
         return self._answer(response, True, f"dropped {dropped} samples; the run starts again")
 
     async def _write_report(
         self, _: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
-        work = self._work.interim_report(self._inputs.notes, self._inputs.description)
+        work = self._work.interim_report(self._inputs.description)
         try:
             result, folder = await self._in_background(work)
         except OSError as error:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.timeline import needed_from
 from nino_pose_verify.pipeline.mocap.validity import NO_FRAMES, PAUSE_NS, MocapCleaner
 from nino_pose_verify.settings import Settings
@@ -30,7 +31,7 @@ class MocapBuffer:
         new = self.cleaner.push(stream, final=final)
         if not new:
             return
-        self.track += new
+        self.track = joined(self.track, [new])
         pauses = np.flatnonzero(np.diff(new.stamps_ns) > PAUSE_NS)
         starts_ns = new.stamps_ns[np.append(0, pauses + 1)].tolist()
         if self._ends_ns and starts_ns[0] - self._ends_ns[-1] <= PAUSE_NS:

@@ -1,70 +1,96 @@
-"""Mocap that a driver publishes as a tf frame."""
+"""Mocap that a driver publishes as tf frames."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import to_ns
+from nino_pose_verify.geometry.arrays import NEVER_NS, to_ns
+from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import present
-from nino_pose_verify.pipeline.rewinds import REWIND_NS
-from nino_pose_verify.pipeline.robot.sampler import look_ahead_ns
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
 
-class TfMocap:
-    """Reads one body's frames out of a tf tree, at the stamps that its driver gave them."""
+class MocapOnTf:
+    """Reads ``mocap_frame`` and ``mocap_base_body``, at the stamps that their driver gave them."""
 
-    def __init__(self, frame: str, settings: Settings, tree: TfTree) -> None:
-        self.frame = frame.removeprefix("/")
-        self.origin = settings.mocap_origin_frame or settings.compared_frame
-        self._settings, self._tree = settings, tree
-        self._read_until_ns: int | None = None
-
-    def missing_link(self) -> str:
-        """Say why there are no frames, or return nothing if the body's chain moves."""
-        chain = self._tree.chain(self.origin, self.frame)
-        if chain is None:
-            return self._tree.missing_link(self.origin, self.frame, 0)
-        if not self._tree.moving(chain.children):
-            return f"nothing moves between {self.origin!r} and {self.frame!r}"
-        return ""
-
-    def advance(self, *, final: bool = False) -> PoseStream | None:
-        """Return the new frames, with NaN for those that tf dropped or that are zeros."""
-        chain = self._tree.chain(self.origin, self.frame)
-        moving = self._tree.moving(chain.children) if chain else []
-        if not (chain and moving):
-            return None
-        self._refuse_robot_link(moving[0])
-        edge = self._tree.edges[moving[0]]
-        if self._read_until_ns is not None and edge.newest_ns < self._read_until_ns - REWIND_NS:
-            self._read_until_ns = None
-        rejected_ns = self._tree.rejected_ns.get(moving[0], edge.stamps_ns[:0])
-        stamps_ns = np.union1d(edge.stamps_ns, rejected_ns)
-        if self._read_until_ns is not None:
-            stamps_ns = stamps_ns[stamps_ns > self._read_until_ns]
-        if not final:
-            complete_ns = int(self._tree.complete_until_ns(chain))
-            given_up_ns = int(stamps_ns.max(initial=0)) - look_ahead_ns(self._settings)
-            stamps_ns = stamps_ns[stamps_ns <= max(complete_ns, given_up_ns)]
-        if not len(stamps_ns):
-            return None
-        self._read_until_ns = int(stamps_ns[-1])
-        X, known = self._tree.lookup(
-            self.origin, self.frame, stamps_ns, to_ns(self._settings.max_tf_gap_s)
-        )
-        known &= np.isin(stamps_ns, edge.stamps_ns[present(edge.poses.position_m, None)])
-        values = np.where(known[:, None], X.as_values(), np.nan)
-        return PoseStream(stamps_ns, values[:, :3], values[:, 3:], body=self.frame)
-
-    def _refuse_robot_link(self, moving_edge: str) -> None:
-        gripper = self._settings.gripper_frame
-        if self.frame == self._settings.mocap_frame and moving_edge in self._tree.lineage(gripper):
+    def __init__(self, settings: Settings, patience: Patience, tree: TfTree | None = None) -> None:
+        if settings.mocap_base_topic:
             raise InputError(
-                f"mocap_frame {self.frame!r} moves with {moving_edge!r}, which also carries "
+                "with mocap_frame, name the base's tf frame in mocap_base_body, not a topic."
+            )
+        names = filter(None, (settings.mocap_frame, settings.mocap_base_body))
+        self.frames = [name.removeprefix("/") for name in names]
+        self.tree = TfTree() if tree is None else tree
+        self._origin = settings.mocap_origin_frame or settings.compared_frame
+        self._max_gap_ns, self._patience = to_ns(settings.max_tf_gap_s), patience
+        self._edges = TfEdges(self.tree, [*self.frames, self._origin], live=patience.live)
+        self._rewinds: Rewinds[Link] = Rewinds()
+        self._read_until_ns = dict.fromkeys(self.frames, -NEVER_NS)
+
+    def add(self, transforms: Sequence[Transforms], *, final: bool = False) -> list[PoseStream]:
+        """Return each body's new frames, with NaN for those that tf dropped or that are zeros."""
+        patience = self._patience.until() if final else self._patience
+        self._edges.learn(transforms)
+        found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
+        for number, parts in enumerate(
+            self._rewinds.split(self._edges.select(transforms), patience)
+        ):
+            for frame in self.frames if number else ():
+                own = any(child == self._own_edge(frame) for _, child in parts)
+                end_ns = NEVER_NS if own else max(self._edges.end_ns(parts), default=-NEVER_NS)
+                found[frame] += self._read(frame, patience.until(end_ns))
+                if own:
+                    self._read_until_ns[frame] = -NEVER_NS
+            for part in parts.values():
+                self._edges.insert(part, rewound=number > 0)
+        for frame in self.frames:
+            found[frame] += self._read(frame, patience)
+        if not patience.live:
+            self.tree.forget_before(min(self._read_until_ns.values()))
+        return [PoseStream.concatenate(parts) for parts in found.values() if parts]
+
+    def missing_link(self, frame: str) -> str:
+        """Say why a body has no frames, or return nothing if its chain moves."""
+        if self.tree.chain(self._origin, frame) is None:
+            return self.tree.missing_link(self._origin, frame, 0)
+        return (
+            "" if self._own_edge(frame) else f"nothing moves between {self._origin!r} and {frame!r}"
+        )
+
+    def refuse_robot_link(self, gripper: str) -> None:
+        """Raise if the marker body hangs on the robot's own tree."""
+        if (edge := self._own_edge(self.frames[0])) and edge in self.tree.lineage(gripper):
+            raise InputError(
+                f"mocap_frame {self.frames[0]!r} moves with {edge!r}, which also carries "
                 f"{gripper!r}, so the robot would be compared with itself. "
                 "Name the frame that the mocap driver publishes."
             )
+
+    def _own_edge(self, frame: str) -> str:
+        """Return the moving edge nearest a body, or nothing."""
+        chain = self.tree.chain(self._origin, frame)
+        return next(iter(self.tree.moving(chain.children)), "") if chain else ""
+
+    def _read(self, frame: str, patience: Patience) -> list[PoseStream]:
+        chain, child = self.tree.chain(self._origin, frame), self._own_edge(frame)
+        if not (chain and child):
+            return []
+        edge = self.tree.edges[child]
+        stamps_ns = np.union1d(edge.stamps_ns, self.tree.rejected_ns.get(child, edge.stamps_ns[:0]))
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.tree.complete_until_ns(chain))
+        stamps_ns = stamps_ns[(stamps_ns > self._read_until_ns[frame]) & (stamps_ns <= ready_ns)]
+        if not len(stamps_ns):
+            return []
+        self._read_until_ns[frame] = int(stamps_ns[-1])
+        X, known = self.tree.lookup(self._origin, frame, stamps_ns, self._max_gap_ns)
+        known &= np.isin(stamps_ns, edge.stamps_ns[present(edge.poses.position_m, None)])
+        values = np.where(known[:, None], X.as_values(), np.nan)
+        return [PoseStream(stamps_ns, values[:, :3], values[:, 3:], body=frame)]

@@ -9,9 +9,10 @@ import numpy as np
 
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, runs
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, blocks, runs
 from nino_pose_verify.geometry.axes import AxisMap
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.timeline import (
     PoseTimeline,
     bracket,
@@ -24,7 +25,6 @@ from nino_pose_verify.settings import Settings
 
 #: A driver that leaves longer than this between frames is not running.
 PAUSE_NS = NS_PER_S
-NEVER_NS = 2**62
 
 
 class Status(IntEnum):
@@ -54,15 +54,6 @@ class MocapTrack:
 
     def __getitem__(self, index: Ints | Bools | slice) -> MocapTrack:
         return MocapTrack(self.stamps_ns[index], self.poses[index], self.status[index])
-
-    def __add__(self, later: MocapTrack) -> MocapTrack:
-        if not (len(self) and len(later)):
-            return self if len(self) else later
-        return MocapTrack(
-            np.append(self.stamps_ns, later.stamps_ns),
-            Pose.concatenate([self.poses, later.poses]),
-            np.append(self.status, later.status),
-        )
 
     def at(self, stamps_ns: Ints, max_gap_ns: int) -> tuple[Pose, Ints]:
         """Return the pose and the `Status` at each stamp, that of the worse frame around it."""
@@ -203,4 +194,7 @@ class MocapCleaner:
 
 def clean(stream: PoseStream, settings: Settings, *, is_posture_table: bool = False) -> MocapTrack:
     """Return the track of a whole stream whose time does not run backwards."""
-    return MocapCleaner(settings, is_posture_table=is_posture_table).push(stream, final=True)
+    cleaner = MocapCleaner(settings, is_posture_table=is_posture_table)
+    stream = stream[rising(stream.stamps_ns)]
+    parts = (cleaner.push(stream[b], final=b.stop >= len(stream)) for b in blocks(len(stream)))
+    return joined(NO_FRAMES, parts)

@@ -2,81 +2,81 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.data.recording import JointStream
+from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, to_ns
+from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.geometry.timeline import bracket, needed_from, rising
-from nino_pose_verify.pipeline.rewinds import passes
+from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 
+@dataclass(frozen=True)
+class _Positions:
+    stamps_ns: Ints
+    values: Floats
+
+
 class JointHistory:
-    """The positions of a chain's joints over time. Each joint has its own stamps."""
+    """The positions of some joints over time, as they came. Each joint has its own stamps."""
 
-    def __init__(self, chain: KinematicChain, settings: Settings) -> None:
-        self._chain, self._units = chain, settings.joint_units
-        self.stamps_ns: list[Ints] = [np.empty(0, np.int64) for _ in chain.joint_names]
-        self._values: list[Floats] = [np.empty(0) for _ in chain.joint_names]
+    def __init__(self) -> None:
+        self.logs: dict[str, RowLog[_Positions]] = {}
+        self._units: str | None = None
 
-    @property
-    def missing(self) -> list[str]:
-        """The joints of which no position has come."""
-        pairs = zip(self._chain.joint_names, self.stamps_ns, strict=True)
-        return [name for name, stamps_ns in pairs if not len(stamps_ns)]
-
-    def add(self, joints: JointStream) -> None:
-        """Sort positions in. A joint whose time runs backwards starts afresh."""
-        radians_per_unit = np.pi / 180 if (self._units or joints.units) == "deg" else 1.0
-        for i, name in enumerate(self._chain.joint_names):
-            if name not in joints.names:
-                continue
+    def add(self, joints: JointStream, names: Iterable[str], *, rewound: bool = False) -> None:
+        """Sort in the positions of the joints named."""
+        self.logs, self._units = {} if rewound else self.logs, joints.units
+        for name in set(names).intersection(joints.names):
             column = joints.positions[:, joints.names.index(name)]
             given = np.isfinite(column)
-            scale = radians_per_unit if self._chain.angular[i] else 1.0
-            stamps_ns = np.append(self.stamps_ns[i], joints.stamps_ns[given])
-            values = np.append(self._values[i], column[given] * scale)
-            last = passes(stamps_ns)[-1]
-            order = rising(stamps_ns[last])
-            self.stamps_ns[i], self._values[i] = stamps_ns[last][order], values[last][order]
+            if given.any():
+                empty = _Positions(joints.stamps_ns[:0], column[:0])
+                log = self.logs[name] if name in self.logs else RowLog(empty)
+                log.insert(_Positions(joints.stamps_ns[given], column[given]))
+                self.logs[name] = log
 
-    def keep_last(self, span_ns: int) -> None:
-        """Drop what is more than ``span_ns`` older than each joint's newest position."""
-        for i, stamps_ns in enumerate(self.stamps_ns):
-            if len(stamps_ns):
-                keep = needed_from(stamps_ns, int(stamps_ns[-1]) - span_ns)
-                self.stamps_ns[i], self._values[i] = stamps_ns[keep], self._values[i][keep]
+    def newest_ns(self, names: Iterable[str]) -> list[int]:
+        """Return how far each of the joints has come, of those that have."""
+        return [int(self.logs[name].rows.stamps_ns[-1]) for name in names if name in self.logs]
 
-    def at(self, stamps_ns: Ints, max_gap_ns: int) -> Floats:
-        """Return the interpolated positions in radians or metres, NaN where they are not known."""
-        q = np.full((len(stamps_ns), len(self._values)), np.nan)
+    def at(
+        self, chain: KinematicChain, stamps_ns: Ints, settings: Settings, *, hold: bool = False
+    ) -> Floats:
+        """Return the chain's (n, joints) positions in radians or metres, NaN where unknown.
+
+        They are interpolated, or with ``hold`` the latest given by each stamp, as for commands.
+        """
+        q = np.full((len(stamps_ns), len(chain.joint_names)), np.nan)
+        radians_per_unit = np.pi / 180 if (settings.joint_units or self._units) == "deg" else 1.0
         located, where = stamps_ns[:0], None
-        for i, (known_ns, values) in enumerate(zip(self.stamps_ns, self._values, strict=True)):
-            if not len(known_ns):
+        for i, name in enumerate(chain.joint_names):
+            if name not in self.logs:
                 continue
+            known_ns, values = self.logs[name].rows.stamps_ns, self.logs[name].rows.values
             if where is None or not np.array_equal(located, known_ns):
                 located, where = known_ns, bracket(known_ns, stamps_ns)
-            step = values[where.after] - values[where.before]
-            if self._chain.angular[i]:
+            scale = radians_per_unit if chain.angular[i] else 1.0
+            before = values[where.before] * scale
+            step = values[where.after] * scale - before
+            if chain.angular[i]:
                 step -= 2 * np.pi * np.round(step / (2 * np.pi))
-            q[:, i] = values[where.before] + where.fraction * step
-            q[~where.covered(max_gap_ns), i] = np.nan
-        return q
-
-    def last_before(self, stamps_ns: Ints) -> Floats:
-        """Return the latest positions given by each stamp, as for commands, else NaN."""
-        q = np.full((len(stamps_ns), len(self._values)), np.nan)
-        for i, (known_ns, values) in enumerate(zip(self.stamps_ns, self._values, strict=True)):
-            if len(known_ns):
-                q[:, i] = np.append(np.nan, values)[np.searchsorted(known_ns, stamps_ns, "right")]
+            if hold:
+                q[:, i] = np.where(stamps_ns >= known_ns[0], before, np.nan)
+            else:
+                covered = where.covered(to_ns(settings.max_tf_gap_s))
+                q[:, i] = np.where(covered, before + where.fraction * step, np.nan)
         return q
 
 
@@ -98,58 +98,72 @@ def _link_on_tf(model: RobotModel, tree: TfTree, reference: str, gripper: str) -
     return min(steps, key=steps.__getitem__, default="")
 
 
-class Feedback:
-    """Calculates ``X_WG = X_WA @ FK(q)``.
+class ModelChain:
+    """The chain in ``X_WG = X_WA @ FK(q)``.
 
     The anchor A is the reference frame if the model has such a link. Otherwise it is the model's
     link that is nearest to the reference frame in tf, and tf gives X_WA; or, with no such link,
     the model's root, which is then taken for the reference frame.
     """
 
-    def __init__(self, model: RobotModel, settings: Settings, tree: TfTree | None = None) -> None:
+    def __init__(self, model: RobotModel, settings: Settings, tree: TfTree) -> None:
         gripper = settings.gripper_frame or model.tip
         if not gripper:
             raise InputError(
                 "gripper_frame is not set. Set it to the gripper's link in the robot model, "
                 f"whose ends are {listing(model_ends(model))}."
             )
-        self._reference = settings.compared_frame
-        in_model = self._reference in model.links
-        on_tf = "" if in_model or not tree else _link_on_tf(model, tree, self._reference, gripper)
-        self.anchor = self._reference if in_model else on_tf or model.root
-        self._tree = tree if on_tf else None
-        self._max_gap_ns = to_ns(settings.max_tf_gap_s)
+        self._settings, reference = settings, settings.compared_frame
+        in_model = reference in model.links
+        on_tf = "" if in_model else _link_on_tf(model, tree, reference, gripper)
+        self.anchor = reference if in_model else on_tf or model.root
         self.chain = model.chain(self.anchor, gripper)
-        self.joints = JointHistory(self.chain, settings)
-        self.commands = JointHistory(self.chain, settings)
+        self._tree = tree if on_tf else None
 
-    @property
-    def complete_until_ns(self) -> float:
-        """The newest stamp for which everything has come that will, as far as is known."""
-        newest = [int(stamps_ns[-1]) for stamps_ns in self.joints.stamps_ns if len(stamps_ns)]
-        chain = self._tree and self._tree.chain(self._reference, self.anchor)
-        anchor = self._tree.complete_until_ns(chain) if self._tree and chain else np.inf
-        return min([anchor, *newest])
+    def complete_until_ns(self, joints: JointHistory) -> int:
+        """Return the newest stamp that each joint and the anchor have reached."""
+        chain = self._tree and self._tree.chain(self._settings.compared_frame, self.anchor)
+        anchor_ns = self._tree.complete_until_ns(chain) if self._tree and chain else NEVER_NS
+        return min([anchor_ns, *joints.newest_ns(self.chain.joint_names)])
+
+    def anchor_at(self, stamps_ns: Ints) -> Floats | None:
+        """Return X_WA as (n, 7) values, NaN where it is unknown, or None if it is the identity."""
+        if self._tree is None:
+            return None
+        max_gap_ns = to_ns(self._settings.max_tf_gap_s)
+        X_WA, known = self._tree.lookup(
+            self._settings.compared_frame, self.anchor, stamps_ns, max_gap_ns
+        )
+        return np.where(known[:, None], X_WA.as_values(), np.nan)
+
+
+def anchor_poses(anchor: Floats | None, count: int) -> tuple[Pose, Bools]:
+    """Return the X_WA of `ModelChain.anchor_at` as poses, and where it is known."""
+    if anchor is None:
+        return Pose(), np.ones(count, dtype=bool)
+    known = ~np.isnan(anchor[:, 0])
+    return Pose.from_values(np.where(known[:, None], anchor, Pose().as_values())), known
+
+
+def calculate(chain: KinematicChain, q: Floats, anchor: Floats | None) -> tuple[Pose, Bools]:
+    """Return ``X_WG = X_WA @ FK(q)`` for (n, joints) positions, and where it is known."""
+    X_WA, known = anchor_poses(anchor, len(q))
+    return X_WA @ chain.forward(np.nan_to_num(q)), known & ~np.isnan(q).any(axis=1)
+
+
+@dataclass(frozen=True)
+class JointTrack:
+    """A chain, and its joints and anchor at the stamps of the reported poses."""
+
+    chain: KinematicChain
+    samples: SampleBatch
 
     def joints_at(self, stamps_ns: Ints) -> Floats:
-        """Return the chain's joint positions, NaN where they are not known."""
-        return self.joints.at(stamps_ns, self._max_gap_ns)
+        """Return the (n, joints) positions at some of those stamps, NaN where they are unknown."""
+        assert self.samples.joints is not None
+        return self.samples.joints[np.searchsorted(self.samples.stamps_ns, stamps_ns)]
 
     def anchor_at(self, stamps_ns: Ints) -> tuple[Pose, Bools]:
-        """Return X_WA, and where it is known."""
-        if self._tree is None:
-            return Pose(), np.ones(len(stamps_ns), dtype=bool)
-        return self._tree.lookup(self._reference, self.anchor, stamps_ns, self._max_gap_ns)
-
-    def calculate(self, stamps_ns: Ints, q: Floats) -> tuple[Pose, Bools]:
-        """Return X_WG for the joint positions ``q`` at each stamp, and where it is known."""
-        X_WA, known = self.anchor_at(stamps_ns)
-        return X_WA @ self.chain.forward(np.nan_to_num(q)), known & ~np.isnan(q).any(axis=1)
-
-    def as_reported(self, after_ns: int | None = None) -> PoseStream:
-        """Return the calculated poses at the stamps of the joint nearest the gripper."""
-        stamps_ns = self.joints.stamps_ns[-1] if self.joints.stamps_ns else np.empty(0, np.int64)
-        if after_ns is not None:
-            stamps_ns = stamps_ns[stamps_ns > after_ns]
-        X_WG, known = self.calculate(stamps_ns, self.joints_at(stamps_ns))
-        return PoseStream(stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)[known]
+        """Return X_WA at some of those stamps, and where it is known."""
+        anchor, rows = self.samples.anchor, np.searchsorted(self.samples.stamps_ns, stamps_ns)
+        return anchor_poses(None if anchor is None else anchor[rows], len(rows))

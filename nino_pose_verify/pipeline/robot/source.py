@@ -1,232 +1,333 @@
-"""The robot's side of a recording: its reported poses, from tf, a topic, a table or its joints."""
+"""The robot's side: every pose that it reports, by tf, a topic, a table or its joints."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import METRES_PER_UNIT, JointStream, PoseStream, Recording
-from nino_pose_verify.data.samples import Periods, SampleBatch
-from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.arrays import Ints, to_ns
+from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream, Recording
+from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, Periods, SampleBatch
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket, rising
-from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
-from nino_pose_verify.pipeline.rewinds import recorded_passes
-from nino_pose_verify.pipeline.robot.joints import Feedback
-from nino_pose_verify.pipeline.robot.sampler import Sampler, reported_transforms
-from nino_pose_verify.pipeline.selection import on_topic, pick_body
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.robot import choice
+from nino_pose_verify.pipeline.robot.feedback import COMMANDS, JOINTS, Feedback
+from nino_pose_verify.pipeline.robot.recorder import Recorder
+from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, Sampler, reported_transforms
+from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
-_Stream = TypeVar("_Stream", Transforms, PoseStream, JointStream)
-_APART_NS = to_ns(60)
+_REPORTED = "the reported poses"
+#: Streams that are this far apart are on different clocks.
+_APART_NS = 60 * NS_PER_S
+
+#: Is given each batch of new poses, and those of them that go into poses.csv.
+Record = Callable[[SampleBatch, SampleBatch], None]
 
 
-@dataclass(frozen=True)
-class RobotSide:
-    """The reported poses of one stretch of time that does not run backwards."""
+class RobotSource:
+    """Turns chunks into ``passes``: for each pass over time, the poses at rising stamps.
 
-    samples: SampleBatch
-    origin: str
-    """Where the poses come from, in words."""
-    tree: TfTree
-    sampler: Sampler | None = None
-    feedback: Feedback | None = None
-    calculated_stands_in: bool = False
-    unusable_rows: int = 0
-    non_unit_quaternions: int = 0
-    notes: tuple[str, ...] = ()
+    Poses that a table or a sampler gives come first, then ``pose_topic``, then tf, and last the
+    pose that the joints give. Unless they are only to be recorded, each carries its joints.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        live: bool = False,
+        tree: TfTree | None = None,
+        record: Record | None = None,
+    ) -> None:
+        self.tree = TfTree() if tree is None else tree
+        self.passes = [RowLog(NO_SAMPLES)]
+        self.recording = Recording("", "bag")
+        """The latest chunk, without its streams."""
+        self.given = False
+        """Whether a table or a sampler gives the poses."""
+        self.on_tf = bool(settings.pose_topic)
+        self.inferred_gripper = ""
+        self.runs_on_ns = 0
+        """How long some link above the gripper goes on after the last pose, over all passes."""
+        self.feedback = Feedback(settings, self.tree)
+        self._patience, self._record = Patience.of(settings, live=live), record
+        frames = (settings.reference_frame, settings.fallback_reference_frame, settings.gaze_frame)
+        self.edges = TfEdges(self.tree, (*frames, REPORTED_FRAME), live=live)
+        self._topic = choice.PoseTopic(settings)
+        self._rewinds: Rewinds[Link | str] = Rewinds()
+        self._unread: list[Recording] = []
+        self._waiting = RowLog(NO_SAMPLES)
+        self._non_unit: Counter[str] = Counter()
+        self.table_ns: list[list[Ints]] = [[]]
+        """For each pass, the stamps of a table's rows, blank ones too."""
+        self._others_ns: list[Ints] = []
+        self.use(settings)
 
     @property
-    def runs_on_ns(self) -> int:
-        """How long some link above the gripper goes on after the last pose."""
-        if not (self.sampler and self.samples):
-            return 0
-        moving = self.tree.moving(self.tree.lineage(self.sampler.source))
-        last_ns = int(self.samples.stamps_ns[-1])
-        return max([last_ns, *(self.tree.edges[child].newest_ns for child in moving)]) - last_ns
+    def stands_in(self) -> bool:
+        """Whether the reported pose is itself the one that the joints give."""
+        from_sampler = self.given and self.recording.kind == "bag"
+        calculated = self.feedback.arm if from_sampler else self.feedback.stands_in
+        return bool(calculated) and not self.on_tf
 
+    @property
+    def non_unit_quaternions(self) -> int:
+        """Of the poses so far, and the transforms that they are made of."""
+        return sum(self._non_unit[name] for name in (*self.edges.above(self.sampler.source), ""))
 
-def split_at_rewinds(recording: Recording) -> list[Recording]:
-    """Return a recording for each pass over time. What does not run backwards is in them all."""
+    @property
+    def unusable_rows(self) -> int:
+        """How many samples a table's blank rows cost. A robot may be slower than the table."""
+        count, rate_hz = 0, self.settings.sample_rate_hz
+        for log, parts in zip(self.passes, self.table_ns, strict=False):
+            poses_ns = log.rows.stamps_ns
+            blank_ns = np.concatenate([poses_ns[:0], *parts])
+            if len(log) and len(blank_ns):
+                max_gap_ns = to_ns(self.settings.max_tf_gap_s)
+                blank_ns = blank_ns[~bracket(poses_ns, blank_ns).covered(max_gap_ns)]
+                if rate_hz:
+                    periods = Periods(rate_hz)
+                    blank_ns = np.setdiff1d(periods.index(blank_ns), periods.index(poses_ns))
+            count += len(blank_ns)
+        return count
 
-    def split(stream: _Stream, name: str) -> list[_Stream]:
-        return [stream[part] for part in recorded_passes(stream.stamps_ns, name)]
-
-    def nth(parts: Sequence[_Stream], n: int) -> _Stream:
-        return parts[min(n, len(parts) - 1)]
-
-    transforms = [[t] if t.static else split(t, t.child) for t in recording.transforms]
-    streams = [split(stream, stream.name or recording.path) for stream in recording.streams]
-    reported = split(recording.reported, recording.path) if recording.reported else []
-    joints = split(recording.joints, "the joint states") if recording.joints else []
-    commands = split(recording.joint_commands, "the commands") if recording.joint_commands else []
-    count = max(1, len(reported), len(joints), *map(len, transforms), *map(len, streams))
-    return [
-        replace(
-            recording,
-            transforms=[nth(parts, n) for parts in transforms],
-            streams=[nth(parts, n) for parts in streams],
-            reported=nth(reported, n) if reported else recording.reported,
-            joints=nth(joints, n) if joints else None,
-            joint_commands=nth(commands, n) if commands else None,
-        )
-        for n in range(count)
-    ]
-
-
-def robot_side(recording: Recording, model: RobotModel | None, settings: Settings) -> RobotSide:
-    """Return the poses that the robot reports, or failing those the ones its joints give."""
-    tree = TfTree(recording.transforms)
-    gripper = settings.gripper_frame
-    if gripper == settings.compared_frame:
-        raise InputError(f"gripper_frame and the reference frame are both {gripper!r}. Change one.")
-    on_tf = recording.kind == "bag" and (settings.pose_topic or gripper in tree.frames)
-    reports = bool(on_tf) or recording.reported is not None
-    feedback, notes = _feedback(recording, model, settings, tree, needed=not reports)
-    if recording.reported is not None:
-        side = _from_stream(recording.reported, recording.path, settings, tree)
-    elif on_tf:
-        side = _from_tf(recording, settings, tree)
-    elif feedback:
-        side = _from_joints(recording, feedback, settings, tree)
-    else:
-        raise InputError(_no_robot(recording, settings, tree))
-    return replace(side, feedback=feedback, notes=(*notes, *side.notes))
-
-
-def _feedback(
-    recording: Recording, model: RobotModel | None, settings: Settings, tree: TfTree, needed: bool
-) -> tuple[Feedback | None, list[str]]:
-    """A model that merely came with the bag is passed over, with a note, if it does not serve."""
-    if model is None:
-        return None, []
-    try:
-        if recording.joints is None:
-            raise InputError(
-                f"{recording.path} has no joint feedback for the robot model. Record "
-                f"{settings.joint_states_topic}, or give a table a column for each joint."
+    def add(self, chunk: Recording, now_ns: int | None = None) -> None:
+        """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
+        self.recording = replace(chunk, transforms=(), streams=(), reported=None, joints=None)
+        self.given |= chunk.reported is not None
+        if chunk.gripper_frame:
+            self.use(choice.with_recorded_gripper(chunk, self.settings))
+        if chunk.joints is not None:
+            self.feedback.offered = (self.feedback.offered or {}) | dict.fromkeys(
+                chunk.joints.names
             )
-        feedback = Feedback(model, settings, tree)
-        feedback.joints.add(recording.joints)
-        if feedback.joints.missing:
+        if chunk.model and not self.feedback.arm:
+            self.feedback.model = chunk.model
+        if self.edges.learn(chunk.transforms) or chunk.model:
+            self._look_at_tree()
+        self._unread.append(chunk)
+        if self._patience.live or self._is_settled:
+            self._read(now_ns)
+        if self._patience.live:
+            self._topic.check()
+            self.tree.lineage(self.sampler.source)  # Raises if tf has a loop.
+
+    def finish(self, now_ns: int | None = None) -> None:
+        """Decide all that is waiting. Raise if a file has given no pose at all."""
+        grippers = choice.possible_grippers(self.tree, self.settings)
+        if len(grippers) == 1 and not (self._is_named or self._patience.live):
+            (self.inferred_gripper,) = grippers
+            self.use(self.settings.replace(gripper_frame=grippers[0]))
+        self._read(now_ns)
+        self._sample(self._select(self.recording), self._patience.until(), now_ns)
+        for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
+            self._release(self._patience.until(), stamp_ns)
+        self._end_pass()
+        if not self._patience.live:
+            self._refuse_nothing()
+
+    def reset(self) -> None:
+        """Drop the poses so far."""
+        self.passes, self._non_unit = [RowLog(NO_SAMPLES)], Counter()
+
+    def keep_last(self, span_ns: int) -> None:
+        """Drop what is older."""
+        self.tree.keep_last(span_ns)
+        for log in (*self._joint_logs, self.passes[-1]):
+            log.keep_last(span_ns)
+
+    @property
+    def _joint_logs(self) -> list[RowLog[Any]]:
+        return [log for each in self.feedback.histories.values() for log in each.logs.values()]
+
+    @property
+    def _is_named(self) -> bool:
+        return bool(self.settings.gripper_frame or self.settings.pose_topic)
+
+    @property
+    def _is_settled(self) -> bool:
+        """Whether the rest of a file cannot change which of its streams matter."""
+        if self.given or self.settings.pose_topic or self.sampler.path:
+            return True
+        has_tip = self.feedback.model is not None and self.feedback.model.tip
+        several = len(choice.possible_grippers(self.tree, self.settings)) > 1
+        return several and not (self._is_named or has_tip)
+
+    def use(self, settings: Settings) -> None:
+        """Change the settings, before any pose has been sampled."""
+        if (gripper := settings.gripper_frame) == settings.compared_frame:
             raise InputError(
-                f"{recording.path} has no positions of {listing(feedback.joints.missing)}, which "
-                f"lie between {feedback.anchor!r} and the gripper. "
-                f"It has {listing(recording.joints.names)}."
+                f"gripper_frame and the reference frame are both {gripper!r}. Change one."
             )
-    except InputError as error:
-        if needed and (settings.robot_model or not tree.edges):
-            raise
-        return None, [f"No pose is calculated from the robot model: {error}"]
-    if recording.joint_commands:
-        feedback.commands.add(recording.joint_commands)
-    return feedback, []
+        self.settings = self.feedback.settings = settings
+        self.sampler = Sampler(settings, self.tree)
+        self._recorder = Recorder(settings, self.tree, self.sampler.counts)
+        self.edges.want(gripper)
+        self._look_at_tree()
+
+    def _look_at_tree(self) -> None:
+        self.on_tf |= self.settings.gripper_frame in self.tree.frames
+        self.feedback.find_chain()
+        if self.feedback.arm:
+            self.edges.want(self.feedback.arm.anchor)
+
+    def _read(self, now_ns: int | None) -> None:
+        while self._unread:
+            chunk = self._unread.pop(0)
+            self._sample(self._select(chunk), self._patience, now_ns)
+            if self._patience.live:
+                continue
+            if self.on_tf and not self.sampler.clock:
+                self._others_ns += [each.stamps_ns for each in chunk.transforms if not each.static]
+                self._others_ns += [each.stamps_ns for each in chunk.streams]
+            if (decided_ns := self.sampler.decided_ns) is not None:
+                needed_ns = int(self._waiting.rows.stamps_ns.min(initial=decided_ns))
+                # The gripper's own edge is held against mocap at the end, in case it is a copy.
+                self.tree.forget_before(needed_ns, but=[self.sampler.clock])
+                for log in self._joint_logs:
+                    log.forget_before(needed_ns)
+
+    def _select(self, chunk: Recording) -> dict[Link | str, Any]:
+        """Return the streams of a chunk that the robot's pose rests on."""
+        transforms = list(chunk.transforms)
+        if self.settings.pose_topic and (stream := self._topic.poses(chunk.streams)):
+            assert stream.quaternion is not None
+            self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
+            for each in reported_transforms(stream, self.settings):
+                transforms.append(each)
+                self.edges.learn([each])
+        streams: dict[Link | str, Any] = {**self.edges.select(transforms)}  # type: ignore[dict-item]
+        others = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
+        named = {**others, _REPORTED: chunk.reported}
+        return streams | {name: stream for name, stream in named.items() if stream}
+
+    def _sample(
+        self, streams: dict[Link | str, Any], patience: Patience, now_ns: int | None
+    ) -> None:
+        for number, parts in enumerate(self._rewinds.split(streams, patience)):
+            if number:
+                self._rewind(parts)
+            for key, part in parts.items():
+                if isinstance(key, tuple):
+                    self._insert(part, rewound=number > 0)
+                elif key == _REPORTED:
+                    self._note_rows(part.stamps_ns)
+                    self._deliver(self._as_samples(part))
+                else:
+                    self.feedback.add(key, part, rewound=number > 0)
+                    self._note_rows(part.stamps_ns[: 0 if self.given or key != JOINTS else None])
+        self._release(patience, now_ns)
+
+    def _insert(self, transforms: Transforms, *, rewound: bool) -> None:
+        self.edges.insert(transforms, rewound=rewound)
+        if (child := transforms.child.removeprefix("/")) in self.tree.rejected_ns:
+            self._non_unit[child] += int(transforms.misshapen().sum())
+
+    def _note_rows(self, stamps_ns: Ints) -> None:
+        if self.recording.kind != "bag":
+            self.table_ns[-1].append(stamps_ns)
+
+    def _rewind(self, parts: dict[Link | str, Any]) -> None:
+        """Decide what the streams that run backwards here can tell, while they still can."""
+        links = [key for key in parts if isinstance(key, tuple)]
+        own: list[Link | str] = [link for link in links if link[1] == self.sampler.clock]
+        if self.given or not self.on_tf:
+            own = [key for key in parts if key == (_REPORTED if self.given else JOINTS)]
+        if not own:
+            ends_ns = self.edges.end_ns(links) + self.feedback.end_ns(JOINTS) * (JOINTS in parts)
+            self._release(self._patience.until(max(ends_ns, default=-NEVER_NS)))
+            return
+        self._release(self._patience.until())
+        self._end_pass()
+        if not self.on_tf:
+            self.tree.forget(REPORTED_FRAME)
+        if self.given and len(self.passes[-1]):
+            self.sampler.decided_ns = int(self.passes[-1].rows.stamps_ns[-1])
+        event = self.sampler.restart(int(parts[own[0]].stamps_ns[0]))
+        self._deliver(replace(NO_SAMPLES, events=(event,)))
+
+    def _end_pass(self) -> None:
+        for last_ns in self.passes[-1].rows.stamps_ns[-1:].tolist():
+            above = self.tree.moving(self.edges.above(self.sampler.source))
+            self.runs_on_ns += max([0, *(self.tree.edges[c].newest_ns - last_ns for c in above)])
+
+    def _release(self, patience: Patience, now_ns: int | None = None) -> None:
+        """Sample what can be decided, and add to the pass the samples whose joints have come."""
+        if not self.given:
+            if not self.on_tf and (calculated := self.feedback.as_reported(patience)):
+                self.tree.add(*reported_transforms(calculated, self.settings))
+            self._deliver(self.sampler.advance(patience, now_ns))
+        if len(self._waiting):
+            stamps_ns = self._waiting.rows.stamps_ns
+            # Live, joints that are missing at the start are waited for once.
+            expected = (
+                not len(self.passes[-1]) if patience.live else self.feedback.offered is not None
+            )
+            complete_ns = self.feedback.complete_until_ns(expected=expected)
+            complete_ns = NEVER_NS if self._record else complete_ns
+            ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns)
+            ready = self._waiting.take(int(np.searchsorted(stamps_ns, ready_ns, side="right")))
+            ready = ready[
+                ready.stamps_ns > self.passes[-1].rows.stamps_ns[-1:].max(initial=-NEVER_NS)
+            ]
+            if ready:
+                self.passes[-1].append(ready if self._record else self.feedback.with_joints(ready))
+
+    def _deliver(self, poses: SampleBatch) -> None:
+        if any(event.name == TIME_RESET for event in poses.events):
+            self.passes.append(RowLog(NO_SAMPLES))
+            self.table_ns.append([])
+        if self._record and (poses or poses.events):
+            self._record(poses, self._recorder.record(poses))
+        self._waiting.insert(poses[:])
+
+    def _as_samples(self, stream: PoseStream) -> SampleBatch:
+        if stream.quaternion is None:
+            raise InputError(
+                f"the robot's side in {self.recording.path} has positions only. "
+                "Add its orientation, or give joint columns and robot_model."
+            )
+        # The robot, unlike a marker, may well be at the origin.
+        rows = np.flatnonzero(present(np.abs(stream.position) + 1, stream.quaternion))
+        rows = rows[rising(stream.stamps_ns[rows])]
+        scale = METRES_PER_UNIT[stream.units or "m"]
+        if self.recording.kind != "bag" and self.settings.pose_units:
+            scale = METRES_PER_UNIT[self.settings.pose_units]
+        self._non_unit[""] += count_non_unit(stream.quaternion[rows])
+        frames = np.full(len(rows), "", object) if stream.frames is None else stream.frames[rows]
+        for frame in set(frames):
+            frames[frames == frame] = frame.removeprefix("/") or self.settings.compared_frame
+        X_WG = Pose(stream.position[rows] * scale, stream.quaternion[rows])
+        return SampleBatch(stream.stamps_ns[rows], X_WG, frames)
+
+    def _refuse_nothing(self) -> None:
+        if self.settings.pose_topic and not self.given:
+            self._topic.check(self.recording)
+        if not (self.given or self.on_tf):
+            obstacle = self.feedback.obstacle(self.recording.path)
+            # A model that merely came with the bag is passed over if it does not serve.
+            if obstacle and (self.settings.robot_model or not self.tree.edges):
+                raise InputError(obstacle)
+            if obstacle or self.feedback.model is None:
+                raise InputError(choice.no_robot(self.recording, self.settings, self.tree))
 
 
-def _from_tf(recording: Recording, settings: Settings, tree: TfTree) -> RobotSide:
-    origin = f"tf, {settings.compared_frame!r} to {settings.gripper_frame!r}"
-    non_unit = 0
-    if settings.pose_topic:
-        origin = f"the topic {settings.pose_topic!r}"
-        streams = on_topic(recording, settings.pose_topic, "pose_topic")
-        stream = pick_body(streams, settings.pose_body, "pose_body", origin)
-        for transforms in reported_transforms(stream, settings):
-            tree.add(transforms)
-        non_unit = 0 if stream.quaternion is None else count_non_unit(stream.quaternion)
-    sampler = Sampler(settings, tree)
-    samples = sampler.sample_recording(_span_ns(recording))
-    above = tree.lineage(sampler.source)
-    non_unit += sum(
-        int(t.misshapen().sum()) for t in recording.transforms if t.child.removeprefix("/") in above
-    )
-    return RobotSide(samples, origin, tree, sampler, non_unit_quaternions=non_unit)
-
-
-def _from_joints(
-    recording: Recording, feedback: Feedback, settings: Settings, tree: TfTree
-) -> RobotSide:
-    stream = feedback.as_reported()
-    side = _from_stream(stream, "joint feedback and the robot model", settings, tree)
-    note = "The pose calculated from joint feedback stands in for a reported one"
-    if feedback.anchor != settings.compared_frame:
-        note += f", from the model's link {feedback.anchor!r}"
-    if recording.kind != "bag" and recording.joints:
-        unusable = _count_unusable(recording.joints.stamps_ns, stream.stamps_ns, settings)
-        side = replace(side, unusable_rows=unusable)
-    return replace(side, calculated_stands_in=True, notes=(note + ".",))
-
-
-def _from_stream(stream: PoseStream, origin: str, settings: Settings, tree: TfTree) -> RobotSide:
-    if stream.quaternion is None:
-        raise InputError(
-            f"the robot's side in {origin} has positions only. "
-            "Add its orientation, or give joint columns and robot_model."
-        )
-    # The robot, unlike a marker, may well be at the origin.
-    usable = present(np.abs(stream.position) + 1, stream.quaternion)
-    rows = np.flatnonzero(usable)[rising(stream.stamps_ns[usable])]
-    unusable = _count_unusable(stream.stamps_ns, stream.stamps_ns[rows], settings)
-    if settings.sample_rate_hz:
-        rows = rows[Periods(settings.sample_rate_hz).first_in_each(stream.stamps_ns[rows])]
-    scale = METRES_PER_UNIT[settings.pose_units or stream.units or "m"]
-    q = stream.quaternion[rows]
-    frames = np.full(len(rows), "", object) if stream.frames is None else stream.frames[rows]
-    for frame in set(frames):
-        frames[frames == frame] = frame.removeprefix("/") or settings.compared_frame
-    return RobotSide(
-        SampleBatch(stream.stamps_ns[rows], Pose(stream.position[rows] * scale, q), frames),
-        origin,
-        tree,
-        unusable_rows=unusable,
-        non_unit_quaternions=count_non_unit(q),
-    )
-
-
-def _count_unusable(rows_ns: Ints, poses_ns: Ints, settings: Settings) -> int:
-    """Count the samples that a table's blank rows cost. A robot may be slower than the table."""
-    if not len(poses_ns):
-        return len(rows_ns)
-    blank_ns = rows_ns[~bracket(poses_ns, rows_ns).covered(to_ns(settings.max_tf_gap_s))]
-    if not settings.sample_rate_hz:
-        return len(blank_ns)
-    periods = Periods(settings.sample_rate_hz)
-    return len(np.setdiff1d(periods.index(blank_ns), periods.index(poses_ns)))
-
-
-def _span_ns(recording: Recording) -> tuple[int, int] | None:
-    moving = [t.stamps_ns for t in recording.transforms if not t.static]
-    stamps = [s for s in (*moving, *(stream.stamps_ns for stream in recording.streams)) if len(s)]
-    if not stamps:
-        return None
-    # Streams may be on clocks that are years apart, so only the fullest stretch of time counts.
+def _fullest_span_ns(stamps: list[Ints]) -> list[int]:
+    """Return the first and last stamp of the fullest stretch of time, since clocks may differ."""
+    if not any(map(len, stamps)):
+        return []
     all_ns = np.sort(np.concatenate(stamps))
     fullest = max(np.split(all_ns, 1 + np.flatnonzero(np.diff(all_ns) > _APART_NS)), key=len)
-    return int(fullest[0]), int(fullest[-1])
-
-
-def _no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
-    path = recording.path
-    if recording.kind != "bag":
-        return (
-            f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
-            "with pose_body, or set robot_model if it has joint columns."
-        )
-    if not tree.edges:
-        return (
-            f"{path} has no tf; its topics are {listing(recording.topics)}. "
-            "Set pose_topic, or robot_model if it has joint states."
-        )
-    if settings.gripper_frame:
-        missing = tree.missing_link(settings.compared_frame, settings.gripper_frame, 0)
-        return (
-            f"{path}: {missing}. Set gripper_frame to one of the {len(tree.frames)} frames "
-            "that 'nino-verify doctor' draws."
-        )
-    return f"set gripper_frame. The ends of the tf tree in {path} are {listing(tree.leaves)}."
+    return [int(fullest[0]), int(fullest[-1])]

@@ -8,7 +8,6 @@ import numpy as np
 
 from nino_pose_verify.data.results import Check, Judged, Target, worst
 from nino_pose_verify.geometry.arrays import Floats, norm, runs
-from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.verdict.checks import frames
 from nino_pose_verify.verdict.checks.motion import MOTION_CHECKS, motion_checks
 from nino_pose_verify.verdict.judged_samples import (
@@ -163,17 +162,11 @@ def _calculated_pose(samples: JudgedSamples) -> Check:
         return Check(
             name, "not_tested", "The calculated pose is the only one that the robot gives."
         )
-    known = samples.judged & ~np.isnan(rows.calculated).any(axis=1)
-    if not rows.calculated.size or known.sum() < FEWEST_SAMPLES:
+    both = rows.calculated_errors
+    if np.sum(samples.judged & ~np.isnan(both[0])) < FEWEST_SAMPLES:
         return Check(name, "not_tested", "It takes a robot model and joint feedback.")
-    reported, calculated = rows.reported[known], Pose.from_values(rows.calculated[known])
     outcomes, sizes = [], []
-    for limit, differences in (
-        (samples.position, reported.distance_m(calculated)),
-        (samples.orientation, reported.angle_rad(calculated)),
-    ):
-        errors = np.full(len(rows), np.nan)
-        errors[known] = differences
+    for limit, errors in zip((samples.position, samples.orientation), both, strict=True):
         judged = samples.judge(errors, limit)
         sizes.append(limit.text(judged.error or 0.0))
         if limit.tolerance is not None:

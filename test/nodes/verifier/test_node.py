@@ -167,7 +167,7 @@ def test_a_bag_that_loops_is_judged_whole_with_mocap_on_tf(ros):
         ros.status(VERDICT, STALE, "so far: PASS")
     stop_quietly(*nodes)
     result = result_in(folder_of(ros, "pose_verifier"))
-    assert (result["verdict"], result["samples"]["compared"]) == ("pass", 120)
+    assert (result["verdict"], result["samples"]["compared"]) == ("pass", 1200)
     assert result["position_error_m"]["max"] < 2e-5
 
 

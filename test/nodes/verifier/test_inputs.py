@@ -1,14 +1,13 @@
-"""Finding and reading mocap over DDS, with the feed on the test's own node."""
+"""Finding and reading mocap over DDS, with the verifier's inputs on the test's own node."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from ros_support import PATIENCE_S, Driver, need_ros
+from ros_support import ERROR, PATIENCE_S, Driver, need_ros
 from scenarios import EPOCH_NS, SETTINGS, bag, mocap, robot_times, wander
 
-from nino_pose_verify.data.recording import PoseStream, Topic
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
 from nino_pose_verify.formats.messages.decode import POSE_STAMPED, POSE_TYPES, decode_string
 
@@ -17,7 +16,7 @@ from rclpy.duration import Duration  # noqa: E402
 from std_msgs.msg import String  # noqa: E402
 
 from nino_pose_verify.nodes.topics.subscriptions import BEST_EFFORT, RELIABLE, PolledSubscription  # noqa: E402
-from nino_pose_verify.nodes.verifier.mocap_feed import TopicMocapFeed  # noqa: E402
+from nino_pose_verify.nodes.verifier.inputs import VerifierInputs  # noqa: E402
 
 T = robot_times(70, 20)
 
@@ -32,32 +31,34 @@ def publish(ros, kind, *streams):
     return Driver(ros, replace(bag([], *streams), topics=topics), {}, mocap_qos=BEST_EFFORT)
 
 
+def tick(inputs):
+    inputs.poll()
+    inputs.pipeline.advance()
+
+
 def gather(ros, feed, count=5, base=False):
-    parts = []
+    def frames():
+        tick(feed)
+        log = feed.pipeline.mocap.passes[base][-1]
+        return len(log) >= count and log.rows
 
-    def enough():
-        parts.extend(filter(None, [feed.poll()[base]]))
-        return sum(map(len, parts)) >= count
-
-    ros.wait_for(enough, "mocap frames")
-    return PoseStream.concatenate(parts)
+    return ros.wait_for(frames, "mocap frames")
 
 
 def refusal(ros, feed):
-    def raised():
-        try:
-            assert feed.poll() == (None, None)
-        except InputError as error:
-            return str(error)
+    def said():
+        tick(feed)
+        assert not feed.pipeline.mocap.chosen
+        return feed.mocap_trouble().level == ERROR and feed.mocap_trouble().message
 
-    return ros.wait_for(raised, "a refusal")
+    return ros.wait_for(said, "a refusal")
 
 
 @pytest.mark.parametrize("kind", POSE_TYPES)
 def test_the_type_of_a_late_best_effort_topic_is_found(ros, kind):
-    feed = TopicMocapFeed(ros.node, SETTINGS.replace(mocap_topic="mocap", mocap_body="hand"))
-    assert feed.poll() == (None, None)
-    assert feed.why_quiet() == "/mocap has no publisher"
+    feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="mocap", mocap_body="hand"))
+    tick(feed)
+    assert feed.mocap_trouble().message == "no mocap: /mocap has no publisher"
     publish(ros, kind, body())
     got = gather(ros, feed)
     position, quaternion = wander((got.stamps_ns - EPOCH_NS) / 1e9)
@@ -70,31 +71,31 @@ def test_the_type_of_a_late_best_effort_topic_is_found(ros, kind):
 
 def test_the_only_candidate_is_used_and_said_and_the_samplers_topic_is_none(ros):
     publish(ros, POSE_STAMPED, body(""), body("", "/pose_sampler/pose"))
-    feed = TopicMocapFeed(ros.node, SETTINGS)
+    feed = VerifierInputs(ros.node, SETTINGS)
     assert gather(ros, feed).topic == "/mocap"
-    assert feed.note == "Mocap is taken from /mocap, the only candidate."
+    assert feed.pipeline.notes == ("Mocap is taken from the topic '/mocap', the only candidate.",)
 
 
 def test_several_candidates_are_listed(ros):
     publish(ros, POSE_STAMPED, body("", "/a"), body("", "/b"))
-    assert "'/a', '/b'. Set mocap_topic" in refusal(ros, TopicMocapFeed(ros.node, SETTINGS))
+    assert "'/a', '/b'. Set mocap_topic" in refusal(ros, VerifierInputs(ros.node, SETTINGS))
 
 
 def test_several_bodies_are_listed(ros):
     publish(ros, NAMED_POSE_ARRAY, body("hand"), body("wand"))
-    feed = TopicMocapFeed(ros.node, SETTINGS.replace(mocap_topic="/mocap"))
+    feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="/mocap"))
     assert "'hand', 'wand'. Set mocap_body" in refusal(ros, feed)
 
 
 def test_a_calibration_for_another_body_is_refused(ros):
     publish(ros, NAMED_POSE_ARRAY, body("hand"))
     settings = SETTINGS.replace(mocap_topic="/mocap", calibrated_for=["mocap_body=wand"])
-    assert "made for mocap_body 'wand'" in refusal(ros, TopicMocapFeed(ros.node, settings))
+    assert "made for mocap_body 'wand'" in refusal(ros, VerifierInputs(ros.node, settings))
 
 
 def test_a_topic_without_poses_is_refused(ros):
     ros.node.create_publisher(String, "/mocap", 1)
-    feed = TopicMocapFeed(ros.node, SETTINGS.replace(mocap_topic="/mocap"))
+    feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="/mocap"))
     assert "is a std_msgs/msg/String" in refusal(ros, feed)
 
 
@@ -104,7 +105,7 @@ def test_a_body_without_orientation_is_a_point_and_one_left_out_is_lost(ros):
 
     point = replace(body("tip", spoil=blink), quaternion=None)
     publish(ros, NAMED_POSE_ARRAY, point, body("waist"))
-    feed = TopicMocapFeed(ros.node, SETTINGS.replace(mocap_topic="/mocap", mocap_base_body="waist"))
+    feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="/mocap", mocap_base_body="waist"))
     got = gather(ros, feed, 30)
     assert (got.body, got.quaternion) == ("tip", None)
     odd = np.round((got.stamps_ns - EPOCH_NS) / 5e7) % 2 == 1
@@ -114,7 +115,7 @@ def test_a_body_without_orientation_is_a_point_and_one_left_out_is_lost(ros):
 
 def test_the_base_may_have_its_own_topic(ros):
     publish(ros, POSE_STAMPED, body("", "/hand"), body("", "/waist"))
-    feed = TopicMocapFeed(ros.node, SETTINGS.replace(mocap_base_topic="/waist"))
+    feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_base_topic="/waist"))
     assert (gather(ros, feed).topic, gather(ros, feed, base=True).topic) == ("/hand", "/waist")
 
 

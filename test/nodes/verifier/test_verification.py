@@ -2,38 +2,52 @@
 
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scenarios import SETTINGS, at_rest, mocap, mocap_times, ns, robot_times, shifted, wander
+from scenarios import (
+    SETTINGS,
+    at_rest,
+    bag,
+    chunks,
+    edge,
+    mocap,
+    mocap_times,
+    ns,
+    robot_times,
+    shifted,
+    wander,
+)
 
-from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.formats.spool import Spool
 from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.verifier.captures import Captures, with_captures
 from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
-from nino_pose_verify.nodes.verifier.live_run import LiveRun
 from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
 from nino_pose_verify.nodes.verifier.statuses import error_status, verdict_status
+from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.limits import Limit
 
 
 def feed(run, duration_s, motion=wander, spoil=None):
     """Feed a second at a time, and yield the rows of each."""
-    t = robot_times(duration_s, 20)
-    samples = SampleBatch(ns(t), Pose(*motion(t)), np.full(len(t), "world", object))
     seen = mocap(motion, mocap_times(duration_s, 40), 1e-5, spoil)
-    for second in range(-1, duration_s + 1):
-        start_ns, end_ns = ns([second, second + 1])
-        run.add_mocap(seen[(seen.stamps_ns >= start_ns) & (seen.stamps_ns < end_ns)])
-        run.add_samples(samples[(samples.stamps_ns >= start_ns) & (samples.stamps_ns < end_ns)])
-        yield run.advance(final=second == duration_s)
+    recording = bag([edge(motion, robot_times(duration_s, 20))], seen)
+    _, *parts = chunks(recording, ns(range(duration_s + 1)) - 1)
+    for chunk in parts:
+        run.pipeline.add(chunk)
+        rows = run.pipeline.advance(final=chunk is parts[-1])
+        run.pipeline.trim()
+        run.spool.append(rows)
+        yield rows
 
 
 @pytest.fixture
 def run(tmp_path):
-    run = LiveRun(SETTINGS, lambda: tmp_path)
+    pipeline = Pipeline(SETTINGS.replace(mocap_topic="/mocap"), live=True)
+    run = SimpleNamespace(pipeline=pipeline, spool=Spool(lambda: tmp_path))
     yield run
     run.spool.close()
 
@@ -43,9 +57,9 @@ def verdicts(run, duration_s, motion=wander, spoil=None):
     live = LiveVerdict(run.spool, SETTINGS, window_rows=400)
     for second, _ in enumerate(feed(run, duration_s, motion, spoil)):
         if second % 25 == 0:
-            live.judge(len(run.spool), run.run_info)
-    whole = evaluate(run.spool.read(run.run_info), SETTINGS)
-    return live.judge(len(run.spool), run.run_info), whole.verdict
+            live.judge(len(run.spool), run.pipeline.run_info)
+    whole = evaluate(run.spool.read(run.pipeline.run_info), SETTINGS)
+    return live.judge(len(run.spool), run.pipeline.run_info), whole.verdict
 
 
 def lost(start_s, end_s):
@@ -77,8 +91,8 @@ def test_a_long_run_with_too_little_data_does_not_pass(run, motion, spoil):
 
 def test_the_recent_past_is_a_minute_long(run):
     assert sum(map(len, feed(run, 100))) == 2000
-    segment = run.recent.segment(SETTINGS)
-    assert (segment.samples.stamps_ns[0], segment.samples.stamps_ns[-1]) == (ns(39), ns(99.95))
+    segment = run.pipeline.longest
+    assert (segment.robot.stamps_ns[0], segment.robot.stamps_ns[-1]) == (ns(39.95), ns(99.95))
     assert len(segment.mocap) < 63 * 40
 
 
@@ -106,7 +120,7 @@ def test_captures_name_their_hold_or_add_one(run):
             captures.request(lambda _: None)
         captures.add(rows, SETTINGS)
     assert [round(hold.start_s) for hold in captures.holds] == [0, 4]
-    result = evaluate(run.spool.read(run.run_info), SETTINGS)
+    result = evaluate(run.spool.read(run.pipeline.run_info), SETTINGS)
     assert [h.label for h in with_captures(result, captures.holds).holds] == [
         "capture 1, capture 2"
     ]
@@ -148,6 +162,6 @@ def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
     fault = shifted((0.03, 0, 0), end_s=30)
     for second, _ in enumerate(feed(run, 200, lambda t: wander(np.minimum(t, 100)), fault)):
         if second in (20, 100, 200):
-            cause.offer(run.recent.segment(SETTINGS), SETTINGS)
+            cause.offer(run.pipeline.longest, SETTINGS)
             history.append((cause.collect(wait=True), cause.findings[0].kind))
     assert history == [(True, "world_offset"), (False, "world_offset"), (False, "world_offset")]

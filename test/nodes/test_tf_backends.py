@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from scenarios import EPOCH_NS, edge, ns, static, wander
+from scenarios import EPOCH_NS, SETTINGS, bag, edge, ns, static, wander
 from scipy.spatial.transform import Rotation, Slerp
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.encode import encode_static, encode_transforms
 from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.nodes.topics.tf_feed import TfFeed, backend_of, new_tree
+from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
+from nino_pose_verify.pipeline.robot.source import RobotSource
 
 
 @pytest.fixture(params=["builtin", "tf2_ros"])
@@ -17,15 +17,11 @@ def feed(request):
         pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
     tree = new_tree(request.param)
     assert backend_of(tree) == request.param
-    return TfFeed(tree, ["world", "hand"])
+    return RobotSource(SETTINGS, live=True, tree=tree)
 
 
 def send(feed, *edges):
-    statics, moving = [e for e in edges if e.static], [e for e in edges if not e.static]
-    feed.add(
-        [encode_static(statics)] if statics else [],
-        list(encode_transforms(moving).messages) if moving else [],
-    )
+    feed.add(bag(edges))
 
 
 def slide(stamps_ns, xs, parent="world", child="hand", w=1.0):
@@ -112,4 +108,4 @@ def test_non_unit_quaternions_above_a_frame_are_counted_but_missing_data_is_not(
     send(feed, slide(ns([1, 2]), [0, 0], child="base", w=0.5))
     feed.tree.keep_last(0)
     send(feed, slide(ns([3]), [np.nan], parent="base"))
-    assert feed.tally("hand") == (4, 2)
+    assert feed.non_unit_quaternions == 2

@@ -1,0 +1,98 @@
+"""What a node hears in one tick, as a chunk of a recording."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+from rclpy.node import Node
+
+from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
+from nino_pose_verify.formats.inputs import with_model
+from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING
+from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.nodes.topics.subscriptions import (
+    BEST_EFFORT,
+    LATCHED,
+    RELIABLE,
+    PolledSubscription,
+    PoseSubscription,
+    resolved,
+)
+from nino_pose_verify.pipeline.robot.joints import ModelChain
+from nino_pose_verify.settings import Settings
+
+LIVE_SYSTEM = "the live system"
+
+#: Added to the name of the sampler's ~/pose, for the topic that has every pose.
+EVERY_POSE = "_all"
+
+_POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
+
+
+class Listener:
+    """Subscribes to tf, the robot's model and joints, and the pose topics that it is told to."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        named = {name: topic for name in _POSE_TOPICS if (topic := getattr(settings, name))}
+        self.settings = settings.replace(**{k: resolved(node, v) for k, v in named.items()})
+        """With the topics' full names, which are those in the chunks."""
+        self.obstacles: dict[str, str] = {}
+        """What was wrong with a topic in the latest tick."""
+        self._node, self._poses = node, dict[str, PoseSubscription]()
+        self._topics: dict[str, Topic] = {}
+        self._next = with_model(Recording(LIVE_SYSTEM, "bag"), settings)
+        if self._next.model:
+            ModelChain(self._next.model, settings, TfTree())  # Raises if it lacks the gripper.
+        self._subscriptions: dict[Role, PolledSubscription] = {}
+        role: Role
+        for role, topic, message_type, qos in (
+            ("tf_static", TF_STATIC, TF_MESSAGE, LATCHED),
+            ("tf", TF, TF_MESSAGE, RELIABLE),
+            ("robot_description", "" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
+            ("joints", settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
+            ("joint_commands", settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
+        ):
+            if topic:
+                self._subscriptions[role] = PolledSubscription(node, topic, message_type, qos)
+        self.tf_topic = self._subscriptions["tf"].topic
+        self.follow(())
+
+    def follow(self, topics: Collection[str]) -> None:
+        """Listen to ``pose_topic`` and these pose topics, and to no other."""
+        wanted = set(filter(None, (*topics, self.settings.pose_topic)))
+        for topic in self._poses.keys() - wanted:
+            self._poses.pop(topic).close()
+        for topic in sorted(wanted - self._poses.keys()):
+            self._poses[topic] = PoseSubscription(self._node, topic)
+
+    def ignore_model(self) -> None:
+        """Stop listening to all but tf and poses."""
+        for role in self._subscriptions.keys() - {"tf", "tf_static"}:
+            self._subscriptions.pop(role).close()
+
+    def take(self) -> Recording:
+        """Return what has arrived since the last call."""
+        self.obstacles, undecodable = {}, Counter[str]()
+        batches = [Messages(r, s.topic, s.type, s.take()) for r, s in self._subscriptions.items()]
+        for topic, subscription in self._poses.items():
+            try:
+                data = subscription.take()
+            except InputError as error:
+                self.obstacles[topic] = str(error)
+            else:
+                batches.append(Messages("poses", topic, subscription.type, data))
+                if data:
+                    self._topics[topic] = Topic(subscription.type, len(data))
+        empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
+        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._next.model)
+        self._next = empty
+        self.obstacles |= {name: f"messages on {name} cannot be decoded." for name in undecodable}
+        if chunk.robot_description:
+            return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)
+        return chunk

@@ -1,0 +1,148 @@
+"""The mocap side: the gripper's marker body and the base's, from topics, a table or tf."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.data.frames import refuse_other_setup
+from nino_pose_verify.data.recording import NO_BODY, NO_POSES, PoseStream, Recording, absolute
+from nino_pose_verify.data.recording_log import StreamLog
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.row_log import RowLog
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.mocap.on_tf import MocapOnTf
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.selection import pick_mocap
+from nino_pose_verify.settings import Settings
+
+#: Live, a stream whose stamps stand still has been waited for long enough after this many frames.
+_MOST_FRAMES_WAITED = 500
+
+
+class MocapSource:
+    """Gathers every body until the choice among them is sure, and then the chosen ones' frames.
+
+    A file is read to its end first. Live, topics and bodies show up one by one, so one counts as
+    the only one after a look-ahead, and then stays chosen.
+    """
+
+    def __init__(self, settings: Settings, *, live: bool, tree: TfTree | None = None) -> None:
+        self.chosen: list[PoseStream] = []
+        """The gripper's body and any base body, without their frames."""
+        self.passes: list[list[RowLog[PoseStream]]] = []
+        """For each chosen body, its frames as they came in each pass over time."""
+        self.recording = Recording("", "bag")
+        """The latest chunk, without its streams."""
+        self.on_tf: MocapOnTf | None = None
+        self._tree, self._patience = tree, Patience.of(settings, live=live)
+        self._offered = StreamLog()
+        self._rewinds: Rewinds[tuple[int, str]] = Rewinds()
+        self.reset(settings)
+
+    @property
+    def offered(self) -> list[PoseStream]:
+        """Every body that has been seen, live only with the frames that are new."""
+        return [stream for stream in self._offered.streams if stream.body != NO_BODY]
+
+    def add(self, chunk: Recording, settings: Settings) -> None:
+        """Add the next chunk."""
+        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics)
+        if settings.mocap_frame and chunk.kind == "bag":
+            self.on_tf = self.on_tf or MocapOnTf(settings, self._patience, self._tree)
+            self._offered.add(self.on_tf.add(chunk.transforms))
+        else:
+            self._offered.add([replace(stream, frames=None) for stream in chunk.streams])
+
+    def gather(self, settings: Settings, *, final: bool) -> None:
+        """Put on offer what has been waiting in tf."""
+        if self.on_tf:
+            self.on_tf.refuse_robot_link(settings.gripper_frame)
+            if final:
+                self._offered.add(self.on_tf.add((), final=True))
+
+    def advance(self, settings: Settings, *, final: bool) -> None:
+        """Pass the new frames on. Raise while the bodies cannot be chosen or used."""
+        patience = self._patience.until() if final else self._patience
+        self.gather(settings, final=final)
+        if not (self.chosen or self._choose(settings, patience)):
+            return
+        streams = {}
+        for log in self._offered:
+            name = log.rows.topic, log.rows.body
+            for index, body in enumerate(self.chosen):
+                if name == (body.topic, body.body):
+                    streams[index, body.name or self.recording.path] = log.rows
+            if patience.live:
+                log.take()
+        for number, parts in enumerate(self._rewinds.split(streams, patience)):
+            for (index, _), part in parts.items():
+                self.passes[index] += [RowLog(part[:0])] * (number > 0)
+                self.passes[index][-1].append(part)
+
+    def reset(self, settings: Settings) -> None:
+        """Drop the frames so far."""
+        bodies = self.chosen or [NO_POSES] * (1 + settings.has_base_body)
+        self.passes = [[RowLog(body)] for body in bodies]
+
+    def keep_last(self, span_ns: int) -> None:
+        """Drop what is older."""
+        for log in (*self._offered, *(logs[-1] for logs in self.passes)):
+            log.keep_last(span_ns)
+        if self.on_tf:
+            self.on_tf.tree.keep_last(span_ns)
+
+    def pick(self, settings: Settings) -> list[PoseStream]:
+        """Return the gripper's body and any base body among those on offer, or raise."""
+        if self.on_tf is None:
+            marker, base = pick_mocap(replace(self.recording, streams=self.offered), settings)
+            return [marker] if base is None else [marker, base]
+        found = {stream.body: stream for stream in self.offered}
+        for frame in self.on_tf.frames:
+            if frame not in found:
+                raise InputError(
+                    f"{self.recording.path} has no mocap on tf: {self.on_tf.missing_link(frame)}. "
+                    "Check mocap_frame and mocap_origin_frame."
+                )
+        return [found[frame] for frame in self.on_tf.frames]
+
+    def newcomers(self, settings: Settings) -> str:
+        """Say which bodies turned up after the choice, if it could not be made among them now."""
+        try:
+            self.pick(settings)
+        except InputError:
+            names = {body.name for body in self.chosen}
+            later = listing(each.name for each in self.offered if each.name not in names)
+            return f"{later} turned up after mocap was chosen. Set mocap_topic and mocap_body."
+        return ""
+
+    def _choose(self, settings: Settings, patience: Patience) -> bool:
+        heard = {stream.topic or stream.body for stream in self.offered}
+        named = {absolute(settings.mocap_topic), absolute(settings.mocap_base_topic)} - {""}
+        if patience.live and not (
+            heard and heard >= {*(self.on_tf.frames if self.on_tf else named)}
+        ):
+            return False
+        is_ripe = patience.final or any(
+            len(each) > _MOST_FRAMES_WAITED or np.ptp(each.stamps_ns) >= patience.look_ahead_ns
+            for each in filter(None, self.offered)
+        )
+        try:
+            bodies = self.pick(settings)
+            if bodies[-1].quaternion is None and len(bodies) > 1:
+                raise InputError(
+                    f"the base body {bodies[1].name!r} has no orientation. "
+                    "Track it as a rigid body."
+                )
+        except InputError:
+            if is_ripe:
+                raise
+            return False
+        is_named = settings.mocap_topic and (settings.mocap_body or not bodies[0].body)
+        if is_ripe or is_named or self.on_tf:
+            refuse_other_setup(settings, bodies[0].name, bodies[1].name if bodies[1:] else "")
+            self.chosen = [body[:0] for body in bodies]
+            self.reset(settings)
+        return bool(self.chosen)

@@ -1,0 +1,46 @@
+"""How long a stage waits for data that has not come."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, to_ns
+from nino_pose_verify.settings import Settings
+
+#: A stamp this far behind the one before it is a rewind. Less is a late message.
+REWIND_NS = NS_PER_S
+
+
+@dataclass(frozen=True)
+class Patience:
+    """A stamp is decided once every stream that it needs has reached it.
+
+    A file can wait for as long as that takes, and for late messages too. A live system gives up on
+    a stream once another is ``look_ahead_ns`` further. Both go by stamps and never by the time of
+    arrival, so that the cuts between batches do not matter.
+    """
+
+    live: bool
+    look_ahead_ns: int
+    forced_ns: int = -NEVER_NS
+    """Stamps up to this are decided now, since their stream ends here."""
+
+    @classmethod
+    def of(cls, settings: Settings, *, live: bool) -> Patience:
+        """Return the patience while data keeps coming."""
+        return cls(live, max(REWIND_NS, 2 * to_ns(settings.max_tf_gap_s)))
+
+    def until(self, stamp_ns: int = NEVER_NS) -> Patience:
+        """Return the patience that waits no longer for stamps up to this one, or for any."""
+        return Patience(self.live, self.look_ahead_ns, max(stamp_ns, self.forced_ns))
+
+    @property
+    def final(self) -> bool:
+        """Whether nothing is waited for."""
+        return self.forced_ns == NEVER_NS
+
+    def ready_ns(self, newest_ns: int, complete_ns: int) -> int:
+        """Return the last stamp to decide, of a stream whose needs are met to ``complete_ns``."""
+        if self.live:
+            return max(complete_ns, newest_ns - self.look_ahead_ns, self.forced_ns)
+        return max(min(complete_ns, newest_ns) - REWIND_NS, self.forced_ns)

@@ -1,0 +1,267 @@
+"""The one way from recordings to a comparison: for files, for live messages and for arrays."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Literal
+
+from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline import notes, refusals
+from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
+from nino_pose_verify.pipeline.robot.choice import with_reported
+from nino_pose_verify.pipeline.robot.joints import JointTrack
+from nino_pose_verify.pipeline.robot.source import Record, RobotSource
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings import Settings
+
+#: How much of its raw pairs a live pipeline keeps, for a diagnosis.
+RECENT_NS = 60 * NS_PER_S
+
+Side = Literal["robot", "mocap"]
+
+
+class Pipeline:
+    """One gripper. Every choice of topic, body, orientation, rate and stand-in is made below here.
+
+    However a recording is cut into chunks, the rows are the same. The pipeline keeps the raw
+    pairs, so that frames can be fitted to them and they can be compared again.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        live: bool = False,
+        separate_mocap: bool = False,
+        new_tree: Callable[[], TfTree] = TfTree,
+        record: Record | None = None,
+        on_error: Callable[[Side, InputError], None] | None = None,
+    ) -> None:
+        """With ``on_error``, input that one side cannot use goes there, and the other goes on."""
+        self._live, self._separate, self._on_error = live, separate_mocap, on_error
+        if not separate_mocap:
+            refusals.refuse_same_topic(settings)
+        of_robot = settings if record else settings.replace(gaze_frame="")
+        self._given = settings
+        self.robot = RobotSource(of_robot, live=live, tree=new_tree(), record=record)
+        self.mocap = MocapSource(settings, live=live, tree=new_tree())
+        self.refusal = ""
+        """Why a live pipeline takes no more mocap, if it has turned out to be the robot's own."""
+        self._read_notes: dict[str, None] = {}
+        self._incomplete = self._finished = False
+        self._pairing: Pairing | None = None
+
+    @classmethod
+    def of(
+        cls,
+        chunks: Iterable[Recording],
+        settings: Settings,
+        mocap_chunks: Iterable[Recording] | None = None,
+    ) -> Pipeline:
+        """Return the pipeline of a whole recording, and of a separate one of mocap if given."""
+        pipeline = cls(settings, separate_mocap=mocap_chunks is not None)
+        pipeline.read(chunks, mocap_chunks or ())
+        refusals.refuse_no_samples(pipeline.robot)
+        return pipeline
+
+    def read(self, chunks: Iterable[Recording], mocap_chunks: Iterable[Recording] = ()) -> None:
+        """Add every chunk of a file, and of any separate mocap file, and finish."""
+        for chunk in chunks:
+            self.add(chunk)
+        with self._guard("robot"):
+            self.robot.finish()
+        for chunk in mocap_chunks:
+            self._note(chunk)
+            with self._guard("mocap"):
+                self.mocap.add(refusals.as_mocap_file(chunk, self.robot), self.settings)
+        self._finish_mocap()
+
+    def add(self, recording: Recording) -> None:
+        """Add the next chunk. Static tf and the robot's model should be in the first."""
+        self._note(recording)
+        if recording.kind == "postures":
+            # Rows are paired by their number, which no rate or offset may disturb.
+            timeless = {"sample_rate_hz": None, "mocap_delay_s": 0, "mocap_clock_offset_s": 0}
+            self._given = self._given.replace(**timeless)
+            self.robot.use(self.robot.settings.replace(**timeless))
+        with self._guard("robot"):
+            recording = with_reported(recording, self._given, holds_mocap=not self._separate)
+            self.robot.add(recording)
+        if not (self._separate or self.refusal):
+            with self._guard("mocap"):
+                self.mocap.add(recording, self._given)
+
+    def advance(self, *, final: bool = False) -> Comparison:
+        """Return the rows that can now be decided. ``final`` says that nothing more will come."""
+        if final and not self._finished:
+            self.read(())
+        elif self._live and not self.refusal:
+            with self._guard("mocap"):
+                self.mocap.advance(self._given, final=False)
+        if not (self._live or final):
+            return NO_ROWS
+        self._pairing = self._pairing or Pairing(self.robot, self.mocap, self.settings)
+        return self._rows(self._pairing, final)
+
+    def compare(self, settings: Settings) -> Comparison:
+        """Return every pair that is kept as compared under other frames or another time offset."""
+        return self._rows(Pairing(self.robot, self.mocap, settings), final=True)
+
+    def trim(self) -> None:
+        """Drop what a live pipeline no longer needs, and look for a copy of mocap in the rest."""
+        for part in (self.robot, self.mocap):
+            part.keep_last(RECENT_NS)
+        if self._pairing:
+            self._pairing.comparator.keep_last(RECENT_NS)
+            self._pairing.forget_earlier_passes()
+        self._refuse_copy()
+
+    def reset(self) -> None:
+        """Drop the pairs so far, and keep the choices."""
+        self.robot.reset()
+        self.mocap.reset(self._given)
+        self._pairing = None
+
+    @property
+    def settings(self) -> Settings:
+        """Those given, with whatever the recording has settled."""
+        gripper = self.robot.settings.gripper_frame
+        if gripper != self._given.gripper_frame:
+            self._given = self._given.replace(gripper_frame=gripper)
+        return self._given
+
+    @property
+    def run_info(self) -> RunInfo:
+        """What holds for all the rows that `advance` has returned."""
+        return self._run_info(self._pairing) if self._pairing else RunInfo()
+
+    @property
+    def segments(self) -> list[Segment]:
+        """The raw pairs that are kept: a segment for each of the robot's passes over time."""
+        arm, segments = self.robot.feedback.arm, []
+        for number, log in enumerate(self.robot.passes):
+            marker, *base = (body.rows for body in bodies_of(self.robot, self.mocap, number))
+            has_joints = arm and log.rows.joints is not None
+            segments.append(
+                replace(
+                    Segment.of(log.rows, marker, self.settings),
+                    base=base[0] if base else None,
+                    feedback=JointTrack(arm.chain, log.rows) if arm and has_joints else None,
+                    calculated_stands_in=self.robot.stands_in,
+                    is_posture_table=self.robot.recording.kind == "postures",
+                    silence=self._silence,
+                )
+            )
+        return segments
+
+    @property
+    def longest(self) -> Segment:
+        """The segment with the most reported poses."""
+        return max(self.segments, key=lambda segment: len(segment.robot))
+
+    @property
+    def reading_notes(self) -> tuple[str, ...]:
+        """What the readers have said about the chunks."""
+        return tuple(self._read_notes)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """How the inputs were read, and what was chosen from them."""
+        said = [*self._read_notes, *notes.robot_notes(self.robot), *notes.tf_notes(self.robot)]
+        if self.mocap.chosen:
+            said += [notes.mocap_choice(self.mocap, self.settings)]
+            said += [self.mocap.newcomers(self.settings), self.refusal]
+            said += notes.segment_notes(self.segments, self.settings, live=self._live)
+        return tuple(dict.fromkeys(filter(None, said)))
+
+    @property
+    def inputs(self) -> dict[str, str | bool | None]:
+        """Where the data comes from, for the results."""
+        source = notes.describe(self.mocap.chosen[0], self.settings) if self.mocap.chosen else ""
+        return {
+            "input": self.robot.recording.path,
+            "mocap": self.mocap.recording.path if self._separate else None,
+            "robot": notes.origin(self.robot),
+            "mocap_source": source or self.mocap.recording.path,
+            "incomplete": self._incomplete,
+        }
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The name of each sample of a posture table."""
+        table = self.robot.recording
+        if table.kind != "postures":
+            return ()
+        rows = self.robot.passes[0].rows.stamps_ns // POSTURE_SPACING_NS
+        return tuple(table.labels[row] if table.labels else str(row + 1) for row in rows)
+
+    @property
+    def _silence(self) -> Literal["all", "gaps", "none"]:
+        if not self._separate:
+            return "all"
+        return "gaps" if self.robot.recording.kind in ("bag", "sampler") else "none"
+
+    @contextlib.contextmanager
+    def _guard(self, side: Side) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if self._on_error is None:
+                raise
+            self._on_error(side, error)
+
+    def _note(self, chunk: Recording) -> None:
+        self._read_notes |= dict.fromkeys(chunk.notes)
+        self._incomplete |= chunk.incomplete
+
+    def _finish_mocap(self) -> None:
+        self._finished = True
+        with self._guard("mocap"):
+            if not self.refusal:
+                self.mocap.advance(self.settings, final=True)
+            if self._separate:
+                refusals.refuse_lone_rewind(self.robot, self.mocap)
+        self._refuse_copy()
+        if not self._live:
+            self.robot.tree.forget_history()
+
+    def _refuse_copy(self) -> None:
+        if self._separate or self.mocap.on_tf or self.refusal:
+            return
+        copy = ""
+        with self._guard("robot"):
+            copy = refusals.copy_of_mocap(self.robot, self.mocap.passes[0][-1].rows)
+        if copy and self._live:
+            self.refusal = copy
+            self.reset()
+        elif copy:
+            with self._guard("mocap"):
+                raise InputError(copy)
+
+    def _rows(self, pairing: Pairing, final: bool) -> Comparison:
+        rows = joined(NO_ROWS, pairing.advance(final=final))
+        # The gaps in a table of the robot's poses are no silence of the robot's.
+        silence_ns = rows.silence_ns * 0 if self._silence == "none" else rows.silence_ns
+        return replace(rows, silence_ns=silence_ns, run_info=self._run_info(pairing))
+
+    def _run_info(self, pairing: Pairing) -> RunInfo:
+        robot, run_info = self.robot, pairing.comparator.run_info
+        trailing_ns = run_info.trailing_silence_ns
+        return replace(
+            run_info,
+            calculated_stands_in=robot.stands_in,
+            unusable_rows=robot.unusable_rows,
+            trailing_silence_ns=min(trailing_ns, robot.runs_on_ns)
+            if self._separate
+            else trailing_ns,
+        ).with_robot_quaternions(
+            sum(len(log) + log.dropped for log in robot.passes), robot.non_unit_quaternions
+        )

@@ -1,0 +1,89 @@
+"""Pairs of sides that cannot be compared, above all a robot with itself."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.data.recording import PoseStream, Recording, absolute
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.timeline import bracket
+from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
+from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.settings import Settings
+
+#: Over a minute of frames tells a copy as surely as all of them.
+_FRAMES_FOR_COPY = 20_000
+
+
+def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
+    """Return a separate file with its poses as mocap's, or raise if it cannot go with the robot."""
+    recording = robot.recording
+    if separate.reported is not None and not separate.streams:
+        separate = replace(separate, streams=[separate.reported], reported=None)
+    if (separate.kind == "postures") != (recording.kind == "postures"):
+        timeless = separate if separate.kind == "postures" else recording
+        raise InputError(
+            f"{timeless.path} has no time column, so its rows cannot be paired with timed poses. "
+            "Add one, or put joints and measurements in one posture table."
+        )
+    if recording.kind == "postures":
+        rows = sum(map(len, robot.table_ns[0]))
+        if any(len(stream) != rows for stream in separate.streams):
+            raise InputError(
+                f"{recording.path} has {rows} postures and {separate.path} has "
+                f"{len(separate.streams[0])}. They are paired by row, so give both the same rows."
+            )
+    return separate
+
+
+def refuse_lone_rewind(robot: RobotSource, separate: MocapSource) -> None:
+    """Raise if a separate file has more passes over time than the robot's."""
+    if len(separate.passes[0]) > len(robot.passes):
+        raise InputError(
+            f"time runs backwards in {separate.recording.path}, but not in {robot.recording.path}. "
+            "Sort its rows by time, or export one recording at a time."
+        )
+
+
+def refuse_no_samples(robot: RobotSource) -> None:
+    """Raise, naming the missing link, if the robot's side gave no pose at all."""
+    if not any(map(len, robot.passes)):
+        why = (robot.on_tf and robot.sampler.missing_link) or "it has no valid pose"
+        raise InputError(
+            f"{robot.recording.path} gives no pose of the gripper: {why}. "
+            "Check reference_frame and gripper_frame with 'nino-verify doctor'."
+        )
+
+
+def refuse_same_topic(settings: Settings) -> None:
+    """Raise if the settings name one body for both sides."""
+    same_topic = settings.mocap_topic and absolute(settings.mocap_topic) == absolute(
+        settings.pose_topic
+    )
+    if same_topic and len({settings.pose_body, settings.mocap_body} - {""}) < 2:
+        raise InputError(
+            f"pose_topic and mocap_topic are both {settings.pose_topic!r}, so the robot would be "
+            "compared with itself. Change one."
+        )
+
+
+def copy_of_mocap(robot: RobotSource, marker: PoseStream) -> str:
+    """Say so if the robot's side repeats mocap's very noise, as a driver's own tf frame does."""
+    child = robot.sampler.clock
+    if not (child and robot.on_tf):
+        return ""
+    edge, seen = robot.tree.edges[child], present(marker.position, marker.quaternion)
+    seen &= (marker.stamps_ns >= edge.stamps_ns[0]) & (marker.stamps_ns <= edge.newest_ns)
+    rows = np.flatnonzero(seen)[-_FRAMES_FOR_COPY:]
+    nearest = bracket(edge.stamps_ns, marker.stamps_ns[rows]).before
+    copied = (edge.poses.position_m[nearest] == marker.position[rows]).all(axis=1)
+    if not (copied.sum() > 0.9 * len(copied) and noise_onset(marker.position[rows], copied)):
+        return ""
+    return (
+        f"{robot.settings.pose_topic or child!r} holds the same poses as {marker.name!r}, noise "
+        "and all, so mocap would be compared with itself. Name the robot's own frame or topic, "
+        "and give the mocap body a name that the robot does not use."
+    )

@@ -1,0 +1,103 @@
+"""Where the robot's pose comes from, and what to say if it comes from nowhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nino_pose_verify.data.recording import NO_BODY, PoseStream, Recording, absolute
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.selection import on_topic, pick_body
+from nino_pose_verify.settings import Settings
+
+
+class PoseTopic:
+    """The robot's body on ``pose_topic``: the one that is named, or the only one so far."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._topic = settings, absolute(settings.pose_topic)
+        self._bodies: dict[str, PoseStream] = {}
+
+    def poses(self, streams: Sequence[PoseStream]) -> PoseStream | None:
+        """Return the robot's poses among a chunk's streams, if it has any."""
+        offered = {s.body: s for s in streams if s.topic == self._topic and s.body != NO_BODY}
+        for body, stream in offered.items():
+            if body not in self._bodies or stream.quaternion is not None:
+                self._bodies[body] = stream[:0]
+        try:
+            own = offered.get(self._pick().body)
+        except InputError:  # The body may yet turn up.
+            return None
+        return own if own and own.quaternion is not None else None
+
+    def check(self, recording: Recording | None = None) -> None:
+        """Raise if what has come gives no pose. With the whole recording, also if nothing has."""
+        if recording is not None:
+            on_topic(
+                replace(recording, streams=[*self._bodies.values()]), self._topic, "pose_topic"
+            )
+        if self._bodies and (stream := self._pick()).quaternion is None:
+            raise InputError(
+                f"{stream.name!r} holds positions only, and the robot's side needs whole poses. "
+                "Set pose_topic to a topic with orientations."
+            )
+
+    def _pick(self) -> PoseStream:
+        where = f"the topic {self._settings.pose_topic!r}"
+        return pick_body([*self._bodies.values()], self._settings.pose_body, "pose_body", where)
+
+
+def with_recorded_gripper(recording: Recording, settings: Settings) -> Settings:
+    """Return the settings with the gripper that a sampler's recording names."""
+    recorded, wanted = recording.gripper_frame, settings.gripper_frame
+    if recorded and wanted and recorded != wanted:
+        raise InputError(
+            f"{recording.path} is a recording of {recorded!r}, but gripper_frame is {wanted!r}. "
+            "Change it, or record that frame."
+        )
+    return settings if wanted or settings.pose_topic else settings.replace(gripper_frame=recorded)
+
+
+def possible_grippers(tree: TfTree, settings: Settings) -> list[str]:
+    """Return the ends of the tf tree that are not mocap's."""
+    return [f for f in tree.leaves if f not in (settings.mocap_frame, settings.mocap_base_body)]
+
+
+def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool) -> Recording:
+    """Move the robot's body of a table out of its streams, into ``reported``."""
+    if recording.kind == "bag" or recording.reported is not None:
+        return recording
+    streams, wanted = list(recording.streams), settings.pose_body
+    if not wanted and recording.model is not None and recording.joints is not None:
+        return recording
+    if holds_mocap and not wanted:
+        mocap_bodies = (settings.mocap_body, settings.mocap_base_body)
+        streams = [stream for stream in streams if stream.body not in mocap_bodies]
+        if not settings.mocap_body or len(streams) != 1:
+            return recording
+    reported = pick_body(streams, wanted, "pose_body", recording.path)
+    others = [stream for stream in recording.streams if stream is not reported]
+    return replace(recording, reported=reported, streams=others)
+
+
+def no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
+    """Say why neither tf, nor a topic, nor joints give the robot's pose."""
+    path = recording.path
+    if recording.kind != "bag":
+        return (
+            f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
+            "with pose_body, or set robot_model if it has joint columns."
+        )
+    if not tree.edges:
+        return (
+            f"{path} has no tf; its topics are {listing(recording.topics)}. "
+            "Set pose_topic, or robot_model if it has joint states."
+        )
+    if settings.gripper_frame:
+        missing = tree.missing_link(settings.compared_frame, settings.gripper_frame, 0)
+        return (
+            f"{path}: {missing}. Set gripper_frame to one of the {len(tree.frames)} frames "
+            "that 'nino-verify doctor' draws."
+        )
+    return f"set gripper_frame. The ends of the tf tree in {path} are {listing(tree.leaves)}."

@@ -1,0 +1,113 @@
+"""Joint feedback: the joints at each reported pose, or the pose itself where none is reported."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.data.samples import SampleBatch
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.robot.joints import JointHistory, ModelChain, calculate
+from nino_pose_verify.settings import Settings
+
+if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.model import RobotModel
+
+JOINTS, COMMANDS = "the joint states", "the commands"
+
+#: Live, joint states must run this long without tf for the gripper before they stand in for it.
+_TF_WAIT_NS = 5 * NS_PER_S
+
+
+class Feedback:
+    """The model's chain to the gripper, and the history of its joints and their commands."""
+
+    def __init__(self, settings: Settings, tree: TfTree) -> None:
+        self.settings = settings
+        self.model: RobotModel | None = None
+        self.arm: ModelChain | None = None
+        self.histories = {JOINTS: JointHistory(), COMMANDS: JointHistory()}
+        self.offered: dict[str, None] | None = None
+        """The names of the joints that have come, or None if the recording has no joint states."""
+        self.stands_in = False
+        """Whether poses have been calculated for want of reported ones."""
+        self._tree = tree
+        self._unfit = ""
+        self._calculated_ns = -NEVER_NS
+
+    @property
+    def missing(self) -> list[str]:
+        """The chain's joints of which no position has come."""
+        names = self.arm.chain.joint_names if self.arm else ()
+        return [name for name in names if name not in self.histories[JOINTS].logs]
+
+    def obstacle(self, path: str) -> str:
+        """Say why the model gives no pose, or nothing if it does or there is none."""
+        if self.model is not None and not self.offered:
+            return (
+                f"{path} has no joint feedback for the robot model. Record "
+                f"{self.settings.joint_states_topic}, or give a table a column for each joint."
+            )
+        if self.arm and self.missing:
+            return (
+                f"{path} has no positions of {listing(self.missing)}, which lie between "
+                f"{self.arm.anchor!r} and the gripper. It has {listing(self.offered or ())}."
+            )
+        return self._unfit
+
+    def find_chain(self) -> None:
+        """Find the chain anew, since the model or the shape of tf has changed."""
+        if self.model is not None:
+            try:
+                self.arm, self._unfit = ModelChain(self.model, self.settings, self._tree), ""
+            except InputError as error:
+                self.arm, self._unfit = None, str(error)
+
+    def add(self, name: str, joints: JointStream, *, rewound: bool) -> None:
+        """Add `JOINTS` or `COMMANDS`."""
+        names = self.arm.chain.joint_names if self.arm else ()
+        self.histories[name].add(joints, names, rewound=rewound)
+        if rewound and name == JOINTS:
+            self._calculated_ns = -NEVER_NS
+
+    def end_ns(self, name: str) -> list[int]:
+        """Return how far each joint of `JOINTS` or `COMMANDS` has come."""
+        return self.histories[name].newest_ns(self.histories[name].logs)
+
+    def complete_until_ns(self, *, expected: bool) -> int:
+        """Return how far the joints have come. Missing ones count only if they are ``expected``."""
+        if self.arm is None or (self.missing and not expected):
+            return NEVER_NS
+        return -NEVER_NS if self.missing else self.arm.complete_until_ns(self.histories[JOINTS])
+
+    def with_joints(self, samples: SampleBatch) -> SampleBatch:
+        """Return the samples with the joints, commands and anchor at their stamps, if known."""
+        if self.arm is None or self.offered is None or self.missing:
+            return samples
+        chain, stamps_ns, commands = self.arm.chain, samples.stamps_ns, self.histories[COMMANDS]
+        held = commands.at(chain, stamps_ns, self.settings, hold=True) if commands.logs else None
+        q = self.histories[JOINTS].at(chain, stamps_ns, self.settings)
+        return replace(samples, joints=q, commands=held, anchor=self.arm.anchor_at(stamps_ns))
+
+    def as_reported(self, patience: Patience) -> PoseStream | None:
+        """Return the new calculated poses, at the stamps of the joint nearest the gripper."""
+        if self.arm is None or self.missing or not self.arm.chain.joint_names:
+            return None
+        chain, joints = self.arm.chain, self.histories[JOINTS]
+        stamps_ns = joints.logs[chain.joint_names[-1]].rows.stamps_ns
+        waits = patience.live and not patience.final and np.ptp(stamps_ns) < _TF_WAIT_NS
+        self.stands_in |= not waits
+        if not self.stands_in:
+            return None
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.arm.complete_until_ns(joints))
+        stamps_ns = stamps_ns[(stamps_ns > self._calculated_ns) & (stamps_ns <= ready_ns)]
+        self._calculated_ns = int(stamps_ns.max(initial=self._calculated_ns))
+        q = joints.at(chain, stamps_ns, self.settings)
+        X_WG, known = calculate(chain, q, self.arm.anchor_at(stamps_ns))
+        return PoseStream(stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)[known]

@@ -1,0 +1,98 @@
+"""Which edges of tf are kept: those above the frames that matter."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.pipeline.patience import REWIND_NS
+
+#: A parent and a child.
+Link = tuple[str, str]
+
+#: Live, a static link can come seconds late, and show that an edge was needed all along.
+_LIVE_BACKLOG = 100
+
+
+class TfEdges:
+    """Fills a tree with the history of the edges above ``frames``, and one transform of the rest.
+
+    A batch goes through `learn`, then `select`, then `insert` for each pass over time in it.
+    """
+
+    def __init__(self, tree: TfTree, frames: Iterable[str], *, live: bool) -> None:
+        self.tree = tree
+        self.links: dict[str, set[str]] = {}
+        """The parents that each frame has had."""
+        self._wanted = {frame.removeprefix("/") for frame in frames if frame}
+        self._outlined: set[str] = set()
+        self._backlog: dict[Link, deque[Transforms]] = {}
+        self._most_batches = _LIVE_BACKLOG if live else 1
+
+    def learn(self, transforms: Sequence[Transforms]) -> bool:
+        """Add static edges and the shape of the tree, and return whether that has changed."""
+        changed = False
+        for each in transforms:
+            parent, child = _link(each)
+            edge = self.tree.edges.get(child)
+            # A frame that is published both ways moves.
+            if (edge is None or edge.static) and len(each.stamps_ns):
+                first = int(np.argmax(each.acceptable()))
+                self.tree.add(each if each.static else each[first : first + 1])
+                self._outlined |= set() if each.static else {child}
+                changed |= child in self.tree.edges
+            if parent not in self.links.setdefault(child, set()):
+                self.links[child].add(parent)
+                changed = True
+                if child in self._wanted:
+                    self.want(parent)
+        return changed
+
+    def want(self, frame: str) -> None:
+        """Keep the edges above one more frame."""
+        self._wanted |= self.above(frame.removeprefix("/"))
+
+    def above(self, frame: str) -> set[str]:
+        """Return a frame and every ancestor that it has had, also if they form a loop."""
+        found, pending = set(), [frame]
+        while pending:
+            if (frame := pending.pop()) not in found:
+                found.add(frame)
+                pending += self.links.get(frame, ())
+        return found
+
+    def select(self, transforms: Sequence[Transforms]) -> dict[Link, Transforms]:
+        """Return the moving transforms that are wanted, with any backlog of theirs."""
+        for each in transforms:
+            if not each.static:
+                link = _link(each)
+                most = None if link[1] in self._wanted else self._most_batches
+                self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
+        for child in self._outlined & self._wanted:
+            self._outlined.remove(child)
+            self.tree.forget(child)
+        wanted = {k: self._backlog.pop(k) for k in list(self._backlog) if k[1] in self._wanted}
+        return {link: joined(parts.popleft(), parts) for link, parts in wanted.items()}
+
+    def end_ns(self, links: Iterable[Link]) -> list[int]:
+        """Return how far each of these edges has come."""
+        edges = self.tree.moving(child for _, child in links)
+        return [self.tree.edges[child].newest_ns for child in edges]
+
+    def insert(self, transforms: Transforms, *, rewound: bool = False) -> None:
+        """Add transforms to the tree. An edge whose time has run backwards starts afresh."""
+        link = _link(transforms)
+        if rewound and any(
+            end > transforms.stamps_ns[0] + REWIND_NS for end in self.end_ns([link])
+        ):
+            self.tree.forget(link[1])
+        self.tree.add(transforms)
+
+
+def _link(transforms: Transforms) -> Link:
+    return transforms.parent.removeprefix("/"), transforms.child.removeprefix("/")
