@@ -17,6 +17,7 @@ _MUCH_LOST = 0.05
 _FAR_M = 50
 #: In slower or shorter streams, motion cannot be told from noise.
 _SHOWS_NOISE_HZ, _SHOWS_NOISE_FRAMES = 9, 10
+_STRETCH, _MOST_FRAMES = 100, 50_000
 
 
 def title(stream: PoseStream) -> str:
@@ -40,7 +41,10 @@ def stream_lines(
 ) -> list[Line]:
     """Examine a stream that verification would use. ``paired`` says it has the robot's stamps."""
     track = clean(stream, settings, is_posture_table=is_posture_table)
-    usable, said = track.usable(), overview(stream, is_posture_table=is_posture_table)
+    # Stretches from all over a long stream show its noise as well as all of it would.
+    stretch = np.arange(len(track)) // _STRETCH % (1 + len(track) // _MOST_FRAMES) == 0
+    usable = track[stretch | (np.cumsum(track.status <= Status.HELD) <= _STRETCH)].usable()
+    said = overview(stream, is_posture_table=is_posture_table)
     if not usable:
         message = f"{said}, and the marker is lost in all of them."
         return [Line("failure", message, "Check that the mocap system tracks this body.")]

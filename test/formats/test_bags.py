@@ -161,11 +161,11 @@ def test_bags_are_recognised_by_content(tmp_path):
 
 @pytest.mark.usefixtures("small_batches")
 def test_a_bag_is_read_once_in_chunks_and_tf_only_if_asked_for(tmp_path):
-    path = record(tmp_path / "run", robot_messages(range(30)))
+    path = record(tmp_path / "run", robot_messages(range(3000)))
     steps = []
     chunks = list(bag_chunks(path, progress=lambda done, _: steps.append(done)))
     lengths = [len(e.stamps_ns) for chunk in chunks for e in chunk.transforms if e.child == "arm"]
-    assert (sum(lengths), len(lengths) > 1) == (30, True)
+    assert (sum(lengths), len(lengths) > 1) == (3000, True)
     assert steps == sorted(steps), "the bag was read twice"
     assert not read_bag(path, Selection(tf=False)).transforms
 

@@ -1,13 +1,29 @@
 """A live run, its replay through the nodes, and verify on its bag give the same numbers."""
 
+from dataclasses import replace
+
 import numpy as np
-from nodes.node_runs import columns, folder_of, result_in, rows_of, start_both, stop_quietly
-from ros_support import Driver
+import pytest
+from nodes.node_runs import (
+    VERIFIER,
+    columns,
+    folder_of,
+    result_in,
+    rows_of,
+    start_both,
+    stop_quietly,
+)
+from ros_support import Driver, need_ros
+from scenarios import bag, edge, mocap, robot_times, shifted, wander
+from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.api import verify
+from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.formats.bags.reader import read_bag
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
+from nino_pose_verify.report.document import result_document
 from nino_pose_verify.report.files import write_results
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.settings import SimSettings
@@ -74,3 +90,55 @@ def test_live_replay_and_bag_pick_the_same_stamps_and_agree(ros, tmp_path):
         )
         checks = {check["name"]: check["outcome"] for check in result_in(folder)["checks"]}
         assert checks["calculated_pose"] == "pass"
+
+
+T, MOCAP_T = robot_times(6), np.arange(-2, 6.1, 1 / 120)
+ROBOT = [edge(wander, T)]
+
+
+def turned_once_it_has_an_orientation():
+    def spoil(t, _, q):
+        q[:] = (Rotation.from_quat(q) * Rotation.from_euler("x", 29, degrees=True)).as_quat()
+        q[t < 1] = np.nan
+
+    body = replace(mocap(wander, MOCAP_T, 0.0002, spoil), body="hand")
+    return replace(bag(ROBOT, body), topics={"/mocap": Topic(NAMED_POSE_ARRAY, 1)})
+
+
+def spike():
+    return bag(ROBOT, mocap(wander, MOCAP_T, 0.0002, shifted((0.02, 0, 0), 3.025, 3.075)))
+
+
+def in_millimetres():
+    seen = mocap(wander, MOCAP_T, 0.0002)
+    return bag(ROBOT, replace(seen, position=1000 * seen.position))
+
+
+@pytest.mark.parametrize(
+    ("make", "changes", "total", "finding"),
+    [
+        (turned_once_it_has_an_orientation, {}, 600, "tool_offset"),
+        (spike, {"judged_statistic": "max"}, 600, None),
+        (in_millimetres, {"sample_rate_hz": 3.0}, 18, "units"),
+    ],
+)
+def test_live_and_bag_give_one_verdict_with_the_same_counts_and_findings(
+    ros, tmp_path, make, changes, total, finding
+):
+    recording = make()
+    need_ros(recording.topics["/mocap"].type.partition("/")[0])
+    write_bag(tmp_path / "bag", recording)
+    offline = result_document(verify(tmp_path / "bag", Settings(**VERIFIER, **changes)))
+    assert (offline["verdict"], offline["samples"]["total"]) == ("fail", total)
+    assert finding is None or offline["findings"][0]["kind"] == finding
+
+    nodes = start_both(ros, **changes)
+    Driver(ros, recording, {"/tf": 2, "/mocap": 1}, speed=2).finish()
+    stop_quietly(*nodes)
+    live = result_in(folder_of(ros, "pose_verifier"))
+    assert (live["verdict"], live["samples"]) == (offline["verdict"], offline["samples"])
+    assert live["judged"]["position"] == pytest.approx(offline["judged"]["position"])
+    for part, key in (("checks", "outcome"), ("findings", "kind")):
+        assert [each[key] for each in live[part]] == [each[key] for each in offline[part]]
+    recorded = rows_of(folder_of(ros, "pose_sampler") / "poses.csv")
+    assert len(recorded) == 6 * changes.get("sample_rate_hz", 10)

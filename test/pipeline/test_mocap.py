@@ -5,6 +5,7 @@ import pytest
 from scenarios import SETTINGS, at_rest, mocap, mocap_times, ns, run, shifted, through, wander
 from scipy.spatial.transform import Rotation
 
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.pipeline.mocap.validity import NO_FRAMES, MocapCleaner, Status, clean
 
 NOISE_M = 0.0002
@@ -119,9 +120,9 @@ def test_any_batching_gives_the_same_track(spoil, noise_m):
     stream = mocap(wander, mocap_times(6), noise_m, spoil)
     cleaner, track, start = MocapCleaner(SETTINGS), NO_FRAMES, 0
     for size in np.random.default_rng(0).integers(0, 6, 400):
-        track += cleaner.push(stream[start : start + size])
+        track = joined(track, [cleaner.push(stream[start : start + size])])
         start += size
-    track += cleaner.push(stream[start:], final=True)
+    track = joined(track, [cleaner.push(stream[start:], final=True)])
     assert track.status.tolist() == clean(stream, SETTINGS).status.tolist()
 
 

@@ -9,8 +9,8 @@ from __future__ import annotations
 import io
 import struct
 import zlib
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import lz4.frame
@@ -53,20 +53,25 @@ class McapFile(StorageFile):
         self._chunks: dict[int, ChunkIndex] = {}
         self._counts: dict[int, int] = {}
         if not self._read_summary():
-            self._counts = Counter(channel for channel, _ in self._scan(None))
+            counts: Counter[int] = Counter()
+            for block in self._blocks(None):
+                found: dict[int, list[bytes]] = defaultdict(list)
+                self._scan(block, found, every_channel=True)
+                counts.update({channel: len(messages) for channel, messages in found.items()})
+            self._counts = counts
         for key, channel in self._channels.items():
             topic = Topic(self._types.get(channel.schema_id, ""), self._counts.get(key, 0))
             add_topic(self.topics, absolute(channel.topic), topic)
         if not self._counts.keys() <= self._channels.keys():
             self.report("has messages whose topic is lost")
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
+    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
         names = {key: absolute(channel.topic) for key, channel in self._channels.items()}
-        wanted = {key: name for key, name in names.items() if name in topics}
+        wanted = {key: into[name] for key, name in names.items() if name in into}
         count = 0
-        for channel, message in self._scan(wanted):
-            count += 1
-            yield wanted[channel], message
+        for block in self._blocks(wanted):
+            count += self._scan(block, wanted)
+            yield len(block)
         if count != sum(self._counts.get(key, 0) for key in wanted):
             self.report("is damaged")
 
@@ -115,24 +120,25 @@ class McapFile(StorageFile):
         elif opcode == Opcode.STATISTICS:
             self._counts = Statistics.read(_stream(body)).channel_message_counts
 
-    def _scan(self, channels: Collection[int] | None) -> Iterator[tuple[int, bytes]]:
-        """Yield the channel and bytes of the messages on ``channels``, or on all of them."""
-        for block in self._blocks(channels):
-            offset, size = 0, len(block)
-            unpack, message = _MESSAGE.unpack_from, int(Opcode.MESSAGE)
-            try:
-                while offset < size:
-                    opcode, length, channel = unpack(block, offset)
-                    start = offset + _RECORD.size
-                    offset = start + length
-                    if offset > size or opcode == 0:
-                        raise ValueError("a record runs past its chunk")
-                    if opcode != message:
-                        self._learn(opcode, block[start:offset])
-                    elif channels is None or channel in channels:
-                        yield channel, block[start + _MESSAGE_FIELDS : offset]
-            except _DAMAGE:
-                self.report("is damaged")
+    def _scan(self, block: bytes, into: dict[int, list[bytes]], every_channel: bool = False) -> int:
+        """Append a block's messages to their channels' lists, and return how many that were."""
+        offset, size, count = 0, len(block), 0
+        unpack, message, head = _MESSAGE.unpack_from, int(Opcode.MESSAGE), _RECORD.size
+        try:
+            while offset < size:
+                opcode, length, channel = unpack(block, offset)
+                start = offset + head
+                offset = start + length
+                if offset > size or opcode == 0:
+                    raise ValueError("a record runs past its chunk")
+                if opcode != message:
+                    self._learn(opcode, block[start:offset])
+                elif every_channel or channel in into:
+                    into[channel].append(block[start + _MESSAGE_FIELDS : offset])
+                    count += 1
+        except _DAMAGE:
+            self.report("is damaged")
+        return count
 
     def _blocks(self, channels: Collection[int] | None) -> Iterator[bytes]:
         """Yield runs of records: the contents of a chunk, or a record outside any."""

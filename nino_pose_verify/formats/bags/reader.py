@@ -189,10 +189,11 @@ def _held(part: StorageFile, topics: Collection[str]) -> Iterator[dict[str, list
         return
     held: dict[str, list[bytes]] = {name: [] for name in topics}
     size = 0
-    for topic, message in part.messages(topics):
-        held[topic].append(message)
-        size += len(message)
+    for count in part.read(held):
+        size += count
         if size > _BATCH_BYTES:
-            yield held
-            held, size = {name: [] for name in topics}, 0
+            yield {name: messages[:] for name, messages in held.items()}
+            size = 0
+            for messages in held.values():
+                messages.clear()
     yield held

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from rosbags.rosbag1 import Reader, ReaderError
@@ -43,14 +43,15 @@ class Ros1File(StorageFile):
         for each in self._reader.connections:
             add_topic(self.topics, absolute(each.topic), Topic(each.msgtype, each.msgcount))
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        wanted = [each for each in self._reader.connections if absolute(each.topic) in topics]
+    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+        wanted = [each for each in self._reader.connections if absolute(each.topic) in into]
         names = {each.id: absolute(each.topic) for each in wanted}
         if not wanted:
             return
         try:
             for connection, _, message in self._reader.messages(wanted):
-                yield names[connection.id], message
+                into[names[connection.id]].append(message)
+                yield len(message)
         except _DAMAGE:
             self.report("is damaged")
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +44,13 @@ class SqliteFile(StorageFile):
         if not counts.keys() <= self._names.keys():
             self.report("is damaged")
 
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        wanted = {key: name for key, name in self._names.items() if name in topics}
+    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+        wanted = {key: name for key, name in self._names.items() if name in into}
         condition = f"topic_id IN ({', '.join(map(str, wanted))})"
         for _, key, message in self._rows("topic_id, data", condition):
             if key in wanted and isinstance(message, bytes):
-                yield wanted[key], message
+                into[wanted[key]].append(message)
+                yield len(message)
             else:
                 self.report("is damaged")
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from nino_pose_verify.data.recording import Topic
@@ -28,8 +28,8 @@ class StorageFile(ABC):
         self.damage = ""
 
     @abstractmethod
-    def messages(self, topics: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        """Yield the topic and bytes of each surviving message of ``topics``, as recorded."""
+    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+        """Append each surviving message of some topics to its list, and yield the bytes read."""
 
     @abstractmethod
     def close(self) -> None:

@@ -8,7 +8,6 @@ begin with a sequence number.
 from __future__ import annotations
 
 import struct
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -157,14 +156,13 @@ class Layouts(Generic[Fields]):
 
     def group(self, messages: Sequence[bytes], ros1: bool) -> list[Group[Fields]]:
         """Split a batch by layout. Equal length is not enough, so the names are compared too."""
-        by_size = defaultdict(list)
-        for row, message in enumerate(messages):
-            by_size[len(message)].append(row)
-        groups = []
-        for size, places in by_size.items():
-            joined = b"".join([messages[row] for row in places])
-            data = np.frombuffer(joined, np.uint8).reshape(len(places), size)
-            rows = np.array(places, dtype=np.int64)
+        sizes, groups = np.fromiter(map(len, messages), np.int64, len(messages)), []
+        for size in set(sizes.tolist()):
+            rows: Ints = np.flatnonzero(sizes == size)
+            same_size = (
+                messages if len(rows) == len(sizes) else [messages[row] for row in rows.tolist()]
+            )
+            data = np.frombuffer(b"".join(same_size), np.uint8).reshape(len(rows), size)
             while True:
                 layout = self._layout_of(data[0], ros1)
                 varying = np.bitwise_or.reduce(data) ^ np.bitwise_and.reduce(data)
