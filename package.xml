@@ -39,6 +39,7 @@
 
   <!-- Libraries. Reading bags also takes `pip install rosbags mcap`: neither has an apt package,
        and the nodes run without them. -->
+  <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 PACKAGE = "nino_pose_verify"
 
 LIBRARIES = [
+    "beautifulsoup4>=4.10",
     "Jinja2>=3.0",
     "lz4",
     "matplotlib>=3.5",

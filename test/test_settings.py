@@ -44,9 +44,9 @@ def test_values_as_people_type_them(config, line, expected):
     assert getattr(Settings.load(config(line)), line.partition(":")[0]) == expected
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_windows_saves_them(config, encoding):
-    assert Settings.load(config("jump_m: 2\r", encoding=encoding)).jump_m == 2
+    assert Settings.load(config("mocap_body: Tür\r", encoding=encoding)).mocap_body == "Tür"
 
 
 def test_sections_of_other_nodes_and_ros_parameters_are_passed_over(config):
@@ -70,6 +70,7 @@ def test_sections_of_other_nodes_and_ros_parameters_are_passed_over(config):
         (["mocap_topic: a", "mocap_frame: b"], "Keep one"),
         (["jump_m: [1"], "not valid YAML at line"),
         (["a: &a [1, 1]", "b: &b [*a, *a]", "c: [*b, *b]"], "aliases"),
+        (["PK\x03\x04\x00"], "not readable as text"),
         (["a: " + "[" * 5000], "nested"),
         (["# " + "x" * 10**6], "too large"),
     ],

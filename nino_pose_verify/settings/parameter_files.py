@@ -11,6 +11,7 @@ import yaml
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings.kinds import FILE, Spec, reject_unknown
+from nino_pose_verify.text import decode_text
 
 MAX_BYTES = 1_000_000
 MAX_ALIASES = 100
@@ -89,9 +90,10 @@ def _load(path: Path) -> Any:
         raise InputError(f"cannot read this file ({error.strerror}). Check the path.") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"over {MAX_BYTES} bytes is too large for a parameter file.")
+    text = decode_text(data)
     try:
-        _check_limits(yaml.parse(data, _TextLoader))
-        return yaml.load(data, _TextLoader)
+        _check_limits(yaml.parse(text, _TextLoader))
+        return yaml.load(text, _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise InputError(

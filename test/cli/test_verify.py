@@ -158,7 +158,7 @@ def test_every_public_name_is_there():
 def test_help_imports_no_numerical_library():
     code = (
         "import sys; from nino_pose_verify.cli.main import build_parser; build_parser('verify');"
-        "print(sorted({'numpy', 'scipy', 'rclpy'} & set(sys.modules)))"
+        "print(sorted({'bs4', 'numpy', 'scipy', 'rclpy'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

@@ -32,6 +32,13 @@ def test_a_urdf_is_known_by_its_content(tmp_path, encoding):
     assert X.position_m.tolist() == [1, 2, 3]
 
 
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16", "ISO-8859-1", "windows-1252"])
+def test_names_survive_a_declared_encoding(tmp_path, encoding):
+    text = urdf().replace("UTF-8", encoding).replace('name="j"', 'name="épaule"')
+    (tmp_path / "robot.urdf").write_text(text, encoding=encoding)
+    assert list(load_model(tmp_path / "robot.urdf").joints) == ["épaule"]
+
+
 def test_xacro_is_expanded(tmp_path):
     pytest.importorskip("xacro")
     (tmp_path / "robot").write_text(XACRO)

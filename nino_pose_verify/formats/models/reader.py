@@ -11,6 +11,7 @@ from nino_pose_verify.formats.models.dh_table import read_dh_table
 from nino_pose_verify.formats.models.urdf import MAX_BYTES, parse_urdf, parse_xml, uses_xacro
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.text import decode_text
 
 __all__ = ["load_model", "load_urdf_text", "parse_urdf"]
 
@@ -37,8 +38,7 @@ def load_urdf_text(path: str | Path) -> str | None:
             f"cannot read the robot model {path}: {error.strerror}. "
             "Give a URDF, a xacro file or a DH table."
         ) from None
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace").lstrip()
+    text = decode_text(data).lstrip()
     if not text.startswith("<"):
         return None
     try:

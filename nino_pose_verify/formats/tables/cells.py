@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import csv
 import itertools
 import re
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.units import unit_named
+from nino_pose_verify.text import decode_text
 
 MAX_FILE_BYTES = 2_000_000_000
 MAX_LINE_LENGTH = 1_000_000
@@ -182,8 +182,8 @@ def _read_text(path: Path) -> str:
             )
         with path.open("rb", buffering=0) as file:
             data = file.read(4096)
-            is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            if not is_utf16 and (b"\0" in data.rstrip(b"\0") or data.startswith(b"\0")):
+            start = decode_text(data)
+            if "\0" in start.rstrip("\0") or start.startswith("\0"):
                 raise InputError(f"{path} is not a text table. Save or export it as CSV, in UTF-8.")
             if file.seekable():  # Reading the start again spares a copy of a long file.
                 data = b""
@@ -191,13 +191,8 @@ def _read_text(path: Path) -> str:
             data += file.read()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    try:
-        # An incremental decoder puts up with a file that is cut within a character.
-        text = codecs.getincrementaldecoder("utf-16" if is_utf16 else "utf-8-sig")().decode(data)
-    except UnicodeError:
-        text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
-    # A power cut can leave zeros at the end of a file.
-    text = text.rstrip("\0\x1a").lstrip("\ufeff")
+    # A power cut can leave zeros at the end of a file, and saving it again can double its mark.
+    text = decode_text(data).rstrip("\0\x1a").lstrip("\ufeff")
     if "\0" in text:
         raise InputError(f"{path} holds zero bytes, so it is damaged or not text. Export it again.")
     return text
