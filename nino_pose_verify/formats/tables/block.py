@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.formats.tables.cells import (
     MAX_MAGNITUDE,
     Row,
@@ -102,6 +103,13 @@ class Block:
                 cells[i] += chunk[i].texts()
         joined = {i: Decimals.concatenate(parts) for i, parts in exact.items()}
         return Columns(self.sheet, self.line_numbers, values, cells, joined)
+
+    def recording(self, streams: list[PoseStream], notes: list[str]) -> Recording:
+        """Return a mocap export's bodies, with the block's own notes before ``notes``."""
+        once = tuple(dict.fromkeys([*self.notes, *notes]))
+        return Recording(
+            self.sheet.path, "table", streams=streams, notes=once, incomplete=self.incomplete
+        )
 
     def _split(
         self, line_numbers: list[int], columns: list[int], least: int, width: int

@@ -1,6 +1,7 @@
 """Whole columns of decimal numbers, parsed at once from a matrix of their characters.
 
-Parsing one float after another takes several times as long, and rounds a Unix time to 0.2 us.
+A float rounds a Unix time to 0.2 us. With the times kept exact beside them, pandas, numpy's readers
+and ``float`` each make ``verify`` on two long TUM files take about 1.5 times as long.
 """
 
 from __future__ import annotations

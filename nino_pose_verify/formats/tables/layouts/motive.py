@@ -36,7 +36,7 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
     used = [i for parts in bodies.values() for i in parts.values()]
     width = max(len(row.cells) for row in head[: end + 1] if row[0].lower() in ("", "frame"))
     columns = block.read(width, [0, *used], times=[1], ragged=True)
-    notes = list(block.notes)
+    notes: list[str] = []
     stamps_ns = _stamps(columns, take.get("export frame rate", ""), notes)
     units = unit_named(take.get("length units", ""))
     if "length units" in take and units not in METRES:
@@ -51,13 +51,7 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
         )
         for name, parts in bodies.items()
     ]
-    return Recording(
-        sheet.path,
-        "table",
-        streams=streams,
-        notes=tuple(dict.fromkeys(notes)),
-        incomplete=block.incomplete,
-    )
+    return block.recording(streams, notes)
 
 
 def _take_details(rows: list[Row]) -> dict[str, str]:

@@ -35,7 +35,7 @@ def read_qualisys(sheet: Sheet) -> Recording:
     timed = starts[0] > 0
     used = [start + i for start in starts for i in (*_POSITION, _RESIDUAL, *_MATRIX)]
     columns = block.read(starts[-1] + _BODY_WIDTH, used, times=[1] if timed else [], ragged=True)
-    notes = list(block.notes)
+    notes: list[str] = []
     if timed:
         stamps_ns = read_stamps(columns, 1, "s", None, notes)
     else:
@@ -47,9 +47,7 @@ def read_qualisys(sheet: Sheet) -> Recording:
         R[columns.values[start + _RESIDUAL] < 0] = np.nan
         position = columns.stack([start + i for i in _POSITION])
         streams.append(pose_stream(stamps_ns, name, position, "mm", matrix_quaternions(columns, R)))
-    return Recording(
-        sheet.path, "table", streams=streams, notes=tuple(notes), incomplete=block.incomplete
-    )
+    return block.recording(streams, notes)
 
 
 def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:

@@ -50,18 +50,12 @@ def read_vicon(sheet: Sheet, settings: Settings) -> Recording:
     stamps_ns = frame_stamps(columns, columns.values[0] - 1, sheet.number(rate, 0))
     if np.any(np.diff(stamps_ns) == 0):
         raise sheet.error("frame numbers repeat. Export the trial again, at the cameras' rate.")
-    notes = list(block.notes)
+    notes: list[str] = []
     streams = [
         _stream(columns, stamps_ns, title, parts, units, settings, notes)
         for title, parts in bodies.items()
     ]
-    return Recording(
-        sheet.path,
-        "table",
-        streams=streams,
-        notes=tuple(dict.fromkeys(notes)),
-        incomplete=block.incomplete,
-    )
+    return block.recording(streams, notes)
 
 
 def _section(sheet: Sheet) -> tuple[int, int | None]:
