@@ -22,6 +22,10 @@ class Pose:
 
     ``X_AB`` is the pose of frame B measured in frame A, so ``X_AB @ X_BC`` is ``X_AC``.
     Positions are in metres and angles in radians. Quaternions are normalised on entry.
+    In the shapes below, ``...`` is the pose's `shape`, and a method's own pose is ``X_AB``.
+
+    ``==`` is exact, takes q and -q for one rotation, and gives one bool for a whole batch.
+    For nearness use `distance_m` and `angle_rad`.
     """
 
     __slots__ = ("_position", "_quaternion")
@@ -54,18 +58,21 @@ class Pose:
 
     @classmethod
     def from_quaternion_wxyz(cls, position_m: ArrayLike, quaternion_wxyz: ArrayLike) -> Pose:
-        """Build from quaternions with w first."""
+        """Build from positions (..., 3) and quaternions (..., 4) with w first."""
         return cls(position_m, np.roll(_finite(quaternion_wxyz, (4,), "a quaternion"), -1, -1))
 
     @classmethod
     def from_values(cls, values: ArrayLike) -> Pose:
-        """Build from rows of ``x, y, z, qx, qy, qz, qw``."""
+        """Build from rows (..., 7) of ``x, y, z, qx, qy, qz, qw``."""
         rows = _finite(values, (7,), "a pose")
         return cls(rows[..., :3], rows[..., 3:])
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike, tolerance: float = 1e-6) -> Pose:
-        """Build from 4x4 matrices, refusing any that is not rigid and right-handed."""
+        """Build from matrices (..., 4, 4) of the form ``[[R_AB, p_AB], [0, 1]]``.
+
+        Refuses a reflection, and an ``R R^T`` or a last row that is off by over ``tolerance``.
+        """
         X = _finite(matrix, (4, 4), "a pose matrix")
         R = X[..., :3, :3]
         if np.any(np.abs(X[..., 3, :] - (0, 0, 0, 1)) > tolerance):
@@ -81,10 +88,10 @@ class Pose:
 
     @classmethod
     def from_euler(cls, position_m: ArrayLike, angles_rad: ArrayLike, order: str) -> Pose:
-        """Build from three angles, given in the order in which they are applied.
+        """Build from positions (..., 3) and angles (..., 3) in the order in which they turn.
 
         ``order`` is ``s`` (static axes) or ``r`` (rotating axes), then the axes. Roll, pitch and
-        yaw in ROS are ``sxyz``.
+        yaw in ROS are ``sxyz``: ``R = Rz(yaw) Ry(pitch) Rx(roll)``.
         """
         _check_order(order)
         angles = _finite(angles_rad, (3,), "a set of Euler angles")
@@ -96,13 +103,13 @@ class Pose:
 
     @classmethod
     def from_rotation_vector(cls, position_m: ArrayLike, rotation_vector_rad: ArrayLike) -> Pose:
-        """Build from the axis of rotation times the angle."""
+        """Build from positions (..., 3) and the unit axis in A times the angle, (..., 3)."""
         vector = _finite(rotation_vector_rad, (3,), "a rotation vector")
         return cls(position_m, quaternion.from_rotation_vector(vector))
 
     @classmethod
     def from_axis_angle(cls, position_m: ArrayLike, axis: ArrayLike, angle_rad: ArrayLike) -> Pose:
-        """Build from an axis of any length and a right-handed turn about it."""
+        """Build from an axis (..., 3) in A, of any length, and a right-handed turn (...)."""
         direction = _finite(axis, (3,), "an axis")
         if np.any(norm(direction) == 0):
             raise InputError("an axis of rotation cannot be (0, 0, 0). Give its direction.")
@@ -111,7 +118,7 @@ class Pose:
 
     @classmethod
     def concatenate(cls, poses: Sequence[Pose]) -> Pose:
-        """Join single poses and batches into one flat batch."""
+        """Join single poses and batches into one batch of shape (n,)."""
         return cls._unchecked(
             np.concatenate([np.empty((0, 3)), *(X._position.reshape(-1, 3) for X in poses)]),
             np.concatenate([np.empty((0, 4)), *(X._quaternion.reshape(-1, 4) for X in poses)]),
@@ -124,25 +131,25 @@ class Pose:
 
     @property
     def position_m(self) -> Floats:
-        """The origin of B in A."""
+        """``p_AB`` (..., 3): the origin of B, in A's axes."""
         return self._position
 
     @property
     def quaternion_xyzw(self) -> Floats:
-        """The unit quaternion, w last as in ROS."""
+        """The unit quaternion (..., 4) of ``R_AB``, w last as in ROS."""
         return self._quaternion
 
     @property
     def quaternion_wxyz(self) -> Floats:
-        """The unit quaternion, w first."""
+        """The unit quaternion (..., 4) of ``R_AB``, w first."""
         return np.roll(self._quaternion, 1, axis=-1)
 
     def as_values(self) -> Floats:
-        """Return rows of ``x, y, z, qx, qy, qz, qw``."""
+        """Return rows (..., 7) of ``x, y, z, qx, qy, qz, qw``."""
         return np.concatenate([self._position, self._quaternion], axis=-1)
 
     def as_matrix(self) -> Floats:
-        """Return 4x4 homogeneous matrices."""
+        """Return ``[[R_AB, p_AB], [0, 1]]``, (..., 4, 4). R's columns are B's axes in A."""
         X = np.zeros((*self.shape, 4, 4))
         X[..., :3, :3] = quaternion.to_matrix(self._quaternion)
         X[..., :3, 3] = self._position
@@ -150,7 +157,7 @@ class Pose:
         return X
 
     def as_euler_rad(self, order: str) -> Floats:
-        """Return the three angles that `from_euler` takes for ``order``."""
+        """Return the angles (..., 3) that `from_euler` takes for ``order``."""
         from transforms3d.euler import quat2euler
 
         _check_order(order)
@@ -158,17 +165,18 @@ class Pose:
         return np.array(angles, dtype=np.float64).reshape(*self.shape, 3)
 
     def as_rotation_vector_rad(self) -> Floats:
-        """Return the axis of rotation times the angle, which is at most pi."""
+        """Return the unit axis in A times the angle in [0, pi], (..., 3)."""
         return quaternion.to_rotation_vector(self._quaternion)
 
     def as_axis_angle_rad(self) -> tuple[Floats, Floats]:
-        """Return the unit axis and the angle in [0, pi]. The axis of no rotation is x."""
+        """Return the unit axis (..., 3) in A, x for no rotation, and the angle (...) in [0, pi]."""
         vector = self.as_rotation_vector_rad()
         angle = norm(vector)
         axis = np.where(angle[..., None] > 0, vector, (1.0, 0.0, 0.0))
         return axis / norm(axis)[..., None], angle
 
     def __matmul__(self, other: Pose) -> Pose:
+        """Return ``X_AC`` for ``X_BC``: ``R_AC = R_AB R_BC``, ``p_AC = p_AB + R_AB p_BC``."""
         if not isinstance(other, Pose):
             return NotImplemented
         return Pose._unchecked(
@@ -177,20 +185,20 @@ class Pose:
         )
 
     def inverse(self) -> Pose:
-        """Return ``X_BA`` for ``X_AB``."""
+        """Return ``X_BA``: ``R_BA = R_AB^T``, ``p_BA = -R_AB^T p_AB``."""
         q = quaternion.conjugate(self._quaternion)
         return Pose._unchecked(-quaternion.rotate(q, self._position), q)
 
     def transform_points(self, points_m: ArrayLike) -> Floats:
-        """Return ``p_A = X_AB p_B``."""
+        """Return ``p_A = p_AB + R_AB p_B`` for points (..., 3) measured in B."""
         return self._position + self.rotate_vectors(points_m)
 
     def rotate_vectors(self, vectors: ArrayLike) -> Floats:
-        """Return ``v_A = R_AB v_B``."""
+        """Return ``v_A = R_AB v_B`` for directions or velocities (..., 3) in B's axes."""
         return quaternion.rotate(self._quaternion, _array(vectors, (3,), "a point or vector"))
 
     def slerp(self, other: Pose, fraction: ArrayLike) -> Pose:
-        """Return the pose ``fraction`` of the way to ``other``: a line, and the shorter arc."""
+        """Return the pose ``fraction`` (...) of the way to ``X_AC``, by line and shorter arc."""
         s = np.asarray(fraction, dtype=np.float64)
         return Pose._unchecked(
             self._position + s[..., None] * (other._position - self._position),
@@ -198,12 +206,28 @@ class Pose:
         )
 
     def distance_m(self, other: Pose) -> Floats:
-        """Return the distance between the two origins."""
+        """Return ``|p_AC - p_AB|``, (...), for ``X_AC``."""
         return norm(other._position - self._position)
 
     def angle_rad(self, other: Pose) -> Floats:
-        """Return the angle of the rotation from this pose to ``other``, in [0, pi]."""
+        """Return the angle (...) of ``R_AB^T R_AC``, in [0, pi], for ``X_AC``."""
         return quaternion.angle_between(self._quaternion, other._quaternion)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Pose):
+            return NotImplemented
+        if not np.array_equal(self._position, other._position):
+            return False
+        a, b = self._quaternion, other._quaternion
+        return bool(np.all((a == b).all(axis=-1) | (a == -b).all(axis=-1)))
+
+    def __hash__(self) -> int:
+        # Adding zero turns -0.0, which equals 0.0 but has other bytes, into 0.0.
+        return hash(((self._position + 0.0).tobytes(), np.abs(self._quaternion).tobytes()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Keeps a copy read-only, and does not normalise it again, which could change a last bit.
+        return Pose._unchecked, (self._position, self._quaternion)
 
     def __len__(self) -> int:
         if not self.shape:

@@ -1,4 +1,8 @@
-"""Unit quaternions in x y z w order, on arrays whose leading axes broadcast."""
+"""Unit quaternions as arrays (..., 4) in x y z w order, whose leading axes broadcast.
+
+``q = (u, w) = (axis sin(angle / 2), cos(angle / 2))``, and ``-q`` is the same rotation.
+``q_AB`` turns a vector in B's axes into A's. Angles are in radians.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ IDENTITY = np.array([0.0, 0.0, 0.0, 1.0])
 
 
 def multiply(a: Floats, b: Floats) -> Floats:
-    """Return the Hamilton product: the rotation ``b`` followed by ``a``."""
+    """Return the Hamilton product: ``q_AC`` for ``a = q_AB`` and ``b = q_BC``."""
     ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
     product = np.empty(np.broadcast(ax, bx).shape + (4,))
@@ -22,12 +26,12 @@ def multiply(a: Floats, b: Floats) -> Floats:
 
 
 def conjugate(q: Floats) -> Floats:
-    """Return the inverse rotation."""
+    """Return ``(-u, w)``: ``q_BA`` for ``q_AB``."""
     return np.asarray(q * (-1.0, -1.0, -1.0, 1.0))
 
 
 def rotate(q: Floats, v: Floats) -> Floats:
-    """Return ``v + w t + u x t`` with ``t = 2 u x v``, for ``q = (u, w)``."""
+    """Return ``v_A = v + w t + u x t`` with ``t = 2 u x v``, for ``q_AB`` and ``v_B`` (..., 3)."""
     x, y, z, w = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
     vx, vy, vz = v[..., 0], v[..., 1], v[..., 2]
     tx, ty, tz = 2 * (y * vz - z * vy), 2 * (z * vx - x * vz), 2 * (x * vy - y * vx)
@@ -39,29 +43,29 @@ def rotate(q: Floats, v: Floats) -> Floats:
 
 
 def angle(q: Floats) -> Floats:
-    """Return the angle of rotation in [0, pi] radians, with full precision near zero."""
+    """Return the angle (...) in [0, pi] as ``2 atan2(|u|, |w|)``, which is precise near zero."""
     return np.asarray(2 * np.arctan2(norm(q[..., :3]), np.abs(q[..., 3])))
 
 
 def angle_between(a: Floats, b: Floats) -> Floats:
-    """Return the angle in radians of the rotation from ``a`` to ``b``."""
+    """Return the angle (...) of ``a^-1 b``, in [0, pi]."""
     return angle(multiply(conjugate(a), b))
 
 
 def from_rotation_vector(vector: Floats) -> Floats:
-    """Return the rotation about ``vector`` by its length in radians."""
+    """Return the rotation about ``vector`` (..., 3) by its length: the exponential map."""
     half = norm(vector)[..., None] / 2
     return np.concatenate([vector * np.sinc(half / np.pi) / 2, np.cos(half)], axis=-1)
 
 
 def to_rotation_vector(q: Floats) -> Floats:
-    """Return axis times angle, with the angle in [0, pi] radians."""
+    """Return the unit axis times the angle in [0, pi], (..., 3): the logarithm."""
     scale = 2 / np.sinc(angle(q) / (2 * np.pi))
     return q[..., :3] * np.where(q[..., 3] < 0, -scale, scale)[..., None]
 
 
 def slerp(a: Floats, b: Floats, fraction: Floats) -> Floats:
-    """Return the rotation ``fraction`` of the way from ``a`` to ``b``, along the shorter arc."""
+    """Return ``a (a^-1 b)^fraction`` along the shorter arc, for ``fraction`` (...)."""
     b = np.where(np.einsum("...i,...i->...", a, b)[..., None] < 0, -b, b)
     arc = 2 * np.arctan2(norm(a - b), norm(a + b)) / np.pi
     weight_a = (1 - fraction) * np.sinc((1 - fraction) * arc) / np.sinc(arc)
@@ -70,12 +74,12 @@ def slerp(a: Floats, b: Floats, fraction: Floats) -> Floats:
 
 
 def to_matrix(q: Floats) -> Floats:
-    """Return 3x3 rotation matrices."""
+    """Return ``R_AB`` (..., 3, 3), whose columns are B's axes in A."""
     return np.swapaxes(rotate(q[..., None, :], np.eye(3)), -1, -2)
 
 
 def from_matrix(R: Floats) -> Floats:
-    """Return the quaternions of rotation matrices, from the largest row of ``4 q q^T``."""
+    """Return ``q_AB`` for ``R_AB`` (..., 3, 3), from the largest row of ``4 q q^T``."""
     trace = np.trace(R, axis1=-2, axis2=-1)
     outer = np.empty(R.shape[:-2] + (4, 4))
     outer[..., :3, :3] = R + np.swapaxes(R, -1, -2) + (1 - trace)[..., None, None] * np.eye(3)
@@ -88,5 +92,5 @@ def from_matrix(R: Floats) -> Floats:
 
 
 def mean(q: Floats) -> Floats:
-    """Return the chordal mean of (n, 4) rotations, whatever their signs."""
+    """Return the chordal mean (4,) of (n, 4) rotations: the top eigenvector of ``sum q q^T``."""
     return np.asarray(np.linalg.eigh(q.T @ q)[1][:, -1], dtype=np.float64)

@@ -8,13 +8,10 @@ import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.geometry.arrays import Floats, norm
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.trajectory import limits
-
-#: In the task error, one radian weighs as much as this many metres.
-METRES_PER_RAD = 0.1
 
 _WAYPOINTS = 41
 _STAGES, _REFINEMENTS = 15, 10

@@ -9,8 +9,8 @@ import numpy as np
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats, norm
-from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.kinematics.inverse import METRES_PER_RAD, Arm
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.timing import Move, Pace, joint_line, timed
 from nino_pose_verify.kinematics.trajectory import Trajectory, mid_range, swing
 

@@ -1,7 +1,11 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from report.examples import judge, rows
 from scipy.spatial.transform import Rotation, Slerp
 
 from nino_pose_verify import InputError, Pose
@@ -88,6 +92,53 @@ def test_leading_axes_broadcast():
     product = a[:, None] @ b
     assert product.shape == (3, 4)
     assert_same(product[2, 1], a[2] @ b[1])
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (Pose((1, 2, 3), (0, 0.6, 0, 0.8)), Pose((1, 2, 3), (0, -0.6, 0, -0.8))),
+        (Pose((0, 0, 0), (1, 0, 0, 0)), Pose((-0.0, 0, 0), (-1, 0, 0, 0))),
+        (Pose(np.ones((2, 3))), Pose((1, 1, 1), [(0, 0, 0, 1), (0, 0, 0, -1)])),
+        (batch(0), batch(3)[:0]),
+    ],
+)
+def test_equal_poses_compare_equal_and_hash_alike(a, b):
+    assert (a == b) is True
+    assert len({a, b}) == 1
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (Pose((1, 2, 3)), Pose((1, 2, np.nextafter(3, 4)))),
+        (Pose((0, 0, 0), (0, 0.6, 0, 0.8)), Pose((0, 0, 0), (0, -0.6, 0, 0.8))),
+        (Pose(), Pose(np.zeros((1, 3)))),
+        (Pose(np.zeros((2, 3))), Pose((0, 0, 0), [(0, 0, 0, 1), (1, 0, 0, 0)])),
+        (batch(2), batch(3)),
+        (Pose(), (0, 0, 0, 0, 0, 0, 1)),
+    ],
+)
+def test_other_poses_differ(a, b):
+    assert (a != b) is True
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda X: pickle.loads(pickle.dumps(X))]
+)
+def test_a_copy_is_equal_and_as_immutable(clone):
+    X = batch(50) @ batch(50, seed=1)
+    assert (clone(X), hash(clone(X))) == (X, hash(X))
+    with pytest.raises(ValueError, match="read-only"):
+        clone(X).position_m[0] = 2
+
+
+def test_the_holds_and_targets_of_two_like_runs_are_equal():
+    first, again, other = (judge(rows(error_m=(x, 0, 0))) for x in (0.001, 0.001, 0.002))
+    assert len(first.targets) == 4
+    assert (first.holds, first.targets) == (again.holds, again.targets)
+    assert pickle.loads(pickle.dumps(first.holds)) == first.holds
+    assert first.targets != other.targets
 
 
 def test_a_pose_cannot_be_changed():
