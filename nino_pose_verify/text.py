@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import codecs
+import logging
 
 #: Tried in this order, after what a byte order mark names. Latin-1 takes any bytes, so the library
 #: never gets as far as a statistical guess, which would depend on the detectors installed.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+
+# The library takes an empty file for a failure, and would warn of replaced characters.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode_text(data: bytes) -> str:

@@ -1,4 +1,5 @@
 import codecs
+import logging
 
 import pytest
 from bs4 import dammit
@@ -35,3 +36,9 @@ def test_a_utf_8_mark_before_windows_text_is_dropped():
 
 def test_another_code_page_keeps_its_numbers():
     assert decode_text("手、首,1.5\n".encode("shift_jis")).endswith(",1.5\n")
+
+
+@pytest.mark.parametrize("data", [b"", codecs.BOM_UTF8])
+def test_an_empty_file_is_empty_text_without_a_warning(data, monkeypatch, capsys):
+    monkeypatch.setattr(logging.root, "handlers", [])
+    assert (decode_text(data), capsys.readouterr().err) == ("", "")
