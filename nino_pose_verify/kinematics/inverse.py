@@ -70,11 +70,7 @@ class Arm:
 
     def jacobian(self, q: Floats) -> Floats:
         """Return (..., 6, k): the linear and angular velocity of T in W's axes."""
-        whole = self._whole(q)
-        J = self._chain.jacobian(whole)[..., self._columns]
-        lever = self._chain.forward(whole).rotate_vectors(self._X_GT.position_m)
-        J[..., :3, :] += np.cross(J[..., 3:, :], lever[..., None], axis=-2)
-        return J
+        return self._jacobian(q, self._chain.forward(self._whole(q)))
 
     def line(self, q_from: Floats, X_WT: Pose, turn_axes: Floats) -> Floats | None:
         """Return evenly spaced postures on a straight line and slerp to ``X_WT``, if it is reached.
@@ -87,26 +83,34 @@ class Arm:
         task[:3, :3], task[3:, 3:] = np.eye(3), METRES_PER_RAD * turn_axes
         q = np.tile(q_from, (_WAYPOINTS, 1))
         # Tracking is lost once it trails by several stages.
-        lost_m = 3 * norm(task @ self._error(q_from, X_WT)) / _STAGES + _REACHED_M
+        lost_m = 3 * norm(task @ _error(X_from, X_WT)) / _STAGES + _REACHED_M
         for stage in range(1, _STAGES + _REFINEMENTS + 1):
             goal = X_from.slerp(X_WT, fractions * min(stage / _STAGES, 1))
-            error = self._error(q, goal) @ task.T
+            X_WG = self._chain.forward(self._whole(q))
+            error = _error(X_WG @ self._X_GT, goal) @ task.T
             if not _REACHED_M / 1000 < norm(error).max() < lost_m:
                 break
-            J = task @ self.jacobian(q)
+            J = task @ self._jacobian(q, X_WG)
             J_T = np.swapaxes(J, -1, -2)
             damped = J @ J_T + _DAMPING_M**2 * np.eye(len(task))
             dq = (J_T @ np.linalg.solve(damped, error[..., None]))[..., 0]
             q = np.clip(q + dq, self.lower, self.upper)
-        reached = norm(self._error(q, X_from.slerp(X_WT, fractions)) @ task.T).max() < _REACHED_M
+        error = _error(self.pose(q), X_from.slerp(X_WT, fractions)) @ task.T
+        reached = norm(error).max() < _REACHED_M
         return q if reached and np.abs(np.diff(q, axis=0)).max() < _LARGEST_STEP else None
 
-    def _error(self, q: Floats, goal: Pose) -> Floats:
-        X = self.pose(q)
-        turn = (goal @ X.inverse()).as_rotation_vector_rad()
-        return np.concatenate([goal.position_m - X.position_m, turn], axis=-1)
+    def _jacobian(self, q: Floats, X_WG: Pose) -> Floats:
+        J = self._chain.jacobian(self._whole(q))[..., self._columns]
+        lever = X_WG.rotate_vectors(self._X_GT.position_m)
+        J[..., :3, :] += np.cross(J[..., 3:, :], lever[..., None], axis=-2)
+        return J
 
     def _whole(self, q: Floats) -> Floats:
         whole = np.tile(self._posture, (*q.shape[:-1], 1))
         whole[..., self._columns] = q
         return whole
+
+
+def _error(X: Pose, goal: Pose) -> Floats:
+    turn = (goal @ X.inverse()).as_rotation_vector_rad()
+    return np.concatenate([goal.position_m - X.position_m, turn], axis=-1)
