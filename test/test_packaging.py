@@ -29,11 +29,17 @@ def test_the_version_is_the_same_everywhere():
     assert nino_pose_verify.__version__ == in_setup == in_manifest
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_does_the_main_job(tmp_path, source):
+def package_files(site):
+    files = (path for path in site.rglob("*") if path.is_file())
+    return {
+        str(path.relative_to(site)): path.read_bytes()
+        for path in files
+        if path.suffix != ".pyc" and path.name not in ("RECORD", "direct_url.json")
+    }
+
+
+def test_an_installed_copy_does_the_main_job(tmp_path):
     pytest.importorskip("pip", reason="pip is not installed")
-    if source == "git" and not shutil.which("git"):
-        pytest.skip("git is not installed")
     copy, site = tmp_path / "copy", tmp_path / "site"
     for name in SHIPPED:
         shutil.copytree(ROOT / name, copy / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -41,16 +47,17 @@ def test_an_installed_copy_does_the_main_job(tmp_path, source):
         if file.name != ".git":
             shutil.copy(file, copy)
     pip = (sys.executable, "-m", "pip")
-    if source == "wheel":
-        call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, copy)
-        [package] = tmp_path.glob("*.whl")
-    else:
+    install = (*pip, "install", "--no-deps", "--no-compile", "--target")
+    if has_git := shutil.which("git"):
         author = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
         for step in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
             call("git", *step, cwd=copy)
-        package = f"git+{copy.as_uri()}"
-    call(*pip, "install", "--no-deps", "--target", site, package)
+        call(*install, tmp_path / "from_git", f"git+{copy.as_uri()}")
+    call(*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, copy)
+    call(*install, site, *tmp_path.glob("*.whl"))
     shutil.rmtree(copy)
+    if has_git:
+        assert package_files(tmp_path / "from_git") == package_files(site)
 
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
     elsewhere = {"cwd": tmp_path, "env": {**os.environ, "PYTHONPATH": path}}

@@ -44,10 +44,9 @@ def test_every_public_file_is_examined_or_refused(shared_data, capsys):
 
 
 def test_the_live_system(tmp_path):
-    def doctor(*flags):
+    def doctor(topic):
         command = ("-m", "nino_pose_verify.cli", "doctor", "--gripper-frame", "r_gripper")
-        process = ros.run(sys.executable, *command, "--duration-s", "3", *flags)
-        return process.wait(), process.output
+        return ros.run(sys.executable, *command, "--duration-s", "3", "--mocap-topic", topic)
 
     with ros_system(tmp_path) as ros:
         from geometry_msgs.msg import PoseStamped
@@ -56,8 +55,10 @@ def test_the_live_system(tmp_path):
         ros.start("nino_sim", duration_s=600.0)
         heard = ros.listen(PoseStamped, "/mocap/gripper/pose")
         ros.wait_for(lambda: heard, "the simulator")
-        status, output = doctor("--mocap-topic", "/mocap/gripper/pose")
-        assert (status, "The reference frame in force is 'world'" in output) == (0, True), output
-        assert "at 120 Hz, 0.0% lost" in output
-        assert "/quiet has a publisher, but it is silent" in doctor("--mocap-topic", "/quiet")[1]
-        assert "/absent has no publisher" in doctor("--mocap-topic", "/absent")[1]
+        live, quiet, absent = map(doctor, ("/mocap/gripper/pose", "/quiet", "/absent"))
+        status, _, _ = (process.wait() for process in (live, quiet, absent))
+        assert status == 0, live.output
+        assert "The reference frame in force is 'world'" in live.output
+        assert "at 120 Hz, 0.0% lost" in live.output
+        assert "/quiet has a publisher, but it is silent" in quiet.output
+        assert "/absent has no publisher" in absent.output

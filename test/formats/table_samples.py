@@ -6,6 +6,8 @@ from scipy.spatial.transform import Rotation
 from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
+DEFAULTS = Settings()
+
 PLAIN = """\
 time,x,y,z,qx,qy,qz,qw
 1700000000.1,1250.5,-80.25,310.125,0,0,0,1
@@ -80,8 +82,9 @@ field.pose.orientation.z,field.pose.orientation.w
 
 def read(folder, content, **settings):
     path = folder / "table.csv"
+    path.unlink(missing_ok=True)  # Writing over a file makes ext4 wait for the disk.
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_table(path, Settings(**settings))
+    return read_table(path, Settings(**settings) if settings else DEFAULTS)
 
 
 def with_header(header, table=PLAIN):

@@ -22,25 +22,24 @@ START_NS = 1_700_000_000 * 10**9
 SPAN_NS = 10 * 10**9
 
 
-def run_system_python(*arguments, text=""):
-    # An empty environment keeps ROS 2's geometry_msgs away from ROS 1's.
-    command = [SYSTEM_PYTHON, "-I", *arguments]
-    return subprocess.run(command, input=text, env={}, capture_output=True, text=True, check=False)
-
-
 @pytest.fixture(scope="module")
 def tf2():
-    imports = "import tf2_py, rospy, geometry_msgs.msg"
-    if not Path(SYSTEM_PYTHON).exists() or run_system_python("-c", imports).returncode:
-        reason = "needs Debian's python3-tf2, python3-rospy and python3-geometry-msgs"
-        (pytest.fail if os.environ.get("NINO_REQUIRE_ROS") else pytest.skip)(reason)
+    reason = "needs Debian's python3-tf2, python3-rospy and python3-geometry-msgs"
+    give_up = pytest.fail if os.environ.get("NINO_REQUIRE_ROS") else pytest.skip
+    if not Path(SYSTEM_PYTHON).exists():
+        give_up(reason)
+    command = [SYSTEM_PYTHON, "-I", Path(__file__).with_name("tf2_oracle.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    # An empty environment keeps ROS 2's geometry_msgs away from ROS 1's.
+    with subprocess.Popen(command, env={}, text=True, **pipes) as oracle:
 
-    def ask(trees):
-        done = run_system_python(Path(__file__).with_name("tf2_oracle.py"), text=json.dumps(trees))
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        def ask(trees):
+            print(json.dumps(trees), file=oracle.stdin, flush=True)
+            return json.loads(oracle.stdout.readline())
 
-    return ask
+        if not oracle.stdout.readline():
+            give_up(reason)
+        yield ask
 
 
 def compare(tree, lookups, expected):

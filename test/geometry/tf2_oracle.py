@@ -1,5 +1,6 @@
 """Answer lookups with the C++ tf2 of ROS 1. Runs under the system's Python, with JSON on stdio.
 
+It prints a line once it is ready, and then answers each line with a line.
 In: a list of trees, each {"transforms": [[parent, child, stamp_ns, seven values, static]],
 "lookups": [[target, source, stamp_ns]]}. Out: for each tree and lookup, seven values or null.
 """
@@ -37,4 +38,6 @@ def answers(tree):
 
 
 if __name__ == "__main__":
-    json.dump([list(answers(tree)) for tree in json.load(sys.stdin)], sys.stdout)
+    print("ready", flush=True)
+    for line in sys.stdin:
+        print(json.dumps([list(answers(tree)) for tree in json.loads(line)]), flush=True)

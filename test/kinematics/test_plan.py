@@ -28,13 +28,19 @@ def holds(arm, trajectory, label):
     return arm.pose(trajectory.positions[np.array(trajectory.labels) == label])
 
 
+def home_of(trajectory):
+    return trajectory.positions[trajectory.labels.index("home")]
+
+
 @pytest.fixture(scope="module", params=ROBOTS)
 def planned(request):
     file, *rest = ROBOTS[request.param]
     arm = arm_of(request.getfixturevalue("shared_data") / file if file else STAND_IN_URDF, *rest)
-    home = holds(arm, plan_procedure(arm, SHORT_FORM).trajectory, "home")[0]
+    # The search for a home posture is the slow part, so the second plan is given the first's.
+    q_home = home_of(plan_procedure(arm, Procedure(visits=0)).trajectory)
+    home = arm.pose(q_home)
     task = PickAndPlace(Pose((0, 0, -0.03)) @ home, Pose((0, 0.01, -0.03)) @ home, Pose())
-    return arm, plan_procedure(arm, Procedure(visits=3, pick_and_place=task))
+    return arm, plan_procedure(arm, Procedure(visits=3, pick_and_place=task), q_home)
 
 
 def test_limits_and_speed_caps_hold(planned):
@@ -94,7 +100,7 @@ def test_a_start_and_a_home_at_the_limits_are_kept_without_a_jump():
     arm = arm_of()
     trajectory = plan_procedure(arm, SHORT_FORM, home=arm.upper, start=arm.lower).trajectory
     assert trajectory.positions[0] == pytest.approx(arm.lower)
-    assert trajectory.positions[trajectory.labels.index("home")] == pytest.approx(arm.upper)
+    assert home_of(trajectory) == pytest.approx(arm.upper)
     speeds = np.diff(trajectory.positions, axis=0) / np.diff(trajectory.times_s)[:, None]
     assert np.abs(speeds).max() <= 3.0
 
@@ -117,15 +123,17 @@ def test_pick_and_place_keyframes():
         plan_procedure(arm, far)
 
 
-@pytest.mark.parametrize("velocity", [0.2, 100])
-def test_a_mimic_joint_stays_within_its_own_limits(tmp_path, velocity):
-    follower = f"""<link name="rod"/><joint name="rod" type="revolute">
-        <parent link="base_link"/><child link="rod"/>
-        <limit lower="2.4" upper="3.6" velocity="{velocity}"/>
-        <mimic joint="r_elbow" multiplier="-2" offset="0.5"/></joint></robot>"""
-    path = tmp_path / "arm.urdf"
-    path.write_text(STAND_IN_URDF.read_text().replace("</robot>", follower))
-    trajectory = plan_procedure(arm_of(path, count=4), Procedure(visits=3)).trajectory
-    rod = -2 * trajectory.positions[:, trajectory.joint_names.index("r_elbow")] + 0.5
-    assert 2.4 - 1e-9 <= rod.min() < rod.max() - 0.5 <= 3.1 + 1e-9
-    assert np.abs(np.diff(rod) / np.diff(trajectory.times_s)).max() <= min(velocity, 0.5)
+def test_a_mimic_joint_stays_within_its_own_limits(tmp_path):
+    home = None
+    for velocity in (0.2, 100):
+        follower = f"""<link name="rod"/><joint name="rod" type="revolute">
+            <parent link="base_link"/><child link="rod"/>
+            <limit lower="2.4" upper="3.6" velocity="{velocity}"/>
+            <mimic joint="r_elbow" multiplier="-2" offset="0.5"/></joint></robot>"""
+        path = tmp_path / f"{velocity}.urdf"
+        path.write_text(STAND_IN_URDF.read_text().replace("</robot>", follower))
+        trajectory = plan_procedure(arm_of(path, count=4), Procedure(visits=3), home).trajectory
+        home = home_of(trajectory)
+        rod = -2 * trajectory.positions[:, trajectory.joint_names.index("r_elbow")] + 0.5
+        assert 2.4 - 1e-9 <= rod.min() < rod.max() - 0.5 <= 3.1 + 1e-9
+        assert np.abs(np.diff(rod) / np.diff(trajectory.times_s)).max() <= min(velocity, 0.5)
