@@ -79,19 +79,23 @@ def simulate(folder: Path, duration_s: int) -> Command:
 
 def bags(folder: Path, rounds: int) -> Iterator[Figure]:
     short, long = simulate(folder / "short", 600), simulate(folder / "long", 6000)
-    bare, verify, reported, calibrate, tenfold = side_by_side(
+    bare, verify, reported, calibrate, tenfold, doctor, long_doctor = side_by_side(
         rounds,
         lambda _: [*PYTHON, "bench.bare_read", short[0]],
         lambda _: [*NINO, "verify", *short, "--json"],
         lambda n: [*NINO, "verify", *short, "--json", "--out", folder / f"out_{n}"],
         lambda _: [*NINO, "calibrate", *short, "--json"],
         lambda _: [*NINO, "verify", *long, "--json"],
+        lambda _: [*NINO, "doctor", *short, "--json"],
+        lambda _: [*NINO, "doctor", *long, "--json"],
     )
     size_mb = sum(file.stat().st_size for file in (folder / "short/bag").iterdir()) / 1e6
-    yield ratio(f"verify, 10 min ({size_mb:.0f} MB) / bare read", verify, bare, 2.5)
+    yield ratio(f"verify, 10 min ({size_mb:.0f} MB) / bare read", verify, bare, 1.2)
     yield Figure("verify, 10 min: peak MB", verify.megabytes, 400)
     yield ratio("verify, 100 min / 10 min", tenfold, verify, 11)
-    yield Figure("verify, 100 min: peak MB", tenfold.megabytes, 1500)
+    for name, less, more in (("verify", verify, tenfold), ("doctor", doctor, long_doctor)):
+        growth = (more.megabytes - less.megabytes) / 90
+        yield Figure(f"{name}: MB more for each minute", growth, 4.5, f"{more.megabytes:.0f} MB")
     yield ratio("calibrate / verify, 10 min", calibrate, verify, 3)
     yield Figure("report and data files: added s", reported.seconds - verify.seconds, 3)
     yield Figure("report.html: MB", (folder / "out_0/report.html").stat().st_size / 1e6, 3)

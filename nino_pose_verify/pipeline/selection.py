@@ -112,5 +112,5 @@ def only_topic(recording: Recording, with_poses: Container[str], settings: Setti
         )
     raise InputError(
         f"{recording.path} has no mocap topic; its topics are {listing(recording.topics)}. "
-        "Set mocap_frame if mocap is on tf, or verify against an export with --mocap."
+        "Set mocap_frame if mocap is on tf, or give an export with --mocap."
     )
