@@ -68,6 +68,8 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    # The matrices are small, so further threads would only take time to start, and then spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
         status: int = args.run(args)

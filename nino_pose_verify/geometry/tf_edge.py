@@ -103,7 +103,7 @@ class Edge:
 
     def covers(self, stamps_ns: Ints, max_gap_ns: int | None) -> Bools:
         """Return at which stamps the transform is known."""
-        if self.static:
+        if self.static or self._own_rows(stamps_ns):
             return np.ones(len(stamps_ns), dtype=bool)
         return bracket(self.stamps_ns, stamps_ns).covered(max_gap_ns)
 
@@ -111,8 +111,16 @@ class Edge:
         """Return X_parent,child. Between two parents the earlier transform holds, as in tf2."""
         if self.static:
             return self.poses
+        if rows := self._own_rows(stamps_ns):
+            return self.poses[rows]
         where = bracket(self.stamps_ns, stamps_ns)
         if len(self.parents) > 1:
             same = self.parent_index[where.before] == self.parent_index[where.after]
             where = replace(where, fraction=where.fraction * same)
         return interpolate(self.poses, where)
+
+    def _own_rows(self, stamps_ns: Ints) -> slice | None:
+        """Return the rows that have just these stamps, as a robot's joints mostly all do."""
+        start = int(np.searchsorted(self.stamps_ns, stamps_ns[:1]).sum())
+        rows = slice(start, start + len(stamps_ns))
+        return rows if np.array_equal(self.stamps_ns[rows], stamps_ns) else None

@@ -11,7 +11,6 @@ from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_edge import Edge, Transforms
-from nino_pose_verify.geometry.timeline import identities
 
 MAX_FRAMES = 10_000
 MAX_DEPTH = 500
@@ -125,10 +124,13 @@ class TfTree:
     ) -> tuple[Pose, Bools]:
         """Return X_target,source at each stamp, and whether it is known (else the identity)."""
         known = np.zeros(len(stamps_ns), dtype=bool)
-        values = identities(len(stamps_ns)).as_values()
+        values = np.tile(Pose().as_values(), (len(stamps_ns), 1))
         for rows, chain in self._covered(target, source, stamps_ns, max_gap_ns):
             known[rows] = True
-            values[rows] = self.compose(target, source, chain, stamps_ns[rows]).as_values()
+            X = self.compose(target, source, chain, stamps_ns[rows])
+            if X.shape == known.shape:
+                return X, known
+            values[rows] = X.as_values()
         return Pose.from_values(values), known
 
     def compose(self, target: str, source: str, chain: Chain, stamps_ns: Ints) -> Pose:

@@ -78,6 +78,8 @@ class Pipeline:
             self.add(chunk)
         with self._guard("robot"):
             self.robot.finish()
+            if not self._live:
+                refusals.refuse_no_robot(self.robot)
         for chunk in mocap_chunks:
             self._note(chunk)
             with self._guard("mocap"):

@@ -1,4 +1,4 @@
-"""Pairs of sides that cannot be compared, above all a robot with itself."""
+"""What cannot be compared: a side that is missing, or a robot with itself."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
 from nino_pose_verify.pipeline.mocap.source import MocapSource
@@ -48,8 +49,23 @@ def refuse_lone_rewind(robot: RobotSource, separate: MocapSource) -> None:
         )
 
 
+def refuse_no_robot(robot: RobotSource) -> None:
+    """Raise if neither a table, nor a topic, nor tf, nor joints hold the robot's pose."""
+    recording, settings = robot.recording, robot.settings
+    if settings.pose_topic and not robot.given:
+        robot.topic.check(recording)
+    if not (robot.given or robot.on_tf):
+        obstacle = robot.feedback.obstacle(recording.path)
+        # A model that merely came with the bag is passed over if it does not serve.
+        if obstacle and (settings.robot_model or not robot.tree.edges):
+            raise InputError(obstacle)
+        if obstacle or robot.feedback.model is None:
+            raise InputError(_no_robot(recording, settings, robot.tree))
+
+
 def refuse_no_samples(robot: RobotSource) -> None:
     """Raise, naming the missing link, if the robot's side gave no pose at all."""
+    refuse_no_robot(robot)
     if not any(map(len, robot.passes)):
         why = (robot.on_tf and robot.sampler.missing_link) or "it has no valid pose"
         raise InputError(
@@ -87,3 +103,25 @@ def copy_of_mocap(robot: RobotSource, marker: PoseStream) -> str:
         "and all, so mocap would be compared with itself. Name the robot's own frame or topic, "
         "and give the mocap body a name that the robot does not use."
     )
+
+
+def _no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
+    """Say why neither tf, nor a topic, nor joints give the robot's pose."""
+    path = recording.path
+    if recording.kind != "bag":
+        return (
+            f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
+            "with pose_body, or set robot_model if it has joint columns."
+        )
+    if not tree.edges:
+        return (
+            f"{path} has no tf; its topics are {listing(recording.topics)}. "
+            "Set pose_topic, or robot_model if it has joint states."
+        )
+    if settings.gripper_frame:
+        missing = tree.missing_link(settings.compared_frame, settings.gripper_frame, 0)
+        return (
+            f"{path}: {missing}. Set gripper_frame to one of the {len(tree.frames)} frames "
+            "that 'nino-verify doctor' draws."
+        )
+    return f"set gripper_frame. The ends of the tf tree in {path} are {listing(tree.leaves)}."

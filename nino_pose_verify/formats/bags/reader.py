@@ -27,7 +27,7 @@ Progress = Callable[[int, int], None]
 
 _EVERYTHING = Selection()
 #: How many bytes of messages are held before they are decoded.
-_BATCH_BYTES = 4_000_000
+_BATCH_BYTES = 8_000_000
 
 
 def read_bag(

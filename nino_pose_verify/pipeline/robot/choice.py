@@ -1,4 +1,4 @@
-"""Where the robot's pose comes from, and what to say if it comes from nowhere."""
+"""Which frame, topic or body is the robot's gripper."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from nino_pose_verify.data.recording import NO_BODY, PoseStream, Recording, absolute
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.selection import on_topic, pick_body
 from nino_pose_verify.settings import Settings
@@ -79,25 +79,3 @@ def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool
     reported = pick_body(streams, wanted, "pose_body", recording.path)
     others = [stream for stream in recording.streams if stream is not reported]
     return replace(recording, reported=reported, streams=others)
-
-
-def no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
-    """Say why neither tf, nor a topic, nor joints give the robot's pose."""
-    path = recording.path
-    if recording.kind != "bag":
-        return (
-            f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
-            "with pose_body, or set robot_model if it has joint columns."
-        )
-    if not tree.edges:
-        return (
-            f"{path} has no tf; its topics are {listing(recording.topics)}. "
-            "Set pose_topic, or robot_model if it has joint states."
-        )
-    if settings.gripper_frame:
-        missing = tree.missing_link(settings.compared_frame, settings.gripper_frame, 0)
-        return (
-            f"{path}: {missing}. Set gripper_frame to one of the {len(tree.frames)} frames "
-            "that 'nino-verify doctor' draws."
-        )
-    return f"set gripper_frame. The ends of the tf tree in {path} are {listing(tree.leaves)}."

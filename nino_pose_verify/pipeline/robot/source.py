@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream, Recording
-from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, Periods, SampleBatch
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, to_ns
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.geometry.timeline import bracket, rising
-from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
+from nino_pose_verify.pipeline.mocap.faults import count_non_unit
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.robot import choice
 from nino_pose_verify.pipeline.robot.feedback import COMMANDS, JOINTS, Feedback
+from nino_pose_verify.pipeline.robot.given import as_samples, count_unusable
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, Sampler, reported_transforms
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
@@ -65,7 +64,7 @@ class RobotSource:
         self._patience, self._record = Patience.of(settings, live=live), record
         frames = (settings.reference_frame, settings.fallback_reference_frame, settings.gaze_frame)
         self.edges = TfEdges(self.tree, (*frames, REPORTED_FRAME), live=live)
-        self._topic = choice.PoseTopic(settings)
+        self.topic = choice.PoseTopic(settings)
         self._rewinds: Rewinds[Link | str] = Rewinds()
         self._unread: list[Recording] = []
         self._waiting = RowLog(NO_SAMPLES)
@@ -85,23 +84,16 @@ class RobotSource:
     @property
     def non_unit_quaternions(self) -> int:
         """Of the poses so far, and the transforms that they are made of."""
-        return sum(self._non_unit[name] for name in (*self.edges.above(self.sampler.source), ""))
+        return sum(
+            self._non_unit[name]
+            for name in self.edges.above(self.sampler.source) | {REPORTED_FRAME}
+        )
 
     @property
     def unusable_rows(self) -> int:
-        """How many samples a table's blank rows cost. A robot may be slower than the table."""
-        count, rate_hz = 0, self.settings.sample_rate_hz
-        for log, parts in zip(self.passes, self.table_ns, strict=False):
-            poses_ns = log.rows.stamps_ns
-            blank_ns = np.concatenate([poses_ns[:0], *parts])
-            if len(log) and len(blank_ns):
-                max_gap_ns = to_ns(self.settings.max_tf_gap_s)
-                blank_ns = blank_ns[~bracket(poses_ns, blank_ns).covered(max_gap_ns)]
-                if rate_hz:
-                    periods = Periods(rate_hz)
-                    blank_ns = np.setdiff1d(periods.index(blank_ns), periods.index(poses_ns))
-            count += len(blank_ns)
-        return count
+        """How many samples a table's blank rows cost."""
+        passes = zip(self.table_ns, self.passes, strict=False)
+        return sum(count_unusable(rows, log.rows.stamps_ns, self.settings) for rows, log in passes)
 
     def add(self, chunk: Recording, now_ns: int | None = None) -> None:
         """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
@@ -121,11 +113,11 @@ class RobotSource:
         if self._patience.live or self._is_settled:
             self._read(now_ns)
         if self._patience.live:
-            self._topic.check()
+            self.topic.check()
             self.tree.lineage(self.sampler.source)  # Raises if tf has a loop.
 
     def finish(self, now_ns: int | None = None) -> None:
-        """Decide all that is waiting. Raise if a file has given no pose at all."""
+        """Decide all that is waiting."""
         grippers = choice.possible_grippers(self.tree, self.settings)
         if len(grippers) == 1 and not (self._is_named or self._patience.live):
             (self.inferred_gripper,) = grippers
@@ -135,8 +127,6 @@ class RobotSource:
         for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
             self._release(self._patience.until(), stamp_ns)
         self._end_pass()
-        if not self._patience.live:
-            self._refuse_nothing()
 
     def reset(self) -> None:
         """Drop the poses so far."""
@@ -151,6 +141,11 @@ class RobotSource:
     @property
     def _joint_logs(self) -> list[RowLog[Any]]:
         return [log for each in self.feedback.histories.values() for log in each.logs.values()]
+
+    @property
+    def _own_stream(self) -> str:
+        """The stream whose stamps the poses have, unless that is an edge of tf."""
+        return _REPORTED if self.given else "" if self.on_tf else JOINTS
 
     @property
     def _is_named(self) -> bool:
@@ -202,16 +197,16 @@ class RobotSource:
     def _select(self, chunk: Recording) -> dict[Link | str, Any]:
         """Return the streams of a chunk that the robot's pose rests on."""
         transforms = list(chunk.transforms)
-        if self.settings.pose_topic and (stream := self._topic.poses(chunk.streams)):
+        if self.settings.pose_topic and (stream := self.topic.poses(chunk.streams)):
             assert stream.quaternion is not None
+            # With a sampler's poses too, since it has normalised them.
             self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
             for each in reported_transforms(stream, self.settings):
                 transforms.append(each)
                 self.edges.learn([each])
-        streams: dict[Link | str, Any] = {**self.edges.select(transforms)}  # type: ignore[dict-item]
-        others = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
-        named = {**others, _REPORTED: chunk.reported}
-        return streams | {name: stream for name, stream in named.items() if stream}
+        streams: dict[Any, Any] = self.edges.select(transforms)
+        named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
+        return streams | {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
 
     def _sample(
         self, streams: dict[Link | str, Any], patience: Patience, now_ns: int | None
@@ -223,11 +218,13 @@ class RobotSource:
                 if isinstance(key, tuple):
                     self._insert(part, rewound=number > 0)
                 elif key == _REPORTED:
-                    self._note_rows(part.stamps_ns)
-                    self._deliver(self._as_samples(part))
+                    samples, non_unit = as_samples(part, self.recording, self.settings)
+                    self._non_unit[REPORTED_FRAME] += non_unit
+                    self._deliver(samples)
                 else:
                     self.feedback.add(key, part, rewound=number > 0)
-                    self._note_rows(part.stamps_ns[: 0 if self.given or key != JOINTS else None])
+                if self.recording.kind != "bag" and key == self._own_stream:
+                    self.table_ns[-1].append(part.stamps_ns)
         self._release(patience, now_ns)
 
     def _insert(self, transforms: Transforms, *, rewound: bool) -> None:
@@ -235,16 +232,12 @@ class RobotSource:
         if (child := transforms.child.removeprefix("/")) in self.tree.rejected_ns:
             self._non_unit[child] += int(transforms.misshapen().sum())
 
-    def _note_rows(self, stamps_ns: Ints) -> None:
-        if self.recording.kind != "bag":
-            self.table_ns[-1].append(stamps_ns)
-
     def _rewind(self, parts: dict[Link | str, Any]) -> None:
         """Decide what the streams that run backwards here can tell, while they still can."""
         links = [key for key in parts if isinstance(key, tuple)]
         own: list[Link | str] = [link for link in links if link[1] == self.sampler.clock]
-        if self.given or not self.on_tf:
-            own = [key for key in parts if key == (_REPORTED if self.given else JOINTS)]
+        if self._own_stream:
+            own = [key for key in parts if key == self._own_stream]
         if not own:
             ends_ns = self.edges.end_ns(links) + self.feedback.end_ns(JOINTS) * (JOINTS in parts)
             self._release(self._patience.until(max(ends_ns, default=-NEVER_NS)))
@@ -292,36 +285,6 @@ class RobotSource:
         if self._record and (poses or poses.events):
             self._record(poses, self._recorder.record(poses))
         self._waiting.insert(poses[:])
-
-    def _as_samples(self, stream: PoseStream) -> SampleBatch:
-        if stream.quaternion is None:
-            raise InputError(
-                f"the robot's side in {self.recording.path} has positions only. "
-                "Add its orientation, or give joint columns and robot_model."
-            )
-        # The robot, unlike a marker, may well be at the origin.
-        rows = np.flatnonzero(present(np.abs(stream.position) + 1, stream.quaternion))
-        rows = rows[rising(stream.stamps_ns[rows])]
-        scale = METRES_PER_UNIT[stream.units or "m"]
-        if self.recording.kind != "bag" and self.settings.pose_units:
-            scale = METRES_PER_UNIT[self.settings.pose_units]
-        self._non_unit[""] += count_non_unit(stream.quaternion[rows])
-        frames = np.full(len(rows), "", object) if stream.frames is None else stream.frames[rows]
-        for frame in set(frames):
-            frames[frames == frame] = frame.removeprefix("/") or self.settings.compared_frame
-        X_WG = Pose(stream.position[rows] * scale, stream.quaternion[rows])
-        return SampleBatch(stream.stamps_ns[rows], X_WG, frames)
-
-    def _refuse_nothing(self) -> None:
-        if self.settings.pose_topic and not self.given:
-            self._topic.check(self.recording)
-        if not (self.given or self.on_tf):
-            obstacle = self.feedback.obstacle(self.recording.path)
-            # A model that merely came with the bag is passed over if it does not serve.
-            if obstacle and (self.settings.robot_model or not self.tree.edges):
-                raise InputError(obstacle)
-            if obstacle or self.feedback.model is None:
-                raise InputError(choice.no_robot(self.recording, self.settings, self.tree))
 
 
 def _fullest_span_ns(stamps: list[Ints]) -> list[int]:
