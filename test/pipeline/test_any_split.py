@@ -231,3 +231,10 @@ def test_live_a_body_that_turns_up_after_the_choice_is_named():
     rows, pipeline = live_rows(split([recording], np.random.default_rng(0), 30), SETTINGS)
     assert rows.compared.all()
     assert "'wand' turned up after mocap was chosen" in pipeline.notes[-1]
+
+
+def test_a_live_run_that_loops_keeps_only_its_longest_pass_and_its_last():
+    passes = [bag([ROBOT[: 100 * n]], SEEN[: 120 * n + 5]) for n in (2, 4, 2, 3)]
+    rows, pipeline = live_rows(passes, SETTINGS)
+    assert rows.compared.sum() == 1100
+    assert [len(segment.robot) for segment in pipeline.segments] == [0, 400, 0, 300]

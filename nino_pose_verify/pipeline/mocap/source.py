@@ -10,6 +10,7 @@ from nino_pose_verify.data.frames import refuse_other_setup
 from nino_pose_verify.data.recording import NO_BODY, NO_POSES, PoseStream, Recording, absolute
 from nino_pose_verify.data.recording_log import StreamLog
 from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.on_tf import MocapOnTf
@@ -18,15 +19,15 @@ from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
 from nino_pose_verify.settings import Settings
 
-#: Live, a stream whose stamps stand still has been waited for long enough after this many frames.
-_MOST_FRAMES_WAITED = 500
+#: Live, a body is the only one after this long, or this many frames if its stamps stand still.
+_ALONE_NS, _MOST_FRAMES_WAITED = NS_PER_S, 500
 
 
 class MocapSource:
     """Gathers every body until the choice among them is sure, and then the chosen ones' frames.
 
     A file is read to its end first. Live, topics and bodies show up one by one, so one counts as
-    the only one after a look-ahead, and then stays chosen.
+    the only one after a wait, and then stays chosen.
     """
 
     def __init__(self, settings: Settings, *, live: bool, tree: TfTree | None = None) -> None:
@@ -126,7 +127,7 @@ class MocapSource:
         ):
             return False
         is_ripe = patience.final or any(
-            len(each) > _MOST_FRAMES_WAITED or np.ptp(each.stamps_ns) >= patience.look_ahead_ns
+            len(each) > _MOST_FRAMES_WAITED or np.ptp(each.stamps_ns) >= _ALONE_NS
             for each in filter(None, self.offered)
         )
         try:

@@ -77,9 +77,9 @@ class RobotSource:
     @property
     def stands_in(self) -> bool:
         """Whether the reported pose is itself the one that the joints give."""
-        from_sampler = self.given and self.recording.kind == "bag"
-        calculated = self.feedback.arm if from_sampler else self.feedback.stands_in
-        return bool(calculated) and not self.on_tf
+        if self.given and self.recording.kind == "bag" and self.feedback.arm:
+            return not (self.on_tf or self.feedback.missing)  # The sampler has had to calculate it.
+        return self.feedback.stands_in and not self.on_tf
 
     @property
     def non_unit_quaternions(self) -> int:
@@ -135,6 +135,8 @@ class RobotSource:
     def keep_last(self, span_ns: int) -> None:
         """Drop what is older."""
         self.tree.keep_last(span_ns)
+        if self._record:  # Nothing reads the earlier passes again.
+            del self.passes[:-1], self.table_ns[:-1]
         for log in (*self._joint_logs, self.passes[-1]):
             log.keep_last(span_ns)
 
