@@ -2,13 +2,12 @@
 
 from nino_pose_verify.calibration.calibrate import KEEPABLE, fit_calibration
 from nino_pose_verify.calibration.support import motion_shortfall
-from nino_pose_verify.calibration.time_offset import fit_time_offset
-from nino_pose_verify.data.calibration_results import CalibrationResult, Fold
+from nino_pose_verify.data.calibration_results import CalibrationResult
+from nino_pose_verify.estimation.time_offset.search import fit_time_offset
 
 __all__ = [
     "KEEPABLE",
     "CalibrationResult",
-    "Fold",
     "fit_calibration",
     "fit_time_offset",
     "motion_shortfall",

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 import numpy as np
 
+from nino_pose_verify.estimation.error_model import ErrorModel, cross_matrix
 from nino_pose_verify.estimation.motion import mostly_moving, scatter, spread, swings_rad
-from nino_pose_verify.estimation.solver import Fit, Free, cross_matrix
 from nino_pose_verify.estimation.starting_values import rotation_from_orientations, with_rotation
+from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.wording import DEG, MM
 
 #: A motion counts if its RMS is this many times the median noise, within the bounds below. What
 #: is larger than the upper bound is no noise, however badly it fits.
@@ -18,8 +22,7 @@ _NOISE_RATIO = 2.5
 _SWING_BOUNDS_RAD = (np.radians(2), np.radians(10))
 _WIDTH_BOUNDS_M = (0.005, 0.03)
 
-#: A fit is poor if it leaves this share of the motion's spread, and more than the floor.
-_POOR_SHARE, _POOR_FLOOR = 0.15, np.array([0.01, np.radians(2)])
+#: Motion that only outliers show does not count.
 _OUTLIER_MEDIANS, _LEAST_OUTLIER = 10, np.array([0.02, np.radians(5)])
 _LEAST_LEVER_M = 0.1
 
@@ -38,29 +41,22 @@ def motion_shortfall(robot: PoseTimeline, position_only: bool) -> str:
     return shortfall
 
 
-def fit_shortfall(fit: Fit, free: Free, leniency: float = 1.0) -> str:
-    """Return which motion the pairs lack for the free frames, given the noise that they show.
+def fit_shortfall(fit: ErrorModel, terms: Collection[Term], leniency: float = 1.0) -> str:
+    """Return which motion the observations lack for the fitted frames, given their noise.
 
     ``leniency`` divides what is asked for.
     """
-    misfit, pairs = fit.misfit(), fit.pairs
+    misfit = fit.misfit()
     limits = np.maximum(_OUTLIER_MEDIANS * misfit, _LEAST_OUTLIER[: len(misfit)])
-    X_WG = pairs.X_WG[np.all(norm(fit.residuals()) <= limits[:, None], axis=0)]
-    if free.X_WM and free.X_BG and _turn_shortfall(X_WG, np.inf, leniency):
+    X_WG = fit.X_WG[fit.known & np.all(norm(fit.residuals) <= limits[:, None], axis=0)]
+    if ORIGIN in terms and MOUNT in terms and _turn_shortfall(X_WG, np.inf, leniency):
         shortfall = _turn_shortfall(X_WG, _orientation_noise_rad(fit), leniency)
         if shortfall:
             return shortfall
-    if free.X_WM and pairs.position_only and not is_poor(fit):
-        p_WB = (X_WG @ fit.X_BG.inverse()).position_m
-        return _path_shortfall(p_WB, X_WG if free.X_BG else None, misfit[0], leniency)
+    if ORIGIN in terms and not (fit.observations.has_orientation or fit.is_poor()):
+        p_WB = (X_WG @ fit.X_GB).position_m
+        return _path_shortfall(p_WB, X_WG if MOUNT in terms else None, misfit[0], leniency)
     return ""
-
-
-def is_poor(fit: Fit, allowance: float = 1.0) -> bool:
-    """Return whether the residuals are too large a part of the motion to be a robot's errors."""
-    misfit = fit.misfit(75)
-    limits = np.maximum(_POOR_SHARE * np.array(spread(fit.pairs.X_WG, 75)), _POOR_FLOOR)
-    return bool(np.any(misfit > allowance * limits[: len(misfit)]))
 
 
 def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
@@ -70,10 +66,8 @@ def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -
     if swings[0] >= needed_rad:
         return ""
     noisy = " with this much noise" if _NOISE_RATIO * noise_rad > _SWING_BOUNDS_RAD[0] else ""
-    amount = (
-        f"{np.degrees(swings[0]):.1f} degrees RMS, and a fit needs "
-        f"{np.degrees(needed_rad):.1f}{noisy}"
-    )
+    turned, needed = DEG.fixed(swings[0], 1), DEG.fixed(needed_rad, 1)
+    amount = f"{turned} degrees RMS, and a fit needs {needed}{noisy}"
     if swings[2] >= needed_rad and swings[2] > 2 * swings[0]:
         return (
             f"the gripper turns about one axis only, {_axis_name(directions[0])}: about any other "
@@ -85,20 +79,20 @@ def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -
     return f"the gripper's rotation is too small: {amount}. {_TURN_BOTH}."
 
 
-def _orientation_noise_rad(fit: Fit) -> float:
+def _orientation_noise_rad(fit: ErrorModel) -> float:
     """Return the median noise between the two sides, such that a gross mistake is none.
 
     Wrong axes, a wrong quaternion order and an inverted pose all leave orientations that fit
     either as they are or inverted.
     """
-    pairs = fit.pairs
-    if not pairs.position_only:
-        readings = (pairs, pairs.with_marker(pairs.X_MB.inverse()))
-        fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in readings)]
+    if fit.observations.has_orientation:
+        ways = (fit, fit.with_marker(fit.X_MB.inverse()))
+        fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in ways)]
         return float(min(each.misfit()[1] for each in fits))
-    own_rad = 0.0 if pairs.is_posture_table else float(np.median(scatter(pairs.robot.poses)[1]))
-    lever_m = max(float(norm(fit.X_BG.position_m)), _LEAST_LEVER_M)
-    return own_rad if is_poor(fit) else max(own_rad, float(fit.misfit()[0]) / lever_m)
+    robot, is_table = fit.observations.robot, fit.observations.is_posture_table
+    own_rad = 0.0 if is_table else float(np.median(scatter(robot.poses)[1]))
+    lever_m = max(float(norm(fit.X_GB.position_m)), _LEAST_LEVER_M)
+    return own_rad if fit.is_poor() else max(own_rad, float(fit.misfit()[0]) / lever_m)
 
 
 def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: float = 1.0) -> str:
@@ -116,7 +110,7 @@ def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: f
         return ""
     return (
         "a lone marker's path must fix the mocap axes, and this one is too narrow "
-        f"({width_m * 1e3:.1f} mm RMS). Move the gripper 100 mm or more in each of two directions."
+        f"({MM.amount(width_m)} RMS). Move the gripper 100 mm or more in each of two directions."
     )
 
 

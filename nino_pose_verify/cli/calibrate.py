@@ -12,7 +12,6 @@ from nino_pose_verify.formats.output import claim_folder
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import specs
-from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
@@ -21,7 +20,6 @@ _SHOWN = (
     *("reference_frame", "gripper_frame", "max_tf_gap_s"),
     *(groups.ROBOT, groups.SOURCE, groups.READING, groups.TABLES, groups.CALIBRATION),
 )
-_UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.report import calibration as report
 
     keep = [name.strip().replace("-", "_") for names in args.keep for name in names.split(",")]
-    settings = _settings(args, keep)
+    settings = options.settings_from(args)
     path = None
     if args.out:
         path = claim_folder(args.out, [report.CALIBRATION_FILE]) / report.CALIBRATION_FILE
@@ -82,24 +80,8 @@ def _ending(args: argparse.Namespace, result: CalibrationResult, path: Path | No
     return f"{saved}\nNext: {_verify_command(args, result, path or Path(CALIBRATION_FILE))}"
 
 
-def _settings(args: argparse.Namespace, keep: list[str]) -> Settings:
-    """Return the settings, with the user's own uncertainty in place of an earlier fit's."""
-    settings = options.settings_from(args)
-    if settings.calibration_source != "fitted" or set(keep) - {"mocap_delay_s"}:
-        return settings
-    known = specs(Settings)
-    own = [
-        path
-        for path in args.config
-        if read_parameter_files([path], known).get("calibration_source") != "fitted"
-    ]
-    values = options.given_values(argparse.Namespace(**{**vars(args), "config": own}), Settings)
-    uncertainties = {name: values.get(name) or 0.0 for name in _UNCERTAINTIES}
-    return settings.replace(calibration_source="given", **uncertainties)
-
-
 def _verify_command(args: argparse.Namespace, result: CalibrationResult, file: Path) -> str:
-    """Return the command that verifies another take, with what the file does not hold."""
+    """Return the command that verifies another recording, with what the file does not hold."""
     from nino_pose_verify.report.calibration import SAVED_SETTINGS
 
     words = [

@@ -44,14 +44,12 @@ def add_settings(
 def given_values(args: argparse.Namespace, *settings_classes: type) -> dict[str, Any]:
     """Return the settings of those classes that the files and then the flags give."""
     known = {name: spec for each in settings_classes for name, spec in specs(each).items()}
-    flags = {name: getattr(args, name, None) for name in known}
-    flags = {name: value for name, value in flags.items() if value is not None}
-    return {**read_parameter_files(args.config, known), **flags}
+    return {**read_parameter_files(args.config, known), **_flags(args, known)}
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
     """Return the settings that the files and flags give."""
-    return Settings.from_values(given_values(args, Settings))
+    return Settings.load(*args.config, **_flags(args, specs(Settings)))
 
 
 def add_out(parser: argparse.ArgumentParser, what: str, *, required: bool = False) -> None:
@@ -67,6 +65,10 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_mocap_file(parser: argparse.ArgumentParser) -> None:
     """Add ``--mocap``."""
     parser.add_argument("--mocap", metavar="FILE", help="take mocap from this export, table or bag")
+
+
+def _flags(args: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
 
 
 def _help(spec: Spec) -> str:

@@ -8,24 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.calibration.time_offset import LONGEST_DELAY_S
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis import messages
 from nino_pose_verify.diagnosis.choice import Choice, choose
 from nino_pose_verify.diagnosis.findings import findings_of, is_gross
-from nino_pose_verify.diagnosis.hypothesis import DELAY, TOOL, WORLD, Hypothesis
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
+from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.scene import Scene
-from nino_pose_verify.diagnosis.search import Search, far_frames
+from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.estimation.terms import FRAMES
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
-#: A verification fails if an error of this many tolerances lasts, however few samples have it.
-_LASTING_TOLERANCES = 3
 #: A fit to senseless numbers can end in a singular matrix, or in a pose that is not finite. That
 #: must cost the finding, and never the verdict.
 _BREAKDOWNS = (np.linalg.LinAlgError, InputError)
@@ -37,7 +35,7 @@ def diagnose(
     """Return the likely causes of errors over the tolerances, the most likely first.
 
     The first finding's settings are the whole fix. ``fitted`` says that the frames were just
-    fitted to these takes, so that every explanation fits them anew.
+    fitted to these segments, so that every hypothesis fits them anew.
     """
     findings: tuple[Finding, ...] = ()
     if segments:
@@ -81,22 +79,21 @@ def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Findin
 
 
 def _given_offset_ns(segment: Segment, settings: Settings) -> int:
-    return 0 if segment.is_posture_table else Frames.of(settings, segment.position_only).offset_ns
+    return Frames.of(settings, segment.position_only).offset_ns
 
 
 def _fails(hypothesis: Hypothesis) -> bool:
     scene = hypothesis.scene
     if (hypothesis.judged_errors > scene.limits).any():
         return True
-    if scene.is_posture_table:
+    if hypothesis.observations.is_posture_table:
         return False
-    far = (hypothesis.errors > _LASTING_TOLERANCES * scene.limits[:, None]).any(axis=0)
-    far &= scene.judged & hypothesis.posture.known
+    far = (hypothesis.errors > scene.gross).any(axis=0) & scene.judged & hypothesis.known
     return bool(np.any(far[1:] & far[:-1]))
 
 
 def _screening(segment: Segment, settings: Settings, scene: Scene | None) -> Screening | None:
-    """Sift the readings at the given time offset, or at another if the motions only match there."""
+    """Sift the conventions at the given time offset, or at another if the motions only match there."""
     screenings = [Screening(scene)] if scene else []
     if (
         segment.robot
@@ -116,10 +113,8 @@ def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[
     """Return the findings that need no tolerance: misreadings, other clocks, no calibration."""
     hypothesis = choice.hypothesis
     gross = [cause for cause in choice.causes if is_gross(hypothesis, cause)]
-    if not refit and messages.uncalibrated(hypothesis) and far_frames(hypothesis):
-        gross += [cause for cause in choice.causes if cause in (WORLD, TOOL)]
-    if not refit and abs(hypothesis.value(DELAY)) > LONGEST_DELAY_S:
-        gross.append(DELAY)
+    if hypothesis.far_frames and not hypothesis.observations.settings.has_frames:
+        gross += [cause for cause in choice.causes if cause in FRAMES]
     findings = findings_of(Choice(hypothesis, tuple(gross)), before, refit=refit)
     # Of the patterns that have no correction, only wild turning is a mistake in reading.
     return tuple(f for f in findings if f.position_after_m is not None or f.kind == "angle_units")
@@ -127,8 +122,7 @@ def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[
 
 def _misread_joint_states(scene: Scene | None) -> tuple[Finding, ...]:
     """Return a finding if the joint states give the reported poses only in another unit."""
-    if scene is None or scene.arm is None or scene.arm.misread_by == 1:
+    arm = scene.observations.arm if scene else None
+    if arm is None or arm.misread_by == 1:
         return ()
-    factor = scene.arm.misread_by
-    said = messages.misread_joints(factor, ", though the reported poses are right")
-    return (Finding("angle_units", said, settings={"joint_units": "deg" if factor < 1 else "rad"}),)
+    return (misread_joints(arm.misread_by, ", though the reported poses are right"),)

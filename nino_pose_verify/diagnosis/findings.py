@@ -2,37 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis import messages
-from nino_pose_verify.diagnosis.choice import Cause, Choice
-from nino_pose_verify.diagnosis.fixes import fix
-from nino_pose_verify.diagnosis.hypothesis import (
-    DELAY,
-    DRIFT,
-    SCALE,
-    TOOL,
-    WORLD,
-    Hypothesis,
-)
+from nino_pose_verify.diagnosis.choice import Choice
+from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, is_one_mirror
-from nino_pose_verify.diagnosis.search import moved_far
+from nino_pose_verify.diagnosis.misreadings.messages import mistake
 from nino_pose_verify.diagnosis.symptoms import symptom
+from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
 
 #: A mocap axis is the vertical one if the fitted origin puts it this near.
 _UPRIGHT = np.cos(np.radians(8))
-_GROSS_SCALE = np.log(1.1)
 
 
 def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[Finding]:
     """Return the findings, the first with the whole fix. ``before`` holds the judged errors."""
     hypothesis, causes = choice.hypothesis, list(choice.causes)
-    if refit or (messages.uncalibrated(hypothesis) and moved_far(hypothesis, WORLD)):
+    if refit or (not hypothesis.observations.settings.has_frames and ORIGIN.is_far(hypothesis)):
         hypothesis = _upright(hypothesis, keep_turns=not refit)
         causes += ["axes"] * ("axes" in hypothesis.causes and "axes" not in causes)
     causes.sort(key=lambda cause: _rank(hypothesis, cause))
@@ -42,50 +35,63 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
         for cause in causes
         for each in _described(hypothesis, cause)
     ]
-    whole = fix(hypothesis, causes)
+    whole = _fix(hypothesis, causes)
     for cause, term, other in choice.alternatives:
-        rival, own = messages.describe(other, term), fix(other, [term])
-        said = f"Or, as this motion cannot tell the two apart, {_lower_first(rival.message)}"
+        rival, own = _finding(other, term), _fix(other, [term])
+        same = rival.message[0].lower() + rival.message[1:]
+        said = f"Or, as this motion cannot tell the two apart, {same}"
         findings.append(_with_errors(replace(rival, message=said, settings=own), before, after))
-        if own and not fix(hypothesis, [cause]):
-            whole = fix(other, [each for each in (*causes, term) if each in other.causes])
-    remainder = _remainder(hypothesis, choice)
-    place = sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
-    findings[place:place] = remainder
+        if own and not _fix(hypothesis, [cause]):
+            whole = _fix(other, [each for each in (*causes, term) if each in other.causes])
+    if not (choice.causes and (after <= hypothesis.scene.limits).all()):
+        place = (
+            sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
+        )
+        findings.insert(place, _with_errors(symptom(hypothesis, choice.as_if), after, None))
     return [replace(findings[0], settings=whole), *findings[1:]] if findings else []
 
 
 def is_gross(hypothesis: Hypothesis, cause: Cause) -> bool:
     """Return whether a cause is a mistake in reading the data, and not an inaccuracy."""
-    return isinstance(cause, str) or (
-        cause == SCALE and abs(hypothesis.value(SCALE)) > _GROSS_SCALE
-    )
+    return isinstance(cause, str) or cause.is_gross(hypothesis)
+
+
+def _finding(hypothesis: Hypothesis, cause: Cause) -> Finding:
+    if isinstance(cause, str):
+        return mistake(hypothesis, cause)
+    settings = hypothesis.observations.settings.replace(mocap_units=hypothesis.convention.units)
+    as_read = replace(hypothesis.observations, settings=settings)
+    return cause.finding(replace(hypothesis, observations=as_read))
+
+
+def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
+    """Return the settings that correct those of the causes that settings can correct."""
+    fix = {k: v for cause in causes for k, v in _finding(hypothesis, cause).settings.items()}
+    axes, made_for = hypothesis.convention.axes, hypothesis.observations.settings.made_for
+    if axes.world_only and fix.keys() & {"mocap_axes", "gripper_in_body"}:
+        fix |= MOUNT.setting(hypothesis.X_GB @ axes.turn.inverse())
+    if fix.keys() & {"mocap_in_reference", "gripper_in_body"}:
+        fix["calibration_source"] = "suggested"
+    if fix.keys() & made_for.keys():
+        fix["calibrated_for"] = tuple(f"{k}={fix.get(k, v)}" for k, v in made_for.items())
+    return fix
 
 
 def _rank(hypothesis: Hypothesis, cause: Cause) -> int:
-    if is_gross(hypothesis, cause):
-        return 0 if cause in ("units", SCALE) else 1
-    if cause in (WORLD, TOOL) and messages.uncalibrated(hypothesis):
-        return 2 if moved_far(hypothesis, cause) else 3
-    small_delay = abs(hypothesis.value(DELAY)) < abs(hypothesis.value(DRIFT))
-    return 4 if cause == DELAY and small_delay else 3
+    """Units come first, then other gross mistakes, then frames that were never given."""
+    if isinstance(cause, str) or cause.is_gross(hypothesis):
+        return 0 if _finding(hypothesis, cause).kind == "units" else 1
+    never_given = cause.is_frame and not hypothesis.observations.settings.has_frames
+    return 2 if never_given and cause.is_far(hypothesis) else 3
 
 
 def _described(hypothesis: Hypothesis, cause: Cause) -> list[Finding]:
-    finding = replace(messages.describe(hypothesis, cause), settings=fix(hypothesis, [cause]))
+    finding = replace(_finding(hypothesis, cause), settings=_fix(hypothesis, [cause]))
     C = hypothesis.convention.axes.change
     if cause == "axes" and C.mirrors and not is_one_mirror(C):
         said = "Mocap's axes are turned as well as mirrored, and one mocap_axes corrects both."
         return [finding, replace(finding, kind="axis_map", message=said)]
     return [finding]
-
-
-def _remainder(hypothesis: Hypothesis, choice: Choice) -> list[Finding]:
-    """Return a finding for what the causes leave, if that is over the tolerance."""
-    errors = hypothesis.judged_errors
-    if choice.causes and (errors <= hypothesis.scene.limits).all():
-        return []
-    return [_with_errors(symptom(hypothesis, choice.decoy), errors, None)]
 
 
 def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
@@ -103,15 +109,15 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
         return hypothesis
     turns = {C: Axes(Axes(C).after(str(axes.change.inverse()))).turn for C in upright}
     C = min(upright, key=lambda C: float(np.round(turns[C].angle_rad(hypothesis.X_WM), 1)))
-    turn = turns[C]
-    turned = replace(hypothesis, convention=replace(hypothesis.convention, axes=Axes(C)))
-    X_BG = None if scene.frames.position_only else turn @ hypothesis.X_GB.inverse()
-    return turned.with_frames(hypothesis.X_WM @ turn.inverse(), X_BG)
+    X_GB = hypothesis.X_GB @ turns[C].inverse() if scene.observations.has_orientation else None
+    return with_frames(
+        hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ turns[C].inverse(), X_GB
+    )
 
 
 def _with_errors(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:
-    def part(errors: Floats | None, kind: int) -> float | None:
-        return None if errors is None or kind >= len(errors) else float(errors[kind])
+    def part(errors: Floats | None, i: int) -> float | None:
+        return None if errors is None or i >= len(errors) else float(errors[i])
 
     return replace(
         finding,
@@ -120,7 +126,3 @@ def _with_errors(finding: Finding, before: Floats | None, after: Floats | None) 
         orientation_before_rad=part(before, 1),
         orientation_after_rad=part(after, 1),
     )
-
-
-def _lower_first(text: str) -> str:
-    return text[:1].lower() + text[1:]

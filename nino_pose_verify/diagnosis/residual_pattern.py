@@ -1,4 +1,4 @@
-"""What an explanation leaves: how much of it is noise, and what the rest varies with."""
+"""What a hypothesis leaves: how much of it is noise, and what the rest varies with."""
 
 from __future__ import annotations
 
@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from nino_pose_verify.diagnosis.fitting import folds, typical
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
-from nino_pose_verify.diagnosis.slopes import Slopes
+from nino_pose_verify.diagnosis.scoring import typical
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, norm
+from nino_pose_verify.geometry.arrays import Floats, norm
 
 #: Noise is only known roughly, so this many times its variance counts as noise.
 _NOISE_ALLOWANCE = 1.3
@@ -25,18 +24,18 @@ _OUTLIER_MEDIANS = 5
 
 
 class ResidualPattern:
-    """The residuals of an explanation."""
+    """The residuals of a hypothesis."""
 
     def __init__(self, hypothesis: Hypothesis) -> None:
         self._of, self._scene = hypothesis, hypothesis.scene
-        self._known = hypothesis.posture.known
+        self._known, self._is_table = hypothesis.known, hypothesis.observations.is_posture_table
         self._r = hypothesis.residuals[:, self._known]
         self.size = typical(self._r, self._scene.scales)
 
     @cached_property
     def noise(self) -> Floats:
         """The size of what changes from frame to frame or, in a table, follows no posture."""
-        if self._scene.is_posture_table:
+        if self._is_table:
             return self._left_by(self._postures)
         before, after = self._beside
         apart = self._apart_s > 0
@@ -53,8 +52,8 @@ class ResidualPattern:
     @cached_property
     def outlier_share(self) -> float:
         """The share of frames that are far off, if the others are within tolerance, or else 0."""
-        errors, limits = self._of.errors[:, self._known], self._scene.limits[:, None]
-        far = errors > np.maximum(_OUTLIER_MEDIANS * np.median(errors, axis=1)[:, None], 3 * limits)
+        errors, gross = self._of.errors[:, self._known], self._scene.gross
+        far = errors > np.maximum(_OUTLIER_MEDIANS * np.median(errors, axis=1)[:, None], gross)
         others = errors[:, ~far.any(axis=0)]
         fine = others.size and (np.percentile(others, 97, axis=1) <= self._scene.limits).all()
         return float(far.any(axis=0).mean()) if fine else 0.0
@@ -62,25 +61,23 @@ class ResidualPattern:
     @cached_property
     def varies_with(self) -> str:
         """``speed``, ``posture`` or ``time``; ``nothing`` if it is constant; or ``noise``."""
-        speed = norm(self._velocity)
+        velocity = self._of.velocity[:, self._known]
+        speed = norm(velocity)
         lengths = np.sqrt(np.sum((norm(self._r) / self._scene.scales[:, None]) ** 2, axis=0))
-        grows = (
-            max(_correlation(lengths, each) for each in speed) > 0.6
-            and not self._scene.is_posture_table
-        )
+        grows = not self._is_table and max(_correlation(lengths, each) for each in speed) > 0.6
         whole = self.beyond_noise(self.size)
         if whole < 0.5 * norm(self.size / self._scene.scales):
             return "speed" if grows else "noise"
         if self.beyond_noise(self._left_by(np.empty((len(lengths), 0)))) < 0.25 * whole:
             return "nothing"
-        if self._scene.is_posture_table:
+        if self._is_table:
             return "posture"
-        p_WG = self._of.posture.X_WG.position_m[self._known]
+        p_WG = self._of.X_WG.position_m[self._known]
         places = (self._postures, _waves(p_WG, 6), _waves(p_WG, 12), _bumps(p_WG))
         left = {"posture": min(self.beyond_noise(self._left_by(each)) for each in places)}
-        speeds = np.column_stack([*self._velocity, *speed, *(self._velocity * speed[..., None])])
+        speeds = np.column_stack([*velocity, *speed, *(velocity * speed[..., None])])
         left["speed"] = self.beyond_noise(self._left_by(speeds))
-        times_s = self._scene.elapsed_s[self._known, None]
+        times_s = self._of.observations.elapsed_s[self._known, None]
         slow = min(self.beyond_noise(self._left_by(_waves(times_s, n))) for n in (3, 5, 8))
         # The posture changes with time too, and has more ways to follow a slow error by chance.
         left["time"] = _TIME_FIRST * slow if slow < _ACCOUNTS * whole else slow
@@ -91,7 +88,7 @@ class ResidualPattern:
     def like_base_motion(self) -> bool:
         """Whether the gripper is carried about slowly, whatever the arm does."""
         scene = self._scene
-        if scene.is_posture_table or scene.base is not None or self.outlier_share:
+        if self._is_table or scene.base is not None or self.outlier_share:
             return False
         if self._of.judged_errors[0] <= scene.limits[0] or self.varies_with != "time":
             return False
@@ -109,22 +106,18 @@ class ResidualPattern:
 
     @cached_property
     def _beside(self) -> list[Floats]:
-        return [each.residuals[:, self._known] for each in self._of.at_neighbours()]
+        return [each.residuals[:, self._known] for each in self._of.neighbours]
 
     @cached_property
     def _apart_s(self) -> Floats:
-        before_ns, after_ns = self._scene.stream.stamps_ns[self._scene.neighbours[:, self._known]]
-        return np.asarray((after_ns - before_ns) / NS_PER_S)
-
-    @cached_property
-    def _velocity(self) -> Floats:
-        return Slopes(self._of).velocity[:, self._known]
+        before, after = (each.observations.elapsed_s[self._known] for each in self._of.neighbours)
+        return after - before
 
     @cached_property
     def _postures(self) -> Floats:
-        X_WG = self._of.posture.X_WG[self._known]
+        X_WG = self._of.X_WG[self._known]
         R_WG = quaternion.to_matrix(X_WG.quaternion_xyzw).reshape(-1, 9)
-        q = Slopes(self._of).q[self._known] if self._scene.arm else np.empty((len(R_WG), 0))
+        q = self._of.q[self._known] if self._of.observations.arm else np.empty((len(R_WG), 0))
         return np.column_stack([_products(X_WG.position_m), R_WG, np.sin(q), np.cos(q)])
 
     def _left_by(self, variables: Floats) -> Floats:
@@ -133,7 +126,7 @@ class ResidualPattern:
         A = np.column_stack([A / np.maximum(A.std(axis=0), 1e-6), np.full(len(A), 100.0)])
         lengths = np.maximum(norm(self._r), 1e-12)
         r = self._r * np.minimum(4 * self.size[:, None] / lengths, 1)[..., None]
-        fold, sizes = folds(len(A)), []
+        fold, sizes = self._scene.folds[self._known], []
         for ridge in _RIDGES:
             left = r.copy()
             for index in np.unique(fold):

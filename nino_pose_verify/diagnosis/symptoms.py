@@ -5,68 +5,99 @@ from __future__ import annotations
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis import messages
-from nino_pose_verify.diagnosis.fitting import solve, typical
-from nino_pose_verify.diagnosis.hypothesis import TOOL, WORLD, Hypothesis, Term
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
-from nino_pose_verify.diagnosis.slopes import Slopes
+from nino_pose_verify.diagnosis.scoring import typical
+from nino_pose_verify.estimation.solver import newton_step
+from nino_pose_verify.estimation.terms import MOUNT, ORIGIN
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.wording import DEG, MM
 
 #: One side turns like this if its angles were multiplied by 57, short of where they alias.
 _WILD_RAD_PER_S, _WILD_RATIO = 4.0, 8.0
 #: A frame has jumped if that leaves less than this share of what a fixed one does, beyond noise.
 _LEFT_BY_JUMP, _NOTHING = 0.2, 0.05
 _FEWEST_BESIDE_JUMP = 5
+_JUMPS = (
+    (MOUNT, "tool_offset", "marker slips"),
+    (ORIGIN, "base_motion", "base, or else the mocap origin, shifts"),
+)
 
 
-def symptom(hypothesis: Hypothesis, decoy: Term | None) -> Finding:
-    """Return what the residuals look like, which may be nothing known."""
-    pattern = ResidualPattern(hypothesis)
-    if side := _spinning_side(hypothesis):
-        return Finding("angle_units", messages.spinning(side))
-    if decoy is None and (jump := _jump(hypothesis, pattern)):
-        kind = "tool_offset" if jump[0] == TOOL else "base_motion"
-        return Finding(kind, messages.jumped(hypothesis, *jump))
-    if decoy is None and pattern.like_base_motion:
-        return Finding("base_motion", messages.base_motion(hypothesis))
-    return Finding("unexplained", messages.unexplained(hypothesis, pattern, decoy))
+def symptom(hypothesis: Hypothesis, as_if: str) -> Finding:
+    """Return what the residuals look like. ``as_if`` is an unnamed term's sentence, if one fits."""
+    pattern, errors = ResidualPattern(hypothesis), hypothesis.judged_errors
+    if found := _spinning(hypothesis) or (not as_if and _jump(hypothesis, pattern)):
+        return found
+    if not as_if and pattern.like_base_motion:
+        said = (
+            f"The gripper wanders by {MM.amount(errors[0])} whatever the arm does, as it does when "
+            "the base moves and tf does not know it."
+        )
+        return Finding("base_motion", said)
+    if pattern.outlier_share:
+        said = (
+            f"About {pattern.outlier_share:.0%} of the samples are far off and the rest within "
+            "tolerance, as when mocap mistakes one marker for another or the arm is knocked."
+        )
+        return Finding("unexplained", said)
+    sizes = [f"{MM.amount(errors[0])} in position", f"{DEG.amount(errors[-1])} in orientation"]
+    over = [sizes[i] for i in np.flatnonzero(errors > hypothesis.scene.limits)]
+    variable = f"posture, as if {as_if}" if as_if else pattern.varies_with
+    how = {
+        "noise": "varies with neither speed, posture nor time, like noise",
+        "nothing": "is nearly constant, and varies little with speed, posture or time",
+    }.get(variable, f"varies with {variable}")
+    size = " and ".join(over or sizes[: len(errors)])
+    return Finding("unexplained", f"No known cause fits an error of {size}, which {how}.")
 
 
-def _spinning_side(hypothesis: Hypothesis) -> str:
-    """Return ``robot`` or ``mocap`` if that side turns as no gripper does, and the other not."""
-    scene = hypothesis.scene
-    before, after = hypothesis.at_neighbours()
-    span_s = float(np.median(after.scene.elapsed_s - before.scene.elapsed_s))
-    if scene.kinds == 1 or span_s <= 0:
-        return ""
-    turns = before.posture.X_WG.angle_rad(after.posture.X_WG), before.X_MB.angle_rad(after.X_MB)
+def _spinning(hypothesis: Hypothesis) -> Finding | None:
+    """Return a finding if one side turns as no gripper does, and the other does not."""
+    before, after = hypothesis.neighbours
+    span_s = float(np.median(after.observations.elapsed_s - before.observations.elapsed_s))
+    if not hypothesis.observations.has_orientation or span_s <= 0:
+        return None
+    turns = before.X_WG.angle_rad(after.X_WG), before.X_MB.angle_rad(after.X_MB)
     robot, mocap = np.percentile(turns, 75, axis=1) / span_s
     if max(robot, mocap) < max(_WILD_RAD_PER_S, _WILD_RATIO * min(robot, mocap)):
-        return ""
-    return "robot" if robot > mocap else "mocap"
+        return None
+    said = (
+        "The reported gripper turns many times as fast as mocap sees it turn, as when joint "
+        "angles in degrees are taken for radians."
+        if robot > mocap
+        else "The marker turns many times as fast as the gripper, as when mocap's quaternions are "
+        "made from degrees taken for radians."
+    )
+    return Finding("angle_units", said)
 
 
-def _jump(hypothesis: Hypothesis, pattern: ResidualPattern) -> tuple[Term, float] | None:
-    """Return a frame that changed once during the recording, and when, if that fits."""
-    scene, slopes, r = hypothesis.scene, Slopes(hypothesis), hypothesis.residuals
-    cuts = np.arange(_FEWEST_BESIDE_JUMP, len(scene) - _FEWEST_BESIDE_JUMP + 1)
+def _jump(hypothesis: Hypothesis, pattern: ResidualPattern) -> Finding | None:
+    """Return a finding if a frame that changed once during the recording fits."""
+    given, scales, r = hypothesis.observations, hypothesis.scene.scales, hypothesis.residuals
+    cuts = np.arange(_FEWEST_BESIDE_JUMP, len(given) - _FEWEST_BESIDE_JUMP + 1)
     if not len(cuts):
         return None
 
     def beyond_noise(residuals: Floats) -> float:
-        return pattern.beyond_noise(typical(residuals, scene.scales))
+        return pattern.beyond_noise(typical(residuals, scales))
 
     found, unbroken = [], []
-    for frame in (TOOL, WORLD):
-        J = slopes(frame)
-        weighted = J / scene.scales[:, None, None, None] ** 2
+    for frame, kind, what in _JUMPS:
+        # Robust weights would take the shorter side of the jump for outliers.
+        J = frame.jacobian(hypothesis)[: len(r)]
+        weighted = J / scales[:, None, None, None] ** 2
         H = np.cumsum(np.einsum("knia,knib->nab", weighted, J), axis=0)
         g = np.cumsum(np.einsum("knia,kni->na", weighted, r), axis=0)
-        halves = [((H[c - 1], g[c - 1]), (H[-1] - H[c - 1], g[-1] - g[c - 1])) for c in cuts]
-        best = int(np.argmin([sum(b @ solve(A, b) for A, b in each) for each in halves]))
-        early, late = (r + J @ solve(A, b) for A, b in halves[best])
-        left = np.concatenate([early[:, : cuts[best]], late[:, cuts[best] :]], axis=1)
-        found.append((beyond_noise(left), frame, float(scene.elapsed_s[cuts[best]])))
-        unbroken.append(beyond_noise(r + J @ solve(H[-1], g[-1])))
-    size, frame, when_s = min(found)
-    return (frame, when_s) if max(size, _NOTHING) < _LEFT_BY_JUMP * min(unbroken) else None
+        halves = {c: ((H[c - 1], g[c - 1]), (H[-1] - H[c - 1], g[-1] - g[c - 1])) for c in cuts}
+        cut = min(halves, key=lambda c: sum(b @ newton_step(A, b) for A, b in halves[c]))
+        early, late = (r + J @ newton_step(A, b) for A, b in halves[cut])
+        found.append((beyond_noise(np.hstack([early[:, :cut], late[:, cut:]])), kind, what, cut))
+        unbroken.append(beyond_noise(r + J @ newton_step(H[-1], g[-1])))
+    size, kind, what, cut = min(found)
+    if max(size, _NOTHING) >= _LEFT_BY_JUMP * min(unbroken):
+        return None
+    when = f"about {given.elapsed_s[cut]:.1f} s into the recording"
+    when = "partway through the table" if given.is_posture_table else when
+    error = MM.amount(hypothesis.judged_errors[0])
+    return Finding(kind, f"The {what} {when}, which makes an error of {error}.")

@@ -1,26 +1,23 @@
-"""Mocap frames, each with the robot's pose at the same instant."""
+"""Mocap frames at their own stamps, and the robot's poses and joints around them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.motion import mostly_moving
-from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
-from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
-_REACH_NS = 15_000_000
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Observations:
-    """The marker at its own stamps, and the robot interpolated to them.
+    """n measured poses. The robot is interpolated to them.
 
     Interpolating mocap instead would average its noise between frames, and so draw a fitted
     delay towards the middle of two frames.
@@ -28,13 +25,20 @@ class Observations:
 
     marker: PoseTimeline
     """X_MB, on the mocap clock."""
-    X_WG: Pose
-    offset_ns: int
-    """A mocap stamp minus the robot's stamp for the same instant."""
     robot: PoseTimeline
-    max_gap_ns: int
-    position_only: bool
+    """X_WG, as reported."""
+    frames: Frames
+    """The frames and the time offset before any term acts on them."""
+    settings: Settings
     is_posture_table: bool
+    start_ns: int = 0
+    """The mocap stamp that `elapsed_s` counts from."""
+    arm: Arm | None = None
+    """The joints at the stamps of ``robot``."""
+    noise_floor: Floats = field(default_factory=lambda: np.array([1e-7, 1e-6]))
+    """In metres and radians: smaller residuals are all as good. By default, what rounding leaves."""
+    least_outlier: Floats = field(default_factory=lambda: np.array([5e-4, 2e-3]))
+    """Smaller residuals are never outliers. By default, the noise of ordinary optical mocap."""
 
     @classmethod
     def of(
@@ -44,74 +48,46 @@ class Observations:
         offset_ns: int,
         marker: PoseTimeline | None = None,
     ) -> Observations:
-        """Pair every frame that the robot's data covers. ``marker`` saves cleaning mocap again."""
-        offset_ns = 0 if segment.is_posture_table else offset_ns
+        """Take every usable frame that the robot's data covers, with mocap so much later.
+
+        ``marker`` saves cleaning mocap again.
+        """
         marker = segment.marker(settings, offset_ns) if marker is None else marker
-        max_gap_ns = 0 if segment.is_posture_table else to_ns(settings.max_tf_gap_s)
-        X_WG, known = segment.robot.at(marker.stamps_ns - offset_ns, max_gap_ns)
-        rows = marker[known], X_WG[known]
-        return cls(
-            *rows,
-            offset_ns,
-            segment.robot,
-            max_gap_ns,
-            segment.position_only,
-            segment.is_posture_table,
-        )
+        frames = replace(Frames.of(settings, segment.position_only), offset_ns=offset_ns)
+        every = cls(marker, segment.robot, frames, settings, segment.is_posture_table)
+        if not (marker and segment.robot):
+            return every[:0]
+        covered = every[bracket(every.robot.stamps_ns, every.stamps_ns).covered(every.max_gap_ns)]
+        return replace(covered, start_ns=int(covered.marker.stamps_ns[0])) if covered else covered
 
     @property
-    def X_MB(self) -> Pose:
-        """What mocap measured."""
-        return self.marker.poses
+    def has_orientation(self) -> bool:
+        """Whether mocap measures a body, and not a lone marker."""
+        return not self.frames.position_only
+
+    @property
+    def max_gap_ns(self) -> int:
+        """The longest gap in the robot's data to interpolate across."""
+        return 0 if self.is_posture_table else to_ns(self.settings.max_tf_gap_s)
 
     @property
     def stamps_ns(self) -> Ints:
-        """On the robot's clock."""
-        return self.marker.stamps_ns - self.offset_ns
+        """On the robot's clock. The rows of a posture table have no offset."""
+        return self.marker.stamps_ns - (0 if self.is_posture_table else self.frames.offset_ns)
+
+    @property
+    def elapsed_s(self) -> Floats:
+        """The time since the start, as (n,)."""
+        return (self.marker.stamps_ns - self.start_ns) / NS_PER_S
 
     def __len__(self) -> int:
         return len(self.marker)
 
     def __getitem__(self, index: Ints | Bools | slice) -> Observations:
-        return replace(self, marker=self.marker[index], X_WG=self.X_WG[index])
-
-    def at(self, offset_ns: int) -> Observations:
-        """Return the same frames at another offset, less those that the robot no longer covers."""
-        if offset_ns == self.offset_ns:
-            return self
-        X_WG, known = self.robot.at(self.marker.stamps_ns - offset_ns, self.max_gap_ns)
-        return replace(self, X_WG=X_WG, offset_ns=offset_ns)[known]
-
-    def with_marker(self, X_MB: Pose) -> Observations:
-        """Return the pairs with another reading of the same frames."""
-        return replace(self, marker=PoseTimeline(self.marker.stamps_ns, X_MB))
+        return replace(self, marker=self.marker[index])
 
     def thinned(self, most: int) -> Observations:
-        """Return up to ``most`` pairs from all of the take, in which a rest cannot dominate."""
+        """Return up to ``most`` from all of the recording, in which a rest cannot dominate."""
         if self.is_posture_table:
             return self[:: 1 + len(self) // most]
         return self[mostly_moving(self.robot, self.stamps_ns, most)]
-
-    def velocity(self, X_GP: Pose) -> tuple[Floats, Floats]:
-        """Return the linear and angular velocity in W of a frame P on the reported gripper.
-
-        The difference reaches past the poses that ``X_WG`` was interpolated from, so that it does
-        not share their noise.
-        """
-        known_ns, last = self.robot.stamps_ns, len(self.robot) - 1
-        first = np.maximum(np.searchsorted(known_ns, self.stamps_ns - _REACH_NS) - 2, 0)
-        second = np.minimum(np.searchsorted(known_ns, self.stamps_ns + _REACH_NS) + 1, last)
-        before, after = self.robot.poses[first] @ X_GP, self.robot.poses[second] @ X_GP
-        turn = quaternion.multiply(
-            after.quaternion_xyzw, quaternion.conjugate(before.quaternion_xyzw)
-        )
-        span_s = np.maximum(known_ns[second] - known_ns[first], 1)[:, None] / NS_PER_S
-        shift_m = after.position_m - before.position_m
-        return shift_m / span_s, quaternion.to_rotation_vector(turn) / span_s
-
-    def errors(self, frames: Frames) -> tuple[Floats, Floats]:
-        """Return a verification's errors, in metres and radians. A lone marker's angles are NaN."""
-        reported, measured = self.X_WG @ frames.X_GP, frames.measured(self.X_MB)
-        if self.position_only:
-            return reported.distance_m(measured), np.full(len(self), np.nan)
-        return reported.distance_m(measured), reported.angle_rad(measured)

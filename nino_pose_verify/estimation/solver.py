@@ -1,165 +1,173 @@
-"""Robust least squares for the two frames and the time offset.
+"""The one solver: robust Gauss-Newton over any terms, with their priors.
 
-Residuals are taken at the marker, where mocap's noise in position and in orientation are
-separate. A step has 13 values: a shift and a turn of X_WM in W, the same of X_BG in B, and the
-change of the offset in seconds.
+It minimises ``sum_i w_i |r_i|^2 / sigma^2 + sum_j (value_j / prior_j)^2``. The noise ``sigma`` and
+Cauchy's weights ``w`` are estimated anew from the residuals at each step, which is why this is no
+call to scipy.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, norm, to_ns
-from nino_pose_verify.geometry.pose import Pose
-
-WM_SHIFT, WM_TURN, BG_SHIFT, BG_TURN = (slice(i, i + 3) for i in range(0, 12, 3))
-OFFSET = 12
+from nino_pose_verify.estimation.terms import Term
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
 #: The median length of a vector of three standard normal values.
 _MEDIAN_LENGTH = 1.538
-#: In metres and radians: what rounding leaves of data without noise.
-_LEAST_RESIDUAL = np.array([1e-7, 1e-6])
-#: A residual has half its weight at this many times the median, and never below the second.
-_HALF_WEIGHT_MEDIANS, _LEAST_HALF_WEIGHT = 3.0, np.array([5e-4, 2e-3])
-_LARGEST_STEP_S, _LARGEST_TURN_RAD = 0.1, 0.5
-#: A step that changes the residuals by less than this share of their noise is the last.
-_SETTLED = 2e-3
+#: A residual of this many medians, 4.6 sigma, has half its weight.
+_HALF_WEIGHT_MEDIANS = 3.0
+#: This share of a normal matrix's diagonal is too little to tell from rounding.
+_SINGULAR = 1e-12
+#: Residuals are averaged in this many blocks of time, to see how far neighbours agree.
+_BLOCKS = 12
 
 
-@dataclass(frozen=True)
-class Free:
-    """Which parts a fit may change."""
+class LinearSystem:
+    """A model's residuals r and their Jacobian J for some terms, whose k values have priors.
 
-    X_WM: bool = True
-    X_BG: bool = True
-    offset: bool = True
-
-    def columns(self, pairs: Observations) -> Bools:
-        """Return which of the 13 values of a step are fitted to these pairs."""
-        turn_BG = self.X_BG and not pairs.position_only
-        parts = [self.X_WM, self.X_BG, turn_BG, self.offset and not pairs.is_posture_table]
-        return np.repeat(parts, [6, 3, 3, 1])
-
-
-@dataclass(frozen=True)
-class Fit:
-    """Pairs at some offset, and frames for which ``X_WM @ X_MB @ X_BG`` is near ``X_WG``."""
-
-    pairs: Observations
-    X_WM: Pose
-    X_BG: Pose
-
-    def residuals(self) -> Floats:
-        """Return the `differences` at the marker, in W."""
-        measured, reported = self.X_WM @ self.pairs.X_MB, self.pairs.X_WG @ self.X_BG.inverse()
-        return differences(measured, reported, self.pairs.position_only)
-
-    def misfit(self, percentile: float = 50) -> Floats:
-        """Return a percentile of the residuals' lengths, for each kind."""
-        lengths = np.percentile(norm(self.residuals()), percentile, axis=1)
-        return np.asarray(np.maximum(lengths, _LEAST_RESIDUAL[: len(lengths)]))
-
-    def cost(self) -> float:
-        """Return a measure of misfit that needs no weighing of metres against radians."""
-        return float(np.log(self.misfit(75)).sum())
-
-
-@dataclass(frozen=True)
-class Linearised:
-    """A fit's residuals and their derivatives, in units of the noise that each kind shows."""
-
-    residuals: Floats
-    """(kinds, n, 3)"""
-    jacobian: Floats
-    """(kinds, n, 3, 13)"""
-    weights: Floats
-    """(kinds, n), Cauchy's: near 1, and near 0 for an outlier."""
-    pivot_m: Floats
-    """The point in W that X_WM turns about. Amid the data, so the origin may be far away."""
-
-    @classmethod
-    def of(cls, fit: Fit, free: Free) -> Linearised:
-        """Linearise about a fit."""
-        pairs, r = fit.pairs, fit.residuals()
-        kinds, lengths = len(r), norm(r)
-        median = np.maximum(np.median(lengths, axis=1), _LEAST_RESIDUAL[:kinds])
-        half = np.maximum(_HALF_WEIGHT_MEDIANS * median, _LEAST_HALF_WEIGHT[:kinds])
-        weights = 1 / (1 + (lengths / half[:, None]) ** 2)
-
-        X_GB = fit.X_BG.inverse()
-        p_WB = fit.X_WM.transform_points(pairs.X_MB.position_m)
-        R_WB = quaternion.to_matrix((pairs.X_WG @ X_GB).quaternion_xyzw)
-        pivot_m = np.median(p_WB, axis=0)
-        J = np.zeros((2, len(pairs), 3, 13))
-        J[0, ..., WM_SHIFT] = J[1, ..., WM_TURN] = np.eye(3)
-        J[0, ..., WM_TURN] = -cross_matrix(p_WB - pivot_m)
-        J[0, ..., BG_SHIFT] = J[1, ..., BG_TURN] = R_WB
-        J[0, ..., BG_TURN] = R_WB @ cross_matrix(fit.X_BG.position_m)
-        if free.columns(pairs)[OFFSET]:
-            J[..., OFFSET] = pairs.velocity(X_GB)
-        noise = (median / _MEDIAN_LENGTH)[:, None, None]
-        return cls(r / noise, J[:kinds] / noise[..., None], weights, pivot_m)
-
-    def normal_equations(self, columns: Bools) -> tuple[Floats, Floats]:
-        """Return ``J^T W J`` and ``J^T W r`` for the fitted values."""
-        J = self.jacobian.reshape(-1, 13)
-        weighted = J.T * np.repeat(self.weights.ravel(), 3)
-        return (weighted @ J)[columns][:, columns], (weighted @ self.residuals.ravel())[columns]
-
-
-def refine(fit: Fit, free: Free, iterations: int = 40) -> Fit:
-    """Return the robust fit near ``fit``, by reweighted Gauss-Newton steps.
-
-    The noise is estimated anew at each step, which is why this is no call to scipy. A direction
-    that the pairs do not determine is left as it is.
+    ``prior_scale`` widens every prior, for a robot that may be far from healthy.
     """
-    pairs, columns = fit.pairs, free.columns(fit.pairs)
-    for _ in range(iterations if columns.any() else 0):
-        linear = Linearised.of(fit, free)
-        H, gradient = linear.normal_equations(columns)
-        step = np.zeros(13)
-        step[columns] = -pseudo_inverse(H) @ gradient
-        change = np.sqrt(abs(step[columns] @ gradient) / linear.residuals.size)
-        turn_rad = max(norm(step[WM_TURN]), norm(step[BG_TURN]))
-        step /= max(1.0, abs(step[OFFSET]) / _LARGEST_STEP_S, turn_rad / _LARGEST_TURN_RAD)
-        moved = pairs.at(fit.pairs.offset_ns + to_ns(step[OFFSET]))
-        if 2 * len(moved) < len(pairs):
+
+    def __init__(self, model: ErrorModel, terms: Sequence[Term], prior_scale: float = 1.0) -> None:
+        observations, self.r = model.observations, model.residuals
+        blocks = [term.jacobian(model)[: len(self.r)] for term in terms]
+        ends = np.cumsum([0, *(block.shape[-1] for block in blocks)])
+        self.columns = dict(zip(terms, map(np.arange, ends, ends[1:]), strict=True))
+        self.J = np.concatenate([np.empty((*self.r.shape, 0)), *blocks], axis=-1)
+        """(1 or 2, n, 3, k)"""
+
+        lengths, median = norm(self.r), model.misfit()[:, None]
+        least = observations.least_outlier[: len(self.r), None]
+        half = np.maximum(_HALF_WEIGHT_MEDIANS * median, least)
+        self.weights = model.known / (1 + (lengths / half) ** 2)
+        """(1 or 2, n): near 1, and near 0 for an outlier."""
+        self.W = self.weights * (_MEDIAN_LENGTH / median) ** 2
+        """The weights over the variance of the noise."""
+
+        self.precision, self.values = np.zeros((2, ends[-1]))
+        """Of the priors, and where the model stands in them."""
+        for term, columns in self.columns.items():
+            self.precision[columns] = 1 / np.square(prior_scale * term.prior_sigma(observations))
+            self.values[columns] = model.values.get(term, 0.0)
+
+    def normal_equations(self, rows: Bools | bool = True) -> tuple[Floats, Floats]:
+        """Return ``J^T W J`` as (1 or 2, k, k) and ``J^T W r`` as (1 or 2, k), without priors."""
+        J = self.J.reshape(len(self.r), self.r[0].size, -1)
+        weighted = np.swapaxes(J, 1, 2) * np.repeat(self.W * rows, 3, axis=1)[:, None]
+        return weighted @ J, (weighted @ self.r.reshape(len(J), -1, 1))[..., 0]
+
+    def step(self, H: Floats, g: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """Return the best change of some values, given their normal equations."""
+        P = self.precision[columns]
+        return newton_step(H.sum(axis=0) + np.diag(P), g.sum(axis=0) + P * self.values[columns])
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Fitted terms, and how sure they are. Matrices are in the order of ``system.columns``."""
+
+    model: ErrorModel
+    system: LinearSystem
+    """Linearised at ``model``."""
+    steps: int
+
+    def covariance(self, *, correlated: bool = False) -> Floats:
+        """Return the (k, k) covariance of a step from the fitted values.
+
+        It is the sandwich ``A^-1 (J^T W S W J + P) A^-1``, for the residuals' own scatter S and
+        the priors' precision P, widened by Student's t so that 1.96 sigma holds 95%. ``correlated``
+        widens it by how much neighbouring residuals agree, as a real robot's do.
+        """
+        from scipy.special import stdtrit
+
+        system, known = self.system, self.model.known
+        w, P, count = system.weights, np.diag(system.precision), 3 * known.sum()
+        # The slope of Cauchy's influence function, averaged over the three axes.
+        slopes = np.sum(w - 2 / 3 * w * (1 - w), axis=1) / w.sum(axis=1)
+        Hs = slopes[:, None, None] * system.normal_equations()[0]
+        inverse, middle = np.linalg.inv(_regular(Hs.sum(axis=0) + P)), P
+        for H, J, r, weights, W in zip(Hs, system.J, system.r, w, system.W, strict=True):
+            fitted, influence = float(np.trace(inverse @ H)), (W[:, None] * r)[known]
+            freedom = max(count - fitted, 1)
+            S = influence.T @ influence / weights.sum() * count / freedom
+            S *= (stdtrit(freedom, 0.975) / 1.96) ** 2
+            S *= _agreement(influence, fitted) if correlated else 1.0
+            middle = middle + np.tensordot(weights[:, None, None] * J, S @ J, ([0, 1], [0, 1]))
+        return np.asarray(inverse @ middle @ inverse)
+
+    @cached_property
+    def open_directions(self) -> Floats:
+        """The unit steps (m, k) that change no residual, so that only priors can settle them."""
+        H = self.system.normal_equations()[0].sum(axis=0)
+        scale = np.sqrt(np.diag(_regular(H)))
+        information, directions = np.linalg.eigh(H / np.outer(scale, scale))
+        steps = directions.T[information < _SINGULAR] / scale
+        return np.asarray(steps / norm(steps)[:, None])
+
+    def held_out(self, folds: Ints) -> Floats:
+        """Return each residual, to first order, under values fitted without its fold of (n,)."""
+        system, left = self.system, self.system.r.copy()
+        for fold in np.unique(folds):
+            step = system.step(*system.normal_equations(folds != fold))
+            left[:, folds == fold] += system.J[:, folds == fold] @ step
+        return left
+
+
+def solve(
+    observations: Observations,
+    terms: Sequence[Term],
+    start: Mapping[Term, Floats] | None = None,
+    *,
+    prior_scale: float = 1.0,
+    most_steps: int = 40,
+    settled: float = 2e-3,
+    hopeless: Callable[[Floats, float], bool] | None = None,
+) -> Estimate:
+    """Fit the terms, from ``start`` or else from no effect. Other terms of ``start`` are held.
+
+    A step is not taken if it changes the residuals by less than ``settled`` times their noise, if
+    ``hopeless`` says so of the residuals that it promises and that change, or if it leaves the
+    robot's data covering under half of the observations.
+    """
+    values = {term: np.zeros(term.size(observations)) for term in terms}
+    model = ErrorModel(observations, {**values, **(start or {})})
+    for steps in range(most_steps + 1):
+        system = LinearSystem(model, terms, prior_scale)
+        step = system.step(*system.normal_equations())
+        gain = system.J @ step
+        change = float(np.sqrt(np.mean(system.W[..., None] * gain**2)))
+        if steps == most_steps or change < settled:
             break
-        fit = _stepped(fit, moved, step, linear.pivot_m)
-        if change < _SETTLED:
+        parts = {term: step[columns] for term, columns in system.columns.items()}
+        too_far = max(1.0, *(term.overreach(model, part) for term, part in parts.items()))
+        moved = model.having({t: t.stepped(model, part / too_far) for t, part in parts.items()})
+        if 2 * moved.known.sum() < len(observations) or (
+            hopeless and hopeless(system.r + gain, change)
+        ):
             break
-    return fit
+        model = moved
+    return Estimate(model, system, steps)
 
 
-def differences(measured: Pose, reported: Pose, position_only: bool) -> Floats:
-    """Return measured minus reported, as (kinds, n, 3): metres, then radians if any."""
-    shift = measured.position_m - reported.position_m
-    if position_only:
-        return shift[None]
-    return np.stack([shift, (measured @ reported.inverse()).as_rotation_vector_rad()])
+def newton_step(H: Floats, gradient: Floats) -> Floats:
+    """Return ``-H^-1 gradient``. A direction that H leaves open stays as it is."""
+    return np.asarray(-np.linalg.solve(_regular(H), gradient))
 
 
-def pseudo_inverse(H: Floats) -> Floats:
-    """Invert a normal matrix whose rows have different units, where it can be inverted."""
-    scale = np.sqrt(np.diag(H))
-    scale = np.maximum(scale, 1e-9 * scale.max(initial=1.0))
-    scales = np.outer(scale, scale)
-    return np.asarray(np.linalg.pinv(H / scales, 1e-11, hermitian=True) / scales)
+def _regular(H: Floats) -> Floats:
+    diagonal = np.diag(H)
+    return H + np.diag(_SINGULAR * diagonal + np.spacing(diagonal.max(initial=1.0)))
 
 
-def cross_matrix(v: Floats) -> Floats:
-    """Return the matrices that take ``u`` to ``v x u``."""
-    return np.asarray(np.cross(np.eye(3), v[..., None, :]))
-
-
-def _stepped(fit: Fit, pairs: Observations, step: Floats, pivot_m: Floats) -> Fit:
-    about_pivot = Pose.from_rotation_vector(pivot_m + step[WM_SHIFT], step[WM_TURN])
-    turn_BG = quaternion.from_rotation_vector(step[BG_TURN])
-    X_BG = Pose(
-        fit.X_BG.position_m + step[BG_SHIFT], quaternion.multiply(turn_BG, fit.X_BG.quaternion_xyzw)
-    )
-    return Fit(pairs, about_pivot @ Pose(-pivot_m) @ fit.X_WM, X_BG)
+def _agreement(residuals: Floats, fitted: float) -> float:
+    """Return how many times the variance of block means exceeds that of independent residuals."""
+    blocks = np.array_split(residuals, min(_BLOCKS, len(residuals)))
+    between = sum(np.sum(block.sum(axis=0) ** 2) / len(block) for block in blocks)
+    within = np.sum(residuals**2) / max(residuals.size - fitted, 1)
+    return max(1.0, float(between / max(3 * len(blocks) - fitted, 1) / within)) if within else 1.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint, Mimic
 
@@ -84,6 +85,9 @@ class KinematicChain:
                 fixed = Pose()
             fixed = fixed @ after
         self._last = fixed
+        links = [*(stage.fixed for stage in self._stages[1:]), fixed]
+        self.length_m = sum(float(norm(link.position_m)) for link in links)
+        """From the first moving joint to the source, along the links."""
 
     def forward(self, q: ArrayLike) -> Pose:
         """Return X_target,source."""
@@ -93,6 +97,11 @@ class KinematicChain:
             return Pose.concatenate([self.forward(postures[i : i + _BATCH]) for i in starts])
         *_, (position, rotation) = self._frames(postures)
         return Pose(position, rotation)
+
+    def after_joint(self, q: ArrayLike, joint: int) -> Pose:
+        """Return, in the target, a frame on the link that ``joint_names[joint]`` moves last."""
+        last = max(i for i, stage in enumerate(self._stages) if stage.column == joint)
+        return Pose(*next(itertools.islice(self._frames(self._checked(q)), last, None)))
 
     def jacobian(self, q: ArrayLike) -> Floats:
         """Return (..., 6, k): the source's linear, then angular, velocity in target axes."""

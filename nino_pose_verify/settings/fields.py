@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,6 +39,8 @@ CALIBRATION_CONTEXT = (
     "mocap_quaternion_order",
     "mocap_inverted",
 )
+
+_UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
 SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
 TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
@@ -230,7 +233,17 @@ class Settings:
     @classmethod
     def load(cls, *files: str | Path, **values: Any) -> Settings:
         """Read ROS parameter files. Later files win, and ``values`` win over all of them."""
-        return cls.from_values({**read_parameter_files(files, specs(cls)), **values})
+        merged: dict[str, Any] = {}
+        own: dict[str, float] = {}
+        for layer in (*(read_parameter_files([file], specs(cls)) for file in files), values):
+            from_fit = layer is not values and layer.get("calibration_source") == "fitted"
+            for name in layer.keys() & _UNCERTAINTIES:
+                if from_fit:
+                    own.setdefault(name, merged.get(name, 0.0))
+                else:
+                    own.pop(name, None)
+            merged |= layer
+        return cls.from_values(merged)._remembering(own)
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Settings:
@@ -244,7 +257,33 @@ class Settings:
     def replace(self, **values: Any) -> Settings:
         """Return a copy with some settings changed."""
         reject_unknown(values, specs(self))
-        return dataclasses.replace(self, **values)
+        own = {name: value for name, value in self._own.items() if name not in values}
+        return dataclasses.replace(self, **values)._remembering(own)
+
+    def with_fitted_uncertainty(self, position_m: float, orientation_rad: float) -> Settings:
+        """Return a copy whose uncertainties are raised to a fit's, within their ranges."""
+        fitted = min(position_m, 1000), min(math.degrees(orientation_rad), 180)
+        now = {name: getattr(self, name) for name in _UNCERTAINTIES}
+        raised = {n: max(now[n], float(f"{U:.3g}")) for n, U in zip(now, fitted, strict=True)}
+        return self.replace(**raised)._remembering(now | self._own)
+
+    def with_own_uncertainty(self) -> Settings:
+        """Return a copy with the user's own uncertainties in place of any that a fit gave.
+
+        A fit's are those of `with_fitted_uncertainty`, and of a file whose ``calibration_source``
+        is ``fitted``. Every other value counts as the user's own.
+        """
+        return self.replace(**self._own)
+
+    @property
+    def _own(self) -> dict[str, float]:
+        """The user's values that a fit's have replaced. This is no setting, and so no field."""
+        return dict(vars(self).get("_replaced_by_fit", {}))
+
+    def _remembering(self, own: dict[str, float]) -> Settings:
+        if own:
+            object.__setattr__(self, "_replaced_by_fit", own)
+        return self
 
     def as_dict(self) -> dict[str, Any]:
         """Return every setting by name."""
@@ -259,6 +298,11 @@ class Settings:
     def has_base_body(self) -> bool:
         """Whether mocap also tracks a body on the robot's base."""
         return bool(self.mocap_base_body or self.mocap_base_topic)
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether either frame of a calibration is given."""
+        return not self.mocap_in_reference == self.gripper_in_body == IDENTITY
 
     @property
     def made_for(self) -> dict[str, str]:

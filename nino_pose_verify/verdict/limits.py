@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from nino_pose_verify.data.results import Judged
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import DEG, MM
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,17 @@ class Limit:
             math.radians(settings.orientation_uncertainty_deg),
         )
 
+    @property
+    def gross(self) -> float:
+        """An error that fails if it lasts, whatever the statistic: 3 T, and at least T + U."""
+        T = self.tolerance
+        return math.inf if T is None else max(3 * T, T + self.uncertainty)
+
     def judge(self, error: float | None) -> Judged:
         """Hold an error against this limit."""
         return Judged(error, self.tolerance, self.uncertainty)
 
     def text(self, value: float) -> str:
         """Return a value as people read it, in millimetres or degrees."""
-        if self.quantity == "position":
-            return f"{value * 1000:.2f} mm"
-        return f"{math.degrees(value):.2f} deg"
+        unit = MM if self.quantity == "position" else DEG
+        return f"{unit.fixed(value, 2)} {unit.name}"

@@ -79,14 +79,20 @@ class Weights:
         e = errors[selected]
         if not len(e):
             return None
-        if self._statistic == "max":
-            return float(e.max())
         block = np.arange(len(e)) // self._block
         over = (np.bincount(block, e) / np.bincount(block))[block] > (tolerance or np.inf)
         weights = _capped(self._duration_s[selected], 2 * self._rest[selected] + over)
-        if self._statistic == "rmse":
-            return float(np.sqrt(np.average(e**2, weights=weights)))
-        return weighted_quantile(e, weights, 0.95)
+        return judged_statistic(self._statistic, e, weights)
+
+
+def judged_statistic(name: str, errors: Floats, weights: Floats | None = None) -> float:
+    """Return the ``max``, ``rmse`` or ``p95`` of errors (n,), which by default weigh the same."""
+    weights = np.ones(len(errors)) if weights is None else weights
+    if name == "max":
+        return float(errors.max())
+    if name == "rmse":
+        return float(np.sqrt(np.average(errors**2, weights=weights)))
+    return weighted_quantile(errors, weights, 0.95)
 
 
 def _capped(duration_s: Floats, group: Ints) -> Floats:

@@ -8,7 +8,7 @@ from nino_pose_verify.pipeline.segment import compare
 
 
 @pytest.fixture(scope="module")
-def take():
+def segment():
     return segment_of(between(waves(), 100, 120), (0, 150))
 
 

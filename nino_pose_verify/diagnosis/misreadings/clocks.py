@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.calibration.time_offset import find_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.motion import progress, sparse
+from nino_pose_verify.estimation.time_offset.search import find_offset_ns
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.mocap.validity import clean
@@ -24,14 +24,12 @@ _EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
 def distant_offset_ns(segment: Segment, settings: Settings, given_ns: int) -> int | None:
     """Return the offset at which the two motions match, unless it is near the given one."""
     robot = sparse(_busiest(segment.robot), _MOST_POSES)
-    marker = clean(segment.mocap[:: 1 + len(segment.mocap) // _MOST_FRAMES], settings).usable()
-    if min(len(robot), len(marker)) < 2:
-        return None
+    mocap = segment.mocap[:: 1 + len(segment.mocap) // _MOST_FRAMES]
     excerpt = replace(segment, robot=robot, base=None)
     try:
         # With a clock offset set, a periodic motion gives the nearest of its matches.
         nearest = settings.replace(mocap_clock_offset_s=settings.mocap_clock_offset_s or 1e-9)
-        offset_ns = find_offset_ns(excerpt, nearest, marker)
+        offset_ns = find_offset_ns(excerpt, nearest, clean(mocap, settings).usable())
     except CannotFitError:
         return None
     return offset_ns if abs(offset_ns - given_ns) > _NEAR_NS else None

@@ -8,11 +8,14 @@ from functools import cache
 import numpy as np
 
 from nino_pose_verify.data.euler import euler_quaternions
+from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
 from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
 
 SAME_AXES = ALL_AXIS_MAPS[0]
 Y_UP = AxisMap.parse("y_up")
@@ -58,8 +61,8 @@ class InputConvention:
 
     @classmethod
     def given(cls, scene: Scene) -> InputConvention:
-        """Return the reading that the settings ask for."""
-        settings, euler = scene.settings, scene.stream.euler
+        """Return the convention that the settings ask for."""
+        settings, euler = scene.observations.settings, scene.stream.euler
         return cls(
             settings.mocap_units or scene.stream.units or "m",
             settings.mocap_quaternion_order,
@@ -68,23 +71,33 @@ class InputConvention:
             euler.order if euler else None,
         )
 
-    @property
-    def of_robot(self) -> tuple[float, float, tuple[int, ...]]:
-        """The fields that bear on the robot's side."""
-        return self.robot_scale, self.joint_factor, self.reversed_joints
-
     def mistakes(self, given: InputConvention) -> tuple[str, ...]:
-        """Return the names of the fields in which this reading differs."""
+        """Return the names of the fields in which this convention differs."""
         return tuple(name for name, value in vars(self).items() if value != getattr(given, name))
 
-    def marker(self, scene: Scene) -> Pose:
-        """Return X_MB at the scene's frames. With a base body, M is that body."""
-        C = self.axes.after(scene.settings.mocap_axes)
-        X_MB = self._read(scene.stream[scene.rows])
+    def read(self, scene: Scene, side: int = 0) -> Observations:
+        """Return the scene's observations, or their neighbours, at the settings' time offset."""
+        stream, rows = scene.stream, scene.rows[side]
+        C = self.axes.after(scene.observations.settings.mocap_axes)
+        X_MB = self._read(stream[rows])
         if scene.base is not None:
-            X_MB = self._read(scene.base[scene.rows]).inverse() @ X_MB
+            X_MB = self._read(scene.base[rows]).inverse() @ X_MB
         X_MB = X_MB if C == SAME_AXES else C.apply(X_MB)
-        return X_MB @ self.axes.turn if self.axes.world_only else X_MB
+        X_MB = X_MB @ self.axes.turn if self.axes.world_only else X_MB
+        key = self.robot_scale, self.joint_factor, self.reversed_joints
+        if key not in scene.cache:
+            scene.cache[key] = self._robot_side(scene.observations)
+        return replace(scene.cache[key], marker=PoseTimeline(stream.stamps_ns[rows], X_MB))
+
+    def _robot_side(self, given: Observations) -> Observations:
+        arm, X_WG = given.arm, given.robot.poses
+        if arm and (self.reversed_joints or self.joint_factor != 1):
+            arm = arm.reread(self.joint_factor, self.reversed_joints)
+            X_WG = arm.poses()
+        X_WG = Pose(X_WG.position_m * self.robot_scale, X_WG.quaternion_xyzw)
+        robot = PoseTimeline(given.robot.stamps_ns, X_WG)
+        frames = Frames.of(given.settings, given.frames.position_only)
+        return replace(given, robot=robot, arm=arm, frames=frames)
 
     def _read(self, stream: PoseStream) -> Pose:
         p = self.position_axes.map_positions(stream.position) * METRES_PER_UNIT[self.units]

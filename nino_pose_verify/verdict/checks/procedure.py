@@ -18,8 +18,8 @@ from nino_pose_verify.verdict.judged_samples import (
 )
 from nino_pose_verify.verdict.limits import Limit
 
-#: An error of this many tolerances that lasts this long fails, whatever the statistic.
-_GROSS_TOLERANCES, _GROSS_S = 3, 0.5
+#: A gross error fails if it lasts this long.
+_GROSS_S = 0.5
 _FEWEST_VISITS = 3
 
 _FURTHER_CHECKS = (
@@ -84,10 +84,9 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
     if T is None:
         return Check(name, "inconclusive", f"{size}. Set {limit.setting} to have it judged.")
     bound = f"the limit of {limit.text(T)}"
-    gross = max(_GROSS_TOLERANCES * T, T + U)
     if judged.outcome == "fail":
         return Check(name, "fail", f"{size}, over {bound}.")
-    if lasting := _lasting_excess(samples, errors, gross, limit):
+    if lasting := _lasting_excess(samples, errors, limit):
         return Check(name, "fail", f"{size}, but {lasting}, against {bound}.")
     if judged.outcome == "pass":
         return Check(name, "pass", f"{size}, within {bound}.")
@@ -101,9 +100,9 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
     return Check(name, "inconclusive", detail)
 
 
-def _lasting_excess(samples: JudgedSamples, errors: Floats, gross: float, limit: Limit) -> str:
-    """Describe the longest run of judged samples over ``gross``, if it is long enough to fail."""
-    rows, e = samples.rows, errors[samples.judged]
+def _lasting_excess(samples: JudgedSamples, errors: Floats, limit: Limit) -> str:
+    """Describe the longest run of judged samples with a gross error, if it is long enough to fail."""
+    rows, e, gross = samples.rows, errors[samples.judged], limit.gross
     starts, ends = runs(e > gross)
     if not len(starts):
         return ""

@@ -2,36 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
-from nino_pose_verify.calibration.correlation import Peaks, correlate
-from nino_pose_verify.calibration.offset_trials import (
-    SAME_OFFSET_NS,
-    Trial,
-    best_reading,
-    choose,
-)
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.errors import CannotFitError, InputError
-from nino_pose_verify.estimation.motion import (
-    LEVER_M,
-    mostly_moving,
-    scatter,
-    sparse,
-    spread,
-)
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.motion import LEVER_M, mostly_moving, scatter, sparse, spread
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.solver import Fit, Free, refine
+from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.terms import DELAY, FRAMES
+from nino_pose_verify.estimation.time_offset import trials
+from nino_pose_verify.estimation.time_offset.correlation import Peaks, correlate
+from nino_pose_verify.estimation.time_offset.trials import SAME_OFFSET_NS, Trial
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
-#: A longer offset lies between two clocks, and is no delay of the rig.
-LONGEST_DELAY_S = 1.0
 LEAST_PAIRS = 20
 _PEAKS_TRIED, _NEAREST_TRIED = 8, 4
 _TRIAL_FRAMES, _FINAL_PAIRS = 20_000, 4000
@@ -40,7 +28,7 @@ _LEAST_MOTION_M, _NOISE_RATIO = 0.005, 5
 #: Once a fit leaves less than this, peaks below this share of its correlation are passed over.
 _CLOSE_MISMATCH, _RIVAL_CORRELATION = 0.05, 0.85
 #: A shift in time that must make the fit this many times worse.
-_PROBE_NS, _PROBE_PAIRS, _CLEARLY_WORSE = NS_PER_S // 2, 1000, 1.1
+_PROBE_S, _PROBE_PAIRS, _CLEARLY_WORSE = 0.5, 1000, 1.1
 #: A marker far from the gripper makes a larger path, but not this many times larger.
 _WRONG_UNITS_RATIO = 30
 
@@ -61,18 +49,17 @@ def find_offset_ns(segment: Segment, settings: Settings, marker: PoseTimeline) -
     _refuse_rest(segment.robot, marker)
     marker = _in_robot_units(marker, segment.robot)
     X_WB = PoseTimeline(segment.robot.stamps_ns, segment.robot.poses @ frames.X_BG.inverse())
-    peaks = correlate(X_WB, marker, segment.position_only)
+    peaks = correlate(X_WB, marker, not segment.position_only)
     thinned = sparse(marker, _TRIAL_FRAMES)
-    trials: list[Trial] = []
+    tried: list[Trial] = []
     for start_ns, correlation in _starts(peaks, frames.offset_ns):
-        if _worth_trying(start_ns, correlation, trials):
-            pairs = Observations.of(segment, settings, start_ns, thinned)
-            trials += [Trial.of(pairs, correlation or 0.0)] if len(pairs) >= LEAST_PAIRS else []
-    chosen = choose(trials, settings)
-    pairs = Observations.of(segment, settings, chosen.offset_ns, marker).thinned(_FINAL_PAIRS)
-    fit = refine(best_reading(pairs), Free())
+        if _worth_trying(start_ns, correlation, tried):
+            paired = Observations.of(segment, settings, start_ns, thinned)
+            tried += [Trial.of(paired, correlation or 0.0)] if len(paired) >= LEAST_PAIRS else []
+    paired = Observations.of(segment, settings, trials.choose(tried, settings).offset_ns, marker)
+    fit = trials.fit_with_own_frames(paired.thinned(_FINAL_PAIRS))
     _refuse_steady(fit)
-    return fit.pairs.offset_ns
+    return fit.offset_ns
 
 
 def _starts(peaks: Peaks, given_ns: int) -> list[tuple[int, float | None]]:
@@ -84,8 +71,8 @@ def _starts(peaks: Peaks, given_ns: int) -> list[tuple[int, float | None]]:
     return [*((int(peaks.offsets_ns[i]), peaks.correlation[i]) for i in chosen), (given_ns, None)]
 
 
-def _worth_trying(start_ns: int, correlation: float | None, trials: list[Trial]) -> bool:
-    close = [t for t in trials if t.mismatch.min() < _CLOSE_MISMATCH]
+def _worth_trying(start_ns: int, correlation: float | None, tried: list[Trial]) -> bool:
+    close = [t for t in tried if t.mismatch.min() < _CLOSE_MISMATCH]
     if any(abs(start_ns - t.offset_ns) < SAME_OFFSET_NS for t in close):
         return False
     return correlation is None or all(
@@ -113,13 +100,13 @@ def _refuse_rest(robot: PoseTimeline, marker: PoseTimeline) -> None:
         )
 
 
-def _refuse_steady(fit: Fit) -> None:
+def _refuse_steady(fit: ErrorModel) -> None:
     """Raise if other frames make up for a shift in time, as on a line or circle at one speed."""
-    here = replace(fit, pairs=fit.pairs.thinned(_PROBE_PAIRS))
-    shifted = replace(here, pairs=here.pairs.at(here.pairs.offset_ns + _PROBE_NS))
-    if len(shifted.pairs) < LEAST_PAIRS:
+    here = ErrorModel(fit.observations.thinned(_PROBE_PAIRS), fit.values)
+    later = here.having({DELAY: here.values[DELAY] + _PROBE_S})
+    if later.known.sum() < LEAST_PAIRS:
         return
-    shifted = refine(shifted, Free(offset=False), iterations=5)
+    shifted = solve(later.observations[later.known], FRAMES, later.values, most_steps=5).model
     if all(np.all(shifted.misfit(p) < _CLEARLY_WORSE * here.misfit(p)) for p in (75, 95)):
         raise CannotFitError(
             "there is too little change of motion to find the time offset from. Record the "

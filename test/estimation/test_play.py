@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nino_pose_verify.diagnosis.arm import play
+from nino_pose_verify.estimation.terms.backlash import play
 
 
 def test_play_by_hand():

@@ -11,19 +11,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nino_pose_verify.calibration.support import is_poor
 from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import progress, spread
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.solver import Fit, Free, refine
-from nino_pose_verify.estimation.starting_values import closed_form
+from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.starting_values import closed_form, cost
+from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 
 SAME_OFFSET_NS = NS_PER_S // 10
 
-_PAIRS, _ITERATIONS = 300, 10
+_OBSERVATIONS, _STEPS = 300, 10
 #: High enough to notice a part that does not match, and low enough to pass over outliers.
 _PERCENTILE = 85
 #: Motions match if a fit leaves less than this share of them, or their speeds agree this well.
@@ -52,15 +53,15 @@ class Trial:
     correlation: float
 
     @classmethod
-    def of(cls, pairs: Observations, correlation: float) -> Trial:
-        """Fit near the pairs' offset, at which the speeds have that correlation."""
-        fit = refine(best_reading(pairs.thinned(_PAIRS)), Free(), _ITERATIONS)
-        left, sides = fit.misfit(_PERCENTILE), (fit.pairs.X_WG @ fit.X_BG.inverse(), fit.pairs.X_MB)
-        moved = np.min([spread(side, _PERCENTILE) for side in sides], axis=0)
+    def of(cls, observations: Observations, correlation: float) -> Trial:
+        """Fit near the observations' offset, at which the speeds have that correlation."""
+        fit = fit_with_own_frames(observations.thinned(_OBSERVATIONS), _STEPS)
+        left, stamps_ns = fit.misfit(_PERCENTILE), observations.stamps_ns
+        moved = np.min([spread(X[fit.known], _PERCENTILE) for X in (fit.predicted, fit.X_MB)], 0)
         mismatch = np.clip(left / np.maximum(moved[: len(left)], 1e-12), _LEAST_MISMATCH, 1)
-        moving = np.count_nonzero(np.diff(progress(pairs.robot, pairs.stamps_ns)))
-        overlap_s = moving * np.percentile(np.diff(pairs.stamps_ns), 75) / NS_PER_S
-        return cls(fit.pairs.offset_ns, float(overlap_s), mismatch, correlation)
+        moving = np.count_nonzero(np.diff(progress(observations.robot, stamps_ns)))
+        overlap_s = moving * np.percentile(np.diff(stamps_ns), 75) / NS_PER_S
+        return cls(fit.offset_ns, float(overlap_s), mismatch, correlation)
 
     @property
     def matches(self) -> bool:
@@ -74,15 +75,16 @@ class Trial:
         return bool(np.all((self.mismatch < _RIVAL_RATIO * other.mismatch)[telling]))
 
 
-def best_reading(pairs: Observations) -> Fit:
-    """Start from the marker as it is, mirrored or inverted, whichever fits: no frame does those."""
-    as_it_is, X_MB = closed_form(pairs), pairs.X_MB
-    if not is_poor(as_it_is):
-        return as_it_is
-    readings = [Pose(-X_MB.position_m, X_MB.quaternion_xyzw)]
-    if not pairs.position_only:
-        readings += [X_MB.inverse(), Pose(X_MB.position_m, X_MB.inverse().quaternion_xyzw)]
-    return min(as_it_is, *(closed_form(pairs.with_marker(each)) for each in readings), key=Fit.cost)
+def fit_with_own_frames(observations: Observations, most_steps: int = 40) -> ErrorModel:
+    """Fit the frames and the delay to the marker as it is, or else mirrored or inverted."""
+    given, X_MB = ErrorModel(observations), observations.marker.poses
+    start = closed_form(given)
+    if start.is_poor():
+        others = [Pose(-X_MB.position_m, X_MB.quaternion_xyzw)]
+        if observations.has_orientation:
+            others += [X_MB.inverse(), Pose(X_MB.position_m, X_MB.inverse().quaternion_xyzw)]
+        start = min(start, *(closed_form(given.with_marker(each)) for each in others), key=cost)
+    return solve(start.observations, (*FRAMES, DELAY), start.values, most_steps=most_steps).model
 
 
 def choose(trials: Sequence[Trial], settings: Settings) -> Trial:

@@ -36,7 +36,7 @@ class Peaks:
     correlation: Floats
 
 
-def correlate(robot: PoseTimeline, marker: PoseTimeline, position_only: bool) -> Peaks:
+def correlate(robot: PoseTimeline, marker: PoseTimeline, has_orientation: bool) -> Peaks:
     """Correlate linear and angular speed at every offset at which the recordings overlap."""
     robot, marker = _main_stretch(robot), _main_stretch(marker)
     span_ns = max(int(np.ptp(robot.stamps_ns)), int(np.ptp(marker.stamps_ns)))
@@ -44,8 +44,8 @@ def correlate(robot: PoseTimeline, marker: PoseTimeline, position_only: bool) ->
     if min(np.ptp(robot.stamps_ns), np.ptp(marker.stamps_ns)) < (_SPAN + _MEDIAN_OF) * step_ns:
         return Peaks(np.empty(0, np.int64), np.empty(0))
     (a, a_known), (b, b_known) = _speeds(robot, step_ns), _speeds(marker, step_ns)
-    kinds = 1 if position_only else 2
-    r, overlap = _masked_correlation(a[:kinds], a_known, b[:kinds], b_known)
+    used = slice(1 + has_orientation)
+    r, overlap = _masked_correlation(a[used], a_known, b[used], b_known)
     r[:, overlap * step_ns < _LEAST_OVERLAP_NS] = 0
     # Fisher's z, so that a long fair match counts for more than a short chance one.
     score = np.arctanh(np.clip(r, 0, 0.995)).sum(axis=0) * np.sqrt(overlap)

@@ -1,0 +1,80 @@
+"""Fit a hypothesis, and score it on blocks of time that the fit has not seen."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
+from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
+from nino_pose_verify.estimation.motion import spread
+from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.terms import SCALE
+from nino_pose_verify.geometry.arrays import Floats, norm
+
+#: A fault is up to this many times what a healthy robot has: a gap of 0.2 rad, a link of 0.2 m.
+FAULT_SCALE = 100.0
+#: A fit that leaves this share of the motion explains nothing.
+LEFT_OF_MOTION = 0.6
+
+#: A fit has settled, or is slowing, if a step changes the residuals by this share of their noise.
+_MOST_STEPS, _SETTLED, _SLOWING = 9, 0.045, 0.27
+#: A residual counts for at most this many medians, 6 sigma.
+_LARGEST_MEDIANS = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A hypothesis whose values are fitted."""
+
+    hypothesis: Hypothesis
+    size: Floats
+    """The `typical` held-out residual."""
+    misfit: float
+    steps: int
+
+
+def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
+    """Return the fit near a hypothesis, or None if it makes no sense.
+
+    A fit whose misfit stays far above ``rival`` is not finished.
+    """
+    scene, scales = start.scene, start.scene.scales
+    if 2 * start.known.sum() < len(scene):
+        return None
+    estimate = solve(
+        start.observations,
+        list(start.values),
+        start.values,
+        prior_scale=FAULT_SCALE,
+        most_steps=_MOST_STEPS,
+        settled=_SETTLED,
+        hopeless=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,
+    )
+    size = typical(estimate.held_out(scene.folds)[:, estimate.model.known], scales)
+    fitted = Fitted(start.having(estimate.model.values), size, misfit(size, scales), estimate.steps)
+    return None if scene.moves and _shrinks_away(fitted.hypothesis, size) else fitted
+
+
+def typical(residuals: Floats, scales: Floats) -> Floats:
+    """Return the RMS lengths (1 or 2,) of residuals (1 or 2, n, 3). No outlier weighs much."""
+    lengths = norm(residuals)
+    largest = np.maximum(_LARGEST_MEDIANS * np.median(lengths, axis=1), scales / 2)
+    return np.asarray(np.sqrt(np.mean(np.minimum(lengths, largest[:, None]) ** 2, axis=1)))
+
+
+def misfit(size: Floats, scales: Floats) -> float:
+    """Return the sum of the sizes' logarithms, which needs no weighing of metres and radians."""
+    return float(np.log(np.hypot(size / scales, NEGLIGIBLE)).sum())
+
+
+def _shrinks_away(hypothesis: Hypothesis, size: Floats) -> bool:
+    """Return whether a smaller unit merely makes the motion vanish, and the error with it."""
+    smaller = hypothesis.value(SCALE) < -0.2 or "units" in hypothesis.causes
+    if hypothesis.convention.joint_factor < 1:
+        motion = np.array(spread(hypothesis.X_WG))[: len(size)]
+        # With both sides shrunk, any two smooth motions are much alike.
+        share = LEFT_OF_MOTION / (10 if SCALE in hypothesis.values and smaller else 1)
+        return bool(np.any(size > share * motion + hypothesis.observations.noise_floor))
+    return bool(smaller and size[0] > LEFT_OF_MOTION * spread(hypothesis.X_MB)[0])

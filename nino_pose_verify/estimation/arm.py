@@ -1,0 +1,74 @@
+"""The joints behind the reported poses, where a robot model bears them out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, interpolate
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.pipeline.robot.joints import Feedback
+
+#: The model bears the reported poses out if it typically comes this near: about as far as
+#: joint states and tf of one moving robot differ.
+_AGREE_M, _AGREE_RAD = 0.003, 0.02
+_ROWS_CHECKED = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """``X_WG = X_WA @ FK(q)`` at each reported pose, for the chain's anchor A."""
+
+    chain: KinematicChain
+    q: Floats
+    """(rows, joints), in radians and metres."""
+    X_WA: Pose
+    """One pose, or one for each row."""
+    misread_by: float = 1.0
+    """The factor that the joint angles needed before they gave the reported poses."""
+    cache: dict[object, Floats] = field(default_factory=dict, init=False)
+    """For what terms work out from the whole history of ``q``."""
+
+    @classmethod
+    def of(cls, feedback: Feedback | None, robot: PoseTimeline) -> tuple[Arm | None, PoseTimeline]:
+        """Return the arm if there is one, and the reported poses that it is known at."""
+        if feedback is None or not feedback.chain.joint_names:
+            return None, robot
+        q = feedback.joints_at(robot.stamps_ns)
+        X_WA, known = feedback.anchor_at(robot.stamps_ns)
+        known = known & np.isfinite(q).all(axis=1)
+        if 2 * known.sum() <= len(robot) + 1:
+            return None, robot
+        given = cls(feedback.chain, q[known], X_WA[known] if X_WA.shape else X_WA)
+        rows = slice(None, None, 1 + len(given.q) // _ROWS_CHECKED)
+        for factor in (1.0, np.pi / 180, 180 / np.pi):
+            arm = replace(given.reread(factor), misread_by=factor)
+            calculated, reported = arm.poses(rows), robot.poses[known][rows]
+            apart = np.median([calculated.distance_m(reported), calculated.angle_rad(reported)], 1)
+            if np.all(apart < (_AGREE_M, _AGREE_RAD)):
+                return arm, robot[known]
+        return None, robot
+
+    def reread(self, angle_factor: float, reversed_joints: tuple[int, ...] = ()) -> Arm:
+        """Return the arm with its angles in another unit, and some joints the other way."""
+        gains = np.where(self.chain.angular, angle_factor, 1.0)
+        gains[list(reversed_joints)] *= -1
+        return replace(self, q=self.q * gains)
+
+    def poses(self, rows: slice = slice(None)) -> Pose:
+        """Return X_WG as calculated."""
+        X_WA = self.X_WA[rows] if self.X_WA.shape else self.X_WA
+        return X_WA @ self.chain.forward(self.q[rows])
+
+    def at(self, where: Brackets) -> Floats:
+        """Return q between rows. An angle may wrap from one row to the next."""
+        step = self.q[where.after] - self.q[where.before]
+        step -= self.chain.angular * 2 * np.pi * np.round(step / (2 * np.pi))
+        return np.asarray(self.q[where.before] + where.fraction[:, None] * step)
+
+    def anchor_at(self, where: Brackets) -> Pose:
+        """Return X_WA between rows."""
+        return interpolate(self.X_WA, where) if self.X_WA.shape else self.X_WA

@@ -1,0 +1,115 @@
+"""A joint lies somewhere in a gap around its drive. There are three ways to cross that gap."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.terms.one_joint import JointTerm
+from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats
+
+#: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
+WIDE_GAP = 0.15
+#: The flicker of feedback lies between rounding and the 0.29 degree step of a hobby servo.
+_FLICKER_BOUNDS = (1e-5, 5e-3)
+_FULL_DRAG_PER_S = 0.02
+
+
+class _Backlash(JointTerm):
+    """``q + side * value / 2``, where the value is the whole gap in radians or metres."""
+
+    @abstractmethod
+    def sides(self, model: ErrorModel) -> Floats:
+        """Return the side at each of the arm's rows: from -1 (trailing a rise) to 1, or NaN."""
+
+    def prior_sigma(self, observations: Observations) -> float:
+        return 2 * 0.001
+
+    def basis(self, model: ErrorModel) -> Floats:
+        return _halves(model, self.sides(model))
+
+    def on_coverage(self, model: ErrorModel, known: Bools) -> Bools:
+        return np.asarray(known & ~np.isnan(self.sides(model)[model.where.before]))
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        return np.maximum(super().stepped(model, step), 0.0)
+
+    def overlaps(self, other: Term) -> bool:
+        return isinstance(other, _Backlash) and other.joint == self.joint
+
+    def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
+        gap = np.array([model.value(self) or WIDE_GAP])
+        return dict.fromkeys((Play(self.joint), Reversal(self.joint), Drag(self.joint)), gap)
+
+    def finding(self, model: ErrorModel) -> Finding:
+        name, gap = self.name(model), model.value(self)
+        said = f"The joint {name} has {self.travel(model, gap)} of backlash."
+        return Finding("backlash", said, joints={name: gap})
+
+
+class Reversal(_Backlash):
+    """The joint falls across the gap when its drive reverses by more than the feedback flickers."""
+
+    def sides(self, model: ErrorModel, wait: float = 0.0) -> Floats:
+        cache, drive = model.arm.cache, model.arm.q[:, self.joint]
+        if (self, wait) not in cache:
+            flicker = np.percentile(np.abs(np.diff(drive[:2000], 4)), 80) if len(drive) > 4 else 0
+            cache[self, wait] = play(drive, max(wait, float(np.clip(flicker, *_FLICKER_BOUNDS))))
+        return cache[self, wait]
+
+
+class Play(_Backlash):
+    """The joint waits while its drive crosses the gap. At no width, that is a `Reversal`."""
+
+    starts_at_zero = False
+
+    def sides(self, model: ErrorModel) -> Floats:
+        return Reversal(self.joint).sides(model, wait=model.value(self))
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        # A waiting joint is half a gap from where its drive turned, on the side last touched.
+        sides = self.sides(model)
+        touched = np.maximum.accumulate(np.arange(len(sides)) * (np.abs(sides) > 1 - 1e-6))
+        return -model.twists[..., self.joint, None] * _halves(model, sides[touched])[:, None]
+
+
+class Drag(_Backlash):
+    """The joint trails its drive only while that moves."""
+
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [] if observations.is_posture_table else super().candidates(observations)
+
+    def sides(self, model: ErrorModel) -> Floats:
+        cache, stamps_ns = model.arm.cache, model.observations.robot.stamps_ns
+        if self not in cache:
+            speed = np.gradient(model.arm.q[:, self.joint], (stamps_ns - stamps_ns[0]) / NS_PER_S)
+            cache[self] = -np.tanh(speed / _FULL_DRAG_PER_S)
+        return cache[self]
+
+
+def _halves(model: ErrorModel, sides: Floats) -> Floats:
+    """Return half the side at each observation, as (n, 1)."""
+    before, after = np.nan_to_num([sides[model.where.before], sides[model.where.after]])
+    return np.asarray(before + model.where.fraction * (after - before))[:, None] / 2
+
+
+def play(drive: Floats, gap: float) -> Floats:
+    """Return where in its gap a driven joint lies, from -1 (trailing a rise) to 1.
+
+    The joint follows ``y = clip(y, drive - gap / 2, drive + gap / 2)``. Two clips in a row are
+    one clip, so all of them are composed by doubling. Until the drive has crossed the gap once,
+    the joint could be anywhere in it, which NaN stands for.
+    """
+    low, high = drive - gap / 2, drive + gap / 2
+    reach = 1
+    while reach < len(drive) and np.any(low[reach:] < high[reach:]):
+        low[reach:], high[reach:] = (
+            np.minimum(np.maximum(low[:-reach], low[reach:]), high[reach:]),
+            np.minimum(np.maximum(high[:-reach], low[reach:]), high[reach:]),
+        )
+        reach *= 2
+    return np.where(low == high, (low - drive) / (gap / 2), np.nan)

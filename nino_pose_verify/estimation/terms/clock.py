@@ -1,0 +1,68 @@
+"""Mocap's stamps are late, by a time that may grow."""
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.geometry.arrays import Floats
+
+#: A longer offset lies between two clocks, and is no delay of the rig.
+LONGEST_DELAY_S = 1.0
+#: An arm's velocity holds for about this long.
+_LARGEST_STEP_S = 0.25
+
+
+class _Clock(Term):
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [] if observations.is_posture_table else [cls()]
+
+    def share(self, model: ErrorModel) -> Floats:
+        """Return how late each stamp is for a value of 1, as (n,) in seconds."""
+        return np.ones(len(model.observations))
+
+    def on_clock(self, model: ErrorModel, late_s: Floats) -> Floats:
+        return late_s + model.value(self) * self.share(model)
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return (model.velocity * self.share(model)[:, None])[..., None]
+
+    def overreach(self, model: ErrorModel, step: Floats) -> float:
+        return float(np.abs(step * self.share(model)).max()) / _LARGEST_STEP_S
+
+
+class Delay(_Clock):
+    """How late mocap's stamps are at the start, in seconds."""
+
+    def is_gross(self, model: ErrorModel) -> bool:
+        return abs(model.value(self)) > LONGEST_DELAY_S
+
+    def finding(self, model: ErrorModel) -> Finding:
+        late_s, given = model.value(self), model.observations.settings
+        size = f"{abs(late_s):.3f} s" if abs(late_s) >= 1 else f"{abs(late_s) * 1e3:.0f} ms"
+        when = " at the start" * (Drift() in model.values)
+        said = f"Mocap stamps run {size} {'late' if late_s > 0 else 'early'}{when}."
+        fix = {"mocap_delay_s": round(given.mocap_delay_s + late_s, 4) + 0.0}
+        if given.mocap_clock_offset_s or abs(given.mocap_delay_s + late_s) > LONGEST_DELAY_S:
+            fix = {"mocap_clock_offset_s": round(given.mocap_clock_offset_s + late_s, 5) + 0.0}
+        return Finding("clock_offset", said, settings=fix)
+
+
+class Drift(_Clock):
+    """How much later mocap's stamps are with each second."""
+
+    def share(self, model: ErrorModel) -> Floats:
+        return model.observations.elapsed_s
+
+    def finding(self, model: ErrorModel) -> Finding:
+        ms = 1e3 * model.value(self)
+        said = (
+            f"The mocap clock {'gains' if ms > 0 else 'loses'} {abs(ms):.3g} ms a second on the "
+            f"robot's, {abs(ms) * self.share(model)[-1]:.0f} ms over the recording."
+        )
+        return Finding("clock_drift", said)
+
+
+DELAY = Delay()

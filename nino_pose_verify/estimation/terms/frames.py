@@ -1,0 +1,119 @@
+"""The two frames of a calibration, each as a shift in metres and a rotation vector in radians."""
+
+import numpy as np
+
+from nino_pose_verify.data.calibration_results import as_setting
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel, Model, cross_matrix
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.wording import DEG, MM
+
+#: No marker slips this far, and no camera is knocked this far without anyone noticing.
+_FAR_M, _FAR_RAD = 0.15, np.radians(10)
+_DECIMALS = (5, 7)
+_CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verify calibrate'."
+
+
+class _Frame(Term):
+    is_frame = True
+
+    def size(self, observations: Observations) -> int:
+        return 6
+
+    def overreach(self, model: ErrorModel, step: Floats) -> float:
+        return super().overreach(model, step[3:])
+
+    def is_far(self, model: ErrorModel) -> bool:
+        shift_m, turn_rad = norm(model.values.get(self, np.zeros(6)).reshape(2, 3))
+        return bool(shift_m > _FAR_M or turn_rad > _FAR_RAD)
+
+
+class MocapOrigin(_Frame):
+    """``X_WM = pose(values) @ given``. A step is in W, and turns about `pivot_m`."""
+
+    def pivot_m(self, model: ErrorModel) -> Floats:
+        """Return a point in W amid the data, so that the origin itself may be far away."""
+        return np.asarray(np.median(model.measured.position_m, axis=0))
+
+    def on_origin(self, model: ErrorModel, X_WM: Pose) -> Pose:
+        return _pose(model.values[self]) @ X_WM
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        J = np.zeros((2, len(model.observations), 3, 6))
+        J[0, ..., :3] = J[1, ..., 3:] = np.eye(3)
+        J[0, ..., 3:] = -cross_matrix(model.measured.position_m - self.pivot_m(model))
+        return J
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        pivot = Pose(self.pivot_m(model))
+        return _values(pivot @ _pose(step) @ pivot.inverse() @ _pose(model.values[self]))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        given = model.observations
+        what = "The base's marker body" if given.settings.has_base_body else "The mocap origin"
+        size = _size(_values(given.frames.X_WM.inverse() @ model.X_WM))
+        said = f"{what} has moved by {size} from where mocap_in_reference has it."
+        if not given.settings.has_frames:
+            said = f"{what} lies {size} from the reference frame, {_CALIBRATE}"
+        fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}
+        return Finding("world_offset", said, settings=fix)
+
+
+class MarkerMount(_Frame):
+    """``X_GB = given @ pose(values)``. A step is in B. A lone marker leaves the turn open."""
+
+    def on_mount(self, model: ErrorModel, X_GB: Pose) -> Pose:
+        return X_GB @ _pose(model.values[self])
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        J = np.zeros((2, len(model.observations), 3, 6))
+        J[0, ..., :3] = J[1, ..., 3:] = -quaternion.to_matrix(model.predicted.quaternion_xyzw)
+        return J
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        return _values(_pose(model.values[self]) @ _pose(step))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        size = _size(model.values[self], model.observations.has_orientation)
+        said = (
+            f"The marker is {size} from where gripper_in_body has it: it has slipped, or the robot "
+            "reports another point, such as the wrist for the tool centre."
+        )
+        if not model.observations.settings.has_frames:
+            said = f"The marker lies {size} from the gripper frame, {_CALIBRATE}"
+        return Finding("tool_offset", said, settings=self.setting(model.X_GB))
+
+    def setting(self, X_GB: Pose) -> dict[str, tuple[float, ...]]:
+        """Return the setting to suggest for a mount."""
+        return {"gripper_in_body": as_setting(X_GB.inverse(), *_DECIMALS)}
+
+
+FRAMES = ORIGIN, MOUNT = MocapOrigin(), MarkerMount()
+
+
+def with_frames(model: Model, X_WM: Pose | None = None, X_GB: Pose | None = None) -> Model:
+    """Return the model with the values that lead to these frames. A lone marker is not turned."""
+    given = model.observations.frames
+    if X_WM is not None:
+        model = model.having({ORIGIN: _values(X_WM @ given.X_WM.inverse())})
+    if X_GB is not None:
+        turns = np.repeat([True, model.observations.has_orientation], 3)
+        model = model.having({MOUNT: _values(given.X_BG @ X_GB) * turns})
+    return model
+
+
+def _pose(values: Floats) -> Pose:
+    return Pose.from_rotation_vector(values[:3], values[3:])
+
+
+def _values(X: Pose) -> Floats:
+    return np.append(X.position_m, X.as_rotation_vector_rad())
+
+
+def _size(values: Floats, turns: bool = True) -> str:
+    shift_m, turn_rad = norm(values.reshape(2, 3))
+    return MM.amount(shift_m) + f" and {DEG.amount(turn_rad)}" * turns

@@ -1,0 +1,87 @@
+"""Joints that are not where their feedback says: by a constant, or in proportion."""
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.terms.backlash import WIDE_GAP, Play
+from nino_pose_verify.estimation.terms.one_joint import JointTerm
+from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.geometry.arrays import Floats
+
+_ZERO_SIGMA_RAD, _RATIO_SIGMA = 0.02, 0.003
+_JOINTS_NAMED = 3
+
+
+class JointZero(JointTerm):
+    """What to add to the feedback of one joint, in radians or metres."""
+
+    resembles_frame = True
+
+    def prior_sigma(self, observations: Observations) -> float:
+        return _ZERO_SIGMA_RAD
+
+    def basis(self, model: ErrorModel) -> Floats:
+        return np.ones((len(model.observations), 1))
+
+    def overlaps(self, other: Term) -> bool:
+        return other in (self, JointZeros(), GearRatio(self.joint))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        name, add = self.name(model), model.value(self)
+        size = self.travel(model, add)
+        said = f"The zero of the joint {name} is off: add {size} to its feedback."
+        return Finding("joint_offset", said, joints={name: add})
+
+
+class JointZeros(Term):
+    """The same for every joint. Where a fitted frame does as well, the prior leaves it at zero."""
+
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [cls()] if observations.arm else []
+
+    def size(self, observations: Observations) -> int:
+        return len(JointZero.candidates(observations))
+
+    def prior_sigma(self, observations: Observations) -> float:
+        return _ZERO_SIGMA_RAD
+
+    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
+        return q + model.values[self]
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return -model.twists
+
+    def finding(self, model: ErrorModel) -> Finding:
+        ranked = sorted(enumerate(model.values[self].tolist()), key=lambda each: -abs(each[1]))
+        adds = {JointZero(j): add for j, add in ranked if abs(add) >= abs(ranked[0][1]) / 100}
+        each = [f"{zero.travel(model, add)} to {zero.name(model)}" for zero, add in adds.items()]
+        rest = ", and less to the others" * (len(each) > _JOINTS_NAMED)
+        largest = ", ".join(each[:_JOINTS_NAMED])
+        said = f"The zeros of several joints are off: in the feedback, add {largest}{rest}."
+        return Finding("joint_offset", said, joints={z.name(model): v for z, v in adds.items()})
+
+
+class GearRatio(JointTerm):
+    """``q + values[0] + values[1] q``: a joint turns further than it says, from some position."""
+
+    is_named = False
+
+    def size(self, observations: Observations) -> int:
+        return 2
+
+    def prior_sigma(self, observations: Observations) -> Floats:
+        return np.array([_ZERO_SIGMA_RAD, _RATIO_SIGMA])
+
+    def basis(self, model: ErrorModel) -> Floats:
+        return np.vander(model.arm.at(model.where)[:, self.joint], 2, increasing=True)
+
+    def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
+        # A wide gap shortens a joint's swings, much as a lower gear ratio does.
+        return {Play(self.joint): np.array([WIDE_GAP])}
+
+    def finding(self, model: ErrorModel) -> Finding:
+        said = f"the joint {self.name(model)} had another gear ratio than its feedback assumes"
+        return Finding("unexplained", said)

@@ -1,0 +1,40 @@
+"""Mocap's distances are in another unit, or its wand was measured wrongly."""
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.terms.term import Term, shifts
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+
+_UNITS = {100.0: "centimetres", 39.37: "inches", 10.0: "decimetres", 3.281: "feet"}
+
+
+class Scale(Term):
+    """``p_MB`` times ``exp(value)``. A step multiplies it by ``1 + step``, which is linear."""
+
+    def on_marker(self, model: ErrorModel, X_MB: Pose) -> Pose:
+        return Pose(X_MB.position_m * np.exp(model.value(self)), X_MB.quaternion_xyzw)
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return shifts(model.X_WM.rotate_vectors(model.X_MB.position_m)[..., None])
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        return super().stepped(model, np.log1p(step))
+
+    def is_gross(self, model: ErrorModel) -> bool:
+        return bool(abs(model.value(self)) > np.log(1.1))
+
+    def is_far(self, model: ErrorModel) -> bool:
+        return bool(abs(abs(model.value(self)) - np.log(1000)) < np.log(2))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        factor = np.exp(-model.value(self))
+        unit = next((name for f, name in _UNITS.items() if abs(factor / f - 1) < 0.01), "")
+        in_metres = model.observations.settings.mocap_units != "mm"
+        hint = f", as if they were in {unit}" if unit and in_metres else ""
+        return Finding("units", f"Mocap's distances are {factor:.4g} times the robot's{hint}.")
+
+
+SCALE = Scale()

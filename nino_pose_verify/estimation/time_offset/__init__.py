@@ -1,0 +1,1 @@
+"""Find the offset between the two clocks from the motion."""
