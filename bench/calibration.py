@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from bench import calibration_motions as motions
 from nino_pose_verify.calibration import CalibrationResult, fit_calibration
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
@@ -60,7 +61,7 @@ def random_rig(seed: int, **changes: Any) -> SimSettings:
 
 
 def record(rig: SimSettings) -> tuple[Segment, Settings]:
-    """Return the rig's take, and settings that say nothing of its frames or its delay."""
+    """Return the rig's recording, and settings that say nothing of its frames or its delay."""
     simulator = Simulator(rig)
     known = {k: v for k, v in simulator.true_settings().items() if k not in _FITTED}
     data = assemble(simulator.recording(), None, None, Settings(**known))
@@ -95,6 +96,37 @@ def run_trial(seed: int, **changes: Any) -> Trial:
     return against_truth(fit_calibration(*record(rig)), rig)
 
 
+def small_table(seed: int) -> Segment:
+    """Return ten postures."""
+    return motions.postures_of(motions.waves(seed)(np.arange(10) * 3.7), seed=seed)
+
+
+def wandering_robot(seed: int) -> Segment:
+    """Return a robot whose error changes slowly, so that neighbouring residuals agree."""
+    error = motions.waves(100 + seed, np.full(6, 0.02))
+    return motions.segment_of(motions.waves(seed), error=lambda v: error(np.arange(len(v)) / 150))
+
+
+#: Cases in which only the intervals of the frames' positions are judged, and their honest shares.
+INTERVAL_CASES = {
+    "10 postures": (small_table, HONEST_SHARE),
+    "slow robot error": (wandering_robot, (0.8, 1.0)),
+}
+
+
+def positions_covered(segment: Segment) -> list[bool]:
+    """Return whether each interval of the two frames' positions holds the truth."""
+    result, covered = fit_calibration(segment, Settings()), []
+    for name in _FITTED[:2]:
+        error_m = np.subtract(getattr(result.settings, name), getattr(motions.TRUE_FRAMES, name))
+        covered += list(np.abs(error_m[:3]) <= getattr(result.uncertainty, name).position_m)
+    return covered
+
+
+def _held(shares: Floats) -> list[str]:
+    return [f"{shares.mean():.1%}", f"{shares.min():.1%} to {shares.max():.1%}"]
+
+
 def main() -> int:
     """Print a row for each case."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -108,8 +140,11 @@ def main() -> int:
         met = HONEST_SHARE[0] <= shares.mean() <= HONEST_SHARE[1]
         met &= allowance is None or all(worst <= allowance * TARGETS)
         figures = [f"{value:.3f}" for value in worst * (1000, 180 / np.pi, 1000)]
-        held = [f"{shares.mean():.1%}", f"{shares.min():.1%} to {shares.max():.1%}"]
-        rows.append([name, *figures, *held, "met" if met else "MISSED"])
+        rows.append([name, *figures, *_held(shares), "met" if met else "MISSED"])
+    for name, (segment_of, (least, most)) in INTERVAL_CASES.items():
+        shares = np.mean([positions_covered(segment_of(seed)) for seed in range(count)], axis=0)
+        met = least <= shares.mean() <= most
+        rows.append([name, "-", "-", "-", *_held(shares), "met" if met else "MISSED"])
     print(f"The worst error of gripper_in_body and the delay in {count} trials, and the share of")
     print("95% intervals that hold the truth.\n")
     header = ["Case", "mm", "deg", "ms", "all values", "value by value", "targets"]

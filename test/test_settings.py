@@ -111,3 +111,28 @@ def test_a_model_is_looked_for_beside_the_file_that_names_it(config, tmp_path):
     assert Settings.load(path).robot_model == "robot.urdf"
     (tmp_path / "robot.urdf").touch()
     assert Settings.load(path).robot_model == str(tmp_path / "robot.urdf")
+
+
+@pytest.mark.parametrize(
+    ("route", "own_m"),
+    [
+        (lambda own, fit: Settings.load(fit), 0),
+        (lambda own, fit: Settings.load(own, fit), 0.004),
+        (lambda own, fit: Settings.load(fit, own), 0.004),
+        (lambda own, fit: Settings.load(own, fit, fit).replace(gripper_frame="hand"), 0.004),
+        (lambda own, fit: Settings.load(fit, position_uncertainty_m=0.004), 0.004),
+        (lambda own, fit: Settings.load(fit).replace(position_uncertainty_m=0.004), 0.004),
+        (lambda own, fit: Settings.load(own, fit).with_fitted_uncertainty(0.1, 0), 0.004),
+        (lambda own, fit: Settings.load(own).with_fitted_uncertainty(0.1, 0), 0.004),
+        (lambda own, fit: Settings(**Settings.load(fit).as_dict()), 0.05),
+    ],
+)
+def test_the_users_own_uncertainty_is_remembered_beneath_a_fits(tmp_path, route, own_m):
+    own, fit = tmp_path / "own.yaml", tmp_path / "fit.yaml"
+    own.write_text("/**: {ros__parameters: {position_uncertainty_m: 0.004}}")
+    fit.write_text(
+        "/**: {ros__parameters: {position_uncertainty_m: 0.05, calibration_source: fitted}}"
+    )
+    settings = route(own, fit)
+    assert settings.with_own_uncertainty().position_uncertainty_m == own_m
+    assert settings == Settings(**settings.as_dict())

@@ -16,7 +16,7 @@ from nino_pose_verify.data.calibration_results import (
     Fold,
     as_setting,
 )
-from nino_pose_verify.data.frames import Frames, calibrated_for
+from nino_pose_verify.data.frames import calibrated_for, given_offset_ns
 from nino_pose_verify.data.results import ErrorStatistics
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.estimation.cross_validation import blocks_of
@@ -75,7 +75,7 @@ def fit_calibration(
     if not (fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
         notes.append(
             "The two motions agree at no time offset, so the stamps are taken as they are. "
-            "Check that the recordings are of one take."
+            "Check that the recordings are of one run."
         )
     if given.mocap_clock_offset_s and fits_delay and not other_clock:
         notes.append(
@@ -118,7 +118,7 @@ def _paired(
     """Return observations near the right offset, whether to fit that, and if the clocks differ."""
     if segment.is_posture_table:
         return Observations.of(segment, settings, 0), False, False
-    given_ns, fits_delay = Frames.of(settings, segment.position_only).offset_ns, DELAY in terms
+    given_ns, fits_delay = given_offset_ns(settings), DELAY in terms
     marker = segment.marker(settings)
     try:
         offset_ns = find_offset_ns(segment, settings, marker)

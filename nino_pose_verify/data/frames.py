@@ -29,7 +29,7 @@ class Frames:
             Pose.from_values(settings.mocap_in_reference),
             Pose.from_values(settings.gripper_in_body),
             Pose.from_values(settings.tool_in_gripper),
-            to_ns(settings.mocap_delay_s) + to_ns(settings.mocap_clock_offset_s),
+            given_offset_ns(settings),
             position_only,
         )
 
@@ -43,6 +43,11 @@ class Frames:
         return (
             self.X_WM @ X_MB if self.position_only else self.X_WM @ X_MB @ (self.X_BG @ self.X_GT)
         )
+
+
+def given_offset_ns(settings: Settings) -> int:
+    """Return a mocap stamp minus the robot's stamp for the same instant, by the settings."""
+    return to_ns(settings.mocap_delay_s) + to_ns(settings.mocap_clock_offset_s)
 
 
 def calibrated_for(settings: Settings, body: str, base_body: str) -> tuple[str, ...]:

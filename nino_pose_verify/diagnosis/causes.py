@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.choice import Choice, choose
 from nino_pose_verify.diagnosis.findings import findings_of, is_gross
@@ -19,7 +19,7 @@ from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.estimation.terms import FRAMES
+from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
@@ -37,27 +37,26 @@ def diagnose(
     The first finding's settings are the whole fix. ``fitted`` says that the frames were just
     fitted to these segments, so that every hypothesis fits them anew.
     """
-    findings: tuple[Finding, ...] = ()
-    if segments:
-        with suppress(*_BREAKDOWNS):
-            findings = _diagnose(max(segments, key=lambda each: len(each.robot)), settings, fitted)
-    return findings
+    with suppress(*_BREAKDOWNS):
+        if segments:
+            return _diagnose(max(segments, key=lambda each: len(each.robot)), settings, fitted)
+    return ()
 
 
 def gross_mistakes(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
     """Return the mistakes in reading the data that no choice of frames makes up for."""
     with suppress(*_BREAKDOWNS):
-        scene = Scene.of(segment, settings, _given_offset_ns(segment, settings))
+        scene = Scene.of(segment, settings, given_offset_ns(settings))
         screening = _screening(segment, settings, scene)
-        if screening and screening.scene.moves and not screening.sound:
-            choice = choose(Search(screening, refit=True))
-            return _only_gross(choice, None, refit=True) if choice else ()
+        if screening and screening.scene.moves:
+            sound = screening.best.close and set(screening.best.hypothesis.causes) <= {DELAY}
+            if not sound and (choice := choose(Search(screening, refit=True))):
+                return _only_gross(choice, None, refit=True)
     return ()
 
 
 def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Finding, ...]:
-    given_ns = _given_offset_ns(segment, settings)
-    scene = Scene.of(segment, settings, given_ns)
+    scene = Scene.of(segment, settings, given_offset_ns(settings))
     as_given = Hypothesis.as_given(scene) if scene else None
     besides = _misread_joint_states(scene)
     if as_given and not _fails(as_given):
@@ -65,7 +64,7 @@ def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Findin
     screening = _screening(segment, settings, scene)
     choice = choose(Search(screening, refit=refit)) if screening else None
     if choice is None:
-        return no_overlap(segment, given_ns) if scene is None else besides
+        return no_overlap(segment, settings) if scene is None else besides
     before = as_given.judged_errors if as_given else None
     findings: Sequence[Finding] = ()
     if settings.position_tolerance_m is None and settings.orientation_tolerance_deg is None:
@@ -76,10 +75,6 @@ def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Findin
         whole = findings[0].settings | besides[0].settings
         findings = (replace(findings[0], settings=whole), *findings[1:])
     return (*findings, *besides)
-
-
-def _given_offset_ns(segment: Segment, settings: Settings) -> int:
-    return Frames.of(settings, segment.position_only).offset_ns
 
 
 def _fails(hypothesis: Hypothesis) -> bool:
@@ -93,17 +88,14 @@ def _fails(hypothesis: Hypothesis) -> bool:
 
 
 def _screening(segment: Segment, settings: Settings, scene: Scene | None) -> Screening | None:
-    """Sift the conventions at the given time offset, or at another if the motions only match there."""
+    """Sift the conventions at the given time offset, or at another if the motions match there."""
     screenings = [Screening(scene)] if scene else []
-    if (
-        segment.robot
-        and segment.mocap
-        and not (segment.is_posture_table or any(each.close for each in screenings))
-    ):
-        offset_ns = distant_offset_ns(segment, settings, _given_offset_ns(segment, settings))
+    matched = segment.is_posture_table or any(each.best.close for each in screenings)
+    if segment.robot and segment.mocap and not matched:
+        offset_ns = distant_offset_ns(segment, settings)
         if offset_ns is not None and (other := Scene.of(segment, settings, offset_ns)):
             screenings.append(Screening(other))
-    best = min(screenings, key=lambda each: each.cost, default=None)
+    best = min(screenings, key=lambda each: each.best.cost, default=None)
     if best:
         best.widen()
     return best

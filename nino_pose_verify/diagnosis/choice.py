@@ -20,7 +20,7 @@ from nino_pose_verify.geometry.arrays import norm
 _LEFT_BY_CLOCK, _LEFT_BY_MISTAKE, _LEFT_BY_FRAME, _LEFT_BY_OTHERS = 0.55, 0.5, 0.25, 0.3
 #: The same for a cause beside an unnamed term that has been taken away, or a moving base.
 _LEFT_BESIDE_OTHER = 0.85
-#: A joint does what a frame does if they differ by this share of the frame's effect.
+#: A joint does what another term does if they differ by this share of that term's effect.
 _SAME_EFFECT = 0.1
 #: In tolerances: less than this is as good as nothing left.
 _NOTHING, _NOTHING_BESIDE_UNNAMED = 0.015, 0.08
@@ -61,7 +61,9 @@ def choose(search: Search) -> Choice | None:
     if fitted is not ranked[0] and not ranked[0].hypothesis.unnamed and pattern.like_base_motion:
         # A base moves whatever the arm does, so it imitates no other cause on held-out blocks.
         lenient = _believable(search, ranked[0], pattern, _LEFT_BESIDE_OTHER)
-        fitted, beside_sway = lenient, lenient is not fitted
+        if lenient is not fitted and ResidualPattern(lenient.hypothesis).like_base_motion:
+            fitted, beside_sway = lenient, True
+    fitted = _joint_instead(search, fitted, fitted.hypothesis.unnamed, pattern)
     plain, as_if = fitted, ""
     if unnamed := fitted.hypothesis.unnamed:
         plain = search.fit(fitted.hypothesis.without(unnamed)) or fitted
@@ -69,7 +71,7 @@ def choose(search: Search) -> Choice | None:
         if pattern.beyond_noise(fitted.size) < _LEFT_BY_OTHERS * pattern.beyond_noise(plain.size):
             as_if = unnamed.finding(fitted.hypothesis).message
     for frame in FRAMES:
-        plain = _joint_for_frame(search, plain, frame, pattern)
+        plain = _joint_instead(search, plain, frame, pattern)
     hypothesis, causes = _causes_that_matter(search, plain.hypothesis)
     alternatives = [each for cause in causes for each in _alternatives(search, plain, cause)]
     return Choice(hypothesis, causes, tuple(alternatives), as_if, beside_sway)
@@ -117,18 +119,18 @@ def _believable(
         fitted = simpler
 
 
-def _joint_for_frame(
-    search: Search, fitted: Fitted, frame: Term, pattern: ResidualPattern
+def _joint_instead(
+    search: Search, fitted: Fitted, term: Term | None, pattern: ResidualPattern
 ) -> Fitted:
-    """Prefer one joint's zero to a frame that differs from it only by the robot's small errors."""
+    """Prefer one joint's zero to a term that differs from it only by the robot's small errors."""
     hypothesis = fitted.hypothesis
-    if frame not in search.causes(hypothesis) or hypothesis.far_frames > 1:
+    if term is None or term not in search.causes(hypothesis) or hypothesis.far_frames > 1:
         return fitted
-    if not (hypothesis.observations.arm and (without := search.fit(hypothesis.without(frame)))):
+    if not (hypothesis.observations.arm and (without := search.fit(hypothesis.without(term)))):
         return fitted
     left = pattern.beyond_noise(fitted.size)
     enough = np.hypot(left, min(_SAME_EFFECT * pattern.beyond_noise(without.size), 0.1 + left))
-    for other in sorted(search.replacements(fitted, frame), key=search.cost):
+    for other in sorted(search.replacements(fitted, term), key=search.cost):
         if _added(other, fitted).resembles_frame and pattern.beyond_noise(other.size) < enough:
             return other
     return fitted
@@ -180,9 +182,8 @@ def _alternatives(
     found: dict[type, tuple[Cause, Term, Hypothesis]] = {}
     for other in sorted(search.replacements(fitted, cause), key=search.cost):
         term = _added(other, fitted)
-        size = term.size(other.hypothesis.observations)
         # All joints' zeros or an unnamed term can do all that one joint can, so neither is a rival.
-        rival = term.is_frame or (size == 1 and term.is_named)
-        if rival and other.misfit < fitted.misfit + _AS_GOOD + size / len(search.scene):
+        rival = term.is_frame or (term.size == 1 and term.is_named)
+        if rival and other.misfit < fitted.misfit + _AS_GOOD + term.size / len(search.scene):
             found.setdefault(type(term), (cause, term, other.hypothesis))
     return list(found.values())

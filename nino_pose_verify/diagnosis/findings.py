@@ -119,10 +119,7 @@ def _with_errors(finding: Finding, before: Floats | None, after: Floats | None) 
     def part(errors: Floats | None, i: int) -> float | None:
         return None if errors is None or i >= len(errors) else float(errors[i])
 
+    finding = replace(finding, position_before_m=part(before, 0), position_after_m=part(after, 0))
     return replace(
-        finding,
-        position_before_m=part(before, 0),
-        position_after_m=part(after, 0),
-        orientation_before_rad=part(before, 1),
-        orientation_after_rad=part(after, 1),
+        finding, orientation_before_rad=part(before, 1), orientation_after_rad=part(after, 1)
     )

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.diagnosis.misreadings.conventions import InputConvention
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -38,14 +39,13 @@ class Hypothesis(ErrorModel):
     def as_given(cls, scene: Scene) -> Hypothesis:
         """Return what the settings say, at the time offset that the scene was chosen at."""
         chosen = scene.observations
-        late_ns = chosen.frames.offset_ns - Frames.of(chosen.settings, False).offset_ns
+        late_ns = chosen.frames.offset_ns - given_offset_ns(chosen.settings)
         delay: dict[Term, Floats] = {DELAY: np.array([late_ns / NS_PER_S])} if late_ns else {}
         return cls.of(scene, InputConvention.given(scene), delay)
 
-    def read_with(self, **changes: object) -> Hypothesis:
+    def read_with(self, **changes: Any) -> Hypothesis:
         """Return the hypothesis with some fields of its convention changed."""
-        convention = InputConvention(**vars(self.convention) | changes)
-        return self.of(self.scene, convention, self.values)
+        return self.of(self.scene, replace(self.convention, **changes), self.values)
 
     def without(self, cause: Cause) -> Hypothesis:
         """Return the hypothesis less a term, or with a field of the convention as it was given."""

@@ -37,11 +37,10 @@ class ResidualPattern:
         """The size of what changes from frame to frame or, in a table, follows no posture."""
         if self._is_table:
             return self._left_by(self._postures)
-        before, after = self._beside
-        apart = self._apart_s > 0
-        if not apart.any():
+        before, after, apart_s = self._beside
+        if not apart_s.any():
             return self.size
-        bends = (self._r - (before + after) / 2)[:, apart] / np.sqrt(1.5)
+        bends = (self._r - (before + after) / 2)[:, apart_s > 0] / np.sqrt(1.5)
         return typical(bends, self._scene.scales)
 
     def beyond_noise(self, size: Floats) -> float:
@@ -99,19 +98,17 @@ class ResidualPattern:
     @property
     def _frequency_hz(self) -> float:
         """The RMS frequency of the position residual."""
-        before, after = self._beside
+        before, after, apart_s = self._beside
         change = typical((after - before)[:1], self._scene.scales[:1])[0]
         change = np.sqrt(max(change**2 - 2 * self.noise[0] ** 2, 0))
-        return float(change / max(np.median(self._apart_s), 1e-3) / self.size[0] / (2 * np.pi))
+        return float(change / max(np.median(apart_s), 1e-3) / self.size[0] / (2 * np.pi))
 
     @cached_property
-    def _beside(self) -> list[Floats]:
-        return [each.residuals[:, self._known] for each in self._of.neighbours]
-
-    @cached_property
-    def _apart_s(self) -> Floats:
-        before, after = (each.observations.elapsed_s[self._known] for each in self._of.neighbours)
-        return after - before
+    def _beside(self) -> tuple[Floats, Floats, Floats]:
+        """The residuals before and after each, and the seconds between those two."""
+        before, after = (each.only(self._known) for each in self._of.neighbours)
+        apart_s = after.observations.elapsed_s - before.observations.elapsed_s
+        return before.residuals, after.residuals, apart_s
 
     @cached_property
     def _postures(self) -> Floats:

@@ -144,7 +144,7 @@ def _excerpt(segment: Segment, offset_ns: int) -> PoseStream:
     """Return runs of mocap frames from all of the time that the robot's poses span."""
     stream = segment.mocap[rising(segment.mocap.stamps_ns)]
     span_ns = segment.robot.stamps_ns[[0, -1]] + offset_ns
-    rows = np.arange(*np.searchsorted(stream.stamps_ns, span_ns + (0, 1)))
+    rows = np.arange(*np.searchsorted(stream.stamps_ns, span_ns + (-_MARGIN_NS, _MARGIN_NS)))
     return stream[rows[rows // _RUN % (1 + len(rows) // _MOST_CLEANED) == 0]]
 
 

@@ -13,8 +13,6 @@ from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import SCALE
 from nino_pose_verify.geometry.arrays import Floats, norm
 
-#: A fault is up to this many times what a healthy robot has: a gap of 0.2 rad, a link of 0.2 m.
-FAULT_SCALE = 100.0
 #: A fit that leaves this share of the motion explains nothing.
 LEFT_OF_MOTION = 0.6
 
@@ -47,7 +45,7 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
         start.observations,
         list(start.values),
         start.values,
-        prior_scale=FAULT_SCALE,
+        faulty=True,
         most_steps=_MOST_STEPS,
         settled=_SETTLED,
         hopeless=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,

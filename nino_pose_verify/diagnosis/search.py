@@ -11,7 +11,7 @@ from nino_pose_verify.diagnosis.misreadings.conventions import InputConvention
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
-from nino_pose_verify.diagnosis.scoring import FAULT_SCALE, Fitted, fit, misfit
+from nino_pose_verify.diagnosis.scoring import Fitted, fit, misfit
 from nino_pose_verify.estimation.solver import LinearSystem
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
@@ -36,13 +36,12 @@ class Search:
         self.scene = scene = screening.scene
         possible = [term for each in TERMS for term in each.candidates(scene.observations)]
         self.free = [term for term in (*FRAMES, DELAY) if refit and term in possible]
-        self._sizes = {term: term.size(scene.observations) for term in possible}
         self._terms = possible if scene.moves else []
         self._fits: dict[tuple[InputConvention, frozenset[Term]], Fitted | None] = {}
         self._work, self._least_cost = 0, np.inf
         for start in screening.starting_points(frames_given=not refit):
             if scene.moves or not start.values:
-                self.fit(self._with(start, [t for t in self.free if t not in start.values]))
+                self.fit(_with(start, [t for t in self.free if t not in start.values]))
         # Frames that have moved far fit almost anything, so the best start without them goes first.
         near = [] if refit else [f for f in self.ranked() if not f.hypothesis.far_frames]
         expanded = near[:1]
@@ -90,13 +89,13 @@ class Search:
         rest = fitted.hypothesis.without(cause)
         terms = [added for _, added in self._forecasts(rest) if len(added) == 1][:_ADDITIONS]
         terms += [(frame,) for frame in FRAMES if frame not in rest.values]
-        fits = (self.fit(self._with(rest, added)) for added in terms if added != (cause,))
+        fits = (self.fit(_with(rest, added)) for added in terms if added != (cause,))
         return list(dict.fromkeys(filter(None, fits)))
 
     def _is_final(self, fitted: Fitted) -> bool:
         """Return whether a fit leaves only noise, with too few terms to be a roundabout one."""
         terms = [cause for cause in self.causes(fitted.hypothesis) if isinstance(cause, Term)]
-        simple = sum(self._sizes[term] for term in terms) <= self._sizes[ORIGIN]
+        simple = sum(term.size for term in terms) <= ORIGIN.size
         return simple and ResidualPattern(fitted.hypothesis).beyond_noise(fitted.size) < NEGLIGIBLE
 
     def _expand(self, fitted: Fitted) -> None:
@@ -104,13 +103,13 @@ class Search:
         for cause in self.causes(hypothesis):
             self.fit(hypothesis.without(cause))
             # A term with many values may have taken up what one with fewer does.
-            roomy = isinstance(cause, Term) and cause.is_named and self._sizes[cause] > 1
+            roomy = isinstance(cause, Term) and cause.is_named and cause.size > 1
             if roomy and hypothesis.far_frames < 2:
                 self.replacements(fitted, cause)
         promising = [added for gain, added in self._forecasts(hypothesis) if gain > 0]
         singles = [added for added in promising if len(added) == 1][:_ADDITIONS]
         for added in (*singles, *(each for each in promising[:_ADDITIONS] if len(each) == 2)):
-            self.fit(self._with(hypothesis, added))
+            self.fit(_with(hypothesis, added))
         for term in hypothesis.values:
             for other, values in term.look_alikes(hypothesis).items():
                 if other in self._terms:
@@ -123,7 +122,7 @@ class Search:
         if not new or len(own) >= _MOST_TERMS or not hypothesis.known.any():
             return []
         self._work += _FORECAST_WORK
-        system = LinearSystem(hypothesis, own + new, FAULT_SCALE)
+        system = LinearSystem(hypothesis, own + new, faulty=True)
         whole_H, whole_g = system.normal_equations()
         squares, total = np.einsum("kn,kni->k", system.W, system.r**2), system.W.sum(axis=1)
 
@@ -142,13 +141,14 @@ class Search:
         before = cost([])
         return [(before - costs[added], added) for added in sorted(costs, key=costs.__getitem__)]
 
-    def _with(self, hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:
-        return hypothesis.having({term: np.zeros(self._sizes[term]) for term in terms})
-
     def _price(self, terms: Sequence[Term]) -> float:
         # The second part is what a value gains by chance, which matters in a short table.
         per_value = _VALUE + 0.5 / len(self.scene)
-        return sum(_TERM + per_value * self._sizes[t] + _UNNAMED * (not t.is_named) for t in terms)
+        return sum(_TERM + per_value * t.size + _UNNAMED * (not t.is_named) for t in terms)
+
+
+def _with(hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:
+    return hypothesis.having({term: np.zeros(term.size) for term in terms})
 
 
 def _differ(a: Term, b: Term) -> bool:

@@ -31,12 +31,12 @@ class Observations:
     """The frames and the time offset before any term acts on them."""
     settings: Settings
     is_posture_table: bool
-    start_ns: int = 0
+    start_ns: int
     """The mocap stamp that `elapsed_s` counts from."""
     arm: Arm | None = None
     """The joints at the stamps of ``robot``."""
     noise_floor: Floats = field(default_factory=lambda: np.array([1e-7, 1e-6]))
-    """In metres and radians: smaller residuals are all as good. By default, what rounding leaves."""
+    """In metres and radians: smaller residuals count as none. By default, what rounding leaves."""
     least_outlier: Floats = field(default_factory=lambda: np.array([5e-4, 2e-3]))
     """Smaller residuals are never outliers. By default, the noise of ordinary optical mocap."""
 
@@ -54,11 +54,11 @@ class Observations:
         """
         marker = segment.marker(settings, offset_ns) if marker is None else marker
         frames = replace(Frames.of(settings, segment.position_only), offset_ns=offset_ns)
-        every = cls(marker, segment.robot, frames, settings, segment.is_posture_table)
-        if not (marker and segment.robot):
+        start_ns = int(marker.stamps_ns[0]) if marker else 0
+        every = cls(marker, segment.robot, frames, settings, segment.is_posture_table, start_ns)
+        if not segment.robot:
             return every[:0]
-        covered = every[bracket(every.robot.stamps_ns, every.stamps_ns).covered(every.max_gap_ns)]
-        return replace(covered, start_ns=int(covered.marker.stamps_ns[0])) if covered else covered
+        return every[bracket(every.robot.stamps_ns, every.stamps_ns).covered(every.max_gap_ns)]
 
     @property
     def has_orientation(self) -> bool:

@@ -31,10 +31,10 @@ _BLOCKS = 12
 class LinearSystem:
     """A model's residuals r and their Jacobian J for some terms, whose k values have priors.
 
-    ``prior_scale`` widens every prior, for a robot that may be far from healthy.
+    ``faulty`` widens each prior by its term's ``fault_scale``.
     """
 
-    def __init__(self, model: ErrorModel, terms: Sequence[Term], prior_scale: float = 1.0) -> None:
+    def __init__(self, model: ErrorModel, terms: Sequence[Term], faulty: bool = False) -> None:
         observations, self.r = model.observations, model.residuals
         blocks = [term.jacobian(model)[: len(self.r)] for term in terms]
         ends = np.cumsum([0, *(block.shape[-1] for block in blocks)])
@@ -53,7 +53,8 @@ class LinearSystem:
         self.precision, self.values = np.zeros((2, ends[-1]))
         """Of the priors, and where the model stands in them."""
         for term, columns in self.columns.items():
-            self.precision[columns] = 1 / np.square(prior_scale * term.prior_sigma(observations))
+            sigma = np.multiply(term.prior_sigma, term.fault_scale if faulty else 1)
+            self.precision[columns] = 1 / sigma**2
             self.values[columns] = model.values.get(term, 0.0)
 
     def normal_equations(self, rows: Bools | bool = True) -> tuple[Floats, Floats]:
@@ -124,7 +125,7 @@ def solve(
     terms: Sequence[Term],
     start: Mapping[Term, Floats] | None = None,
     *,
-    prior_scale: float = 1.0,
+    faulty: bool = False,
     most_steps: int = 40,
     settled: float = 2e-3,
     hopeless: Callable[[Floats, float], bool] | None = None,
@@ -135,10 +136,10 @@ def solve(
     ``hopeless`` says so of the residuals that it promises and that change, or if it leaves the
     robot's data covering under half of the observations.
     """
-    values = {term: np.zeros(term.size(observations)) for term in terms}
+    values = {term: np.zeros(term.size) for term in terms}
     model = ErrorModel(observations, {**values, **(start or {})})
     for steps in range(most_steps + 1):
-        system = LinearSystem(model, terms, prior_scale)
+        system = LinearSystem(model, terms, faulty)
         step = system.step(*system.normal_equations())
         gain = system.J @ step
         change = float(np.sqrt(np.mean(system.W[..., None] * gain**2)))
@@ -162,7 +163,7 @@ def newton_step(H: Floats, gradient: Floats) -> Floats:
 
 def _regular(H: Floats) -> Floats:
     diagonal = np.diag(H)
-    return H + np.diag(_SINGULAR * diagonal + np.spacing(diagonal.max(initial=1.0)))
+    return np.asarray(H + np.diag(_SINGULAR * diagonal + np.spacing(diagonal.max(initial=1.0))))
 
 
 def _agreement(residuals: Floats, fitted: float) -> float:

@@ -6,23 +6,31 @@ from collections.abc import Collection
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nino_pose_verify.estimation.error_model import ErrorModel, Model
 from nino_pose_verify.estimation.terms.frames import FRAMES, MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 
+#: 4.6 sigma, if the residuals are normal.
 _OUTLIER_MEDIANS = 3
 
 
 def closed_form(model: Model, terms: Collection[object] = FRAMES) -> Model:
     """Return the model with a first guess at those of its two frames that are among ``terms``."""
     first = _guess(model, terms)
-    usual = np.all(norm(first.residuals) <= _OUTLIER_MEDIANS * first.misfit()[:, None], axis=0)
-    if usual.all() or usual.sum() < max(len(usual) / 2, 6):
+    if (usual := without_outliers(first.residuals)) is None:
         return first
     return min(first, model.having(_guess(model.only(usual), terms).values), key=cost)
+
+
+def without_outliers(residuals: Floats) -> Bools | None:
+    """Return the rows of (1 or 2, n, 3) to guess again from: None if that is all, or too few."""
+    lengths = norm(residuals)
+    usual = np.all(lengths <= _OUTLIER_MEDIANS * np.median(lengths, axis=1)[:, None], axis=0)
+    return usual if max(len(usual) / 2, 6) <= usual.sum() < len(usual) else None
 
 
 def cost(model: ErrorModel) -> float:
@@ -39,24 +47,34 @@ def rotation_from_orientations(model: ErrorModel) -> Floats:
 
 
 def with_rotation(model: Model, q_WM: Floats) -> Model:
-    """Return the best frames for a given R_WM. The rest of the problem is linear."""
+    """Return the best frames for a given R_WM. The gap left, ``p_WM - R_WG p_GB``, is linear."""
     turned = Pose(quaternion_xyzw=q_WM) @ model.X_MB
     gap_m = model.X_WG.position_m - turned.position_m
-    shifts_m = np.linalg.lstsq(_shift_matrix(model), gap_m.ravel(), rcond=1e-3)[0]
+    R_WG = quaternion.to_matrix(model.X_WG.quaternion_xyzw)
+    A = np.concatenate([np.broadcast_to(np.eye(3), R_WG.shape), -R_WG], axis=2).reshape(-1, 6)
+    shifts_m = np.linalg.lstsq(A, gap_m.ravel(), rcond=1e-3)[0]
     q_GB = quaternion.mean((model.X_WG.inverse() @ turned).quaternion_xyzw)
     return with_frames(model, Pose(shifts_m[:3], q_WM), Pose(shifts_m[3:], q_GB))
 
 
-def nearest_rotation(M: Floats) -> Floats:
-    """Return the rotation matrix that is nearest to a 3x3 matrix."""
-    U, _, Vt = np.linalg.svd(M)
+def nearest_rotation(M: ArrayLike) -> Floats:
+    """Return the rotation matrix that is nearest to a 3x3 matrix, or to its nine entries."""
+    U, _, Vt = np.linalg.svd(np.reshape(M, (3, 3)))
     return np.asarray(U @ np.diag([1, 1, np.linalg.det(U @ Vt)]) @ Vt)
 
 
-def path_matrix(model: ErrorModel) -> Floats:
-    """Return the (3 n, 9) matrix that takes R_WM's entries to the marker's path about its mean."""
-    p_MB = model.X_MB.position_m - model.X_MB.position_m.mean(axis=0)
-    return np.asarray(np.einsum("ij,nk->nijk", np.eye(3), p_MB).reshape(-1, 9))
+def path_equations(model: ErrorModel) -> Floats:
+    """Return ``[A, b]`` as (3 n, 10), where ``A vec(R_WM) = b`` makes the two paths the same.
+
+    Whatever shifts of the two frames can make up for is taken out of both.
+    """
+    p_MB, p_WG = (X.position_m - X.position_m.mean(axis=0) for X in (model.X_MB, model.X_WG))
+    Ab = np.column_stack([np.einsum("ij,nk->nijk", np.eye(3), p_MB).reshape(-1, 9), p_WG.ravel()])
+    R_WG = quaternion.to_matrix(model.X_WG.quaternion_xyzw)
+    lever = (R_WG - R_WG.mean(axis=0)).reshape(-1, 3)
+    # The ridge keeps a marker far from the gripper from standing in for the whole motion.
+    ridge = 1e-4 * len(R_WG) * np.eye(3)
+    return np.asarray(Ab - lever @ np.linalg.solve(lever.T @ lever + ridge, lever.T @ Ab))
 
 
 def _guess(model: Model, terms: Collection[object]) -> Model:
@@ -85,22 +103,14 @@ def _origin(model: ErrorModel) -> Pose:
 
 def _rotation_from_positions(model: ErrorModel) -> Floats:
     """Return the best of a grid of R_WM. With both shifts solved for, the cost is quadratic."""
-    A = np.column_stack([path_matrix(model), -model.X_WG.position_m.ravel()])
-    shifts = _shift_matrix(model)
-    A -= shifts @ np.linalg.lstsq(shifts, A, rcond=1e-3)[0]
+    A = path_equations(model)
     q, entries = _rotation_grid()
     return np.asarray(q[np.argmin(np.sum(entries @ (A.T @ A) * entries, axis=1))])
 
 
 @cache
 def _rotation_grid() -> tuple[Floats, Floats]:
-    """Return rotations about 10 degrees apart: quaternions, and matrix entries followed by 1."""
+    """Return rotations about 10 degrees apart: quaternions, and matrix entries followed by -1."""
     q = np.random.default_rng(0).normal(size=(4000, 4))
     q /= norm(q)[:, None]
-    return q, np.column_stack([quaternion.to_matrix(q).reshape(-1, 9), np.ones(len(q))])
-
-
-def _shift_matrix(model: ErrorModel) -> Floats:
-    """Return the (3 n, 6) matrix that takes ``(p_WM, p_GB)`` to each ``p_WM - R_WG p_GB``."""
-    R_WG = quaternion.to_matrix(model.X_WG.quaternion_xyzw)
-    return np.concatenate([np.broadcast_to(np.eye(3), R_WG.shape), -R_WG], axis=2).reshape(-1, 6)
+    return q, np.column_stack([quaternion.to_matrix(q).reshape(-1, 9), -np.ones(len(q))])

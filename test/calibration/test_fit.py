@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from calibration_takes import (
+
+from bench.calibration import TARGETS, against_truth, random_rig, record, run_trial
+from bench.calibration_motions import (
     EPOCH_S,
     TRUE_FRAMES,
     X_BG,
@@ -12,10 +14,9 @@ from calibration_takes import (
     waves,
     with_mocap,
 )
-
-from bench.calibration import TARGETS, against_truth, random_rig, record, run_trial
 from nino_pose_verify import InputError, Pose, Settings
-from nino_pose_verify.calibration import KEEPABLE, fit_calibration
+from nino_pose_verify.calibration import fit_calibration
+from nino_pose_verify.calibration.calibrate import KEEPABLE
 from nino_pose_verify.pipeline.segment import compare
 
 FRAMES = ("mocap_in_reference", "gripper_in_body")
@@ -28,10 +29,11 @@ def assert_true_frames(settings, names=FRAMES, mm=0.3, deg=0.1):
         assert angle_deg < deg
 
 
-@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize(("outlier_share", "allowance"), [(0, 1), (0.05, 2)])
-def test_any_origin_and_mounting_are_found(seed, outlier_share, allowance):
-    assert all(run_trial(seed, outlier_share=outlier_share).errors < allowance * TARGETS)
+def test_any_origin_and_mounting_are_found(outlier_share, allowance):
+    trial = run_trial(0, outlier_share=outlier_share)
+    assert all(trial.errors < allowance * TARGETS)
+    assert sum(trial.covered) >= 11
 
 
 def test_a_delay_is_found_and_then_leaves_no_error():

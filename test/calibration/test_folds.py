@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from calibration_takes import between, segment_of, waves, with_mocap
 
+from bench.calibration_motions import between, segment_of, waves, with_mocap
 from nino_pose_verify import Settings
 from nino_pose_verify.calibration import fit_calibration
 from nino_pose_verify.pipeline.segment import compare

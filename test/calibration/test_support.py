@@ -2,8 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from calibration_takes import TRUE_FRAMES, between, postures_of, segment_of, waves, with_mocap
 
+from bench.calibration_motions import (
+    TRUE_FRAMES,
+    between,
+    postures_of,
+    segment_of,
+    waves,
+    with_mocap,
+)
 from nino_pose_verify import CannotFitError, Settings
 from nino_pose_verify.calibration import fit_calibration, motion_shortfall
 
@@ -110,7 +117,7 @@ def test_another_take_on_the_same_clock_is_a_poor_fit():
     segment = replace(segment_of(waves()), mocap=segment_of(waves(1)).mocap)
     result = fit_calibration(segment, Settings())
     assert result.poor_fit
-    assert "one take" in result.notes[0]
+    assert "one run" in result.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from calibration_takes import (
+
+from bench.calibration import random_rig, record
+from bench.calibration_motions import (
     EPOCH_S,
     TRUE_FRAMES,
     between,
@@ -11,8 +13,6 @@ from calibration_takes import (
     waves,
     with_mocap,
 )
-
-from bench.calibration import random_rig, record
 from nino_pose_verify import CannotFitError, InputError, Pose, Settings
 from nino_pose_verify.calibration import fit_time_offset
 

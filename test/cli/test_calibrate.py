@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from bench.calibration import random_rig
-from nino_pose_verify import Settings
+from nino_pose_verify import Settings, calibrate, verify
 from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -67,16 +67,16 @@ def test_one_motive_take_calibrates_and_the_printed_command_verifies_the_next(
     assert (status, out.split()[0]) == (0, "CALIBRATED")
     assert "mocap_clock_offset_s" not in (folder / "calibration.yaml").read_text()
 
-    def verify(segment):
+    def verified(segment):
         blanks = {"NEW_TAKE": segment / "bag", "NEW_EXPORT": segment / "take.csv"}
         blanks |= {"METRES": 0.005, "DEGREES": 2}
         words = shlex.split(out.splitlines()[-1].removeprefix("Next: nino-verify"))
         return json.loads(cli(*(blanks.get(word, word) for word in words), "--json")[1])
 
-    healthy = verify(record(tmp_path, 3))
+    healthy = verified(record(tmp_path, 3))
     assert (healthy["verdict"], healthy["calibration"]["source"]) == ("pass", "fitted")
     assert healthy["position_error_m"]["rmse"] < 0.0005
-    faulty = verify(biased)
+    faulty = verified(biased)
     assert faulty["verdict"] == "fail"
     assert faulty["position_error_m"]["mean"] == pytest.approx(0.02, abs=0.0002)
 
@@ -124,14 +124,42 @@ def test_a_kept_frame_comes_back_as_given(cli, first):
     assert document["uncertainty"]["mocap_in_reference"] is None
 
 
-def test_the_users_own_uncertainty_outlasts_that_of_an_earlier_fit(cli, first, tmp_path):
+@pytest.fixture
+def own_then_fitted(tmp_path):
     own, earlier = tmp_path / "own.yaml", tmp_path / "earlier.yaml"
-    own.write_text("/**: {ros__parameters: {position_uncertainty_m: 0.002}}")
+    own.write_text("/**: {ros__parameters: {position_uncertainty_m: 0.004}}")
     earlier.write_text(
-        "/**: {ros__parameters: {position_uncertainty_m: 0.05, calibration_source: fitted}}"
+        "/**: {ros__parameters: {position_uncertainty_m: 0.05, orientation_uncertainty_deg: 5, "
+        "calibration_source: fitted, gripper_frame: r_gripper}}"
     )
-    document = calibrated(cli, first / "bag", *GRIPPER, "--config", own, "--config", earlier)
-    assert document["calibration"]["position_uncertainty_m"] == 0.002
+    return own, earlier
+
+
+@pytest.mark.parametrize("command", [["calibrate"], ["verify", "--fit"]], ids=" ".join)
+@pytest.mark.parametrize("by_flag", [False, True])
+def test_the_users_own_uncertainty_outlasts_that_of_an_earlier_fit(
+    cli, first, own_then_fitted, command, by_flag
+):
+    own, earlier = own_then_fitted
+    given = ["--position-uncertainty-m", 0.004] if by_flag else ["--config", own]
+    out = cli(*command, first / "bag", *given, "--config", earlier, "--json")[1]
+    settings = json.loads(out)["settings"]
+    assert settings["position_uncertainty_m"] == 0.004
+    assert settings["orientation_uncertainty_deg"] < 0.5
+
+
+def test_python_keeps_the_same_uncertainty_through_fit_after_fit(first, own_then_fitted):
+    settings = calibrate(first / "bag", Settings.load(*own_then_fitted)).settings
+    assert settings.position_uncertainty_m == 0.004
+    assert settings.orientation_uncertainty_deg < 0.5
+    assert verify(first / "bag", settings, fit=True).settings.position_uncertainty_m == 0.004
+
+
+def test_the_uncertainty_of_an_earlier_result_is_replaced(first, tmp_path):
+    noisy = record(tmp_path, 5, position_noise_m=0.002)
+    earlier = calibrate(noisy / "bag", Settings(gripper_frame="r_gripper")).settings
+    later = calibrate(first / "bag", earlier).settings
+    assert later.position_uncertainty_m < 0.001 < 0.004 < earlier.position_uncertainty_m
 
 
 def test_one_axis_exits_3_and_writes_nothing(cli, tmp_path):

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -22,12 +23,18 @@ NO_FRAMES = {"mocap_in_reference": IDENTITY, "gripper_in_body": IDENTITY}
 NO_TOLERANCES = {"position_tolerance_m": None, "orientation_tolerance_deg": None}
 
 
-def simulated(fault="", given=None, model=True, **options):
-    """Return a simulated take, and the lab's settings with ``given`` on top."""
+@cache
+def recorded(fault, **options):
     simulator = Simulator(SimSettings(fault=fault, **{"duration_s": 10.0, **MOUNTED, **options}))
+    return simulator, simulator.recording()
+
+
+def simulated(fault="", given=None, model=True, **options):
+    """Return a simulated segment, and the lab's settings with ``given`` on top."""
+    simulator, recording = recorded(fault, **options)
     tolerances = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
     settings = Settings(**{**simulator.true_settings(), **tolerances, **(given or {})})
-    data = assemble(simulator.recording(), None, simulator.robot.model if model else None, settings)
+    data = assemble(recording, None, simulator.robot.model if model else None, settings)
     return data.longest, data.settings
 
 

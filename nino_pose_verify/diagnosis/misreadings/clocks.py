@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.motion import progress, sparse
@@ -21,7 +22,7 @@ _NEAR_NS = NS_PER_S // 8
 _EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
 
 
-def distant_offset_ns(segment: Segment, settings: Settings, given_ns: int) -> int | None:
+def distant_offset_ns(segment: Segment, settings: Settings) -> int | None:
     """Return the offset at which the two motions match, unless it is near the given one."""
     robot = sparse(_busiest(segment.robot), _MOST_POSES)
     mocap = segment.mocap[:: 1 + len(segment.mocap) // _MOST_FRAMES]
@@ -32,14 +33,17 @@ def distant_offset_ns(segment: Segment, settings: Settings, given_ns: int) -> in
         offset_ns = find_offset_ns(excerpt, nearest, clean(mocap, settings).usable())
     except CannotFitError:
         return None
-    return offset_ns if abs(offset_ns - given_ns) > _NEAR_NS else None
+    return offset_ns if abs(offset_ns - given_offset_ns(settings)) > _NEAR_NS else None
 
 
-def no_overlap(segment: Segment, given_ns: int) -> tuple[Finding, ...]:
+def no_overlap(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
     """Return a finding if the two clocks have no instant in common, for want of a better one."""
     if segment.is_posture_table or not (segment.robot and segment.mocap):
         return ()
-    robot_ns, mocap_ns = segment.robot.stamps_ns, segment.mocap.stamps_ns - given_ns
+    robot_ns, mocap_ns = (
+        segment.robot.stamps_ns,
+        segment.mocap.stamps_ns - given_offset_ns(settings),
+    )
     gap_ns = max(int(mocap_ns.min()) - int(robot_ns[-1]), int(robot_ns[0]) - int(mocap_ns.max()))
     if gap_ns <= NS_PER_S:
         return ()

@@ -21,9 +21,9 @@ from nino_pose_verify.diagnosis.scoring import misfit, typical
 from nino_pose_verify.estimation import starting_values as guess
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import spread
-from nino_pose_verify.estimation.terms import DELAY, FRAMES, SCALE
+from nino_pose_verify.estimation.terms import FRAMES, SCALE
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
@@ -38,12 +38,13 @@ _CLOSE = 0.12
 _NEAR_SCALE = 1.3
 #: No gripper typically lies this far from the middle of its own path.
 _IMPOSSIBLE_SPREAD_M = 10.0
-_OUTLIER_MEDIANS, _FEWEST_TO_TRIM = 4, 8
 _MIRRORS = tuple(map(AxisMap.parse, ("x,-y,z", "-x,y,z", "x,y,-z")))
 
 
 @dataclass(frozen=True)
-class _Sifted:
+class Sifted:
+    """How well one convention does."""
+
     hypothesis: Hypothesis
     """With the given frames."""
     cost: float
@@ -62,7 +63,7 @@ class Screening:
         if not scene.observations.arm and spread(self._given.X_WG)[0] > _IMPOSSIBLE_SPREAD_M:
             self._base = self._given.read_with(robot_scale=METRES_PER_UNIT["mm"])
         self._motion = np.array(spread(self._base.X_WG))[: len(scene.scales)]
-        self._sifted: dict[InputConvention, _Sifted] = {}
+        self._sifted: dict[InputConvention, Sifted] = {}
         as_given = self._sift({})
         groups = self._groups()
         singles = sorted(itertools.chain(*groups), key=lambda change: self._sift(change).cost)
@@ -71,36 +72,26 @@ class Screening:
             p for two in itertools.combinations(groups, 2) for p in itertools.product(*two)
         ]
         for a, b in self._pairs:
-            if singles[0] in (a, b) and self._best[0] is not as_given:
+            if singles[0] in (a, b) and self.best is not as_given:
                 self._sift(a | b)
 
     def widen(self) -> None:
         """If no convention is close yet, try every two mistakes, and the positions in any axes."""
-        if not self.close:
+        if not self.best.close:
             for a, b in self._pairs:
                 self._sift(a | b)
-        if not self.close and self.scene.observations.has_orientation:
+        if not self.best.close and self.scene.observations.has_orientation:
             for C in ALL_AXIS_MAPS[1:]:
                 self._sift({"position_axes": C})
 
     @property
-    def cost(self) -> float:
-        """That of the best convention."""
-        return self._best[0].cost
-
-    @property
-    def close(self) -> bool:
-        """Whether the best convention shows the same motion as the robot."""
-        return self._best[0].close
-
-    @property
-    def sound(self) -> bool:
-        """Whether the given convention is the best, and close."""
-        return self.close and set(self._best[0].hypothesis.causes) <= {DELAY}
+    def best(self) -> Sifted:
+        """The convention that fits best."""
+        return self._best[0]
 
     def starting_points(self, *, frames_given: bool) -> list[Hypothesis]:
         """Return hypotheses to fit. Unless ``frames_given``, each has both frames free."""
-        best = [each.hypothesis for each in self._best if each.cost < self.cost + _BEHIND]
+        best = [each.hypothesis for each in self._best if each.cost < self.best.cost + _BEHIND]
         starts = [guess.closed_form(each) for each in best]
         if frames_given:
             options = [each.hypothesis for each in (*self._singles, *self._best)]
@@ -116,7 +107,7 @@ class Screening:
         return [Hypothesis.of(self.scene, each.convention, each.values) for each in starts]
 
     @property
-    def _best(self) -> list[_Sifted]:
+    def _best(self) -> list[Sifted]:
         return sorted(self._sifted.values(), key=lambda each: each.cost)[:_SHORTLIST]
 
     def _groups(self) -> list[list[Change]]:
@@ -155,19 +146,22 @@ class Screening:
         ]
         return [changes[i] for i in np.argsort(costs, kind="stable")[:_EULER_SHORTLIST]]
 
-    def _sift(self, change: Change) -> _Sifted:
+    def _sift(self, change: Change) -> Sifted:
         """Find the units and the scale of a convention, and its misfit with the frames free."""
         convention, scales = replace(self._base.convention, **change), self.scene.scales
         if convention not in self._sifted:
             hypothesis = self._base.read_with(**change)
-            size, scale = _with_any_frames(hypothesis)
+            residuals, scale = _with_any_frames(hypothesis, scales)
+            if (usual := guess.without_outliers(residuals)) is not None:
+                residuals, scale = _with_any_frames(hypothesis.only(usual), scales)
+            size = typical(residuals, scales)
             motion = np.array(spread(hypothesis.X_WG))[: len(size)]
             close = bool(np.all(size < np.maximum(_CLOSE * motion, scales)))
             # A convention that all but stops the robot leaves little, and explains nothing.
             size *= np.maximum(self._motion / np.maximum(motion, 1e-9), 1.0)
             hypothesis = _scaled(hypothesis, scale)
             cost = misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
-            self._sifted[convention] = _Sifted(hypothesis, cost, close)
+            self._sifted[convention] = Sifted(hypothesis, cost, close)
         return self._sifted[convention]
 
 
@@ -197,30 +191,15 @@ def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
     return hypothesis
 
 
-def _with_any_frames(hypothesis: Hypothesis) -> tuple[Floats, float]:
-    """Return the size of the residuals under the best frames and scale, and that scale."""
-    scales = hypothesis.scene.scales
-    residuals, scale = _closed_form_with_scale(hypothesis, scales)
-    lengths = norm(residuals)
-    usual = np.all(lengths <= _OUTLIER_MEDIANS * np.median(lengths, axis=1)[:, None], axis=0)
-    if not usual.all() and usual.sum() > _FEWEST_TO_TRIM:
-        residuals, scale = _closed_form_with_scale(hypothesis.only(usual), scales)
-    return typical(residuals, scales), scale
-
-
-def _closed_form_with_scale(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
-    R_WG, p_WG = quaternion.to_matrix(model.X_WG.quaternion_xyzw), model.X_WG.position_m
-    # Columns for each entry of s R_WM, then p_WG, less what the two frames' shifts make up for.
-    columns = np.column_stack([guess.path_matrix(model), (p_WG - p_WG.mean(axis=0)).ravel()])
-    lever = (R_WG - R_WG.mean(axis=0)).reshape(-1, 3)
-    # The ridge keeps a marker far from the gripper from standing in for the whole motion.
-    ridge = 1e-4 * len(p_WG) * np.eye(3)
-    columns -= lever @ np.linalg.solve(lever.T @ lever + ridge, lever.T @ columns)
-    A, p_WG = columns[:, :9], columns[:, 9]
-    rotations = [guess.nearest_rotation(np.linalg.lstsq(A, p_WG, rcond=1e-2)[0].reshape(3, 3))]
+def _with_any_frames(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
+    """Return the residuals under the best frames and scale, in closed form, and that scale."""
+    Ab = guess.path_equations(model)
+    A, p_WG = Ab[:, :9], Ab[:, 9]
+    rotations = [guess.nearest_rotation(np.linalg.lstsq(A, p_WG, rcond=1e-2)[0])]
     if model.observations.has_orientation:
         rotations.append(quaternion.to_matrix(guess.rotation_from_orientations(model)))
-    R_MB, trials = quaternion.to_matrix(model.X_MB.quaternion_xyzw), []
+    R_WG, R_MB = (quaternion.to_matrix(X.quaternion_xyzw) for X in (model.X_WG, model.X_MB))
+    trials = []
     for R_WM in rotations:
         path = A @ R_WM.ravel()
         scale = float(np.sqrt((p_WG @ p_WG + 1e-18) / (path @ path + 1e-18)))

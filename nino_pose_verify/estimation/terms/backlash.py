@@ -7,8 +7,7 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.terms.one_joint import JointTerm
-from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.estimation.terms.term import JointTerm, Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats
 
 #: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
@@ -21,12 +20,11 @@ _FULL_DRAG_PER_S = 0.02
 class _Backlash(JointTerm):
     """``q + side * value / 2``, where the value is the whole gap in radians or metres."""
 
+    prior_sigma = 0.002
+
     @abstractmethod
     def sides(self, model: ErrorModel) -> Floats:
         """Return the side at each of the arm's rows: from -1 (trailing a rise) to 1, or NaN."""
-
-    def prior_sigma(self, observations: Observations) -> float:
-        return 2 * 0.001
 
     def basis(self, model: ErrorModel) -> Floats:
         return _halves(model, self.sides(model))
@@ -94,7 +92,7 @@ class Drag(_Backlash):
 def _halves(model: ErrorModel, sides: Floats) -> Floats:
     """Return half the side at each observation, as (n, 1)."""
     before, after = np.nan_to_num([sides[model.where.before], sides[model.where.after]])
-    return np.asarray(before + model.where.fraction * (after - before))[:, None] / 2
+    return np.asarray((before + model.where.fraction * (after - before))[:, None] / 2)
 
 
 def play(drive: Floats, gap: float) -> Floats:

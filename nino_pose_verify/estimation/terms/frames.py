@@ -5,7 +5,6 @@ import numpy as np
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel, Model, cross_matrix
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
@@ -19,10 +18,8 @@ _CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verif
 
 
 class _Frame(Term):
+    size = 6
     is_frame = True
-
-    def size(self, observations: Observations) -> int:
-        return 6
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         return super().overreach(model, step[3:])

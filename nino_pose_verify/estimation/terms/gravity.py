@@ -5,23 +5,19 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import sparse
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 
 _SAGGED = Finding("unexplained", "the arm sagged")
-_FULL_LOAD_SIGMA_RAD = 0.005
 
 
 class Sag(Term):
     """The gripper's height is off by a cubic in its x and y in W. It needs no robot model."""
 
+    size = 8
     is_named = False
-
-    def size(self, observations: Observations) -> int:
-        return 8
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return Pose(self._lifts(model, X_WG) @ model.values[self]) @ X_WG
@@ -44,26 +40,23 @@ class Sag(Term):
 
 
 class Compliance(JointZeros):
-    """``q + values * torque``: zeros that grow with the torque of a unit weight at the gripper."""
+    """``q + values * load``: zeros that grow with the torque of a weight at the gripper."""
 
+    prior_sigma = 0.005
+    fault_scale = Term.fault_scale
     is_named = False
 
-    def prior_sigma(self, observations: Observations) -> float:
-        # At full load the lever is the arm's length.
-        reach_m = ErrorModel(observations).arm.chain.length_m
-        return _FULL_LOAD_SIGMA_RAD / reach_m if reach_m else _FULL_LOAD_SIGMA_RAD
-
     def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        return q + self._torques(model) * model.values[self]
+        return q + self._loads(model) * model.values[self]
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        return -model.twists * self._torques(model)[:, None]
+        return -model.twists * self._loads(model)[:, None]
 
     def finding(self, model: ErrorModel) -> Finding:
         return _SAGGED
 
-    def _torques(self, model: ErrorModel) -> Floats:
-        """Return ``J^T down`` at the joints' feedback, as (n, joints) in metres."""
+    def _loads(self, model: ErrorModel) -> Floats:
+        """Return ``J^T down`` as (n, joints), where 1 is the torque on an arm stretched level."""
         down = model.arm.anchor_at(model.where).inverse().rotate_vectors((0, 0, -1))
         J = model.arm.chain.jacobian(model.arm.at(model.where))[:, :3]
-        return np.asarray(np.sum(down[..., None] * J, axis=1))
+        return np.asarray(np.sum(down[..., None] * J, axis=1) / (model.arm.chain.length_m or 1))

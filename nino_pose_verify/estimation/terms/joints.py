@@ -1,32 +1,30 @@
 """Joints that are not where their feedback says: by a constant, or in proportion."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.backlash import WIDE_GAP, Play
-from nino_pose_verify.estimation.terms.one_joint import JointTerm
-from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.estimation.terms.term import JointTerm, Term
 from nino_pose_verify.geometry.arrays import Floats
 
-_ZERO_SIGMA_RAD, _RATIO_SIGMA = 0.02, 0.003
 _JOINTS_NAMED = 3
 
 
 class JointZero(JointTerm):
     """What to add to the feedback of one joint, in radians or metres."""
 
+    prior_sigma = 0.02
     resembles_frame = True
-
-    def prior_sigma(self, observations: Observations) -> float:
-        return _ZERO_SIGMA_RAD
 
     def basis(self, model: ErrorModel) -> Floats:
         return np.ones((len(model.observations), 1))
 
     def overlaps(self, other: Term) -> bool:
-        return other in (self, JointZeros(), GearRatio(self.joint))
+        return other in (self, GearRatio(self.joint)) or type(other) is JointZeros
 
     def finding(self, model: ErrorModel) -> Finding:
         name, add = self.name(model), model.value(self)
@@ -35,18 +33,18 @@ class JointZero(JointTerm):
         return Finding("joint_offset", said, joints={name: add})
 
 
+@dataclass(frozen=True)
 class JointZeros(Term):
     """The same for every joint. Where a fitted frame does as well, the prior leaves it at zero."""
 
+    size: int
+    prior_sigma = JointZero.prior_sigma
+    # Any wider, and a joint that hardly moves takes a large zero by chance, as TALOS's torso does.
+    fault_scale = 3.0
+
     @classmethod
     def candidates(cls, observations: Observations) -> list[Term]:
-        return [cls()] if observations.arm else []
-
-    def size(self, observations: Observations) -> int:
-        return len(JointZero.candidates(observations))
-
-    def prior_sigma(self, observations: Observations) -> float:
-        return _ZERO_SIGMA_RAD
+        return [cls(observations.arm.q.shape[1])] if observations.arm else []
 
     def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
         return q + model.values[self]
@@ -67,16 +65,16 @@ class JointZeros(Term):
 class GearRatio(JointTerm):
     """``q + values[0] + values[1] q``: a joint turns further than it says, from some position."""
 
+    size = 2
+    prior_sigma = (JointZero.prior_sigma, 0.003)
     is_named = False
-
-    def size(self, observations: Observations) -> int:
-        return 2
-
-    def prior_sigma(self, observations: Observations) -> Floats:
-        return np.array([_ZERO_SIGMA_RAD, _RATIO_SIGMA])
 
     def basis(self, model: ErrorModel) -> Floats:
         return np.vander(model.arm.at(model.where)[:, self.joint], 2, increasing=True)
+
+    def is_far(self, model: ErrorModel) -> bool:
+        # A joint that is read the wrong way round has -2, and one read in degrees nearly -1.
+        return bool(model.values[self][1] < -0.9)
 
     def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
         # A wide gap shortens a joint's swings, much as a lower gear ratio does.

@@ -19,17 +19,13 @@ class LinkShift(Term):
     """
 
     joint: int
+    size = 3
+    prior_sigma = 0.002
     is_named = False
 
     @classmethod
     def candidates(cls, observations: Observations) -> list[Term]:
         return [cls(j) for j in range(observations.arm.q.shape[1] - 1)] if observations.arm else []
-
-    def size(self, observations: Observations) -> int:
-        return 3
-
-    def prior_sigma(self, observations: Observations) -> float:
-        return 0.002
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return Pose(self._R_WL(model) @ model.values[self]) @ X_WG

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel, Part
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.wording import DEG, MM
 
 #: Over a turn of this size, sin(x) stays within a tenth of x.
-LARGEST_STEP_RAD = 0.7
+_LARGEST_STEP_RAD = 0.7
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,12 @@ class Term(ABC):
         on_gripper(model, X_WG)
     """
 
+    size = 1
+    """How many values it has."""
+    prior_sigma: ClassVar[ArrayLike] = np.inf
+    """The standard deviation of each value on a healthy robot. Infinity is no prior."""
+    fault_scale: ClassVar[float] = 100.0
+    """How many times wider the prior is for a fault, such as a gap of 0.2 rad."""
     is_named: ClassVar[bool] = True
     """Whether it has its own kind of finding. If not, its sentence goes on from "as if"."""
     is_frame: ClassVar[bool] = False
@@ -42,14 +50,6 @@ class Term(ABC):
     def candidates(cls, observations: Observations) -> list[Term]:
         """Return the terms of this class that the observations have the data for."""
         return [cls()]
-
-    def size(self, observations: Observations) -> int:
-        """Return how many values the term has."""
-        return 1
-
-    def prior_sigma(self, observations: Observations) -> Floats | float:
-        """Return the standard deviation of each value on a healthy robot. Infinity is no prior."""
-        return np.inf
 
     @abstractmethod
     def jacobian(self, model: ErrorModel) -> Floats:
@@ -69,7 +69,7 @@ class Term(ABC):
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         """Return how many times longer a step is than the Jacobian can be trusted for."""
-        return float(np.abs(step).max()) / LARGEST_STEP_RAD
+        return float(np.abs(step).max()) / _LARGEST_STEP_RAD
 
     def overlaps(self, other: Term) -> bool:
         """Return whether one of the two says nothing new beside the other."""
@@ -86,6 +86,36 @@ class Term(ABC):
     def is_far(self, model: ErrorModel) -> bool:
         """Return whether its values are those that misread axes or units would give."""
         return False
+
+
+@dataclass(frozen=True)
+class JointTerm(Term):
+    """``q[joint] + basis @ values``, where ``joint`` is an index into the arm's chain."""
+
+    joint: int
+
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [cls(j) for j in range(observations.arm.q.shape[1])] if observations.arm else []
+
+    @abstractmethod
+    def basis(self, model: ErrorModel) -> Floats:
+        """Return how far the joint moves for each value, as (n, size)."""
+
+    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
+        q[:, self.joint] += self.basis(model) @ model.values[self]
+        return q
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return -model.twists[..., self.joint, None] * self.basis(model)[:, None]
+
+    def name(self, model: ErrorModel) -> str:
+        """Return the joint's name."""
+        return model.arm.chain.joint_names[self.joint]
+
+    def travel(self, model: ErrorModel, value: float) -> str:
+        """Return a movement of the joint as people read it."""
+        return (DEG if model.arm.chain.angular[self.joint] else MM).amount(value)
 
 
 def shifts(columns: Floats) -> Floats:

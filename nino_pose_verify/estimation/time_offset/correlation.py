@@ -95,10 +95,6 @@ def _masked_correlation(
     count = np.maximum(np.round(total(A1, B1)), 1)
     sum_a, sum_b = total(A, B1), total(A1, B)
     change_a, change_b = total(AA, B1) - sum_a**2 / count, total(A1, BB) - sum_b**2 / count
-    telling = (np.maximum(change_a, change_b) > _LEAST_SHARE) & (
-        np.minimum(change_a, change_b) > 1e-6
-    )
-    together = total(A, B) - sum_a * sum_b / count
-    return np.where(
-        telling, together / np.sqrt(np.where(telling, change_a * change_b, 1)), 0
-    ), count
+    most, least = np.maximum(change_a, change_b), np.minimum(change_a, change_b)
+    telling, together = (most > _LEAST_SHARE) & (least > 1e-6), total(A, B) - sum_a * sum_b / count
+    return together / np.sqrt(np.where(telling, change_a * change_b, np.inf)), count

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import progress, spread
@@ -18,7 +19,7 @@ from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.starting_values import closed_form, cost
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
-from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, to_ns
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 
@@ -95,18 +96,17 @@ def choose(trials: Sequence[Trial], settings: Settings) -> Trial:
     if not matches:
         raise NoMatchError(
             "the robot and mocap show the same motion at no time offset. Check that they are of "
-            "one take and share 10 s of motion. If they do, set mocap_clock_offset_s and verify "
+            "one run and share 10 s of motion. If they do, set mocap_clock_offset_s and verify "
             "without a fit, to learn why they differ."
         )
     best = min(matches, key=lambda t: np.exp(np.log(t.mismatch).mean()) / t.overlap_s)
     equals = [t for t in matches if t.is_as_good_as(best)]
-    given_ns = to_ns(settings.mocap_clock_offset_s) + to_ns(settings.mocap_delay_s)
+    given_ns = given_offset_ns(settings)
     nearest = min(equals, key=lambda t: abs(t.offset_ns - given_ns))
     near_ns = _ONE_CLOCK_NS
     if settings.mocap_clock_offset_s:
-        near_ns = min(
-            (abs(t.offset_ns - nearest.offset_ns) for t in _others(equals, nearest)), default=0
-        )
+        apart_ns = [abs(t.offset_ns - nearest.offset_ns) for t in _others(equals, nearest)]
+        near_ns = min(apart_ns, default=0)
     if abs(nearest.offset_ns - given_ns) < near_ns:
         return nearest
     rivals = [t for t in _others(equals, best) if 2 * t.overlap_s > best.overlap_s]

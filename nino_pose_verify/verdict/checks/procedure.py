@@ -101,7 +101,7 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
 
 
 def _lasting_excess(samples: JudgedSamples, errors: Floats, limit: Limit) -> str:
-    """Describe the longest run of judged samples with a gross error, if it is long enough to fail."""
+    """Describe the longest run of gross errors among the judged, if it is long enough to fail."""
     rows, e, gross = samples.rows, errors[samples.judged], limit.gross
     starts, ends = runs(e > gross)
     if not len(starts):

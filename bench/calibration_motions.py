@@ -1,4 +1,4 @@
-"""Takes of motions that the simulator does not make, built with scipy's rotations."""
+"""Recordings of motions that the simulator does not make, built with scipy's rotations."""
 
 from dataclasses import replace
 
@@ -35,13 +35,13 @@ def between(motion, start_s, end_s):
 def segment_of(motion, robot_s=(0, 30), mocap_s=None, offset_s=0.0, **options):
     """Return a robot at 100 Hz in Unix time, and mocap at 120 Hz with stamps that much later."""
     robot_t, mocap_t = np.arange(*robot_s, 0.01), np.arange(*(mocap_s or robot_s), 1 / 120) + 0.003
-    return _take(motion(robot_t), robot_t, motion(mocap_t), mocap_t, offset_s, **options)
+    return _segment(motion(robot_t), robot_t, motion(mocap_t), mocap_t, offset_s, **options)
 
 
 def postures_of(values, **options):
     """Return a posture table with a row for each position and rotation vector."""
     t = 2.0 * np.arange(len(values))
-    return replace(_take(values, t, values, t, 0, **options), is_posture_table=True)
+    return replace(_segment(values, t, values, t, 0, **options), is_posture_table=True)
 
 
 def with_mocap(segment, **changes):
@@ -55,7 +55,7 @@ def frame_errors(settings, name):
     return 1000 * X.distance_m(truth), np.degrees(X.angle_rad(truth))
 
 
-def _take(
+def _segment(
     reported,
     robot_t,
     true,

@@ -1,0 +1,62 @@
+"""Every term of the one list, so that a new term is checked without a new test."""
+
+import numpy as np
+import pytest
+
+from bench.diagnosis_cases import Case
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, TERMS
+
+CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
+pytestmark = pytest.mark.parametrize("term_class", TERMS, ids=lambda each: each.__name__)
+
+
+@pytest.fixture(scope="module")
+def observations():
+    data = Case(1, [], **CLEAN, model=True, orientation=True, calibration="given").load()
+    return Scene.of(data.longest, data.settings, 0).observations[10:-10:2]
+
+
+def some_values(term):
+    return np.random.default_rng(0).uniform(0.002, 0.004, term.size) * (1 if term.size == 1 else 5)
+
+
+def test_the_jacobian_is_the_finite_difference_of_the_residuals(observations, term_class):
+    terms = term_class.candidates(observations)
+    assert terms
+    # A velocity is itself a difference, over several of the robot's poses.
+    tolerance = 0.02 if terms[0].acts_on("clock") else 1e-5
+    for term in terms:
+        model = ErrorModel(observations, {t: some_values(t) for t in (ORIGIN, MOUNT, term)})
+        # A rotation vector's derivative is taken where the residual is small.
+        model = model.with_marker(model.X_WM.inverse() @ model.predicted)
+        size = 1e-5 if term.acts_on("clock") else 1e-7
+        columns = []
+        for step in size * np.eye(term.size):
+            up, down = (model.having({term: term.stepped(model, s)}) for s in (step, -step))
+            columns.append((up.residuals - down.residuals) / (2 * size))
+        expected, found = (J[:, model.known] for J in (np.stack(columns, -1), term.jacobian(model)))
+        assert np.abs(expected).max() > 0.01
+        np.testing.assert_allclose(found, expected, atol=tolerance * np.abs(expected).max())
+
+
+def test_zeros_have_no_effect(observations, term_class):
+    plain = ErrorModel(observations)
+    for term in term_class.candidates(observations):
+        residuals = plain.having({term: np.zeros(term.size)}).residuals
+        # Between stamps, joints move the gripper on an arc and poses on its chord.
+        np.testing.assert_allclose(residuals, plain.residuals, atol=1e-4)
+
+
+def test_a_fit_undoes_the_effect_and_can_be_put_in_words(observations, term_class):
+    term = term_class.candidates(observations)[-1]
+    plain = ErrorModel(observations)
+    faulty = plain.having({term: some_values(term)})
+    shifted = plain.with_marker(faulty.X_WM.inverse() @ faulty.predicted)
+    if term.acts_on("marker"):
+        shifted = plain.with_marker(faulty.X_MB)
+    fit = solve(shifted.observations, [term], faulty=True).model
+    assert np.abs(fit.residuals[:, fit.known]).max() < np.abs(shifted.residuals).max() / 20
+    assert (term.finding(fit).kind != "unexplained") == term.is_named
