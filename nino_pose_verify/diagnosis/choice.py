@@ -54,7 +54,7 @@ def choose(search: Search) -> Choice | None:
     fitted = _believable(search, ranked[0], pattern)
     if _unrelated(fitted):
         given = Hypothesis.as_given(search.scene)
-        return Choice(given, given.causes)
+        return Choice(given, tuple(search.causes(given)))
     if not search.scene.moves and np.any(fitted.hypothesis.judged_errors > search.scene.limits):
         return _at_one_pose(fitted.hypothesis)
     beside_sway = False
@@ -109,9 +109,8 @@ def _believable(
             simpler = None if cause == hypothesis.unnamed else search.fit(hypothesis.without(cause))
             # A frame that has turned far to make up for a cause is no simpler than that cause.
             if simpler and simpler.hypothesis.far_frames <= hypothesis.far_frames:
-                allowed = _may_leave(hypothesis, cause, left, share) * pattern.beyond_noise(
-                    simpler.size
-                )
+                without = pattern.beyond_noise(simpler.size)
+                allowed = _may_leave(hypothesis, cause, left, share) * without
                 doubts.append((left / max(allowed, 1e-9), simpler))
         doubt, simpler = max(doubts, key=lambda each: each[0], default=(0.0, fitted))
         if doubt <= 1:

@@ -109,10 +109,9 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
         return hypothesis
     turns = {C: Axes(Axes(C).after(str(axes.change.inverse()))).turn for C in upright}
     C = min(upright, key=lambda C: float(np.round(turns[C].angle_rad(hypothesis.X_WM), 1)))
-    X_GB = hypothesis.X_GB @ turns[C].inverse() if scene.observations.has_orientation else None
-    return with_frames(
-        hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ turns[C].inverse(), X_GB
-    )
+    back = turns[C].inverse()
+    X_GB = hypothesis.X_GB @ back if scene.observations.has_orientation else None
+    return with_frames(hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ back, X_GB)
 
 
 def _with_errors(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:

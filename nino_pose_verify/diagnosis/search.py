@@ -16,8 +16,8 @@ from nino_pose_verify.estimation.solver import LinearSystem
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
 #: What a cause adds to the misfit: 0.1 is worth position residuals that are a tenth smaller. A far
-#: term costs more, so that turned axes or another unit are not taken for it. Like the shares in
-#: choice.py, these were chosen on the seeds of bench.diagnosis below its FIRST_SEED.
+#: term costs more, so that turned axes or another unit are not taken for it. These, like the
+#: other thresholds of a diagnosis, were chosen on the seeds of bench.diagnosis below FIRST_SEED.
 _MISTAKE, _RARE_MISTAKE, _TERM, _VALUE, _UNNAMED, _FAR = 0.1, 0.02, 0.08, 0.008, 0.03, 0.25
 
 #: Counts bound a search, and not a clock, so that its result does not depend on the machine.
