@@ -107,8 +107,8 @@ def _believable(
         left, doubts = max(pattern.beyond_noise(fitted.size), nothing), []
         for cause in search.causes(hypothesis):
             simpler = None if cause == hypothesis.unnamed else search.fit(hypothesis.without(cause))
-            # A frame that has turned far to make up for a cause is no simpler than that cause.
-            if simpler and simpler.hypothesis.far_frames <= hypothesis.far_frames:
+            # A term that has gone far to make up for a cause is no simpler than that cause.
+            if simpler and simpler.hypothesis.far_terms <= hypothesis.far_terms:
                 without = pattern.beyond_noise(simpler.size)
                 allowed = _may_leave(hypothesis, cause, left, share) * without
                 doubts.append((left / max(allowed, 1e-9), simpler))

@@ -68,6 +68,11 @@ class Hypothesis(ErrorModel):
         """Its term that has no kind of finding. There is one at most."""
         return next((term for term in self.values if not term.is_named), None)
 
+    @property
+    def far_terms(self) -> int:
+        """How many terms have the values that a misreading would give."""
+        return sum(term.is_far(self) for term in self.values)
+
     @cached_property
     def far_frames(self) -> int:
         """How many frames are nowhere near the given ones: both, before a calibration."""

@@ -100,6 +100,11 @@ def test_the_first_finding_has_the_whole_fix(fault):
     assert source == (None if "units" in fault else "suggested")
 
 
+def test_millimetres_are_corrected_beside_a_slight_error_of_scale():
+    segment, settings = simulated("units:1010")
+    assert diagnose([segment], settings)[0].settings == {"mocap_units": "mm"}
+
+
 @pytest.mark.parametrize(("fault", "degrees"), [("joint_offset", -4), ("backlash", 6)])
 def test_a_joint_is_given_with_its_size(fault, degrees):
     segment, settings = simulated(f"{fault}:r_elbow:{degrees}")
