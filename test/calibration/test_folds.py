@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from calibration_takes import between, segment_of, waves, with_mocap
 from scenarios import compare
 
+from bench.calibration_motions import between, segment_of, waves, with_mocap
 from nino_pose_verify import Settings
 from nino_pose_verify.calibration import fit_calibration
 
 
 @pytest.fixture(scope="module")
-def take():
+def segment():
     return segment_of(between(waves(), 100, 120), (0, 150))
 
 

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -22,13 +23,19 @@ NO_FRAMES = {"mocap_in_reference": IDENTITY, "gripper_in_body": IDENTITY}
 NO_TOLERANCES = {"position_tolerance_m": None, "orientation_tolerance_deg": None}
 
 
-def simulated(fault="", given=None, model=True, **options):
-    """Return a simulated take, and the lab's settings with ``given`` on top."""
+@cache
+def recorded(fault, **options):
     simulator = Simulator(SimSettings(fault=fault, **{"duration_s": 10.0, **MOUNTED, **options}))
+    return simulator, simulator.recording()
+
+
+def simulated(fault="", given=None, model=True, **options):
+    """Return a simulated segment, and the lab's settings with ``given`` on top."""
+    simulator, recording = recorded(fault, **options)
     tolerances = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
     settings = Settings(**{**simulator.true_settings(), **tolerances, **(given or {})})
     data = Pipeline.of(
-        [replace(simulator.recording(), model=simulator.robot.model if model else None)], settings
+        [replace(recording, model=simulator.robot.model if model else None)], settings
     )
     return data.longest, data.settings
 
@@ -93,6 +100,11 @@ def test_the_first_finding_has_the_whole_fix(fault):
     assert findings[0].position_after_m < 0.001 < 0.01 < findings[0].position_before_m
     source = findings[0].settings.get("calibration_source")
     assert source == (None if "units" in fault else "suggested")
+
+
+def test_millimetres_are_corrected_beside_a_slight_error_of_scale():
+    segment, settings = simulated("units:1010")
+    assert diagnose([segment], settings)[0].settings == {"mocap_units": "mm"}
 
 
 @pytest.mark.parametrize(("fault", "degrees"), [("joint_offset", -4), ("backlash", 6)])
