@@ -205,7 +205,7 @@ class Driver:
     def __init__(self, ros, recording, listeners, speed=1.0, **playout_options):
         from tf2_msgs.msg import TFMessage
 
-        from nino_pose_verify.nodes.topics.playout import Playout
+        from nino_pose_verify.nodes.topics.publishers import Playout
 
         self._ros, self._speed = ros, speed
         self._playout = Playout(ros.node, **playout_options)

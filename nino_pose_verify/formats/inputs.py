@@ -13,7 +13,6 @@ from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.formats.models.urdf import parse_urdf
-from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 
@@ -50,10 +49,12 @@ def input_chunks(
         joint_commands_topic=settings.joint_commands_topic if robot else "",
         joints_need_description=not settings.robot_model,
     )
-    is_table = not is_bag(path)
-    chunks = (
-        iter([read_table(path, settings)]) if is_table else bag_chunks(path, selection, progress)
-    )
+    if is_bag(path):
+        chunks = bag_chunks(path, selection, progress)
+    else:
+        from nino_pose_verify.formats.tables.reader import read_table
+
+        chunks = iter([read_table(path, settings)])
     first = next(chunks)
     yield with_model(first, settings) if robot else first
     yield from chunks

@@ -1,11 +1,13 @@
-"""Folders for results. Nothing is ever written over an earlier run."""
+"""Folders and files for results. Nothing is ever written over an earlier run."""
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.paths import user_path
@@ -40,3 +42,28 @@ def new_run_folder(parent: str | Path, prefix: str) -> Path:
         except FileExistsError:
             continue
     return folder
+
+
+class GrowingFile:
+    """An empty, unbuffered file that grows by whole pieces, also when the disk fills up."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file, self.size = file, 0
+
+    def append(self, data: bytes) -> None:
+        """Write all of the data, or raise OSError and leave none of it."""
+        rest = memoryview(data)
+        try:
+            self._trim()
+            while rest:
+                rest = rest[self.file.write(rest) :]
+        except OSError:
+            with contextlib.suppress(OSError):
+                self._trim()
+            raise
+        self.size += len(data)
+
+    def _trim(self) -> None:
+        if self.file.tell() != self.size:
+            self.file.truncate(self.size)
+            self.file.seek(self.size)

@@ -19,12 +19,7 @@ from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
-from nino_pose_verify.formats.messages.decode import (
-    JOINT_STATE,
-    POSE_TYPES,
-    STRING,
-)
-from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING, TF_MESSAGE
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.topics.listener import LIVE_SYSTEM
 from nino_pose_verify.nodes.topics.subscriptions import (

@@ -16,12 +16,8 @@ from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
-from nino_pose_verify.nodes.topics.listener import (
-    EVERY_POSE,
-    LIVE_SYSTEM,
-    Listener,
-)
-from nino_pose_verify.nodes.topics.pose_publisher import PosePublisher
+from nino_pose_verify.nodes.topics.listener import EVERY_POSE, LIVE_SYSTEM, Listener
+from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
 from nino_pose_verify.pipeline.pipeline import RECENT_NS

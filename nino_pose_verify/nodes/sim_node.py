@@ -8,7 +8,7 @@ from dataclasses import replace
 from nino_pose_verify.formats.bags.topics import TF
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.nodes.base import TickingNode
-from nino_pose_verify.nodes.topics.playout import Playout
+from nino_pose_verify.nodes.topics.publishers import Playout
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 

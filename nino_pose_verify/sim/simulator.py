@@ -12,6 +12,7 @@ from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, 
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.sim.mocap import BASE_TOPIC, BODY_FRAMES, GRIPPER_TOPIC, MOCAP_FRAME, measure
 from nino_pose_verify.sim.randomness import generator
@@ -32,10 +33,10 @@ class _Ticks:
     def times_s(self, block: int) -> Floats:
         return (self.phase + np.arange(block * _BLOCK, (block + 1) * _BLOCK)) / self.rate_hz
 
-    def blocks(self, from_s: float, to_s: float) -> range:
+    def blocks(self, from_ns: int, until_ns: int) -> range:
         """Return the blocks that may have a stamp in the span, allowing for jitter."""
-        first, last = int(from_s * self.rate_hz) - 2, int(to_s * self.rate_hz) + 2
-        return range(max(first, 0) // _BLOCK, last // _BLOCK + 1)
+        first, last = (int(ns / NS_PER_S * self.rate_hz) for ns in (from_ns, until_ns))
+        return range(max(first - 2, 0) // _BLOCK, (last + 2) // _BLOCK + 1)
 
 
 class Simulator:
@@ -116,27 +117,15 @@ class Simulator:
         }
 
     def _robot_between(self, start_ns: int, end_ns: int) -> tuple[JointStream, list[Transforms]]:
-        blocks = self._robot_ticks.blocks(self._seconds(start_ns), self._seconds(end_ns))
-        parts = []
-        for joints, transforms in map(self._robot_block, blocks):
-            rows = slice(*np.searchsorted(joints.stamps_ns, [start_ns, end_ns]))
-            parts.append((joints[rows], [edge[rows] for edge in transforms]))
-        if len(parts) == 1:
-            return parts[0]
-        stamps_ns = np.concatenate([joints.stamps_ns for joints, _ in parts])
-        positions = np.concatenate([joints.positions for joints, _ in parts])
-        return JointStream(stamps_ns, self.robot.joint_names, positions), [
-            replace(
-                pieces[0],
-                stamps_ns=stamps_ns,
-                position=np.concatenate([piece.position for piece in pieces]),
-                quaternion=np.concatenate([piece.quaternion for piece in pieces]),
-            )
-            for pieces in zip(*(transforms for _, transforms in parts), strict=True)
-        ]
+        blocks = self._robot_ticks.blocks(start_ns - self.start_ns, end_ns - self.start_ns)
+        joint_parts, edge_parts = zip(*map(self._robot_block, blocks), strict=True)
+        joints = JointStream.concatenate(joint_parts)
+        rows = slice(*np.searchsorted(joints.stamps_ns, [start_ns, end_ns]))
+        edges = [joined(first, rest)[rows] for first, *rest in zip(*edge_parts, strict=True)]
+        return joints[rows], edges
 
     def _mocap_between(self, start_ns: int, end_ns: int) -> list[PoseStream]:
-        blocks = self._mocap_ticks.blocks(self._seconds(start_ns), self._seconds(end_ns))
+        blocks = self._mocap_ticks.blocks(start_ns - self.start_ns, end_ns - self.start_ns)
         streams = []
         for pieces in zip(*map(self._mocap_block, blocks), strict=True):
             stream = PoseStream.concatenate(pieces)
@@ -184,9 +173,6 @@ class Simulator:
 
     def _stamps_ns(self, times_s: Floats) -> Ints:
         return self.start_ns + np.round(times_s * NS_PER_S).astype(np.int64)
-
-    def _seconds(self, stamp_ns: int) -> float:
-        return (stamp_ns - self.start_ns) / NS_PER_S
 
 
 def _columns(stream: PoseStream) -> list[Floats]:

@@ -21,8 +21,8 @@ from nino_pose_verify.formats.messages.decode import (
     decode_joints,
     decode_poses,
     decode_string,
+    decode_transforms,
 )
-from nino_pose_verify.formats.messages.tf import decode_transforms
 
 wires = pytest.mark.parametrize("wire", ["little", "big", "mixed", "ros1"])
 

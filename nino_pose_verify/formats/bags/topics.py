@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.messages.chunks import Role
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING
-from nino_pose_verify.formats.messages.tf import TF_TYPES
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING, TF_TYPES
+from nino_pose_verify.settings import Settings
 
 TF, TF_STATIC, DESCRIPTION = "/tf", "/tf_static", "/robot_description"
+JOINT_STATES, JOINT_COMMANDS = Settings.joint_states_topic, Settings.joint_commands_topic
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,8 @@ class Plan:
     @property
     def roles(self) -> dict[str, Role]:
         """What each topic is read as."""
-        roles: dict[str, Role] = {
-            n: "tf_static" if static else "tf" for n, static in self.tf.items()
-        }
+        roles: dict[str, Role] = dict.fromkeys(self.tf, "tf")
+        roles |= {name: "tf_static" for name, static in self.tf.items() if static}
         roles |= dict.fromkeys(self.poses, "poses")
         roles[self.joint_commands] = "joint_commands"
         roles[self.joint_states] = "joints"

@@ -1,4 +1,4 @@
-"""Write a recording as a rosbag2 folder."""
+"""A recording as the messages of its topics, and those as a rosbag2 folder."""
 
 from __future__ import annotations
 
@@ -12,19 +12,22 @@ import numpy as np
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.storage import bag_libraries
-from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
-from nino_pose_verify.formats.messages.bodies import BODY_TYPES, NAMED_POSE_ARRAY, RIGID_BODIES
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_SHAPES, POSE_STAMPED, STRING
-from nino_pose_verify.formats.messages.encode import (
-    Series,
-    encode_bodies,
-    encode_joints,
-    encode_poses,
-    encode_static,
-    encode_string,
-    encode_transforms,
+from nino_pose_verify.formats.bags.topics import (
+    DESCRIPTION,
+    JOINT_COMMANDS,
+    JOINT_STATES,
+    TF,
+    TF_STATIC,
 )
-from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+from nino_pose_verify.formats.messages import encode
+from nino_pose_verify.formats.messages.bodies import BODY_TYPES, NAMED_POSE_ARRAY, RIGID_BODIES
+from nino_pose_verify.formats.messages.decode import (
+    JOINT_STATE,
+    POSE_SHAPES,
+    POSE_STAMPED,
+    STRING,
+    TF_MESSAGE,
+)
 from nino_pose_verify.geometry.arrays import Ints
 
 if TYPE_CHECKING:
@@ -46,17 +49,39 @@ _MOCAP_DEFINITIONS = {
 _METADATA_VERSION: Literal[8] = 8
 
 
-class _Channel(NamedTuple):
+class Channel(NamedTuple):
+    """One topic's messages. A latched topic has a single one, for the start of the run."""
+
     topic: str
     type: str
-    series: Series
+    series: encode.Series
     latched: bool = False
+
+
+def channels_of(recording: Recording) -> Iterator[Channel]:
+    """Yield each topic, the latched ones first. Poses of no stated type are PoseStamped."""
+    if static := [edge for edge in recording.transforms if edge.static]:
+        yield Channel(TF_STATIC, TF_MESSAGE, encode.encode_static(static), latched=True)
+    if (text := recording.robot_description) is not None:
+        yield Channel(DESCRIPTION, STRING, encode.encode_string(text), latched=True)
+    if edges := [edge for edge in recording.transforms if not edge.static]:
+        yield Channel(TF, TF_MESSAGE, encode.encode_transforms(edges))
+    if recording.joints is not None:
+        yield Channel(JOINT_STATES, JOINT_STATE, encode.encode_joints(recording.joints))
+    if recording.joint_commands is not None:
+        yield Channel(JOINT_COMMANDS, JOINT_STATE, encode.encode_joints(recording.joint_commands))
+    types = {absolute(name): topic.type for name, topic in recording.topics.items()}
+    by_topic = defaultdict(list)
+    for stream in recording.streams:
+        by_topic[absolute(stream.topic)].append(stream)
+    for topic, streams in by_topic.items():
+        yield _pose_channel(topic, types.get(topic, POSE_STAMPED), streams)
 
 
 def write_bag(
     path: str | Path, recording: Recording, storage: Literal["mcap", "sqlite3"] = "mcap"
 ) -> None:
-    """Write a new folder. A stream's type is that in ``recording.topics``, else PoseStamped."""
+    """Write a new folder."""
     with bag_libraries():
         from rosbags.rosbag2 import StoragePlugin, Writer
 
@@ -66,12 +91,10 @@ def write_bag(
     if storage == "sqlite3" and set("?#%") & set(str(path)):
         # rosbags hands the path to SQLite as a URI, and another file would be written.
         raise InputError(f"{path} has ?, # or % in it. Choose another name, or mcap storage.")
-    moving = [channel for channel in _moving(recording) if len(channel.series.times_ns)]
-    times = _arrival_times([channel.series.times_ns for channel in moving])
+    channels = [each for each in channels_of(recording) if len(each.series.times_ns)]
+    times = _arrival_times([each.series.times_ns for each in channels if not each.latched])
     start_ns = np.array([min((each[0] for each in times), default=0)])
-    latched = list(_latched(recording, start_ns))
-    channels = latched + moving
-    times = [start_ns] * len(latched) + times
+    times = [start_ns for each in channels if each.latched] + times
     times_ns = np.concatenate([start_ns[:0], *times])
     owners = np.repeat(np.arange(len(times)), [len(each) for each in times])
     order = np.argsort(times_ns, kind="stable")
@@ -82,17 +105,12 @@ def write_bag(
         with Writer(path, version=_METADATA_VERSION, storage_plugin=plugin) as writer:
             connections = [
                 writer.add_connection(
-                    each.topic,
-                    each.type,
-                    typestore=types,
-                    offered_qos_profiles=[_qos(each.latched)],
+                    topic, kind, typestore=types, offered_qos_profiles=[_qos(latched)]
                 )
-                for each in channels
+                for topic, kind, _, latched in channels
             ]
-            for owner, time_ns in zip(
-                owners[order].tolist(), times_ns[order].tolist(), strict=True
-            ):
-                writer.write(connections[owner], time_ns, next(channels[owner].series.messages))
+            for owner, at_ns in zip(owners[order].tolist(), times_ns[order].tolist(), strict=True):
+                writer.write(connections[owner], at_ns, next(channels[owner].series.messages))
     except OSError as error:
         raise InputError(
             f"cannot write the bag {path}: {error.strerror}. Choose a writable folder with room."
@@ -109,42 +127,17 @@ def typestore() -> Typestore:
     return store
 
 
-def _latched(recording: Recording, start_ns: Ints) -> Iterator[_Channel]:
-    static = [edge for edge in recording.transforms if edge.static]
-    if static:
-        yield _Channel(TF_STATIC, TF_MESSAGE, Series(start_ns, iter([encode_static(static)])), True)
-    if recording.robot_description is not None:
-        message = encode_string(recording.robot_description)
-        yield _Channel(DESCRIPTION, STRING, Series(start_ns, iter([message])), True)
-
-
-def _moving(recording: Recording) -> Iterator[_Channel]:
-    edges = [edge for edge in recording.transforms if not edge.static and len(edge.stamps_ns)]
-    if edges:
-        yield _Channel(TF, TF_MESSAGE, encode_transforms(edges))
-    if recording.joints is not None:
-        yield _Channel("/joint_states", JOINT_STATE, encode_joints(recording.joints))
-    if recording.joint_commands is not None:
-        yield _Channel("/joint_commands", JOINT_STATE, encode_joints(recording.joint_commands))
-    types = {absolute(name): topic.type for name, topic in recording.topics.items()}
-    by_topic = defaultdict(list)
-    for stream in filter(len, recording.streams):
-        by_topic[absolute(stream.topic)].append(stream)
-    for topic, streams in by_topic.items():
-        yield _pose_channel(topic, types.get(topic, POSE_STAMPED), streams)
-
-
-def _pose_channel(topic: str, message_type: str, streams: list[PoseStream]) -> _Channel:
+def _pose_channel(topic: str, message_type: str, streams: list[PoseStream]) -> Channel:
     if topic == "/":
         raise InputError("a pose stream has no topic. Name one, to write it to a bag.")
     if message_type in BODY_TYPES:
-        return _Channel(topic, message_type, encode_bodies(message_type, streams))
+        return Channel(topic, message_type, encode.encode_bodies(message_type, streams))
     if message_type not in POSE_SHAPES or len(streams) > 1:
         raise InputError(
             f"{topic}, a {message_type}, cannot carry the poses of {len(streams)} bodies. "
             f"Give each body a pose topic, or make it a {RIGID_BODIES}."
         )
-    return _Channel(topic, message_type, encode_poses(message_type, streams[0]))
+    return Channel(topic, message_type, encode.encode_poses(message_type, streams[0]))
 
 
 def _arrival_times(times: list[Ints]) -> list[Ints]:
@@ -157,24 +150,18 @@ def _arrival_times(times: list[Ints]) -> list[Ints]:
 
 
 def _qos(latched: bool) -> Qos:
-    from rosbags.interfaces import (
-        Qos,
-        QosDurability,
-        QosHistory,
-        QosLiveliness,
-        QosReliability,
-        QosTime,
-    )
+    from rosbags import interfaces
 
-    unlimited = QosTime(0, 0)
-    return Qos(
-        history=QosHistory.KEEP_LAST,
+    unlimited = interfaces.QosTime(0, 0)
+    durability = interfaces.QosDurability
+    return interfaces.Qos(
+        history=interfaces.QosHistory.KEEP_LAST,
         depth=1 if latched else 100,
-        reliability=QosReliability.RELIABLE,
-        durability=QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE,
+        reliability=interfaces.QosReliability.RELIABLE,
+        durability=durability.TRANSIENT_LOCAL if latched else durability.VOLATILE,
         deadline=unlimited,
         lifespan=unlimited,
-        liveliness=QosLiveliness.AUTOMATIC,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
         liveliness_lease_duration=unlimited,
         avoid_ros_namespace_conventions=False,
     )

@@ -10,8 +10,12 @@ from typing import Literal, NamedTuple
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.formats.messages.cdr import UndecodableError
-from nino_pose_verify.formats.messages.decode import decode_joints, decode_poses, decode_string
-from nino_pose_verify.formats.messages.tf import decode_transforms
+from nino_pose_verify.formats.messages.decode import (
+    decode_joints,
+    decode_poses,
+    decode_string,
+    decode_transforms,
+)
 
 Role = Literal["tf", "tf_static", "poses", "joints", "joint_commands", "robot_description"]
 

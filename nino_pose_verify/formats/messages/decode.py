@@ -15,12 +15,15 @@ import numpy as np
 from nino_pose_verify.data.recording import JointStream, PoseStream, joint_columns
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.messages.bodies import BODY_TYPES, decode_bodies
-from nino_pose_verify.formats.messages.cdr import Cursor, Layouts
+from nino_pose_verify.formats.messages.cdr import Cursor, Group, Layouts
+from nino_pose_verify.geometry.tf_edge import Transforms
 
 POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
 POINT_STAMPED = "geometry_msgs/msg/PointStamped"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
+TF_MESSAGE = "tf2_msgs/msg/TFMessage"
+TF_TYPES = (TF_MESSAGE, "tf/msg/tfMessage")
 
 
 class PoseShape(NamedTuple):
@@ -40,6 +43,43 @@ POSE_SHAPES = {
     POINT_STAMPED: PoseShape(False, 3, 0),
 }
 POSE_TYPES = (*POSE_SHAPES, *BODY_TYPES)
+
+
+class _Slot(NamedTuple):
+    """One transform in a message: which of them it is, and the offsets of its fields."""
+
+    place: int
+    link: tuple[str, str]
+    """The parent and the child, as published."""
+    stamp: int
+    pose: int
+
+
+def decode_transforms(
+    messages: Sequence[bytes], static: bool, *, ros1: bool = False
+) -> list[Transforms]:
+    """Return each link's transforms in order of arrival.
+
+    Links are in order of first arrival, or of last arrival if static, where the last one holds.
+    """
+    found: dict[tuple[str, str], list[tuple[Group[list[_Slot]], _Slot]]] = {}
+    for group in sorted(_TF_LAYOUTS.group(messages, ros1), key=lambda group: group.rows[0]):
+        for slot in group.layout.fields:
+            found.setdefault(slot.link, []).append((group, slot))
+    links = list(found)
+    if static:
+        links.sort(key=lambda link: max((g.rows[-1], slot.place) for g, slot in found[link]))
+    edges = []
+    for link in links:
+        slots = found[link]
+        stamps = [group.stamps_ns(slot.stamp) for group, slot in slots]
+        values = [group.floats(slot.pose, 7) for group, slot in slots]
+        stamps_ns, poses = stamps[0], values[0]
+        if len(slots) > 1:
+            arrival = np.argsort(np.concatenate([group.rows for group, _ in slots]), kind="stable")
+            stamps_ns, poses = np.concatenate(stamps)[arrival], np.concatenate(values)[arrival]
+        edges.append(Transforms(*link, stamps_ns, poses[:, :3], poses[:, 3:], static))
+    return edges
 
 
 def decode_poses(
@@ -94,6 +134,14 @@ def decode_string(message: bytes, *, ros1: bool = False) -> str:
     return value
 
 
+def _walk_tf(cursor: Cursor) -> list[_Slot]:
+    slots = []
+    for place in range(cursor.count()):
+        stamp, parent = cursor.header()
+        slots.append(_Slot(place, (parent, cursor.string()), stamp, cursor.skip(8, 7)))
+    return slots
+
+
 def _walk_pose(shape: PoseShape, cursor: Cursor) -> tuple[int, str, int]:
     stamp, frame = cursor.header()
     if shape.has_child_frame:
@@ -111,5 +159,6 @@ def _walk_joints(cursor: Cursor) -> tuple[int, list[str], int | None]:
     return stamp, names, position if names and count == len(names) else None
 
 
+_TF_LAYOUTS = Layouts(_walk_tf)
 _POSE_LAYOUTS = {name: Layouts(partial(_walk_pose, shape)) for name, shape in POSE_SHAPES.items()}
 _JOINT_LAYOUTS = Layouts(_walk_joints)

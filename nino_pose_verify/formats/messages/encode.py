@@ -40,14 +40,14 @@ def encode_transforms(edges: Sequence[Transforms]) -> Series:
     return _series(times_ns, lambda row: (sources[row] >= 0).tobytes(), fill)
 
 
-def encode_static(edges: Sequence[Transforms]) -> bytes:
+def encode_static(edges: Sequence[Transforms]) -> Series:
     """Return one TFMessage with every transform, since a late listener gets only the last."""
     encoder = Encoder(1)
     encoder.count(sum(len(edge.stamps_ns) for edge in edges))
     for edge in edges:
         for row in range(len(edge.stamps_ns)):
             _transform(encoder, edge[row : row + 1])
-    return encoder.messages()[0]
+    return Series(np.zeros(1, np.int64), iter(encoder.messages()))
 
 
 def encode_poses(message_type: str, stream: PoseStream) -> Series:
@@ -112,11 +112,11 @@ def encode_joints(joints: JointStream) -> Series:
     return _series(times_ns, lambda row: present[row].tobytes(), fill)
 
 
-def encode_string(value: str) -> bytes:
+def encode_string(value: str) -> Series:
     """Return a std_msgs String."""
     encoder = Encoder(1)
     encoder.string(value)
-    return encoder.messages()[0]
+    return Series(np.zeros(1, np.int64), iter(encoder.messages()))
 
 
 def _series(

@@ -7,7 +7,6 @@ import io
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models.dh_table import read_dh_table
 from nino_pose_verify.formats.models.urdf import MAX_BYTES, parse_urdf, parse_xml, uses_xacro
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
@@ -20,6 +19,8 @@ def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel
     """Read a URDF, a xacro file, or a DH table in the ``standard`` or ``modified`` convention."""
     text = load_urdf_text(path)
     if text is None:
+        from nino_pose_verify.formats.models.dh_table import read_dh_table
+
         return read_dh_table(user_path(path), dh_convention)
     try:
         return parse_urdf(text)

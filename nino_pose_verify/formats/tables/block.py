@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from nino_pose_verify.formats.tables.cells import (
     split_cells,
 )
 from nino_pose_verify.formats.tables.decimals import Cells, Decimals, parse_decimals, split_columns
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Bools, Floats
 
 _STATISTICS = r"(grand |sub)?totals?|sum|mean|average|avg|median|count|rmse?"
 _DEVIATIONS = r"sd|std|(std?|standard)\.? ?dev\w*"
@@ -34,6 +35,7 @@ _SUMMARY = re.compile(
 _MOST_NOTES = 5
 #: About this many characters are converted at a time.
 _CHUNK_LENGTH = 2_000_000
+_Kind = Literal["table", "postures", "sampler"]
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Columns:
         """Return some of the numeric columns side by side."""
         return np.column_stack([self.values[column] for column in columns])
 
+    def refuse(self, bad: Bools, message: str) -> None:
+        """Raise an error on the line of the first bad row, if there is one."""
+        if bad.any():
+            raise self.sheet.error(message, self.line_numbers[int(np.argmax(bad))])
+
 
 @dataclass(frozen=True)
 class Block:
@@ -61,7 +68,6 @@ class Block:
 
     sheet: Sheet
     line_numbers: list[int]
-    notes: tuple[str, ...]
     incomplete: bool
     """Whether the last line was cut short, and is left out."""
 
@@ -104,12 +110,10 @@ class Block:
         joined = {i: Decimals.concatenate(parts) for i, parts in exact.items()}
         return Columns(self.sheet, self.line_numbers, values, cells, joined)
 
-    def recording(self, streams: list[PoseStream], notes: list[str]) -> Recording:
-        """Return a mocap export's bodies, with the block's own notes before ``notes``."""
-        once = tuple(dict.fromkeys([*self.notes, *notes]))
-        return Recording(
-            self.sheet.path, "table", streams=streams, notes=once, incomplete=self.incomplete
-        )
+    def recording(self, streams: list[PoseStream], kind: _Kind = "table", **more: Any) -> Recording:
+        """Return what was read from these lines, with the sheet's notes."""
+        path, notes = self.sheet.path, tuple(dict.fromkeys(self.sheet.notes))
+        return Recording(path, kind, (), streams, notes=notes, incomplete=self.incomplete, **more)
 
     def _split(
         self, line_numbers: list[int], columns: list[int], least: int, width: int
@@ -177,21 +181,22 @@ def find_block(
     left_out = [after + 1 + i for i in left_out]
     while numbers and not ends_with_newline and _is_remark(sheet.row(numbers[-1])):
         left_out.append(numbers.pop())
-    notes = [
-        f"Line {line} ({shortened(sheet.row(line)[0])!r}) is no measurement, and is left out."
-        for line in left_out[:_MOST_NOTES]
-    ]
+    for line in left_out[:_MOST_NOTES]:
+        start = shortened(sheet.row(line)[0])
+        sheet.notes.append(f"Line {line} ({start!r}) is no measurement, and is left out.")
     comments = (sheet.row(after + 1 + i) for i in unusual if lines[i].startswith("#"))
     if hidden := [row.line for row in comments if sum(map(is_number, row.cells)) >= 3]:
-        notes.append(
+        sheet.notes.append(
             f"Rows that begin with # are comments, and are left out: {len(hidden)} of them, "
             f"from line {hidden[0]}."
         )
     unended = bool(numbers) and numbers[-1] == len(sheet.lines)
     incomplete = unended and (ends_with_newline or _is_cut_short(sheet, numbers))
     if incomplete:
-        notes.append(f"The file ends in the middle of line {numbers.pop()}, which is left out.")
-    return Block(sheet, numbers, tuple(notes), incomplete)
+        sheet.notes.append(
+            f"The file ends in the middle of line {numbers.pop()}, which is left out."
+        )
+    return Block(sheet, numbers, incomplete)
 
 
 def _summaries(lines: list[str], candidates: list[int]) -> list[int]:

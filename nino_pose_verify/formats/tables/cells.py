@@ -6,7 +6,7 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError
@@ -54,6 +54,8 @@ class Sheet:
     delimiter: str
     """A space stands for any run of white space."""
     decimal_mark: str
+    notes: list[str] = field(default_factory=list)
+    """What users should know about how it is read, a sentence each. Its readers add to this."""
 
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Yield the rows below line ``after``, without comments and empty rows."""
@@ -178,7 +180,7 @@ def _read_text(path: Path) -> str:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(
                 f"{path} is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB for a table. "
-                "Export fewer columns or a shorter take."
+                "Export fewer columns or a shorter recording."
             )
         with path.open("rb", buffering=0) as file:
             data = file.read(4096)

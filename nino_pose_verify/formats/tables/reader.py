@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 
 from nino_pose_verify.data.recording import Recording
@@ -37,9 +36,7 @@ def read_table(path: str | Path, settings: Settings) -> Recording:
     elif is_qualisys(head):
         recording = read_qualisys(sheet)
     else:
-        header, notes = find_header(sheet)
-        recording = read_plain_table(sheet, header, settings)
-        recording = replace(recording, notes=(*notes, *recording.notes))
+        recording = read_plain_table(sheet, find_header(sheet), settings)
     if recording.streams and not len(recording.streams[0]):
-        raise sheet.error("the export has no frames. Export the take again.")
+        raise sheet.error("the export has no frames. Export it again.")
     return recording

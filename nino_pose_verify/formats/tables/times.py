@@ -23,16 +23,14 @@ _CLOCK = re.compile(
 
 
 def read_stamps(
-    columns: Columns, column: int, stated: str | None, setting: str | None, notes: list[str]
+    columns: Columns, column: int, stated: str | None, setting: str | None = None
 ) -> Ints:
     """Return a time column as stamps, in the header's unit, else the values', else ``setting``."""
     if is_time_of_day(columns, column):
-        return _clock_stamps(columns, column, notes)
+        return _clock_stamps(columns, column)
     values = columns.values[column]
-    if np.isnan(values).any():
-        line = columns.line_numbers[int(np.argmax(np.isnan(values)))]
-        raise columns.sheet.error("the row has no time. Give it one, or delete the row.", line)
-    unit = stated or _unit(columns, values, setting, notes)
+    columns.refuse(np.isnan(values), "the row has no time. Give it one, or delete the row.")
+    unit = stated or _unit(columns, values, setting)
     too_large = np.abs(values) * 10.0 ** NS_EXPONENT[unit] > _MAX_NS
     if too_large.any():
         row = int(np.argmax(too_large))
@@ -61,17 +59,15 @@ def check_stamps_differ(columns: Columns, stamps_ns: Ints) -> None:
 def frame_stamps(columns: Columns, frames: Floats, rate_hz: float) -> Ints:
     """Return the stamps of frames that count from 0."""
     if not 1e-3 <= rate_hz <= 1e6:
-        raise columns.sheet.error("the header gives no usable frame rate. Export the take again.")
+        raise columns.sheet.error("the header gives no usable frame rate. Export it again.")
     bad = ~(np.abs(frames) < _MAX_NS / NS_PER_S * rate_hz)
-    if bad.any():
-        raise columns.sheet.error(
-            "the frame number is missing or out of range. Correct it, or delete the row.",
-            columns.line_numbers[int(np.argmax(bad))],
-        )
+    columns.refuse(
+        bad, "the frame number is missing or out of range. Correct it, or delete the row."
+    )
     return np.asarray(np.rint(frames * NS_PER_S / rate_hz), dtype=np.int64)
 
 
-def _unit(columns: Columns, values: Floats, setting: str | None, notes: list[str]) -> str:
+def _unit(columns: Columns, values: Floats, setting: str | None) -> str:
     steps = np.abs(np.diff(values))
     step = float(np.median(steps[steps > 0])) if steps.any() else 0.0
     typical = float(np.median(values))
@@ -85,7 +81,7 @@ def _unit(columns: Columns, values: Floats, setting: str | None, notes: list[str
     if step < 1 and not setting:
         return "s"
     if step < 1 or (step <= 2 and np.ptp(values) < 1000):
-        notes.append(f"Times advance by {step:g} a row, so they are read as seconds.")
+        columns.sheet.notes.append(f"Times advance by {step:g} a row, so they are read as seconds.")
         return "s"
     raise columns.sheet.error(
         f"times advance by {step:g} a row, and the header gives no unit. "
@@ -93,7 +89,7 @@ def _unit(columns: Columns, values: Floats, setting: str | None, notes: list[str
     )
 
 
-def _clock_stamps(columns: Columns, column: int, notes: list[str]) -> Ints:
+def _clock_stamps(columns: Columns, column: int) -> Ints:
     stamps = []
     for cell, line in zip(columns.texts[column], columns.line_numbers, strict=True):
         try:
@@ -104,7 +100,7 @@ def _clock_stamps(columns: Columns, column: int, notes: list[str]) -> Ints:
                 "Give seconds, or the form 2024-01-31 14:05:09.25.",
                 line,
             ) from None
-    notes.append("Times of day are read as UTC unless they name an offset.")
+    columns.sheet.notes.append("Times of day are read as UTC unless they name an offset.")
     stamps_ns = np.array(stamps, dtype=np.int64)
     if stamps_ns.max() < _DAY_NS:  # Without a date, midnight shows only as a long step back.
         stamps_ns[1:] += _DAY_NS * np.cumsum(np.diff(stamps_ns) < -_DAY_NS // 2)

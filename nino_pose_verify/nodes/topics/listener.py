@@ -13,8 +13,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING
-from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,

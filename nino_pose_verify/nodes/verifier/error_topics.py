@@ -8,7 +8,7 @@ from std_msgs.msg import Float64
 from visualization_msgs.msg import MarkerArray
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
-from nino_pose_verify.nodes.topics.pose_publisher import PosePublisher
+from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.subscriptions import RELIABLE
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.settings import Settings

@@ -27,8 +27,8 @@ _TUM = ["timestamp", *POSE_COLUMNS]
 _EUROC = re.compile(r"([pq])_RS_[RS]_([xyz])|(q)_RS_([wxyz])")
 
 
-def find_header(sheet: Sheet) -> tuple[Row, list[str]]:
-    """Return the columns' names, on the last line above the data, and notes on any assumed."""
+def find_header(sheet: Sheet) -> Row:
+    """Return the columns' names, on the last line above the data."""
     head = sheet.head()
     if any(len(row.cells) > MAX_COLUMNS for row in head):
         raise sheet.error(f"more than the limit of {MAX_COLUMNS} columns. Export fewer.")
@@ -40,7 +40,7 @@ def find_header(sheet: Sheet) -> tuple[Row, list[str]]:
         names = _names(head[i], head[i - 1] if i else None)
         if parse_header(names).bodies:
             below = head[i + 1] if i + 1 < len(head) else Row(0, [])
-            return with_units(sheet, Row(head[i].line, names), below), []
+            return with_units(sheet, Row(head[i].line, names), below)
     if start == len(head):
         raise sheet.error(
             "found no poses. A table needs a header such as time,x,y,z,qx,qy,qz,qw, and numbers."
@@ -51,7 +51,7 @@ def find_header(sheet: Sheet) -> tuple[Row, list[str]]:
         start -= 1
     above = head[start].line - 1
     if commented := _commented_names(sheet, above, width):
-        return Row(above, commented), []
+        return Row(above, commented)
     if start and (abs(len(head[start - 1].cells) - width) <= 1 or width not in (4, 8)):
         names = [shortened(cell) for cell in head[start - 1].cells]
         raise sheet.error(
@@ -60,10 +60,11 @@ def find_header(sheet: Sheet) -> tuple[Row, list[str]]:
             head[start - 1].line,
         )
     if echoed := echo_header(data[0]):
-        return Row(above, echoed), []
+        return Row(above, echoed)
     if width == 4 or (width == 8 and _ends_with_quaternions(sheet, data)):
         names = _TUM[:width]
-        return Row(above, names), [f"With no header, the columns are read as {' '.join(names)}."]
+        sheet.notes.append(f"With no header, the columns are read as {' '.join(names)}.")
+        return Row(above, names)
     raise sheet.error(
         f"{width} columns without a header, which are not TUM's time, position and quaternion. "
         "Add a first line that names them, such as time,x,y,z,roll_deg,pitch_deg,yaw_deg."

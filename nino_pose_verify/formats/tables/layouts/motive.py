@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.recording import EulerAngles, Recording
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.poses import pose_stream
+from nino_pose_verify.formats.tables.streams import pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
 from nino_pose_verify.formats.tables.units import METRES, unit_named
 from nino_pose_verify.geometry.arrays import Floats, Ints
@@ -30,32 +30,26 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
     """Read every rigid body of an export, and none of its markers."""
     head = sheet.head()
     end = next((i for i, row in enumerate(head) if row[0].lower() == "frame"), 0)
-    take = _take_details(head[:end])
+    details = _details(head[:end])
     bodies = _rigid_bodies(sheet, head[: end + 1])
     block = find_block(sheet, head[end].line)
     used = [i for parts in bodies.values() for i in parts.values()]
     width = max(len(row.cells) for row in head[: end + 1] if row[0].lower() in ("", "frame"))
     columns = block.read(width, [0, *used], times=[1], ragged=True)
-    notes: list[str] = []
-    stamps_ns = _stamps(columns, take.get("export frame rate", ""), notes)
-    units = unit_named(take.get("length units", ""))
-    if "length units" in take and units not in METRES:
-        raise sheet.error(f"the length unit {take['length units']!r} is unknown. Export in metres.")
-    streams = [
-        pose_stream(
-            stamps_ns,
-            name,
-            columns.stack([parts["position", axis] for axis in "xyz"]),
-            units,
-            _orientation(columns, parts, take.get("rotation type", ""), settings, notes),
-        )
-        for name, parts in bodies.items()
-    ]
-    return block.recording(streams, notes)
+    stamps_ns = _stamps(columns, details.get("export frame rate", ""))
+    units = unit_named(details.get("length units", ""))
+    if (stated := details.get("length units")) is not None and units not in METRES:
+        raise sheet.error(f"the length unit {stated!r} is unknown. Export in metres.")
+    streams = []
+    for name, parts in bodies.items():
+        position = columns.stack([parts["position", axis] for axis in "xyz"])
+        orientation = _orientation(columns, parts, details.get("rotation type", ""), settings)
+        streams.append(pose_stream(stamps_ns, name, position, units, orientation))
+    return block.recording(streams)
 
 
-def _take_details(rows: list[Row]) -> dict[str, str]:
-    """Return the cell after each cell of the first line: a comma in a take's name shifts pairs."""
+def _details(rows: list[Row]) -> dict[str, str]:
+    """Return the cell after each cell of the first line: a comma in a name shifts the pairs."""
     first = next((row for row in rows if row[0].lower() == "format version"), Row(0, []))
     return {cell.lower(): first[i + 1] for i, cell in enumerate(first.cells)}
 
@@ -79,13 +73,13 @@ def _rigid_bodies(sheet: Sheet, header: list[Row]) -> dict[str, dict[tuple[str, 
     for name, parts in bodies.items():
         quantities = {"position", *(quantity for quantity, _ in parts)}
         if any((quantity, axis) not in parts for quantity in quantities for axis in "xyz"):
-            raise sheet.error(f"some columns of {name!r} are missing. Export the take again.")
+            raise sheet.error(f"some columns of {name!r} are missing. Export it again.")
     return bodies
 
 
-def _stamps(columns: Columns, rate: str, notes: list[str]) -> Ints:
+def _stamps(columns: Columns, rate: str) -> Ints:
     """Return the times, or frame over rate where Motive has rounded them to milliseconds."""
-    stamps_ns = read_stamps(columns, 1, "s", None, notes)
+    stamps_ns = read_stamps(columns, 1, "s")
     rate_hz = float(columns.sheet.number_text(rate, 1, 0)) if is_number(rate) else 0.0
     if rate_hz > 0 and not np.any(stamps_ns % 1_000_000):
         exact_ns = frame_stamps(columns, columns.values[0], rate_hz)
@@ -95,11 +89,7 @@ def _stamps(columns: Columns, rate: str, notes: list[str]) -> Ints:
 
 
 def _orientation(
-    columns: Columns,
-    parts: dict[tuple[str, str], int],
-    rotation_type: str,
-    settings: Settings,
-    notes: list[str],
+    columns: Columns, parts: dict[tuple[str, str], int], rotation_type: str, settings: Settings
 ) -> Floats | EulerAngles | None:
     if ("rotation", "x") not in parts:
         return None
@@ -112,6 +102,6 @@ def _orientation(
             "Export quaternions, or set --euler-order."
         )
     units = settings.angle_units or "deg"
-    notes.append(f"Motive's Euler angles are read in {units}, in the order {order}.")
+    columns.sheet.notes.append(f"Motive's Euler angles are read in {units}, in the order {order}.")
     angles = columns.stack([parts["rotation", axis] for axis in "xyz"])
     return EulerAngles(angles, units, order, by_axis=True)

@@ -18,9 +18,8 @@ from nino_pose_verify.formats.tables.cells import (
     is_number,
     shortened,
 )
-from nino_pose_verify.formats.tables.joints import read_joints
 from nino_pose_verify.formats.tables.layouts.headers import REPORTED_BODIES, Layout, parse_header
-from nino_pose_verify.formats.tables.poses import named_pose
+from nino_pose_verify.formats.tables.streams import named_pose, read_joints
 from nino_pose_verify.formats.tables.times import check_stamps_differ, is_time_of_day, read_stamps
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, NS_EXPONENT
 from nino_pose_verify.geometry.arrays import Ints, norm
@@ -38,9 +37,8 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
     block = find_block(sheet, header.line)
     _check_header(sheet, header, layout, block)
     sample = block.sample()
-    notes = list(block.notes)
-    _adopt_numbered_quaternion(sheet, layout, sample, notes)
-    time = _best_time(sheet, layout, sample, notes)
+    _adopt_numbered_quaternion(sheet, layout, sample)
+    time = _best_time(sheet, layout, sample)
     joint_columns = [
         i
         for i in layout.others
@@ -52,22 +50,22 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
     columns = block.read(
         len(header.cells), pose_columns + joint_columns, times=times, texts=[*named, *layout.flags]
     )
-    _blank_flagged_rows(columns, layout, notes)
+    _blank_flagged_rows(columns, layout)
 
     if time:
-        stamps_ns = _stamps(columns, layout, time, settings, notes)
+        stamps_ns = _stamps(columns, layout, time, settings)
     else:
         stamps_ns = np.arange(len(columns), dtype=np.int64) * POSTURE_SPACING_NS
-        notes.append("The table has no time column, so each row is read as one still posture.")
-    own_ns = {
-        b: _stamps(columns, layout, (i,), settings, notes) for b, i in layout.own_times.items()
-    }
+        sheet.notes.append(
+            "The table has no time column, so each row is read as one still posture."
+        )
+    own_ns = {b: _stamps(columns, layout, (i,), settings) for b, i in layout.own_times.items()}
     streams = [
-        named_pose(columns, layout, body, own_ns.get(body, stamps_ns), settings, notes)
+        named_pose(columns, layout, body, own_ns.get(body, stamps_ns), settings)
         for body in layout.bodies
     ]
     if not (settings.mocap_units or settings.pose_units or any(each.units for each in streams)):
-        notes += _unit_elsewhere(sheet, header, sample)
+        _note_unit_elsewhere(sheet, header, sample)
     if layout.frame is not None and not _is_numeric(sample, layout.frame):
         frames = np.array([name.strip('"') for name in columns.texts[layout.frame]], dtype=object)
         streams = [replace(stream, frames=frames) for stream in streams]
@@ -79,16 +77,13 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
         names = listing(stream.body for stream in reported)
         raise sheet.error(f"{names} each name the robot's reported pose. Rename all but one.")
     joints, commands = read_joints(columns, header.cells, joint_columns, stamps_ns)
-    return Recording(
-        sheet.path,
+    return block.recording(
+        [stream for stream in streams if stream.body.lower() not in REPORTED_BODIES],
         "table" if time else "postures",
-        streams=[stream for stream in streams if stream.body.lower() not in REPORTED_BODIES],
         reported=reported[0] if reported else None,
         joints=joints,
         joint_commands=commands,
         labels=() if time or layout.label is None else tuple(columns.texts[layout.label]),
-        notes=tuple(dict.fromkeys(notes)),
-        incomplete=block.incomplete,
     )
 
 
@@ -115,20 +110,16 @@ def _is_numeric(sample: list[Row], column: int) -> bool:
     return bool(cells) and 2 * sum(is_number(c) or has_unit(c) for c in cells) >= len(cells)
 
 
-def _unit_elsewhere(sheet: Sheet, header: Row, sample: list[Row]) -> list[str]:
-    """Return a note if a title, a comment or a cell names a unit that the header does not."""
-    found = re.search(r"\b[mc]m\b", " ".join([*sheet.lines[: header.line], *sample[0].cells]))
-    if not found:
-        return []
-    return [
-        f"The file mentions {found[0]}, but the positions have no unit, so they are read as m. "
-        f"If that is wrong, name their columns x_{found[0]} and so on."
-    ]
+def _note_unit_elsewhere(sheet: Sheet, header: Row, sample: list[Row]) -> None:
+    """Say so if a title, a comment or a cell names a unit that the header does not."""
+    if found := re.search(r"\b[mc]m\b", " ".join([*sheet.lines[: header.line], *sample[0].cells])):
+        sheet.notes.append(
+            f"The file mentions {found[0]}, but the positions have no unit, so they are read as m. "
+            f"If that is wrong, name their columns x_{found[0]} and so on."
+        )
 
 
-def _adopt_numbered_quaternion(
-    sheet: Sheet, layout: Layout, sample: list[Row], notes: list[str]
-) -> None:
+def _adopt_numbered_quaternion(sheet: Sheet, layout: Layout, sample: list[Row]) -> None:
     """Tell a quaternion in ``q0`` to ``q3`` from four joints, by its length of 1."""
     for body, parts in layout.bodies.items():
         pattern = re.compile(rf"{re.escape(body)}[ _.]?q(?:uat)?_?(\d)", re.IGNORECASE)
@@ -146,10 +137,10 @@ def _adopt_numbered_quaternion(
             )
         parts.update(qw=found["0"], qx=found["1"], qy=found["2"], qz=found["3"])
         layout.others = [i for i in layout.others if i not in found.values()]
-        notes.append(f"{given} are read as a quaternion, of which number 0 is w.")
+        sheet.notes.append(f"{given} are read as a quaternion, of which number 0 is w.")
 
 
-def _blank_flagged_rows(columns: Columns, layout: Layout, notes: list[str]) -> None:
+def _blank_flagged_rows(columns: Columns, layout: Layout) -> None:
     """Take the position from each pose that a column such as ``valid`` marks as lost."""
     for i, flag in layout.flags.items():
         name, cells = layout.names[i], columns.texts[i]
@@ -168,16 +159,16 @@ def _blank_flagged_rows(columns: Columns, layout: Layout, notes: list[str]) -> N
         for body in flag.bodies:
             columns.values[layout.bodies[body]["x"]][lost] = np.nan
         if lost.any():
-            notes.append(f"The column {name!r} marks {lost.sum()} of {len(lost)} rows as lost.")
+            columns.sheet.notes.append(
+                f"The column {name!r} marks {lost.sum()} of {len(lost)} rows as lost."
+            )
 
 
 def _answer(cell: str) -> bool | None:
     return _ANSWERS.get(re.sub(r"[.,]0+$", "", cell.lower()))
 
 
-def _best_time(
-    sheet: Sheet, layout: Layout, sample: list[Row], notes: list[str]
-) -> tuple[int, ...]:
+def _best_time(sheet: Sheet, layout: Layout, sample: list[Row]) -> tuple[int, ...]:
     """Return the first time that is filled in: some drivers leave their stamps at zero."""
     for time in layout.times:
         if any(row[i].strip("0.,") for row in sample for i in time):
@@ -189,17 +180,15 @@ def _best_time(
     for i in layout.possible_times:
         times = [sheet.number(row, i) for row in sample if is_number(row[i])]
         if len(times) > 2 and np.mean(np.diff(times) > 0) > 0.9:
-            notes.append(f"The column {layout.names[i]!r} is read as the time of each row.")
+            sheet.notes.append(f"The column {layout.names[i]!r} is read as the time of each row.")
             return (i,)
     return layout.times[0] if layout.times else ()
 
 
-def _stamps(
-    columns: Columns, layout: Layout, time: tuple[int, ...], settings: Settings, notes: list[str]
-) -> Ints:
+def _stamps(columns: Columns, layout: Layout, time: tuple[int, ...], settings: Settings) -> Ints:
     if len(time) == 2:
-        seconds = read_stamps(columns, time[0], "s", None, notes)
-        nanoseconds = read_stamps(columns, time[1], "ns", None, notes)
+        seconds = read_stamps(columns, time[0], "s")
+        nanoseconds = read_stamps(columns, time[1], "ns")
         # Columns such as time_s and time_ns may also give the same time twice.
         if np.any(seconds % 10**9) or np.any(nanoseconds >= 10**9):
             return nanoseconds
@@ -212,7 +201,7 @@ def _stamps(
                 "Set --time-units if that means s, ms, us or ns, or else convert them."
             )
         unit = settings.time_units
-    return read_stamps(columns, time[0], unit, settings.time_units, notes)
+    return read_stamps(columns, time[0], unit, settings.time_units)
 
 
 def _split_by_row(

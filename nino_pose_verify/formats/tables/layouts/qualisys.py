@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.formats.tables.block import Block, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.poses import matrix_quaternions, pose_stream
+from nino_pose_verify.formats.tables.streams import matrix_quaternions, pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
 from nino_pose_verify.geometry.arrays import Floats
 
@@ -35,9 +35,8 @@ def read_qualisys(sheet: Sheet) -> Recording:
     timed = starts[0] > 0
     used = [start + i for start in starts for i in (*_POSITION, _RESIDUAL, *_MATRIX)]
     columns = block.read(starts[-1] + _BODY_WIDTH, used, times=[1] if timed else [], ragged=True)
-    notes: list[str] = []
     if timed:
-        stamps_ns = read_stamps(columns, 1, "s", None, notes)
+        stamps_ns = read_stamps(columns, 1, "s")
     else:
         rate_hz = sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
         stamps_ns = frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
@@ -47,7 +46,7 @@ def read_qualisys(sheet: Sheet) -> Recording:
         R[columns.values[start + _RESIDUAL] < 0] = np.nan
         position = columns.stack([start + i for i in _POSITION])
         streams.append(pose_stream(stamps_ns, name, position, "mm", matrix_quaternions(columns, R)))
-    return block.recording(streams, notes)
+    return block.recording(streams)
 
 
 def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:

@@ -15,10 +15,11 @@ import numpy as np
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.output import GrowingFile
 from nino_pose_verify.formats.tables.block import find_block
 from nino_pose_verify.formats.tables.cells import Sheet, shortened
 from nino_pose_verify.formats.tables.layouts.headers import POSE_COLUMNS
-from nino_pose_verify.formats.tables.poses import pose_stream
+from nino_pose_verify.formats.tables.streams import pose_stream
 from nino_pose_verify.formats.tables.times import check_stamps_differ, read_stamps
 from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.geometry.axes import CONVENTIONS, gaze_alignment, resolve_gaze_convention
@@ -59,11 +60,9 @@ class RecordingWriter:
             columns += _GAZE_COLUMNS
         Path(folder).mkdir(parents=True, exist_ok=True)
         with contextlib.ExitStack() as undo:
-            self._poses = _LineFile(Path(folder) / POSES_FILE)
-            undo.callback(self._poses.remove)
-            self._events = _LineFile(Path(folder) / EVENTS_FILE)
-            undo.callback(self._events.remove)
-            self._poses.append(_header(details, columns))
+            self._poses = _new_file(Path(folder) / POSES_FILE, undo)
+            self._events = _new_file(Path(folder) / EVENTS_FILE, undo)
+            self._poses.append(_header(details, columns).encode())
             undo.pop_all()
 
     def write(self, batch: SampleBatch) -> None:
@@ -77,16 +76,15 @@ class RecordingWriter:
         if self._gaze_alignment and batch.gaze is not None and batch.gaze_is_gripper is not None:
             gaze = self._axes.apply(batch.gaze) @ self._gaze_alignment
             cells += [_numbers(gaze.as_values()), [str(int(b)) for b in batch.gaze_is_gripper]]
-        self._poses.append(_rows(batch.stamps_ns, *cells))
+        self._poses.append(_rows(batch.stamps_ns, *cells).encode())
         events = ({"stamp_ns": e.stamp_ns, "event": e.name, **e.details} for e in batch.events)
-        self._events.append(
-            "".join(json.dumps(event, default=lambda x: x.tolist()) + "\n" for event in events)
-        )
+        lines = (json.dumps(event, default=lambda x: x.tolist()) + "\n" for event in events)
+        self._events.append("".join(lines).encode())
 
     def close(self) -> None:
         """Close both files."""
-        self._poses.close()
-        self._events.close()
+        self._poses.file.close()
+        self._events.file.close()
 
     def __enter__(self) -> RecordingWriter:
         return self
@@ -118,7 +116,7 @@ def read_recording(sheet: Sheet) -> Recording:
     frame = [names.index("reference_frame")] if "reference_frame" in names else []
     block = find_block(sheet, header.line, ends_with_newline=True)
     columns = block.read(len(names), numbers, times=[stamp], texts=frame)
-    stamps_ns = read_stamps(columns, stamp, "ns", None, [])
+    stamps_ns = read_stamps(columns, stamp, "ns")
     check_stamps_differ(columns, stamps_ns)
     to_ros, values = CONVENTIONS[details["pose_convention"]].inverse(), columns.stack(numbers)
     stream = pose_stream(
@@ -131,59 +129,22 @@ def read_recording(sheet: Sheet) -> Recording:
     if frame:
         frames = [unquote(cell) for cell in columns.texts[frame[0]]]
         stream = replace(stream, frames=np.array(frames, dtype=object))
-    sampled = "gripper_frame" in details
-    return Recording(
-        sheet.path,
-        "sampler" if sampled else "table",
-        streams=() if sampled else [stream],
-        reported=stream if sampled else None,
-        gripper_frame=details.get("gripper_frame", ""),
-        notes=block.notes,
-        incomplete=block.incomplete,
-    )
+    if "gripper_frame" not in details:
+        return block.recording([stream])
+    return block.recording([], "sampler", reported=stream, gripper_frame=details["gripper_frame"])
 
 
-class _LineFile:
-    """A new file that grows by whole lines, also when the disk fills up."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._file = path.open("xb", buffering=0)
-        self._size = 0
-
-    def append(self, text: str) -> None:
-        data = memoryview(text.encode())
-        written = 0
-        try:
-            self._trim()
-            while written < len(data):
-                written += self._file.write(data[written:])
-        except OSError:
-            with contextlib.suppress(OSError):
-                self._trim()
-            raise
-        self._size += written
-
-    def _trim(self) -> None:
-        if self._file.tell() != self._size:
-            self._file.truncate(self._size)
-            self._file.seek(self._size)
-
-    def close(self) -> None:
-        self._file.close()
-
-    def remove(self) -> None:
-        self.close()
-        self._path.unlink()
+def _new_file(path: Path, undo: contextlib.ExitStack) -> GrowingFile:
+    file = path.open("xb", buffering=0)
+    undo.callback(path.unlink)
+    return GrowingFile(undo.enter_context(file))
 
 
 def _header(details: Mapping[str, str], more_columns: Iterable[str], values: int = 7) -> str:
     stated = {"format_version": str(FORMAT_VERSION), **details, **_FIXED}
-    lines = [
-        f"# {_TITLE}",
-        *(f"# {key}: {_escaped(text)}".rstrip() for key, text in stated.items()),
-    ]
-    return "\n".join([*lines, ",".join(["stamp_ns", *POSE_COLUMNS[:values], *more_columns]), ""])
+    lines = [f"# {key}: {_escaped(text)}".rstrip() for key, text in stated.items()]
+    names = ",".join(["stamp_ns", *POSE_COLUMNS[:values], *more_columns])
+    return "\n".join([f"# {_TITLE}", *lines, names, ""])
 
 
 def _details(sheet: Sheet) -> dict[str, str]:

@@ -7,14 +7,14 @@ import re
 
 import numpy as np
 
-from nino_pose_verify.data.recording import EulerAngles, PoseStream, Recording
+from nino_pose_verify.data.recording import EulerAngles, Recording
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.poses import pose_stream
+from nino_pose_verify.formats.tables.streams import pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS, unit_named
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.settings import Settings
 
 _WITH_POSES = ("objects", "segments", "trajectories")
@@ -50,12 +50,18 @@ def read_vicon(sheet: Sheet, settings: Settings) -> Recording:
     stamps_ns = frame_stamps(columns, columns.values[0] - 1, sheet.number(rate, 0))
     if np.any(np.diff(stamps_ns) == 0):
         raise sheet.error("frame numbers repeat. Export the trial again, at the cameras' rate.")
-    notes: list[str] = []
-    streams = [
-        _stream(columns, stamps_ns, title, parts, units, settings, notes)
-        for title, parts in bodies.items()
-    ]
-    return block.recording(streams, notes)
+    streams = []
+    for title, parts in bodies.items():
+        name = re.sub(r"(?i)^global angle( \(.*?\))? ", "", title)
+        subject, _, segment = name.partition(":")
+        length_unit = unit_named(units[parts["x"]])
+        if length_unit not in METRES:
+            raise sheet.error(f"{name!r} has no unit of length. Export it again.", units.line)
+        body = subject if subject == segment else name
+        position = columns.stack([parts[axis] for axis in "xyz"])
+        orientation = _orientation(columns, title.removesuffix(name), parts, units, settings)
+        streams.append(pose_stream(stamps_ns, body, position, length_unit, orientation))
+    return block.recording(streams)
 
 
 def _section(sheet: Sheet) -> tuple[int, int | None]:
@@ -84,36 +90,8 @@ def _bodies(names: Row, axes: Row) -> dict[str, dict[str, int]]:
     return {title: parts for title, parts in bodies.items() if parts.keys() >= {"x", "y", "z"}}
 
 
-def _stream(
-    columns: Columns,
-    stamps_ns: Ints,
-    title: str,
-    parts: dict[str, int],
-    units: Row,
-    settings: Settings,
-    notes: list[str],
-) -> PoseStream:
-    name = re.sub(r"(?i)^global angle( \(.*?\))? ", "", title)
-    subject, _, segment = name.partition(":")
-    length_unit = unit_named(units[parts["x"]])
-    if length_unit not in METRES:
-        raise columns.sheet.error(f"{name!r} has no unit of length. Export it again.", units.line)
-    return pose_stream(
-        stamps_ns,
-        subject if subject == segment else name,
-        columns.stack([parts[axis] for axis in "xyz"]),
-        length_unit,
-        _orientation(columns, title.removesuffix(name), parts, units, settings, notes),
-    )
-
-
 def _orientation(
-    columns: Columns,
-    form: str,
-    parts: dict[str, int],
-    units: Row,
-    settings: Settings,
-    notes: list[str],
+    columns: Columns, form: str, parts: dict[str, int], units: Row, settings: Settings
 ) -> Floats | EulerAngles | None:
     if not parts.keys() >= {"rx", "ry", "rz"}:
         return None
@@ -126,5 +104,5 @@ def _orientation(
     if not axes and "euler" not in form.lower():
         return quaternion.from_rotation_vector(values * RADIANS[unit])
     order = settings.euler_order or f"r{axes[0] if axes else 'xyz'}"
-    notes.append(f"Vicon's Euler angles are read in the order {order}.")
+    columns.sheet.notes.append(f"Vicon's Euler angles are read in the order {order}.")
     return EulerAngles(values, unit, order, by_axis=True)

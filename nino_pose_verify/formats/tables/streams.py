@@ -1,20 +1,23 @@
-"""One body's poses from the columns of a table."""
+"""Streams of poses and of joints from the columns of a table."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from nino_pose_verify.data.euler import euler_quaternions
-from nino_pose_verify.data.recording import METRES_PER_UNIT, EulerAngles, PoseStream
+from nino_pose_verify.data.recording import METRES_PER_UNIT, EulerAngles, JointStream, PoseStream
 from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns
 from nino_pose_verify.formats.tables.layouts.headers import ORIENTATIONS, Layout
-from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS
+from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS, split_unit
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.settings import Settings
+
+_COMMANDED = re.compile(r"(commanded|cmd)[ _]+(?=.)", re.IGNORECASE)
 
 
 def pose_stream(
@@ -43,32 +46,55 @@ def matrix_quaternions(columns: Columns, R: Floats) -> Floats:
     known = np.abs(R).sum(axis=(1, 2)) > 0
     R = np.where(known[:, None, None], R, np.eye(3))
     skew = np.abs(R @ np.swapaxes(R, 1, 2) - np.eye(3)).max(axis=(1, 2))
-    bad = (skew > 0.02) | (np.linalg.det(R) < 0)
-    if bad.any():
-        raise columns.sheet.error(
-            "the rotation matrix is not orthonormal and right-handed. Correct it, or blank it.",
-            columns.line_numbers[int(np.argmax(bad))],
-        )
+    columns.refuse(
+        (skew > 0.02) | (np.linalg.det(R) < 0),
+        "the rotation matrix is not orthonormal and right-handed. Correct it, or blank it.",
+    )
     return np.where(known[:, None], quaternion.from_matrix(R), np.nan)
 
 
 def named_pose(
-    columns: Columns,
-    layout: Layout,
-    body: str,
-    stamps_ns: Ints,
-    settings: Settings,
-    notes: list[str],
+    columns: Columns, layout: Layout, body: str, stamps_ns: Ints, settings: Settings
 ) -> PoseStream:
     """Return the poses of one of a plain table's bodies."""
     axes = [layout.bodies[body][axis] for axis in "xyz"]
     units = _one_unit(columns, layout, axes, list(METRES))
-    orientation = _orientation(columns, layout, layout.bodies[body], settings, notes)
+    orientation = _orientation(columns, layout, layout.bodies[body], settings)
     return pose_stream(stamps_ns, body, columns.stack(axes), units, orientation)
 
 
+def read_joints(
+    columns: Columns, headers: Sequence[str], indices: Sequence[int], stamps_ns: Ints
+) -> tuple[JointStream | None, JointStream | None]:
+    """Return the feedback and the commands in some of a table's columns."""
+    feedback = [(i, headers[i]) for i in indices if not _COMMANDED.match(headers[i])]
+    commands = [(i, headers[i][m.end() :]) for i in indices if (m := _COMMANDED.match(headers[i]))]
+    return _joints(columns, feedback, stamps_ns), _joints(columns, commands, stamps_ns)
+
+
+def _joints(
+    columns: Columns, headers: list[tuple[int, str]], stamps_ns: Ints
+) -> JointStream | None:
+    if not headers:
+        return None
+    joints: dict[str, str | None] = {}
+    for _, header in headers:
+        name, unit = split_unit(header)
+        if unit not in (*ANGLE_UNITS, *METRES):
+            name, unit = header, None
+        if name in joints:
+            raise columns.sheet.error(f"two columns are named {name!r}. Rename or delete one.")
+        joints[name] = unit
+    angle_units = {unit for unit in joints.values() if unit in ANGLE_UNITS}
+    scales = METRES | RADIANS if "rad" in angle_units else METRES
+    positions = columns.stack([i for i, _ in headers])
+    positions *= [scales.get(unit or "", 1.0) for unit in joints.values()]
+    units = "rad" if "rad" in angle_units else next(iter(angle_units), None)
+    return JointStream(stamps_ns, tuple(joints), positions, units)
+
+
 def _orientation(
-    columns: Columns, layout: Layout, parts: dict[str, int], settings: Settings, notes: list[str]
+    columns: Columns, layout: Layout, parts: dict[str, int], settings: Settings
 ) -> Floats | EulerAngles | None:
     kind = next((kind for kind, names in ORIENTATIONS.items() if parts.keys() >= {*names}), None)
     if kind is None:
@@ -78,21 +104,25 @@ def _orientation(
                 f"the columns {given} are no whole quaternion. Give qx, qy, qz and qw."
             )
         if len(parts) > 3:
-            notes.append(f"{given} is no whole orientation, so only the position is used.")
+            columns.sheet.notes.append(
+                f"{given} is no whole orientation, so only the position is used."
+            )
         return None
     indices = [parts[name] for name in ORIENTATIONS[kind]]
     values, given = columns.stack(indices), listing(layout.names[i] for i in indices)
     if np.isnan(values).all():
-        notes.append(f"{given} are empty, so only the position is used.")
+        columns.sheet.notes.append(f"{given} are empty, so only the position is used.")
         return None
     if kind == "quaternion":
         return values
     if kind == "matrix":
         return matrix_quaternions(columns, values.reshape(-1, 3, 3))
     stated = _one_unit(columns, layout, indices, ANGLE_UNITS)
-    units = settings.angle_units or stated or _evident_unit(columns, values, given, notes)
+    units = settings.angle_units or stated or _evident_unit(columns, values, given)
     if stated and units != stated:
-        notes.append(f"{given} are read in {units}, as angle_units says, and not in {stated}.")
+        columns.sheet.notes.append(
+            f"{given} are read in {units}, as angle_units says, and not in {stated}."
+        )
     if kind == "rotation_vector":
         return quaternion.from_rotation_vector(values * RADIANS[units])
     if not settings.euler_order:
@@ -101,20 +131,20 @@ def _orientation(
                 f"the columns {given} do not say in which order they turn. Set --euler-order, "
                 "or name them rotvec_x, rotvec_y and rotvec_z if they are a rotation vector."
             )
-        notes.append(
+        columns.sheet.notes.append(
             "Roll, pitch and yaw are read as in ROS: about the fixed x, y and z, in that order. "
             "Set euler_order if they are not."
         )
     return EulerAngles(values, units, settings.euler_order or "sxyz", kind != "in_sequence")
 
 
-def _evident_unit(columns: Columns, angles: Floats, given: str, notes: list[str]) -> str:
+def _evident_unit(columns: Columns, angles: Floats, given: str) -> str:
     sizes = np.abs(angles[np.isfinite(angles)])
     if not sizes.any():
         return "rad"
     # Unwrapped radians, or one slip of the keyboard, can pass a full turn too.
     if np.mean(sizes > 4 * np.pi) > 0.1:
-        notes.append(f"{given} reach {sizes.max():g}, so they are read as degrees.")
+        columns.sheet.notes.append(f"{given} reach {sizes.max():g}, so they are read as degrees.")
         return "deg"
     raise columns.sheet.error(
         f"the header gives no unit for {given}. Set --angle-units to rad or deg."
