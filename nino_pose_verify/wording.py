@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 UNKNOWN = "-"
@@ -15,7 +15,7 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True)
 class Unit:
-    """A unit to show, and how many of it make a metre or a radian."""
+    """A unit to show, and how many of it make a metre, a radian or a second."""
 
     name: str
     scale: float
@@ -43,6 +43,10 @@ class Unit:
         """Return a setting in this unit, with the digits that the user gave it."""
         return UNKNOWN if value is None else str(float(f"{value * self.scale:.6g}"))
 
+    def brief(self, value: float) -> str:
+        """Return a round figure, such as a multiple of a setting, with the unit."""
+        return f"{value * self.scale:g} {self.name}"
+
     def amount(self, value: float | None) -> str:
         """Return the number and the unit."""
         return UNKNOWN if value is None else f"{self.number(value)} {self.name}"
@@ -50,6 +54,7 @@ class Unit:
 
 MM = Unit("mm", 1000.0)
 DEG = Unit("deg", 180 / math.pi)
+MS = Unit("ms", 1000.0)
 
 
 def words(name: str) -> str:
@@ -77,3 +82,8 @@ def joined(items: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(items) > most:
         items = [*items[:most], f"{len(items) - most} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def paragraphs(blocks: Iterable[Sequence[str]]) -> str:
+    """Return the blocks of lines that are not empty, with a blank line between them."""
+    return "\n\n".join("\n".join(block) for block in blocks if block)

@@ -6,14 +6,14 @@ import argparse
 import importlib.util
 import json
 from pathlib import Path
-from typing import Any
 
 from nino_pose_verify.cli.console import EXIT_DONE, EXIT_FAIL, EXIT_STATUS, say, warn
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.output import claim_folder, new_run_folder
 from nino_pose_verify.formats.tables.layouts.sampler import EVENTS_FILE, POSES_FILE
-from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
-from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES
+from nino_pose_verify.nodes.launching.live_settings import demo_settings
+from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES, write_results
+from nino_pose_verify.report.terminal import summary
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.faults import KINDS
 from nino_pose_verify.sim.settings import SimSettings
@@ -36,32 +36,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Run the demo, and return 0 if it shows what it should."""
-    simulated: dict[str, Any] = {**SIMULATED, "fault": args.fault, "duration_s": args.duration_s}
-    simulator = Simulator(SimSettings(**simulated))
-    if simulator.settings.needs_table:
-        raise InputError(
-            f"{args.fault} is a fault of tables, and ROS messages hold no Euler angles. "
-            "Try it with 'nino-verify simulate'."
-        )
-    judged = {**simulator.true_settings(), **JUDGED}
+    simulated, settings = demo_settings({"fault": args.fault, "duration_s": args.duration_s})
     names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, _BAG)
     folder = claim_folder(args.out, names) if args.out else new_run_folder("out", "demo")
-    faults = simulator.settings.fault
-    from nino_pose_verify.formats.inputs import STAND_IN_NOTE
-
+    faults = simulated["fault"]
     say(STAND_IN_NOTE + (f" Injected fault: {', '.join(faults)}." if faults else ""))
     if all(map(importlib.util.find_spec, ("rclpy", "tf2_msgs"))):
         from nino_pose_verify.nodes.demo.processes import run_nodes
 
         say("Starting nino_sim, pose_sampler and pose_verifier, on this machine alone.\n")
-        converted = {name: getattr(simulator.settings, name) for name in simulated}
         try:
-            say("\n" + run_nodes({**converted, **judged}, folder))
+            say("\n" + run_nodes(simulated | settings.as_dict(), folder))
         except KeyboardInterrupt:
             warn(f"interrupted. What was measured until then is in {folder}")
             raise
     else:
-        _verify_a_bag(simulator, Settings.from_values(judged), folder)
+        _verify_a_bag(Simulator(SimSettings(**simulated)), settings, folder)
     verdict = json.loads((folder / DOCUMENT_FILE).read_text(encoding="utf-8"))["verdict"]
     if not faults:
         return EXIT_STATUS[verdict]
@@ -73,8 +63,6 @@ def run(args: argparse.Namespace) -> int:
 def _verify_a_bag(simulator: Simulator, settings: Settings, folder: Path) -> None:
     from nino_pose_verify.api import verify
     from nino_pose_verify.formats.bags.writer import write_bag
-    from nino_pose_verify.report.files import write_results
-    from nino_pose_verify.report.terminal import summary
 
     say("ROS 2 is missing here, so no nodes run: the demo simulates a bag and verifies that.\n")
     write_bag(folder / _BAG, simulator.recording())

@@ -4,18 +4,9 @@ from __future__ import annotations
 
 import argparse
 
+from nino_pose_verify.cli import postures
 from nino_pose_verify.cli.console import EXIT_DONE, say, say_json, warn
 from nino_pose_verify.cli.options import add_json, settings_from
-from nino_pose_verify.cli.postures import (
-    add_model,
-    checked,
-    degrees_hint,
-    gripper_link,
-    model_from,
-    outside_limits,
-    posture_from,
-    reference_link,
-)
 from nino_pose_verify.errors import listing
 from nino_pose_verify.settings.fields import IDENTITY
 from nino_pose_verify.settings.kinds import POSE
@@ -44,7 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--links", action="store_true", help="print every link on the way")
     add_json(parser)
-    add_model(parser, "joint positions by name, or plain values in the chain's order; others are 0")
+    postures.add_model(
+        parser, "joint positions by name, or plain values in the chain's order; others are 0"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -53,25 +46,25 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.report.kinematics import fk_document, fk_text
 
     settings = settings_from(args)
-    model = model_from(args, settings)
+    model = postures.model_from(args, settings)
     has_tool = settings.tool_in_gripper != IDENTITY
     if has_tool or (TOOL_CENTRE in (args.frame, args.target) and TOOL_CENTRE not in model.links):
-        gripper = gripper_link(settings, model)
+        gripper = postures.gripper_link(settings, model)
         model = model.with_frame(TOOL_CENTRE, gripper, Pose.from_values(settings.tool_in_gripper))
     if args.station:
-        X_root_station = Pose.from_values(checked("--station", POSE, args.station))
+        X_root_station = Pose.from_values(postures.checked("--station", POSE, args.station))
         model = model.with_frame(STATION, model.root, X_root_station)
     chain = model.chain(
-        args.target or reference_link(args, settings, model),
-        args.frame or (TOOL_CENTRE if has_tool else gripper_link(settings, model)),
+        args.target or postures.reference_link(args, settings, model),
+        args.frame or (TOOL_CENTRE if has_tool else postures.gripper_link(settings, model)),
     )
-    given = posture_from(args.posture, chain.joint_names, model, settings)
+    given = postures.posture_from(args.posture, chain.joint_names, model, settings)
     posture = {name: given.get(name, 0.0) for name in chain.joint_names}
     if unset := [name for name in posture if name not in given]:
         warn(f"taken as 0: {listing(unset, 30)}. --posture sets them.")
     for name in posture:
-        if name in given and (clause := outside_limits(model.joints[name], posture[name])):
-            warn(f"{clause}.{degrees_hint(settings)}", "warning")
+        if name in given and (clause := postures.outside_limits(model.joints[name], posture[name])):
+            warn(f"{clause}.{postures.degrees_hint(settings)}", "warning")
 
     result = fk_document(model, chain, posture, args.links)
     if result["near_gimbal_lock"]:

@@ -6,18 +6,9 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
+from nino_pose_verify.cli import postures
 from nino_pose_verify.cli.console import EXIT_DONE, say
 from nino_pose_verify.cli.options import add_out, settings_from
-from nino_pose_verify.cli.postures import (
-    add_model,
-    checked,
-    degrees_hint,
-    gripper_link,
-    model_from,
-    outside_limits,
-    posture_from,
-    reference_link,
-)
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.output import claim_folder
 from nino_pose_verify.settings import Settings
@@ -27,6 +18,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.kinematics.plan import Procedure
 
 TRAJECTORY_FILE = "trajectory.csv"
+_SPEED = "--max-joint-speed-deg-per-s"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,10 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--visits", default=5, metavar="N", help="visits to each of the five targets (default: 5)"
     )
     parser.add_argument(
-        "--max-joint-speed-deg-per-s",
-        default=30,
-        metavar="NUMBER",
-        help="no joint moves faster (default: 30)",
+        _SPEED, default=30, metavar="NUMBER", help="no joint moves faster (default: 30)"
     )
     for flag, text in {
         "--object-pose": "add a pick-and-place of an object at x y z qx qy qz qw",
@@ -52,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--send", metavar="TOPIC", help="ask, then publish the plan as a JointTrajectory"
     )
-    add_model(
+    postures.add_model(
         parser,
         "the posture to work around, and that of the joints that stay still",
         "joint_states_topic",
@@ -73,17 +62,18 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.report.kinematics import plan_text
 
     settings = settings_from(args)
-    model = model_from(args, settings)
-    chain = model.chain(reference_link(args, settings, model), gripper_link(settings, model))
+    model = postures.model_from(args, settings)
+    reference = postures.reference_link(args, settings, model)
+    chain = model.chain(reference, postures.gripper_link(settings, model))
     if not args.joints:
         raise InputError(
             "name the joints that may move with --joints, and leave out the legs. Between "
             f"{chain.target!r} and {chain.source!r} are {listing(chain.joint_names, 30)}."
         )
-    posture = posture_from(args.posture, args.joints, model, settings)
+    posture = postures.posture_from(args.posture, args.joints, model, settings)
     for name, position in posture.items():
-        if clause := outside_limits(model.joints[name], position):
-            raise InputError(f"{clause}. Correct --posture.{degrees_hint(settings)}")
+        if clause := postures.outside_limits(model.joints[name], position):
+            raise InputError(f"{clause}. Correct --posture.{postures.degrees_hint(settings)}")
     procedure, X_GT = _procedure(args, settings), Pose.from_values(settings.tool_in_gripper)
     arm = Arm(chain, args.joints, X_GT, posture)
     path = claim_folder(args.out, [TRAJECTORY_FILE]) / TRAJECTORY_FILE
@@ -115,9 +105,9 @@ def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:
     from nino_pose_verify.kinematics.timing import Pace
 
     def pose(flag: str, values: list[str]) -> Pose:
-        return Pose.from_values(checked(flag, POSE, values))
+        return Pose.from_values(postures.checked(flag, POSE, values))
 
-    speed = checked("--max-joint-speed-deg-per-s", number(1, 360), args.max_joint_speed_deg_per_s)
+    speed = postures.checked(_SPEED, number(1, 360), args.max_joint_speed_deg_per_s)
     task = None
     if args.object_pose or args.grasp_pose or args.place_pose:
         if not (args.object_pose and args.grasp_pose):
@@ -129,6 +119,6 @@ def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:
         pace=Pace(joint_rad_per_s=math.radians(speed)),
         # The checks count a move from three tolerances up.
         move_m=max(Procedure.move_m, 3.5 * (settings.position_tolerance_m or 0)),
-        visits=checked("--visits", integer(3, 100), args.visits),
+        visits=postures.checked("--visits", integer(3, 100), args.visits),
         pick_and_place=task,
     )

@@ -9,6 +9,7 @@ from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
 from nino_pose_verify.settings.fields import SAMPLING
+from nino_pose_verify.wording import words
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,11 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Sample a recording, and write what the sampler node would."""
     from nino_pose_verify.api import sample
-    from nino_pose_verify.formats.tables.layouts.sampler import (
-        EVENTS_FILE,
-        POSES_FILE,
-        RecordingWriter,
-    )
+    from nino_pose_verify.formats.tables.layouts import sampler
 
     settings = options.settings_from(args)
     if settings.pose_convention is None:
@@ -34,10 +31,10 @@ def run(args: argparse.Namespace) -> int:
             "pose_convention is not set, and a guess would mirror or turn the recording. "
             "Give --pose-convention rep103 (ROS axes), gltf, unity or gltf_authored."
         )
-    folder = claim_folder(args.out, (POSES_FILE, EVENTS_FILE))
+    folder = claim_folder(args.out, (sampler.POSES_FILE, sampler.EVENTS_FILE))
     with console.progress_bar("Reading") as progress:
         batches, robot, notes = sample(args.input, settings, progress)
-    with RecordingWriter(folder, robot.settings) as writer:
+    with sampler.RecordingWriter(folder, robot.settings) as writer:
         for batch in batches:
             writer.write(batch)
     counts = dataclasses.asdict(robot.sampler.counts)
@@ -47,14 +44,10 @@ def run(args: argparse.Namespace) -> int:
         console.say_json({"samples": counts, "folder": str(folder)})
     else:
         frames = ", ".join(dict.fromkeys(frame for batch in batches for frame in batch.frames))
-        others = [
-            f"{name.replace('_', ' ')}: {n}"
-            for name, n in counts.items()
-            if n and name != "recorded"
-        ]
+        others = [f"{words(name)}: {n}" for name, n in counts.items() if n and name != "recorded"]
         console.say(
             f"Recorded {counts['recorded']} poses in {frames}, as {settings.pose_convention}"
             + (f" ({'; '.join(others)})." if others else ".")
         )
-        console.say(f"Recording: {folder / POSES_FILE}")
+        console.say(f"Recording: {folder / sampler.POSES_FILE}")
     return console.EXIT_DONE

@@ -13,10 +13,9 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.sim.faults import KINDS
-from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.settings import JUDGED, SimSettings
 
 BAG, SETTINGS_FILE, TABLE_FILE = "bag", "settings.yaml", "mocap.csv"
-TOLERANCES = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
 MAX_MESSAGES = 2_000_000
 
 
@@ -43,8 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if wants_table and (settings.has_base_body or settings.mocap_output == "tf"):
         raise InputError("the mocap table holds one body's topic. Leave out the base body and tf.")
     simulator = Simulator(settings)
-    duration_s = (simulator.end_ns - simulator.start_ns) / NS_PER_S
-    if duration_s * max(settings.tf_rate_hz, settings.mocap_rate_hz) > MAX_MESSAGES:
+    if simulator.duration_s * max(settings.tf_rate_hz, settings.mocap_rate_hz) > MAX_MESSAGES:
         raise InputError(
             f"that makes over {MAX_MESSAGES:,} messages a topic. Lower duration_s or the rates."
         )
@@ -52,8 +50,7 @@ def run(args: argparse.Namespace) -> int:
     recording = simulator.recording()
     write_bag(folder / BAG, recording)
 
-    values = simulator.true_settings() | TOLERANCES
-    values["test_conditions"] = "Simulated."
+    values = simulator.true_settings() | JUDGED
     command = ["nino-verify", "verify", str(folder / BAG), "--config", str(folder / SETTINGS_FILE)]
     if wants_table:
         stream = recording.streams[0]
@@ -67,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     (folder / SETTINGS_FILE).write_text(format_parameter_file(values, comments), encoding="utf-8")
 
     faults = f"with the faults {', '.join(settings.fault)}" if settings.fault else "without faults"
-    say(f"Simulated {duration_s:.1f} s {faults}, into {folder}.")
+    say(f"Simulated {simulator.duration_s:.1f} s {faults}, into {folder}.")
     for note in recording.notes:
         say(note)
     say(f"Next: {shlex.join(command)}")

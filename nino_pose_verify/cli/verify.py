@@ -47,26 +47,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     """Verify each input, and return the worst status."""
+    from nino_pose_verify.report.document import result_document
+    from nino_pose_verify.report.terminal import comparison_table, summary
+
     settings = options.settings_from(args)
-    if len(args.inputs) > 1:
-        return _run_several(args, settings)
-    from nino_pose_verify.report.document import result_document
-    from nino_pose_verify.report.terminal import summary
-
-    folder = _claim(args.out)
-    result = _verify(args.inputs[0], args, settings, folder)
-    for note in result.notes:
-        console.warn(note)
-    if args.json:
-        console.say_json(result_document(result))
-    else:
-        console.say(summary(result, folder))
-    return console.EXIT_STATUS[result.verdict]
-
-
-def _run_several(args: argparse.Namespace, settings: groups.Settings) -> int:
-    from nino_pose_verify.report.document import result_document
-    from nino_pose_verify.report.terminal import comparison_table
+    if len(args.inputs) == 1:
+        folder = _claim(args.out)
+        result = _verify(args.inputs[0], args, settings, folder)
+        if args.json:
+            console.say_json(result_document(result))
+        else:
+            console.say(summary(result, folder))
+        return console.EXIT_STATUS[result.verdict]
 
     folders = [
         _claim(args.out and Path(args.out, f"{number}_{Path(path).absolute().stem}"))
@@ -82,12 +74,10 @@ def _run_several(args: argparse.Namespace, settings: groups.Settings) -> int:
             rows.append((path, str(error)))
             documents.append({"inputs": {"input": path}, "error": str(error)})
             statuses.append(console.EXIT_BAD_INPUT)
-            continue
-        for note in result.notes:
-            console.warn(f"{path}: {note}")
-        rows.append((path, result))
-        documents.append(result_document(result))
-        statuses.append(console.EXIT_STATUS[result.verdict])
+        else:
+            rows.append((path, result))
+            documents.append(result_document(result))
+            statuses.append(console.EXIT_STATUS[result.verdict])
     if args.json:
         console.say_json(documents)
     else:
@@ -113,4 +103,6 @@ def _verify(
         )
     if folder:
         write_results(result, folder)
+    for note in result.notes:
+        console.warn(f"{path}: {note}" if len(args.inputs) > 1 else note)
     return result

@@ -14,7 +14,7 @@ from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_health
 from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
 from nino_pose_verify.doctor.settings_lines import settings_lines
-from nino_pose_verify.doctor.starter import Choice, mocap_candidates, open_choices
+from nino_pose_verify.doctor.starter import Choices, mocap_candidates, open_choices
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
@@ -32,7 +32,7 @@ class Examination:
     sections: dict[str, list[Line]]
     edges: list[tf_health.EdgeSummary]
     settings: Settings
-    choices: list[Choice]
+    choices: Choices
 
     def count(self, level: Level) -> int:
         """Return how many lines have that level."""
@@ -51,9 +51,9 @@ def examine(
         model = examiner.pipeline.robot.feedback.model
         choices = open_choices(examiner.tree, examiner.candidates, settings, model)
     except InputError:
-        choices = []
+        choices = {}
     sections = {
-        "Settings": settings_lines(examiner.settings),
+        "Settings": list(settings_lines(examiner.settings)),
         "Input": examiner.input(),
         "tf": examiner.tf(),
         "Robot": examiner.robot(choices),
@@ -96,19 +96,14 @@ class _Examiner:
             watched(chunks, has_robot=True), watched(mocap_chunks or (), has_robot=False)
         )
         robot, mocap = self.pipeline.robot, self.pipeline.mocap
-        self.settings = settings.replace(
-            gripper_frame=robot.settings.gripper_frame or settings.gripper_frame
-        )
+        gripper = robot.settings.gripper_frame or settings.gripper_frame
+        self.settings = settings.replace(gripper_frame=gripper)
         self.tree = watch.tree
         self.edges, passes = watch.summarise(Patience.of(settings, live=False))
         self._passes = max(passes, len(robot.passes), len(mocap.passes[0]) * (not self._separate))
-        self.candidates = mocap_candidates(
-            replace(mocap.recording, streams=mocap.offered), settings
-        )
-        self._recording, self._is_posture_table = (
-            robot.recording,
-            robot.recording.kind == "postures",
-        )
+        self.candidates = mocap_candidates(mocap, settings)
+        self._topics = robot.recording.topics
+        self._is_posture_table = robot.recording.kind == "postures"
         longest = max(robot.passes, key=len)
         self._samples = NO_SAMPLES if "robot" in self._errors else _recorded(longest.rows, settings)
         bodies = [log.rows for log in bodies_of(robot, mocap, robot.passes.index(longest))]
@@ -129,11 +124,16 @@ class _Examiner:
         remedy = "Record one run to a bag, with every node on one clock."
         return [*self._input_lines, Line("warning", message, remedy)]
 
-    def robot(self, choices: list[Choice]) -> list[Line]:
+    def robot(self, choices: Choices) -> list[Line]:
         robot = self.pipeline.robot
-        if not self.settings.gripper_frame and (undecided := _undecided(choices, "gripper_frame")):
+        grippers = choices.get("gripper_frame")
+        if grippers and not self.settings.gripper_frame:
             self._samples = NO_SAMPLES
-            return undecided
+            return [
+                Line(
+                    "warning", "gripper_frame is not set.", f"Set it to one of {listing(grippers)}."
+                )
+            ]
         try:
             if "robot" in self._errors:
                 raise self._errors["robot"]
@@ -142,9 +142,7 @@ class _Examiner:
         except InputError as error:
             topic = absolute(self.settings.pose_topic) or "/tf"
             return [self._silent(topic, "the robot's driver") or _refusal(error)]
-        return [
-            Line("ok", note) for note in robot_notes(robot)[: bool(robot.inferred_gripper)]
-        ] + lines
+        return [Line("ok", robot_notes(robot)[0]), *lines] if robot.inferred_gripper else lines
 
     def mocap(self) -> list[Line]:
         settings, candidates = self.settings, self.candidates
@@ -157,11 +155,8 @@ class _Examiner:
                 if silent := self._silent(absolute(topic), "the mocap driver"):
                     return [*offered, silent]
             named = settings.mocap_topic or settings.mocap_frame or settings.mocap_body
-            return [
-                *offered,
-                *self._silent_candidates(),
-                _refusal(error, "failure" if named or len(candidates) == 1 else "warning"),
-            ]
+            level: Level = "failure" if named or len(candidates) == 1 else "warning"
+            return [*offered, *self._silent_candidates(), _refusal(error, level)]
         used = {(stream.topic, stream.body) for stream in self._bodies}
         lines = []
         for stream in self._bodies:
@@ -183,12 +178,11 @@ class _Examiner:
             roots = {tree.lineage(edge.child)[-1] for edge in edges}
         except InputError as error:
             return [_refusal(error)]
+        origin = settings.mocap_origin_frame or settings.compared_frame
         chains = [
             tree.chain(settings.compared_frame, settings.gripper_frame)
             or tree.chain(settings.fallback_reference_frame, settings.gripper_frame),
-            tree.chain(
-                settings.mocap_origin_frame or settings.compared_frame, settings.mocap_frame
-            ),
+            tree.chain(origin, settings.mocap_frame),
         ]
         needed = {child for chain in chains if chain for child in chain.children}
         # An edge that tf dropped, or that leads to the wrong parent, is on no chain.
@@ -206,12 +200,9 @@ class _Examiner:
             lines.append(
                 clock_lines.overlap_line(robot, mocap, self.settings, separate=self._separate)
             )
-        if not self._live and "/clock" in self._recording.topics:
-            lines.append(
-                Line(
-                    "ok", "It has /clock. Header stamps are used, so use_sim_time does not matter."
-                )
-            )
+        if not self._live and "/clock" in self._topics:
+            message = "It has /clock. Header stamps are used, so use_sim_time does not matter."
+            lines.append(Line("ok", message))
         return lines
 
     def motion(self) -> list[Line]:
@@ -233,7 +224,7 @@ class _Examiner:
 
     def _silent(self, topic: str, driver: str) -> Line | None:
         """Return a line if nothing came on a topic of the live system."""
-        heard = self._recording.topics.get(topic)
+        heard = self._topics.get(topic)
         if self._live is None or (heard and heard.count):
             return None
         if topic in self._live.unreadable:
@@ -249,10 +240,8 @@ class _Examiner:
         return Line("failure", message, remedy)
 
     def _silent_candidates(self) -> list[Line]:
-        lines = (
-            self._silent(topic, "its driver")
-            for topic in (self._live.pose_topics if self._live else ())
-        )
+        topics = self._live.pose_topics if self._live else ()
+        lines = (self._silent(topic, "its driver") for topic in topics)
         return [replace(line, level="warning") for line in lines if line]
 
 
@@ -265,14 +254,6 @@ def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
     waited_ns = samples.stamps_ns[other] - np.repeat(samples.stamps_ns[starts], ends - starts)
     other[other.copy()] = waited_ns < to_ns(settings.reference_frame_grace_s)
     return samples[~other]
-
-
-def _undecided(choices: list[Choice], setting: str) -> list[Line]:
-    return [
-        Line("warning", f"{setting} is not set.", f"Set it to one of {listing(choice.candidates)}.")
-        for choice in choices
-        if choice.setting == setting
-    ]
 
 
 def _refusal(error: InputError, level: Level = "failure") -> Line:

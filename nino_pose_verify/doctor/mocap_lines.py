@@ -10,6 +10,8 @@ from nino_pose_verify.estimation.motion import scatter
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import DEG, MM
 
 #: A lost share above this is worth a warning.
 _MUCH_LOST = 0.05
@@ -28,11 +30,8 @@ def title(stream: PoseStream) -> str:
 def overview(stream: PoseStream, *, is_posture_table: bool) -> str:
     """Return a stream's name, size and rate."""
     kind = "positions" if stream.quaternion is None else "poses"
-    rate = (
-        ""
-        if is_posture_table or not stream
-        else f" at {Timing.of(stream.stamps_ns).rate_hz:.4g} Hz"
-    )
+    timed = bool(stream) and not is_posture_table
+    rate = f" at {Timing.of(stream.stamps_ns).rate_hz:.4g} Hz" if timed else ""
     return f"{title(stream)}: {len(stream)} {kind}{rate}"
 
 
@@ -52,50 +51,36 @@ def stream_lines(
     if timing.stuck:
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
         return [Line("failure", message, "Make the driver stamp each frame.")]
-    parts = usable.poses.position_m, usable.poses.quaternion_xyzw
-    lines = [
-        _lost(stream, np.bincount(track.status, minlength=len(Status)), settings, is_posture_table)
-    ]
+    position_m, quaternion = usable.poses.position_m, usable.poses.quaternion_xyzw
+    lines = [_lost(said, np.bincount(track.status, minlength=len(Status)), settings)]
     if not (is_posture_table or paired):
         lines += _gaps(stream, timing, settings)
-    if (
-        not is_posture_table
-        and len(usable) > 2
-        and not any(np.ptp(each, axis=0).any() for each in parts)
-    ):
+    changes = np.ptp(position_m, axis=0).any() or np.ptp(quaternion, axis=0).any()
+    shows_noise = timing.rate_hz >= _SHOWS_NOISE_HZ and len(usable) >= _SHOWS_NOISE_FRAMES
+    if len(usable) > 2 and not (changes or is_posture_table):
         message = f"{title(stream)} never changes, to the last digit."
         remedy = "Unless this is a simulation at rest, the marker is lost. Bring it into view."
         lines.append(Line("warning", message, remedy))
-    elif (
-        not is_posture_table
-        and timing.rate_hz >= _SHOWS_NOISE_HZ
-        and len(usable) >= _SHOWS_NOISE_FRAMES
-    ):
+    elif shows_noise and not is_posture_table:
         noise_m, noise_rad = (float(np.median(sizes)) for sizes in scatter(usable.poses))
         lines.append(_noise(stream, noise_m, noise_rad, settings))
-    reach_m = float(np.median(norm(usable.poses.position_m)))
+    reach_m = float(np.median(norm(position_m)))
     if reach_m > _FAR_M:
         message = f"{title(stream)} is {reach_m:.0f} m from the mocap origin."
         lines.append(Line("warning", message, "If those are millimetres, set mocap_units to mm."))
-    if (
-        stream.quaternion is not None
-        and len(usable) > 2
-        and not usable.poses.quaternion_xyzw[:, :3].any()
-    ):
+    if stream.quaternion is not None and len(usable) > 2 and not quaternion[:, :3].any():
         message = f"{title(stream)} never turns: its rotation is always exactly the identity."
         remedy = "If it is a single marker, take it from the driver's topic and not from tf."
         lines.append(Line("warning", message, remedy))
     return lines
 
 
-def _lost(stream: PoseStream, tally: Ints, settings: Settings, is_posture_table: bool) -> Line:
+def _lost(said: str, tally: Ints, settings: Settings) -> Line:
     kinds = {"empty": Status.LOST, "frozen": Status.FROZEN, "glitches": Status.GLITCH}
     counts = {name: int(tally[status]) for name, status in kinds.items() if tally[status]}
     share = sum(counts.values()) / tally.sum()
     detail = ", ".join(f"{count} {name}" for name, count in counts.items())
-    message = f"{overview(stream, is_posture_table=is_posture_table)}, {share:.1%} lost" + (
-        f" ({detail})." if detail else "."
-    )
+    message = f"{said}, {share:.1%} lost" + (f" ({detail})." if detail else ".")
     if share <= _MUCH_LOST:
         return Line("ok", message)
     remedy = "Keep the markers in view of the cameras."
@@ -106,9 +91,8 @@ def _lost(stream: PoseStream, tally: Ints, settings: Settings, is_posture_table:
 
 def _gaps(stream: PoseStream, timing: Timing, settings: Settings) -> list[Line]:
     steps_s = np.diff(np.unique(stream.stamps_ns)).astype(np.float64) / NS_PER_S
-    share = (
-        float(steps_s[steps_s > settings.max_gap_s].sum() / steps_s.sum()) if len(steps_s) else 0.0
-    )
+    in_gaps_s = steps_s[steps_s > settings.max_gap_s].sum()
+    share = float(in_gaps_s / steps_s.sum()) if len(steps_s) else 0.0
     if share <= _MUCH_LOST:
         return []
     message = (
@@ -120,14 +104,10 @@ def _gaps(stream: PoseStream, timing: Timing, settings: Settings) -> list[Line]:
 
 
 def _noise(stream: PoseStream, noise_m: float, noise_rad: float, settings: Settings) -> Line:
-    noise_deg = float(np.degrees(noise_rad))
-    angle = "" if stream.quaternion is None else f" and {noise_deg:.3f} deg"
-    message = f"{title(stream)} has noise of about {noise_m * 1000:.2f} mm{angle}."
-    pairs = (
-        (noise_m, settings.position_tolerance_m),
-        (noise_deg, settings.orientation_tolerance_deg),
-    )
-    if any(tolerance and noise > tolerance / 3 for noise, tolerance in pairs):
+    angle = "" if stream.quaternion is None else f" and {DEG.fixed(noise_rad, 3)} deg"
+    message = f"{title(stream)} has noise of about {MM.fixed(noise_m, 2)} mm{angle}."
+    pairs = (noise_m, Limit.position(settings)), (noise_rad, Limit.orientation(settings))
+    if any(limit.tolerance and noise > limit.tolerance / 3 for noise, limit in pairs):
         remedy = (
             "That is over a third of the tolerance. Recalibrate the cameras, or spread the markers."
         )

@@ -46,7 +46,13 @@ def robot_lines(robot: RobotSource, samples: SampleBatch, tree: TfTree) -> list[
     if from_tf and robot.sampler.counts.jumps:
         message = f"The reported pose jumps {robot.sampler.counts.jumps} times."
         lines.append(Line("warning", message, "Use a reference frame that does not relocalise."))
-    return lines + _planar(samples, tree, settings)
+    if planar := _planar(samples, tree, settings):
+        remedy = (
+            "Sway and crouching will show as error. Use a frame that follows the body in 3D, "
+            "or a marker body on the base (mocap_base_body)."
+        )
+        lines.append(Line("warning", f"{planar} is planar: it carries no height or tilt.", remedy))
+    return lines
 
 
 def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
@@ -87,28 +93,15 @@ def _rate(robot: RobotSource, samples: SampleBatch, from_tf: bool) -> Line:
     return Line("ok", message)
 
 
-def _planar(samples: SampleBatch, tree: TfTree, settings: Settings) -> list[Line]:
-    """Warn of a pose, or a base, that slides and turns but never rises or tilts."""
-    remedy = (
-        "Sway and crouching will show as error. Use a frame that follows the body in 3D, "
-        "or a marker body on the base (mocap_base_body)."
-    )
+def _planar(samples: SampleBatch, tree: TfTree, settings: Settings) -> str:
+    """Name the pose, or the base, that slides and turns but never rises or tilts, if one does."""
     if _slides_flat(samples.poses):
-        return [
-            Line("warning", "The gripper's pose is planar: it carries no height or tilt.", remedy)
-        ]
+        return "The gripper's pose"
     moving = tree.moving(tree.lineage(settings.gripper_frame))
     edges = {child: tree.edges[child].poses for child in moving}
     flat = [child for child, poses in edges.items() if _slides_flat(poses)]
-    if flat and not any(np.ptp(poses.position_m[:, 2]) > 1e-9 for poses in edges.values()):
-        return [
-            Line(
-                "warning",
-                f"The pose of {flat[0]!r} is planar: it carries no height or tilt.",
-                remedy,
-            )
-        ]
-    return []
+    rises = any(np.ptp(poses.position_m[:, 2]) > 1e-9 for poses in edges.values())
+    return f"The pose of {flat[0]!r}" if flat and not rises else ""
 
 
 def _slides_flat(poses: Pose) -> bool:

@@ -2,56 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from nino_pose_verify.doctor.lines import Line
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import MM
 
 
-def settings_lines(settings: Settings) -> list[Line]:
+def settings_lines(settings: Settings) -> Iterator[Line]:
     """Say what is in force, and what is still to be set."""
-    lines = [
-        Line(
-            "ok",
-            f"Frames: reference {settings.reference_frame!r}, fallback "
-            f"{settings.fallback_reference_frame!r}, gripper {settings.gripper_frame!r}. "
-            "Errors are in ROS axes (REP 103).",
-        ),
-        Line(
-            "ok",
-            f"Mocap is read with axes {settings.mocap_axes}, units "
-            f"{settings.mocap_units or 'as stated or m'}, quaternions "
-            f"{settings.mocap_quaternion_order}, inverted: {settings.mocap_inverted}.",
-        ),
-    ]
+    yield Line(
+        "ok",
+        f"Frames: reference {settings.reference_frame!r}, fallback "
+        f"{settings.fallback_reference_frame!r}, gripper {settings.gripper_frame!r}. "
+        "Errors are in ROS axes (REP 103).",
+    )
+    yield Line(
+        "ok",
+        f"Mocap is read with axes {settings.mocap_axes}, units "
+        f"{settings.mocap_units or 'as stated or m'}, quaternions "
+        f"{settings.mocap_quaternion_order}, inverted: {settings.mocap_inverted}.",
+    )
     if settings.pose_convention:
-        lines.append(Line("ok", f"The sampler records as {settings.pose_convention}."))
+        yield Line("ok", f"The sampler records as {settings.pose_convention}.")
     else:
         remedy = "The sampler needs it: rep103 keeps ROS axes."
-        lines.append(Line("warning", "pose_convention is not set.", remedy))
+        yield Line("warning", "pose_convention is not set.", remedy)
     position_m, angle_deg = settings.position_tolerance_m, settings.orientation_tolerance_deg
     if position_m is None:
         remedy = (
             "Nothing can pass until position_tolerance_m and orientation_tolerance_deg are set."
         )
-        lines.append(Line("warning", "No position tolerance is set.", remedy))
+        yield Line("warning", "No position tolerance is set.", remedy)
     else:
         angle = f" and {angle_deg:g} deg" if angle_deg else ""
-        message = (
-            f"The {settings.judged_statistic} of {settings.judged_samples} samples is held to "
-            f"{position_m * 1000:g} mm{angle}."
-        )
-        lines.append(Line("ok", message))
+        judged = f"{settings.judged_statistic} of {settings.judged_samples} samples"
+        yield Line("ok", f"The {judged} is held to {MM.brief(position_m)}{angle}.")
     for limit in (Limit.position(settings), Limit.orientation(settings)):
         if limit.tolerance is not None and limit.uncertainty >= limit.tolerance:
             message = f"Nothing can pass: the {limit.quantity} uncertainty reaches the tolerance."
-            lines.append(Line("failure", message, f"Calibrate better, or raise {limit.setting}."))
+            yield Line("failure", message, f"Calibrate better, or raise {limit.setting}.")
     if (settings.mocap_in_reference, settings.gripper_in_body) == (IDENTITY, IDENTITY):
         remedy = (
             "Run 'nino-verify calibrate', unless mocap is already set up in the robot's frames."
         )
-        lines.append(
-            Line("warning", "There is no calibration: both frames are the identity.", remedy)
-        )
+        yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:
-        lines.append(Line("ok", f"The calibration is {settings.calibration_source}."))
-    return lines
+        yield Line("ok", f"The calibration is {settings.calibration_source}.")

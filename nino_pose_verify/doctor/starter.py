@@ -4,60 +4,53 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from nino_pose_verify.data.recording import PoseStream, Recording
+from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.joints import model_ends
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
 
 _GRIPPER = re.compile(r"grip|hand|tool|tcp|effector|(^|_)ee(_|$)|wrist|palm", re.IGNORECASE)
+#: Each setting that the lab must decide, and what it could be, the likeliest first.
+Choices = dict[str, tuple[str, ...]]
 
 
-@dataclass(frozen=True)
-class Choice:
-    """A setting that the lab must decide, and what it could be, the likeliest first."""
-
-    setting: str
-    candidates: tuple[str, ...]
-
-
-def mocap_candidates(recording: Recording, settings: Settings) -> list[PoseStream]:
+def mocap_candidates(mocap: MocapSource, settings: Settings) -> list[PoseStream]:
     """Return every body that could be the gripper's."""
-    topics = candidate_topics({name: t.type for name, t in recording.topics.items()}, settings)
-    return [s for s in recording.streams if recording.kind != "bag" or s.topic in topics]
+    topics = candidate_topics({n: t.type for n, t in mocap.recording.topics.items()}, settings)
+    return [s for s in mocap.offered if mocap.recording.kind != "bag" or s.topic in topics]
 
 
 def open_choices(
     tree: TfTree, streams: Sequence[PoseStream], settings: Settings, model: RobotModel | None = None
-) -> list[Choice]:
+) -> Choices:
     """Return the frames, topics and bodies that the settings leave open or get wrong."""
-    choices = []
+    choices: Choices = {}
     reach_m = {
         leaf: _reach_m(tree, leaf) for leaf in tree.leaves if tree.moving(tree.lineage(leaf))
     }
     grippers = _likeliest_first(sorted(reach_m, key=lambda leaf: -reach_m[leaf]))
     if tree.edges and settings.compared_frame not in tree.frames:
         roots = (tree.lineage(leaf)[-1] for leaf in (*grippers, *tree.leaves))
-        choices.append(Choice("reference_frame", tuple(dict.fromkeys(roots))))
+        choices["reference_frame"] = tuple(dict.fromkeys(roots))
     if tree.edges and not (settings.gripper_frame or settings.pose_topic):
-        choices.append(Choice("gripper_frame", grippers or tuple(tree.leaves)))
+        choices["gripper_frame"] = grippers or tuple(tree.leaves)
     elif model and not (settings.gripper_frame or settings.pose_topic or model.tip):
-        choices.append(Choice("gripper_frame", _likeliest_first(model_ends(model))))
+        choices["gripper_frame"] = _likeliest_first(model_ends(model))
     if not settings.mocap_frame:
-        topics = _likeliest_first([stream.topic for stream in streams])
         if not settings.mocap_topic:
-            choices.append(Choice("mocap_topic", topics))
+            choices["mocap_topic"] = _likeliest_first([s.topic for s in streams])
         if not settings.mocap_body:
-            choices.append(Choice("mocap_body", _likeliest_first([s.body for s in streams])))
+            choices["mocap_body"] = _likeliest_first([s.body for s in streams])
         if not (streams or settings.mocap_topic):
-            choices.append(Choice("mocap_frame", tuple(tree.moving(tree.leaves))))
-    return [choice for choice in choices if choice.candidates]
+            choices["mocap_frame"] = tuple(tree.moving(tree.leaves))
+    return {setting: candidates for setting, candidates in choices.items() if candidates}
 
 
 def _likeliest_first(names: Sequence[str]) -> tuple[str, ...]:

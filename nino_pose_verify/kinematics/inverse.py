@@ -14,7 +14,7 @@ from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.trajectory import limits
 
 _WAYPOINTS = 41
-_STAGES, _REFINEMENTS = 15, 10
+_STEPS, _REFINEMENTS = 15, 10
 _DAMPING_M = 2e-3
 _REACHED_M = 1e-4
 #: A joint that moves further between two waypoints has flipped through a singularity.
@@ -82,10 +82,10 @@ class Arm:
         task = np.zeros((3 + len(turn_axes), 6))
         task[:3, :3], task[3:, 3:] = np.eye(3), METRES_PER_RAD * turn_axes
         q = np.tile(q_from, (_WAYPOINTS, 1))
-        # Tracking is lost once it trails by several stages.
-        lost_m = 3 * norm(task @ _error(X_from, X_WT)) / _STAGES + _REACHED_M
-        for stage in range(1, _STAGES + _REFINEMENTS + 1):
-            goal = X_from.slerp(X_WT, fractions * min(stage / _STAGES, 1))
+        # Tracking is lost once it trails by several steps.
+        lost_m = 3 * norm(task @ _error(X_from, X_WT)) / _STEPS + _REACHED_M
+        for step in range(1, _STEPS + _REFINEMENTS + 1):
+            goal = X_from.slerp(X_WT, fractions * min(step / _STEPS, 1))
             X_WG = self._chain.forward(self._whole(q))
             error = _error(X_WG @ self._X_GT, goal) @ task.T
             if not _REACHED_M / 1000 < norm(error).max() < lost_m:

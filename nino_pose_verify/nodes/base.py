@@ -1,13 +1,18 @@
-"""What the nodes share: settings as ROS parameters, and a timer that does not stop with /clock."""
+"""The two kinds of node: a program that ticks, and one that a command holds for a moment."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+import contextlib
+import time
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+import rclpy
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import reject_unknown, specs
@@ -19,7 +24,7 @@ TICK_S = 0.1
 
 
 class TickingNode(Node):
-    """A node that does its work in `tick`. It raises InputError if it cannot start."""
+    """Works in `tick`, which does not stop with /clock. Raises InputError if it cannot start."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
@@ -32,7 +37,7 @@ class TickingNode(Node):
             for name, parameter in self.get_parameters_by_prefix("").items()
             if name.partition(".")[0] not in ROS_PARAMETERS
         }
-        reject_unknown(given, {**specs(Settings), **specs(SimSettings)})
+        reject_unknown(given, specs(Settings, SimSettings))
         for name in given:
             self.undeclare_parameter(name)
         return {name: value for name, value in given.items() if name in specs(settings_class)}
@@ -60,3 +65,27 @@ class TickingNode(Node):
     def finish(self) -> int:
         """Do what is left to do before the process ends, and return its exit status."""
         return 0
+
+
+@contextlib.contextmanager
+def temporary_node(name: str) -> Iterator[Node]:
+    """Yield a node in a context of its own, which leaves signals and arguments alone."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node(name, context=context, start_parameter_services=False)
+    executor = SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+    try:
+        yield node
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        context.try_shutdown()
+
+
+def spin_until(node: Node, done: Callable[[], bool | None], timeout_s: float) -> bool:
+    """Spin a temporary node, asking ``done`` after each turn. Return whether it said yes."""
+    deadline_s = time.monotonic() + timeout_s
+    while not (finished := done()) and time.monotonic() < deadline_s:
+        node.executor.spin_once(timeout_sec=0.05)
+    return bool(finished)

@@ -30,10 +30,14 @@ class RunFolder:
         self._path.mkdir(parents=True, exist_ok=True)
         return self._path
 
-    def try_writing(self) -> None:
-        """Raise OSError if the folder takes no file, or if its disk is full."""
-        with tempfile.TemporaryFile(dir=self.made(), buffering=0) as file:
-            file.write(b"\n")
+    def write_error(self) -> OSError | None:
+        """Try to write here, and return the error if the folder takes no file or is full."""
+        try:
+            with tempfile.TemporaryFile(dir=self.made(), buffering=0) as file:
+                file.write(b"\n")
+        except OSError as error:
+            return error
+        return None
 
     def explain(self, error: OSError) -> str:
         """Return a sentence on a failure to write here."""

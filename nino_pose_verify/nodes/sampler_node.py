@@ -43,11 +43,9 @@ class SamplerNode(TickingNode):
         if not (settings.gripper_frame or settings.pose_topic or settings.robot_model):
             raise InputError("set gripper_frame to the gripper's tf frame, or set pose_topic.")
         self._listener = Listener(self, settings)
+        tree = new_tree(settings.tf_backend)
         self._robot = RobotSource(
-            self._listener.settings,
-            live=True,
-            tree=new_tree(settings.tf_backend),
-            record=self._put_out,
+            self._listener.settings, live=True, tree=tree, record=self._put_out
         )
         self._sampler = self._robot.sampler
         self._fault = Fault()
@@ -70,10 +68,10 @@ class SamplerNode(TickingNode):
         self._sample(final=False)
         if self._diagnostics.due:
             self._robot.keep_last(RECENT_NS)
-            statuses = {"tf": self._tf_status(), "files": self._files_status()}
-            self._diagnostics.publish(statuses)
-            for part, status in statuses.items():
-                self._diagnostics.log(part, status)
+            counts, in_force = self._sampler.counts, self._sampler.reference.in_force
+            tf = Status(*self._tf_state(), {"reference_frame": in_force, **asdict(counts)})
+            self._counted = replace(counts)
+            self._diagnostics.publish({"tf": tf, "files": self._files_status()}, ("tf", "files"))
 
     def finish(self) -> int:
         """Sample and record what is still waiting."""
@@ -155,12 +153,6 @@ class SamplerNode(TickingNode):
             gaze = resolve_gaze_convention(settings.gaze_frame, settings.gaze_frame_convention)
             line += f"; gaze {settings.gaze_frame!r} as {gaze}"
         self.get_logger().info(printable(line))
-
-    def _tf_status(self) -> Status:
-        counts, in_force = self._sampler.counts, self._sampler.reference.in_force
-        level, message = self._tf_state()
-        self._counted = replace(counts)
-        return Status(level, message, {"reference_frame": in_force, **asdict(counts)})
 
     def _tf_state(self) -> tuple[Level, str]:
         sampler, before = self._sampler, self._counted

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 from nino_pose_verify.formats.bags.topics import TF
-from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.topics.publishers import Playout
 from nino_pose_verify.sim.settings import SimSettings
@@ -48,10 +48,8 @@ class SimNode(TickingNode):
             return
         now_ns = time.monotonic_ns() + self._zero_ns
         while self._queued_until_ns <= now_ns:
-            start_ns, self._queued_until_ns = (
-                self._queued_until_ns,
-                self._queued_until_ns + _AHEAD_NS,
-            )
+            start_ns = self._queued_until_ns
+            self._queued_until_ns += _AHEAD_NS
             self._playout.enqueue(self._simulator.between(start_ns, self._queued_until_ns))
         self._playout.publish_until(now_ns)
         self.done = now_ns >= self._simulator.end_ns
@@ -68,14 +66,11 @@ class SimNode(TickingNode):
             self._start_at_s = min(self._start_at_s, now_s + _SETTLE_S)
         if now_s < self._start_at_s:
             return
-        simulator = self._simulator
         if not self._stamp_is_given:
-            self._simulator = simulator = Simulator(
-                replace(simulator.settings, start_stamp_s=time.time())
+            self._simulator = Simulator(
+                replace(self._simulator.settings, start_stamp_s=time.time())
             )
-            self._zero_ns = time.time_ns() - time.monotonic_ns()
-        else:
-            self._zero_ns = to_ns(simulator.settings.start_stamp_s) - time.monotonic_ns()
-        self._queued_until_ns = simulator.start_ns
-        length_s = (simulator.end_ns - simulator.start_ns) / NS_PER_S
-        self.get_logger().info(f"publishing for {length_s:.1f} s")
+        self._queued_until_ns = self._simulator.start_ns
+        now_ns = self._simulator.start_ns if self._stamp_is_given else time.time_ns()
+        self._zero_ns = now_ns - time.monotonic_ns()
+        self.get_logger().info(f"publishing for {self._simulator.duration_s:.1f} s")

@@ -8,19 +8,16 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import rclpy
-from rclpy.context import Context
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
-from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import to_ns
 from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.nodes.base import spin_until, temporary_node
 
 WAIT_S = 5.0
 #: The first subscriber may be a recorder, so the controller gets this long to be discovered too.
@@ -37,7 +34,7 @@ def read_joint_positions(topic: str, names: Sequence[str]) -> dict[str, float]:
 
     with _node(topic) as node:
         node.create_subscription(JointState, topic, take, qos_profile_sensor_data)
-        if not _spin_until(node, lambda: found.keys() >= set(names), WAIT_S):
+        if not spin_until(node, lambda: found.keys() >= set(names), WAIT_S):
             missing = listing(name for name in names if name not in found)
             raise InputError(
                 f"{topic} gave no position for {missing} in {WAIT_S:g} s, so nothing was sent. "
@@ -55,7 +52,7 @@ def publish_trajectory(topic: str, trajectory: Trajectory, last_check: Callable[
     ]
     with _node(topic) as node:
         publisher = node.create_publisher(JointTrajectory, topic, 1)
-        if not _spin_until(node, lambda: publisher.get_subscription_count() > 0, WAIT_S):
+        if not spin_until(node, lambda: publisher.get_subscription_count() > 0, WAIT_S):
             raise InputError(
                 f"nothing subscribes to {topic} as a JointTrajectory, so nothing was sent. "
                 "Start the controller, or look up its topic with 'ros2 topic list -t'."
@@ -70,25 +67,10 @@ def publish_trajectory(topic: str, trajectory: Trajectory, last_check: Callable[
 
 @contextlib.contextmanager
 def _node(topic: str) -> Iterator[Any]:
-    context = Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node("nino_plan", context=context, start_parameter_services=False)
     try:
-        yield node
+        with temporary_node("nino_plan") as node:
+            yield node
     except InvalidTopicNameException:
         raise InputError(
             f"{topic!r} is no ROS topic name, so nothing was sent. Use letters, digits, _ and /."
         ) from None
-    finally:
-        node.destroy_node()
-        context.try_shutdown()
-
-
-def _spin_until(node: Any, done: Callable[[], bool], timeout_s: float) -> bool:
-    executor = SingleThreadedExecutor(context=node.context)
-    executor.add_node(node)
-    deadline_s = time.monotonic() + timeout_s
-    while not done() and time.monotonic() < deadline_s:
-        executor.spin_once(timeout_sec=0.05)
-    executor.shutdown()
-    return done()

@@ -23,7 +23,7 @@ from nino_pose_verify.report.document import (
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings.parameter_files import format_parameter_file
-from nino_pose_verify.wording import DEG, MM, Unit
+from nino_pose_verify.wording import DEG, MM, MS, Unit, paragraphs
 
 CALIBRATION_FILE = "calibration.yaml"
 _VALUES = (
@@ -36,7 +36,6 @@ _VALUES = (
 #: What the file holds. The clock offset belongs to one recording, and is not among them.
 SAVED_SETTINGS = (*_VALUES, "mocap_units", "calibration_source", "calibrated_for")
 
-_MS = Unit("ms", 1000.0)
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2
 _SUSPECTS = (
@@ -98,7 +97,7 @@ def calibration_summary(result: CalibrationResult) -> str:
             finding_lines(result.findings) or [_SUSPECTS],
             _errors_table(result).lines(),
         ]
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return paragraphs(blocks)
 
 
 def _uncertainty_entry(sure: CalibrationUncertainty) -> dict[str, Any]:
@@ -158,14 +157,14 @@ def _cells(unit: Unit, values: Iterable[float], intervals: tuple[float, ...] | N
 
 def _time_lines(result: CalibrationResult) -> list[str]:
     settings, sure = result.settings, result.uncertainty
-    delay = f"{_MS.fixed(settings.mocap_delay_s, 1)} ms (not fitted)"
+    delay = f"{MS.fixed(settings.mocap_delay_s, 1)} ms (not fitted)"
     if sure.mocap_delay_s is not None:
-        delay = f"{_cells(_MS, [settings.mocap_delay_s], (sure.mocap_delay_s,))[0]} ms"
+        delay = f"{_cells(MS, [settings.mocap_delay_s], (sure.mocap_delay_s,))[0]} ms"
     lines = [f"Delay: {delay}"]
     if sure.mocap_clock_offset_s is not None:
         lines.append(
             f"Clock offset: {settings.mocap_clock_offset_s:.4f} s +/- "
-            f"{_MS.amount(sure.mocap_clock_offset_s)}. It includes the delay and holds for this "
+            f"{MS.amount(sure.mocap_clock_offset_s)}. It includes the delay and holds for this "
             "recording only, so it is not saved."
         )
     return lines
@@ -179,21 +178,14 @@ def _uncertainty_line(result: CalibrationResult) -> str:
 
 
 def _errors_table(result: CalibrationResult) -> Table:
-    rows = []
-    for name, unit, residual, held_out in (
-        ("Position", MM, result.residual.position_error_m, result.held_out.position_error_m),
-        (
-            "Orientation",
-            DEG,
-            result.residual.orientation_error_rad,
-            result.held_out.orientation_error_rad,
-        ),
-    ):
-        rows += [
-            [f"{name} ({unit.name})", kind, *unit.numbers([errors.rmse, errors.p95, errors.max])]
-            for kind, errors in (("in-sample", residual), ("held-out", held_out))
-            if errors
-        ]
+    fits = {"in-sample": result.residual, "held-out": result.held_out}
+    shifts = [("Position", MM, kind, fit.position_error_m) for kind, fit in fits.items()]
+    turns = [("Orientation", DEG, kind, fit.orientation_error_rad) for kind, fit in fits.items()]
+    rows = [
+        [f"{name} ({unit.name})", kind, *unit.numbers([each.rmse, each.p95, each.max])]
+        for name, unit, kind, each in (*shifts, *turns)
+        if each
+    ]
     return Table(["Error", "", "rmse", "p95", "max"], rows, text_columns=2)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from nino_pose_verify.doctor import Examination
 from nino_pose_verify.doctor.tf_health import EdgeSummary
 from nino_pose_verify.errors import listing
-from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.kinds import changed_values
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.wording import counted
 
@@ -51,28 +51,25 @@ def doctor_document(examination: Examination) -> dict[str, Any]:
             edge.child: {"parents": edge.parents, "rate_hz": edge.timing and edge.timing.rate_hz}
             for edge in examination.edges
         },
-        "candidates": {choice.setting: choice.candidates for choice in examination.choices},
+        "candidates": examination.choices,
         "settings": examination.settings.as_dict(),
     }
 
 
 def starter_file(examination: Examination) -> str:
     """Return the settings given so far, with a first candidate for each open choice."""
-    defaults = specs(examination.settings)
-    given = examination.settings.as_dict()
-    values = {name: value for name, value in given.items() if value != defaults[name].default}
+    values = changed_values(examination.settings)
     comments = ["A parameter file to start from. Check each value before you rely on it."]
-    for choice in examination.choices:
+    for setting, candidates in examination.choices.items():
         # Any end of the tree could be a marker body, so none is proposed.
-        if choice.setting != "mocap_frame":
-            values[choice.setting] = choice.candidates[0]
-        if len(choice.candidates) > 1 or choice.setting == "mocap_frame":
-            comments.append(f"Candidates for {choice.setting}: {listing(choice.candidates, 30)}.")
+        if setting != "mocap_frame":
+            values[setting] = candidates[0]
+        if len(candidates) > 1 or setting == "mocap_frame":
+            comments.append(f"Candidates for {setting}: {listing(candidates, 30)}.")
     if "position_tolerance_m" not in values:
         comments.append("The tolerances suit hobby servos. Set the ones that your task needs.")
-    return format_parameter_file(
-        {**values, **{k: values.get(k, v) for k, v in _PROPOSED.items()}}, comments
-    )
+    proposed = {name: value for name, value in _PROPOSED.items() if name not in values}
+    return format_parameter_file(values | proposed, comments)
 
 
 def tree_drawing(edges: Sequence[EdgeSummary]) -> list[str]:

@@ -23,8 +23,8 @@ from nino_pose_verify.data.results import (
     TargetDistance,
     VerificationResult,
 )
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.report.spreadsheets import pose_values
 from nino_pose_verify.report.terminal import headline
 
 FORMAT_VERSION = 1
@@ -83,6 +83,13 @@ def json_ready(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [json_ready(item) for item in value]
     return value
+
+
+def pose_values(pose: Pose | None, position_only: bool = False) -> Floats:
+    """Return x, y, z, qx, qy, qz, qw, with NaN for what was not measured."""
+    if pose is None:
+        return np.full(7, np.nan)
+    return np.where(np.arange(7) < (3 if position_only else 7), pose.as_values(), np.nan)
 
 
 def statistics_entry(errors: ErrorStatistics | None) -> dict[str, float] | None:

@@ -8,8 +8,6 @@ from pathlib import Path
 
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.report.document import result_document
-from nino_pose_verify.report.html.page import report_html
-from nino_pose_verify.report.spreadsheets import errors_csv, observations_csv
 from nino_pose_verify.report.suggestion import SUGGESTION_FILE, suggested_settings, suggestion_text
 from nino_pose_verify.report.terminal import REPORT_FILE
 
@@ -22,6 +20,9 @@ def write_results(result: VerificationResult, folder: Path) -> None:
 
     Each replaces any file of its name, so claim the folder first.
     """
+    from nino_pose_verify.report.html.page import report_html
+    from nino_pose_verify.report.spreadsheets import errors_csv, observations_csv
+
     write_document(result, folder)
     _write_whole(folder / "errors.csv", errors_csv(result))
     write_text(folder / "observations.csv", observations_csv(result))

@@ -13,7 +13,7 @@ from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.plan import Plan
 from nino_pose_verify.report.tables import Table
-from nino_pose_verify.wording import DEG, MM, Unit
+from nino_pose_verify.wording import DEG, MM, Unit, paragraphs
 
 _GIMBAL_LOCK_PITCH_DEG = 85.0
 _PLAIN = Unit("", 1.0)
@@ -40,7 +40,7 @@ def fk_text(document: Mapping[str, Any]) -> str:
         [*_pose_lines(link["step"]), _line(f"in {link['in']}, at (m)", link["position_m"])]
         for link in document.get("links", ())
     ]
-    return "\n\n".join("\n".join(block) for block in [*blocks, _pose_lines(document)])
+    return paragraphs([*blocks, _pose_lines(document)])
 
 
 def plan_text(plan: Plan, arm: Arm, chain: KinematicChain) -> str:

@@ -12,8 +12,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Outcome
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.formats.tables.cells import spreadsheet_text
-from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.report.document import pose_values
 from nino_pose_verify.report.number_rows import csv_lines, decimal_cells, integer_cells, text_cells
 
 _ROWS_AT_ONCE = 8192
@@ -79,13 +78,6 @@ def observations_csv(result: VerificationResult) -> str:
         names = [spreadsheet_text(_one_line(name)) for name in (hold.label, targets.get(index, ""))]
         writer.writerow([*names, hold.stamp_ns, *map(_cell, numbers)])
     return text.getvalue()
-
-
-def pose_values(pose: Pose | None, position_only: bool = False) -> Floats:
-    """Return x, y, z, qx, qy, qz, qw, with NaN for what was not measured."""
-    if pose is None:
-        return np.full(7, np.nan)
-    return np.where(np.arange(7) < (3 if position_only else 7), pose.as_values(), np.nan)
 
 
 def target_names(result: VerificationResult) -> dict[int, str]:

@@ -16,7 +16,7 @@ from nino_pose_verify.report.suggestion import (
 )
 from nino_pose_verify.report.tables import Table, statistics_table, targets_table
 from nino_pose_verify.settings.parameter_files import format_value
-from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, words
+from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
 
 REPORT_FILE = "report.html"
 _MOST_LISTED = 8
@@ -69,15 +69,16 @@ def sample_noun(result: VerificationResult) -> str:
 def summary(result: VerificationResult, folder: Path | None) -> str:
     """Return the verdict, why, the figures and the next step. ``folder`` holds the files."""
     verdict = [headline(result), *(f"  {reason}" for reason in result.reasons)]
+    missed = joined(missed_holds(result), _MOST_LISTED)
     blocks = (
         verdict,
         finding_lines(result.findings),
         statistics_table(result).lines(),
         _target_lines(result),
-        [_samples_line(result), *_check_lines(result), *_missed_hold_lines(result)],
+        [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
         [f"Next: {_next_step(result, folder)}", _files_line(folder)],
     )
-    return "\n\n".join("\n".join(block) for block in blocks if block)
+    return paragraphs(blocks)
 
 
 def finding_lines(findings: Sequence[Finding]) -> list[str]:
@@ -144,8 +145,7 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
 
 def comparison_table(rows: Sequence[tuple[str, VerificationResult | str]]) -> str:
     """Return a line for each named recording. A text in place of a result is its error."""
-    results = [result for _, result in rows if not isinstance(result, str)]
-    statistics = {result.settings.judged_statistic for result in results}
+    statistics = {r.settings.judged_statistic for _, r in rows if not isinstance(r, str)}
     statistic = statistics.pop() if len(statistics) == 1 else "error"
     header = ["Recording", "Verdict", f"{statistic} (mm)", f"{statistic} (deg)", "Compared"]
     cells = [[name, *_comparison_cells(result)] for name, result in rows]
@@ -214,13 +214,9 @@ def _check_lines(result: VerificationResult) -> list[str]:
     parts = []
     for outcome in ("pass", "fail", "inconclusive", "not_tested"):
         names = [check.name for check in result.checks if check.outcome == outcome]
-        which = (
-            ""
-            if outcome == "pass" or len(names) == len(result.checks)
-            else f" ({', '.join(names)})"
-        )
         if names:
-            parts.append(f"{len(names)} {words(outcome)}{which}")
+            listed = outcome != "pass" and len(names) < len(result.checks)
+            parts.append(f"{len(names)} {words(outcome)}" + f" ({', '.join(names)})" * listed)
     return ["Checks: " + ", ".join(parts)] if parts else []
 
 
@@ -228,11 +224,6 @@ def _target_lines(result: VerificationResult) -> list[str]:
     lines = targets_table(result, _MOST_LISTED).lines()
     rest = len(result.targets) - _MOST_LISTED
     return [*lines, f"and {rest} more in the report"] if rest > 0 else lines
-
-
-def _missed_hold_lines(result: VerificationResult) -> list[str]:
-    missed = missed_holds(result)
-    return [f"Mocap missed {joined(missed, _MOST_LISTED)}."] if missed else []
 
 
 def missed_holds(result: VerificationResult) -> list[str]:

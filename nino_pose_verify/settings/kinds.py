@@ -64,10 +64,18 @@ def setting(default: Any, kind: Kind, group: str, help: str) -> Any:
     return dataclasses.field(default=default, metadata={"kind": kind, "group": group, "help": help})
 
 
-def specs(settings_class: Any) -> dict[str, Spec]:
-    """Return the settings that a class declares, by name."""
-    fields = dataclasses.fields(settings_class)
+def specs(*settings_classes: Any) -> dict[str, Spec]:
+    """Return the settings that the classes declare, by name."""
+    fields = (field for each in settings_classes for field in dataclasses.fields(each))
     return {field.name: Spec(field.name, field.default, **field.metadata) for field in fields}
+
+
+def changed_values(settings: Any) -> dict[str, Any]:
+    """Return the settings that are not at their default."""
+    values = dataclasses.asdict(settings)
+    return {
+        name: values[name] for name, spec in specs(settings).items() if values[name] != spec.default
+    }
 
 
 def convert_fields(settings: Any) -> None:

@@ -21,6 +21,12 @@ from nino_pose_verify.settings.kinds import (
 from nino_pose_verify.sim.faults import FAULTS, Fault, parse_fault
 
 RUN, ROBOT, MOCAP = "Simulated run", "Simulated robot", "Simulated mocap"
+#: The values of `Settings` by which a simulated run is judged, unless the user gives others.
+JUDGED = {
+    "position_tolerance_m": 0.005,
+    "orientation_tolerance_deg": 2.0,
+    "test_conditions": "Simulated.",
+}
 
 
 # fmt: off

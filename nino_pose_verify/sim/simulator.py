@@ -49,7 +49,8 @@ class Simulator:
         self.settings = settings = settings or SimSettings()
         self.robot = Robot(settings)
         self.start_ns = to_ns(settings.start_stamp_s)
-        self.end_ns = self.start_ns + to_ns(settings.duration_s or self.robot.motion.duration_s)
+        self.duration_s = settings.duration_s or self.robot.motion.duration_s
+        self.end_ns = self.start_ns + to_ns(self.duration_s)
         jitter = settings.feedback_jitter_s * settings.tf_rate_hz
         self._robot_ticks = _Ticks(settings.tf_rate_hz, jitter)
         self._mocap_ticks = _Ticks(

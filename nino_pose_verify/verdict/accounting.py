@@ -33,14 +33,13 @@ def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
     to_judge = to_judge | (rows.outcome == Outcome.WRONG_FRAME)
     seconds = samples.weights.seconds(to_judge)
     total_s = seconds.sum() + silent * rows.period_ns / NS_PER_S
+    compared_s = seconds[rows.compared[to_judge]].sum()
     return SampleCounts(
         total=len(rows) + silent,
         compared=int(tally[Outcome.COMPARED]),
         skipped=skipped,
         judged=int(samples.judged.sum()),
-        coverage=round(float(seconds[rows.compared[to_judge]].sum() / total_s), 12)
-        if total_s
-        else 0.0,
+        coverage=round(float(compared_s / total_s), 12) if total_s else 0.0,
     )
 
 
@@ -101,8 +100,5 @@ def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> str:
         return "Record for longer."
     reason = max(counts.skipped, key=counts.skipped.__getitem__)
     most = f"{counts.skipped[reason]} samples were skipped as {reason}. {_REMEDIES[reason]}"
-    return (
-        f"{most} {spans}"
-        if reason in ("no_mocap", "no_robot_pose") and not run_info.is_posture_table
-        else most
-    )
+    timed = reason in ("no_mocap", "no_robot_pose") and not run_info.is_posture_table
+    return f"{most} {spans}" if timed else most

@@ -85,7 +85,7 @@ def _reduce(rows: Comparison, group: Ints, label: str) -> Hold:
     measured = _median_pose(rows.measured[used]) if len(seen) else None
     calculated = rows.calculated[used]
     calculated = calculated[~np.isnan(calculated).any(axis=1)]
-    has_angle = not rows.run_info.position_only
+    oriented = None if rows.run_info.position_only else measured
     return Hold(
         label=label,
         start_s=float(rows.elapsed_s[group[0]]),
@@ -97,9 +97,7 @@ def _reduce(rows: Comparison, group: Ints, label: str) -> Hold:
         joints=_median_joints(rows.run_info.joint_names, rows.joints[used]),
         commanded_joints=_median_joints(rows.run_info.joint_names, rows.commands[used]),
         position_error_m=float(reported.distance_m(measured)) if measured else None,
-        orientation_error_rad=float(reported.angle_rad(measured))
-        if measured and has_angle
-        else None,
+        orientation_error_rad=float(reported.angle_rad(oriented)) if oriented else None,
     )
 
 

@@ -89,10 +89,7 @@ def decode_poses(
     if message_type in BODY_TYPES:
         return decode_bodies(message_type, topic, messages, ros1)
     if message_type not in POSE_SHAPES:
-        raise InputError(
-            f"{topic} is a {message_type}, which holds no stamped pose. "
-            f"Use a topic of one of these types: {listing(POSE_TYPES)}."
-        )
+        raise no_pose_error(topic, message_type)
     if not messages:
         return []
     width = POSE_SHAPES[message_type].pose_values
@@ -106,6 +103,14 @@ def decode_poses(
         poses[group.rows] = group.floats(pose, width)
     quaternion = poses[:, 3:] if width == 7 else None
     return [PoseStream(stamps_ns, poses[:, :3], quaternion, topic, frames=frames)]
+
+
+def no_pose_error(topic: str, message_type: str) -> InputError:
+    """Return the error for a topic that is of none of the `POSE_TYPES`."""
+    return InputError(
+        f"{topic} is a {message_type}, which holds no stamped pose. "
+        f"Use a topic of one of these types: {listing(POSE_TYPES)}."
+    )
 
 
 def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStream:

@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.process import run_node
+from nino_pose_verify.nodes.topics.diagnostics import DIAGNOSTICS
 
 
 class WatchNode(TickingNode):
@@ -17,7 +18,7 @@ class WatchNode(TickingNode):
     def __init__(self) -> None:
         super().__init__("watch")
         self._lines = 0
-        self.create_subscription(DiagnosticArray, "/diagnostics", self._show, 10)
+        self.create_subscription(DiagnosticArray, DIAGNOSTICS, self._show, 10)
         self.start_ticking()
 
     def _show(self, array: DiagnosticArray) -> None:

@@ -49,7 +49,7 @@ RECORD = Argument("record", "Record a bag under output_dir, with the settings be
 
 def setting_arguments(*settings_classes: type) -> list[Argument]:
     """Return an argument for each setting of the classes."""
-    return [Argument(name, _help(spec)) for name, spec in _specs(settings_classes).items()]
+    return [Argument(name, _help(spec)) for name, spec in specs(*settings_classes).items()]
 
 
 def refuse_unknown(names: Iterable[str], declared: Sequence[Argument]) -> None:
@@ -90,17 +90,13 @@ class Given:
 
     def values(self, default_config: Path | None, *settings_classes: type) -> dict[str, Any]:
         """Return the settings that config, then calibration, then the arguments give."""
-        known = _specs(settings_classes)
+        known = specs(*settings_classes)
         config: Sequence[str | Path] = self.files("config") or list(filter(None, [default_config]))
         values = read_parameter_files([*config, *self.files("calibration")], known)
         for name, spec in known.items():
             if self.text(name):
                 values[name] = _converted(spec, self.text(name))
         return values
-
-
-def _specs(settings_classes: Iterable[type]) -> dict[str, Spec]:
-    return {name: spec for each in settings_classes for name, spec in specs(each).items()}
 
 
 def _help(spec: Spec) -> str:

@@ -12,6 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.process import run_node
+from nino_pose_verify.nodes.topics.diagnostics import DIAGNOSTICS
 
 _LONGEST_WAIT_S = 120.0
 #: Publishers are matched with subscriptions one by one.
@@ -40,7 +41,7 @@ class GateNode(TickingNode):
             kind = importlib.import_module("rosbag2_interfaces.srv").Resume
             self._player = self.create_client(kind, service)
             self._without_clock = {node for node, *_ in self._awaited}
-            self.create_subscription(DiagnosticArray, "/diagnostics", self._note_clock, 10)
+            self.create_subscription(DiagnosticArray, DIAGNOSTICS, self._note_clock, 10)
         self.start_ticking()
 
     def tick(self) -> None:

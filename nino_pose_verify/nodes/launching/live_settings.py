@@ -9,31 +9,35 @@ from typing import Any
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model
-from nino_pose_verify.nodes.launching.demo_settings import JUDGED, SIMULATED
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
-from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.settings import JUDGED, SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
 _TOPIC_NAME = re.compile(r"(/[A-Za-z_]\w*)+", re.ASCII)
 
 
+#: As in a lab, the demo's mocap has its own origin, markers off the gripper, and late stamps.
+_SIMULATED: dict[str, Any] = {
+    "motion": "procedure",
+    "true_mocap_in_reference": (1.2, -0.4, 0.05, 0.0, 0.0, 0.28, 0.96),
+    "true_gripper_in_body": (0.02, -0.01, 0.04, 0.0, 0.6, 0.0, 0.8),
+    "true_mocap_delay_s": 0.012,
+}
+_JUDGED = {"sample_rate_hz": 50.0, "pose_convention": "rep103", **JUDGED}
+
+
 def node_settings(values: Mapping[str, Any]) -> Settings:
     """Return the settings in force, or raise for what the nodes cannot start without."""
     settings = Settings.from_values(values)
-    missing = [
-        example
-        for example, given in (
-            (
-                "gripper_frame:=FRAME",
-                settings.gripper_frame or settings.pose_topic or settings.robot_model,
-            ),
-            ("pose_convention:=rep103", settings.pose_convention),
-            ("position_tolerance_m:=0.01", settings.position_tolerance_m),
-        )
-        if not given
-    ]
-    if missing:
+    needed = {
+        "gripper_frame:=FRAME": settings.gripper_frame
+        or settings.pose_topic
+        or settings.robot_model,
+        "pose_convention:=rep103": settings.pose_convention,
+        "position_tolerance_m:=0.01": settings.position_tolerance_m,
+    }
+    if missing := [example for example, given in needed.items() if not given]:
         raise InputError(
             f"settings without a default are not set. Give values as in {' '.join(missing)}, "
             "or put them in a parameter file and name it with config:=FILE."
@@ -49,17 +53,18 @@ def node_settings(values: Mapping[str, Any]) -> Settings:
 def demo_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
     """Return the simulator's parameters, and settings that suit it where ``values`` set none."""
     given = {name: value for name, value in values.items() if name in specs(SimSettings)}
-    simulated = {**SIMULATED, **given}
+    simulated = {**_SIMULATED, **given}
     if given.get("trajectory") and "motion" not in given:
         del simulated["motion"]
     simulator = Simulator(SimSettings(**simulated))
     if simulator.settings.needs_table:
         raise InputError(
-            "that is a fault of tables, and ROS messages hold no Euler angles. "
-            "Try it with 'nino-verify simulate'."
+            f"{' '.join(simulator.settings.fault)} is a fault of tables, and ROS messages hold no "
+            "Euler angles. Try it with 'nino-verify simulate'."
         )
     judged = {name: value for name, value in values.items() if name not in given}
-    return simulated, node_settings({**simulator.true_settings(), **JUDGED, **judged})
+    simulated = {name: getattr(simulator.settings, name) for name in simulated}
+    return simulated, node_settings({**simulator.true_settings(), **_JUDGED, **judged})
 
 
 def check_topic(topic: str, source: str) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -12,6 +12,7 @@ from rclpy.node import Node
 from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.wording import printable
 
+DIAGNOSTICS = "/diagnostics"
 _PERIOD_S = 1.0
 _REPEAT_WARNING_S = 10.0
 #: Discovery and the drivers' own start can take this long, so until then nothing is logged.
@@ -23,7 +24,7 @@ class Diagnostics:
 
     def __init__(self, node: Node, hardware_id: str) -> None:
         self._node, self._hardware_id = node, hardware_id
-        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._publisher = node.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._due_s = time.monotonic() + _PERIOD_S
         self._log_from_s = time.monotonic() + _START_UP_S
         self._warned_at_s: dict[str, float] = {}
@@ -33,14 +34,16 @@ class Diagnostics:
         """Whether it is time to publish."""
         return time.monotonic() >= self._due_s
 
-    def publish(self, statuses: Mapping[str, Status]) -> None:
-        """Publish each status under ``node: part``."""
+    def publish(self, statuses: Mapping[str, Status], logged: Collection[str]) -> None:
+        """Publish each status under ``node: part``, and log those of some parts."""
         self._due_s = max(self._due_s + _PERIOD_S, time.monotonic() + _PERIOD_S / 2)
         array = DiagnosticArray(status=[self._message(*item) for item in statuses.items()])
         array.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(array)
+        for part in logged:
+            self._log(part, statuses[part])
 
-    def log(self, part: str, status: Status) -> None:
+    def _log(self, part: str, status: Status) -> None:
         """Warn every 10 s while a status is not OK, and say when it is OK again."""
         now_s, warned_at_s = time.monotonic(), self._warned_at_s.get(part)
         line = printable(f"{part}: {status.message}")

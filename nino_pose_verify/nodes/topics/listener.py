@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 
 from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
 from nino_pose_verify.errors import InputError
@@ -34,6 +35,18 @@ EVERY_POSE = "_all"
 _POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
 
 
+def robot_subscriptions(node: Node, settings: Settings) -> dict[Role, PolledSubscription]:
+    """Subscribe to tf, and to the model and the joints where the settings want them."""
+    wanted: dict[Role, tuple[str, str, QoSProfile]] = {
+        "tf_static": (TF_STATIC, TF_MESSAGE, LATCHED),
+        "tf": (TF, TF_MESSAGE, RELIABLE),
+        "robot_description": ("" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
+        "joints": (settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
+        "joint_commands": (settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
+    }
+    return {role: PolledSubscription(node, *how) for role, how in wanted.items() if how[0]}
+
+
 class Listener:
     """Subscribes to tf, the robot's model and joints, and the pose topics that it is told to."""
 
@@ -48,17 +61,7 @@ class Listener:
         self._next = with_model(Recording(LIVE_SYSTEM, "bag"), settings)
         if self._next.model:
             ModelChain(self._next.model, settings, TfTree())  # Raises if it lacks the gripper.
-        self._subscriptions: dict[Role, PolledSubscription] = {}
-        role: Role
-        for role, topic, message_type, qos in (
-            ("tf_static", TF_STATIC, TF_MESSAGE, LATCHED),
-            ("tf", TF, TF_MESSAGE, RELIABLE),
-            ("robot_description", "" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
-            ("joints", settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
-            ("joint_commands", settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
-        ):
-            if topic:
-                self._subscriptions[role] = PolledSubscription(node, topic, message_type, qos)
+        self._subscriptions = robot_subscriptions(node, settings)
         self.tf_topic = self._subscriptions["tf"].topic
         self.follow(())
 

@@ -12,8 +12,8 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
-from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.messages.decode import POSE_TYPES
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.messages.decode import POSE_TYPES, no_pose_error
 
 #: Enough for several seconds in which the node gets no time to run.
 DEPTH = 4000
@@ -76,19 +76,19 @@ class PoseSubscription:
         self._node = node
         self._polled: PolledSubscription | None = None
         self._search_at_s = 0.0
-        self._obstacle: InputError | None = None
+        self._obstacle = ""
 
     def take(self) -> list[bytes]:
         """Return the new messages. Raise InputError while the topic is of no usable type."""
         if self._polled is None and time.monotonic() >= self._search_at_s:
             self._search_at_s = time.monotonic() + _SEARCH_EVERY_S
             try:
-                self._obstacle = None
+                self._obstacle = ""
                 self._subscribe()
             except InputError as error:
-                self._obstacle = error
+                self._obstacle = str(error)
         if self._obstacle:
-            raise InputError(str(self._obstacle))
+            raise InputError(self._obstacle)
         return self._polled.take() if self._polled else []
 
     def close(self) -> None:
@@ -103,10 +103,7 @@ class PoseSubscription:
             self._polled = PolledSubscription(self._node, self.topic, usable[0], BEST_EFFORT)
             self.type = usable[0]
         elif types:
-            raise InputError(
-                f"{self.topic} is a {types[0]}, which holds no stamped pose. "
-                f"Use a topic of one of these types: {listing(POSE_TYPES)}."
-            )
+            raise no_pose_error(self.topic, types[0])
 
 
 def why_quiet(node: Node, topic: str) -> str:

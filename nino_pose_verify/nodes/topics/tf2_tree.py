@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.duration import Duration
@@ -43,12 +41,7 @@ class Tf2Tree(TfTree):
         oldest = [edge.stamps_ns[0] for edge in edges.values() if not edge.static]
         zero_ns = int(min(oldest, default=stamps_ns.min())) - NS_PER_S
         for child, edge in edges.items():
-            if edge.static:
-                self._feed(self._buffer.set_transform_static, child, edge, np.zeros(1, int), 0)
-            else:
-                where = bracket(edge.stamps_ns, stamps_ns)
-                rows = np.array(sorted({*where.before.tolist(), *where.after.tolist()}))
-                self._feed(self._buffer.set_transform, child, edge, rows, zero_ns)
+            self._feed(child, edge, stamps_ns, zero_ns)
         values = []
         for stamp_ns in (stamps_ns - zero_ns).tolist():
             found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=stamp_ns))
@@ -63,21 +56,19 @@ class Tf2Tree(TfTree):
         self._static_in_buffer.update(static)
         self._buffer.clear()
 
-    def _feed(
-        self,
-        insert: Callable[[TransformStamped, str], None],
-        child: str,
-        edge: Edge,
-        rows: Ints,
-        zero_ns: int,
-    ) -> None:
+    def _feed(self, child: str, edge: Edge, stamps_ns: Ints, zero_ns: int) -> None:
+        if edge.static:
+            insert, rows, zero_ns = self._buffer.set_transform_static, [0], 0
+        else:
+            insert, where = self._buffer.set_transform, bracket(edge.stamps_ns, stamps_ns)
+            rows = sorted({*where.before.tolist(), *where.after.tolist()})
         message = self._message
         header, p, q = message.header, message.transform.translation, message.transform.rotation
         message.child_frame_id = child
         for stamp_ns, parent, values in zip(
             (edge.stamps_ns[rows] - zero_ns).tolist(),
             edge.parent_index[rows].tolist(),
-            edge.poses[rows].as_values().tolist(),
+            edge.poses[np.array(rows)].as_values().tolist(),
             strict=True,
         ):
             header.stamp.sec, header.stamp.nanosec = divmod(stamp_ns, NS_PER_S)

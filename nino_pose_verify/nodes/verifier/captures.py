@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.comparison import NO_ROWS, Comparison
 from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.settings import Settings
@@ -26,7 +26,7 @@ _HELD_S = 1.0
 class _Request:
     answer: Callable[[Hold | str], None]
     give_up_at_s: float
-    rows: list[Comparison] = field(default_factory=list)
+    rows: Comparison
     obstacle: str = "no sample came"
 
 
@@ -40,7 +40,7 @@ class Captures:
 
     def request(self, answer: Callable[[Hold | str], None]) -> None:
         """Capture the next posture that the robot holds."""
-        self._requests.append(_Request(answer, time.monotonic() + _PATIENCE_S))
+        self._requests.append(_Request(answer, time.monotonic() + _PATIENCE_S, NO_ROWS))
 
     def add(self, rows: Comparison, settings: Settings) -> None:
         """Take the new rows, also if there are none, and answer what can be answered."""
@@ -60,8 +60,8 @@ class Captures:
             self._requests = [other for other in self._requests if other is not request]
 
     def _held(self, request: _Request, new: Comparison, settings: Settings) -> Hold | None:
-        request.rows = [Comparison.concatenate([*request.rows, new], new.run_info)]
-        settled, holds = find_holds(request.rows[0], settings)
+        request.rows = Comparison.concatenate([request.rows, new], new.run_info)
+        settled, holds = find_holds(request.rows, settings)
         if not (holds and settled[-1] and holds[-1].duration_s >= _HELD_S):
             request.obstacle = "the robot did not settle"
             return None

@@ -12,6 +12,7 @@ from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.subscriptions import RELIABLE
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import DEG, MM
 
 
 class ErrorTopics:
@@ -27,8 +28,8 @@ class ErrorTopics:
     def publish(self, rows: Comparison, settings: Settings) -> None:
         """Publish the compared rows, and draw all that are in the compared frame."""
         for publisher, errors in (
-            (self._position, rows.position_error_m * 1000),
-            (self._orientation, np.degrees(rows.orientation_error_rad)),
+            (self._position, rows.position_error_m * MM.scale),
+            (self._orientation, rows.orientation_error_rad * DEG.scale),
         ):
             if publisher.get_subscription_count():
                 for error in errors[~np.isnan(errors)].tolist():

@@ -57,10 +57,8 @@ class VerifierInputs:
         every_pose = self._samples.topic + EVERY_POSE
         self._every_pose = PolledSubscription(node, every_pose, POSE_STAMPED, RELIABLE)
         self._has_every_pose = False
-        self._own_topics = {self._samples.topic, every_pose}
-        self._own_topics |= {
-            resolved(node, t) for t in ("pose_sampler/scene_pose", "~/measured_pose")
-        }
+        others = (resolved(node, t) for t in ("pose_sampler/scene_pose", "~/measured_pose"))
+        self._own_topics = {self._samples.topic, every_pose, *others}
         self._refuse_at_once()
         self._faults = {"robot": Fault(), "mocap": Fault()}
         self.pipeline = Pipeline(
@@ -72,9 +70,8 @@ class VerifierInputs:
         # Raises for what is wrong with mocap on tf, whichever frames turn up.
         self.pipeline.mocap.add(Recording(LIVE_SYSTEM, "bag"), settings)
         self._mocap_topics: list[str] = []
-        self._robot_pulse = _Pulse(
-            max(_STOPPED_AFTER_S, 3 / (settings.sample_rate_hz or DEFAULT_RATE_HZ))
-        )
+        period_s = 1 / (settings.sample_rate_hz or DEFAULT_RATE_HZ)
+        self._robot_pulse = _Pulse(max(_STOPPED_AFTER_S, 3 * period_s))
         self._mocap_pulses = [_Pulse() for _ in self.pipeline.mocap.passes]
 
     @property
@@ -160,12 +157,10 @@ class VerifierInputs:
     def _refuse_at_once(self) -> None:
         """Raise for what is wrong whichever bodies turn up."""
         settings = self._settings
-        base = settings.has_base_body and (
-            settings.made_for.get("mocap_base_body") or "a base body"
-        )
-        if settings.mocap_frame:
-            base = settings.mocap_base_body
-        refuse_other_setup(settings, settings.mocap_frame, base or "")
+        base = settings.mocap_base_body
+        if settings.has_base_body and not settings.mocap_frame:
+            base = settings.made_for.get("mocap_base_body") or "a base body"
+        refuse_other_setup(settings, settings.mocap_frame, base)
         if settings.mocap_topic in self._own_topics:
             raise InputError(
                 f"mocap_topic {settings.mocap_topic!r} carries the robot's own pose, so the robot "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from concurrent.futures import Future as ThreadFuture
 from typing import Any
 
@@ -43,7 +42,12 @@ class VerifierNode(TickingNode):
 
     def __init__(self) -> None:
         super().__init__("pose_verifier")
-        settings = _with_tolerance(Settings.from_values(self.given_values(Settings)))
+        settings = Settings.from_values(self.given_values(Settings))
+        if settings.position_tolerance_m is None:
+            raise InputError(
+                "tolerances have no default. Set position_tolerance_m and, unless mocap gives "
+                "positions only, orientation_tolerance_deg."
+            )
         self.declare_settings(settings, _CHANGEABLE)
         self._inputs = VerifierInputs(self, settings)
         self._topics = ErrorTopics(self)
@@ -51,19 +55,16 @@ class VerifierNode(TickingNode):
         self._period: list[Comparison] = []
         self._period_is_shown = False
         self._said_source = ""
-        self._awaited: list[tuple[ThreadFuture[Any], Future]] = []
+        self._awaited: dict[ThreadFuture[Any], Future] = {}
         self.add_on_set_parameters_callback(self._set_parameters)
         # Reentrant, so that the timer goes on while a call waits.
         services = ReentrantCallbackGroup()
-        for name, serve in (
-            ("~/capture", self._capture),
-            ("~/reset", self._reset),
-            ("~/write_report", self._write_report),
-        ):
-            self.create_service(Trigger, name, serve, callback_group=services)
+        self.create_service(Trigger, "~/capture", self._capture, callback_group=services)
+        self.create_service(Trigger, "~/reset", self._reset, callback_group=services)
+        self.create_service(Trigger, "~/write_report", self._write_report, callback_group=services)
         self._folder = RunFolder(settings, "pose_verifier")
         self._work = Verification(settings, self._folder, self._inputs.pipeline)
-        self._work.check_folder()
+        self._work.files_status()  # Makes the folder.
         self.get_logger().info(printable(f"results go to {self._folder}"))
         self.start_ticking()
 
@@ -74,9 +75,8 @@ class VerifierNode(TickingNode):
             self._topics.publish(rows, self._work.settings)
             self._period = [rows] if self._period_is_shown else [*self._period, rows]
             self._period_is_shown = False
-        for entry in [entry for entry in self._awaited if entry[0].done()]:
-            self._awaited.remove(entry)
-            entry[1].set_result(None)
+        for running in [each for each in self._awaited if each.done()]:
+            self._awaited.pop(running).set_result(None)
         if self._inputs.mocap_source != self._said_source:
             self._said_source = self._inputs.mocap_source
             mocap = self._inputs.pipeline.mocap
@@ -110,25 +110,19 @@ class VerifierNode(TickingNode):
         }
         if work.pipeline.refusal or any(each.level == Level.STALE for each in sources.values()):
             rows, self._period = rows[:0], []
+        position = statuses.error_status(rows.position_error_m, Limit.position(settings), settings)
         turn = statuses.error_status(
             rows.orientation_error_rad, Limit.orientation(settings), settings
         )
         if rows.run_info.position_only and rows.compared.any():
             turn = Status(Level.WARN, "not tested: mocap gives positions only")
-        files = work.files_status()
-        self._diagnostics.publish(
-            {
-                **sources,
-                "position error": statuses.error_status(
-                    rows.position_error_m, Limit.position(settings), settings
-                ),
-                "orientation error": turn,
-                "verdict": statuses.verdict_status(work.judgement, work.findings, sources),
-                "files": files,
-            }
-        )
-        for part, status in {**sources, "files": files}.items():
-            self._diagnostics.log(part, status)
+        parts = {
+            "position error": position,
+            "orientation error": turn,
+            "verdict": statuses.verdict_status(work.judgement, work.findings, sources),
+            "files": work.files_status(),
+        }
+        self._diagnostics.publish(sources | parts, logged=(*sources, "files"))
 
     def _set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         values = {each.name: each.value for each in parameters if each.name in _CHANGEABLE}
@@ -141,51 +135,33 @@ class VerifierNode(TickingNode):
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    async def _capture(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    async def _capture(self, *_: object) -> Trigger.Response:
         answer = Future(executor=self.executor)
         self._work.captures.request(answer.set_result)
         outcome = await answer
         if not isinstance(outcome, Hold):
-            return self._answer(response, False, outcome)
+            return self._answer(False, outcome)
         try:
             self._work.write_captures()
         except OSError as error:
-            return self._answer(
-                response, False, f"{describe(outcome)}, but {self._folder.explain(error)}"
-            )
-        return self._answer(response, True, describe(outcome))
+            return self._answer(False, f"{describe(outcome)}, but {self._folder.explain(error)}")
+        return self._answer(True, describe(outcome))
 
-    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+    def _reset(self, *_: object) -> Trigger.Response:
         self._period, self._topics.markers = [], Markers()
         dropped = self._work.reset()
-        return self._answer(response, True, f"dropped {dropped} samples; the run starts again")
+        return self._answer(True, f"dropped {dropped} samples; the run starts again")
 
-    async def _write_report(
-        self, _: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        work = self._work.interim_report(self._inputs.description)
+    async def _write_report(self, *_: object) -> Trigger.Response:
+        running = in_background(self._work.interim_report(self._inputs.description))
+        self._awaited[running] = Future(executor=self.executor)
+        await self._awaited[running]
         try:
-            result, folder = await self._in_background(work)
+            result, folder = running.result()
         except OSError as error:
-            return self._answer(response, False, self._folder.explain(error))
-        return self._answer(response, True, f"{headline(result)}. Report: {folder / REPORT_FILE}")
+            return self._answer(False, self._folder.explain(error))
+        return self._answer(True, f"{headline(result)}. Report: {folder / REPORT_FILE}")
 
-    async def _in_background(self, work: Callable[[], Any]) -> Any:
-        running, ended = in_background(work), Future(executor=self.executor)
-        self._awaited.append((running, ended))
-        await ended
-        return running.result()
-
-    def _answer(self, response: Trigger.Response, success: bool, message: str) -> Trigger.Response:
-        response.success, response.message = success, printable(message)
-        self.get_logger().info(response.message)
-        return response
-
-
-def _with_tolerance(settings: Settings) -> Settings:
-    if settings.position_tolerance_m is None:
-        raise InputError(
-            "tolerances have no default. Set position_tolerance_m and, unless mocap gives "
-            "positions only, orientation_tolerance_deg."
-        )
-    return settings
+    def _answer(self, success: bool, message: str) -> Trigger.Response:
+        self.get_logger().info(printable(message))
+        return Trigger.Response(success=success, message=printable(message))

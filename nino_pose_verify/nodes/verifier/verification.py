@@ -38,7 +38,6 @@ class Verification:
         self.spool = Spool(folder.made)
         self.captures = Captures()
         self._folder, self._refused = folder, False
-        self._folder_error: OSError | None = None
         self._first_capture = 0
         self._judge_afresh()
 
@@ -75,19 +74,11 @@ class Verification:
         self._judge_afresh()
         return dropped
 
-    def check_folder(self) -> None:
-        """Make the folder, or note why that fails."""
-        try:
-            self._folder.try_writing()
-            self._folder_error = None
-        except OSError as error:
-            self._folder_error = error
-
     def files_status(self) -> Status:
-        """Return whether the results could be written now."""
-        self.check_folder()
+        """Make the folder, and return whether the results could be written there now."""
+        error = self._folder.write_error() or self.spool.error
         values = {"folder": self._folder, "samples_kept": len(self.spool)}
-        if error := self._folder_error or self.spool.error:
+        if error:
             message = f"{self._folder.explain(error)} Verification goes on in memory."
             return Status(Level.ERROR, message, values)
         return Status(Level.OK, f"results go to {self._folder}", values)
@@ -102,10 +93,10 @@ class Verification:
         self, inputs: Mapping[str, str]
     ) -> Callable[[], tuple[VerificationResult, Path]]:
         """Return the work of writing the results so far into a new folder, for another thread."""
-        judge, findings = self._whole_run(inputs), self.findings
+        judge = self._whole_run(inputs)
 
         def work() -> tuple[VerificationResult, Path]:
-            result = _explained(judge(), findings)
+            result = judge()
             folder = new_run_folder(self._folder.made(), "report")
             write_results(result, folder)
             return result, folder
@@ -115,7 +106,7 @@ class Verification:
     def conclude(self, inputs: Mapping[str, str]) -> tuple[VerificationResult, OSError | None]:
         """Judge the whole run and write the results. Return them, and why they are not written."""
         self._new_rows(final=True)
-        result = _explained(self._whole_run(inputs)(), self.findings)
+        result = self._whole_run(inputs)()
         self._judging.collect(wait=self.spool.error is not None)
         try:
             if self.spool.error:
@@ -151,14 +142,11 @@ class Verification:
         spool, count, run_info = self.spool, len(self.spool), self.pipeline.run_info
         settings, captures = self.settings, self.captures.holds[self._first_capture :]
 
-        notes = self.pipeline.notes
+        notes, findings = self.pipeline.notes, self.findings
 
         def work() -> VerificationResult:
             result = evaluate(spool.read(run_info, 0, count), settings, notes)
-            return with_captures(replace(result, inputs=dict(inputs)), captures)
+            causes = () if result.verdict == "pass" else findings
+            return with_captures(replace(result, inputs=dict(inputs), findings=causes), captures)
 
         return work
-
-
-def _explained(result: VerificationResult, findings: tuple[Finding, ...]) -> VerificationResult:
-    return result if result.verdict == "pass" else replace(result, findings=findings)

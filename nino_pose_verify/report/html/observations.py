@@ -9,7 +9,7 @@ from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.report.spreadsheets import target_names
 from nino_pose_verify.report.tables import Table, targets_table
-from nino_pose_verify.wording import DEG, MM, UNKNOWN
+from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit
 
 MOST_TARGETS = 20
 _MOST_DISTANCES = 20
@@ -49,20 +49,12 @@ def observations(result: VerificationResult) -> list[Observation]:
             poses = {"Calculated": _pose_cells(hold.calculated), **poses}
         poses["Measured"] = _pose_cells(hold.measured, run_info.position_only)
         errors = [
-            (
-                unit.fixed(error, 2),
-                error is not None and tolerance is not None and error > tolerance,
-            )
-            for unit, error, tolerance in (
-                (MM, hold.position_error_m, result.judged_position_m.tolerance),
-                (DEG, hold.orientation_error_rad, result.judged_orientation_rad.tolerance),
-            )
+            _error_cell(MM, hold.position_error_m, result.judged_position_m.tolerance),
+            _error_cell(DEG, hold.orientation_error_rad, result.judged_orientation_rad.tolerance),
         ]
-        remarks = (
-            "" if run_info.is_posture_table else f"{hold.start_s:.1f} s",
-            targets.get(index, ""),
-        )
-        rows.append(Observation(hold.label, ", ".join(filter(None, remarks)), poses, errors))
+        start = "" if run_info.is_posture_table else f"{hold.start_s:.1f} s"
+        remark = ", ".join(filter(None, (start, targets.get(index))))
+        rows.append(Observation(hold.label, remark, poses, errors))
     return rows
 
 
@@ -108,6 +100,10 @@ def distances_table(result: VerificationResult) -> Table:
     ]
     header = ["From", "To", "reported (mm)", "measured (mm)", "distance accuracy (mm)"]
     return Table(header, rows, text_columns=2)
+
+
+def _error_cell(unit: Unit, error: float | None, tolerance: float | None) -> tuple[str, bool]:
+    return unit.fixed(error, 2), error is not None and tolerance is not None and error > tolerance
 
 
 def _pose_cells(pose: Pose | None, position_only: bool = False) -> list[str]:

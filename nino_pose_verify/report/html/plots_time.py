@@ -35,21 +35,20 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
     figure, grid = figures.grid_of_axes(
         0.9 + 1.6 * len(panels), len(panels), 1, spacing=0.14, sharex=True
     )
-    is_posture_table = result.rows.run_info.is_posture_table
     for axes, panel, (every, judged_only) in zip(grid[:, 0], panels, series, strict=False):
         name, unit, statistics, judged = panel
         _draw_tolerance(axes, judged, unit)
-        _draw_gaps(axes, traces)
+        _shade(axes, traces.gaps, 0, figures.GREY)
         _draw_dropouts_and_rewinds(axes, traces)
         if result.samples.judged != result.samples.compared:
-            _draw_trace(axes, traces.x, every * unit.scale, figures.PALE_BLUE, is_posture_table)
-        _draw_trace(axes, traces.x, judged_only * unit.scale, figures.BLUE, is_posture_table)
+            _draw_trace(axes, traces, every * unit.scale, figures.PALE_BLUE)
+        _draw_trace(axes, traces, judged_only * unit.scale, figures.BLUE)
         if statistics:
             limit = (judged.tolerance + judged.uncertainty) if judged.tolerance else 0.0
             usual, largest = max(limit, statistics.p95) * unit.scale, statistics.max * unit.scale
             axes.set_ylim(0, _fit_scale(axes, usual, largest, most_ticks=4))
         axes.set_ylabel(f"{name} error ({unit.name})")
-    _label_abscissa(grid[-1, 0], traces, is_posture_table)
+    _label_abscissa(grid[-1, 0], traces)
     figures.add_legend(figure, _legend(result, traces))
     return figure
 
@@ -57,15 +56,14 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
 def axes_figure(result: VerificationResult, traces: Traces) -> Figure:
     """Return measured minus reported along each axis of the reference frame and the gripper."""
     figure, grid = figures.grid_of_axes(3.7, 3, 2, spacing=0.1, sharex=True, sharey=True)
-    is_posture_table = result.rows.run_info.is_posture_table
     frames = (("World axes", traces.in_world_m), ("Gripper axes", traces.in_gripper_m))
     for column, (title, errors_m) in zip(grid.T, frames, strict=True):
         for axes, error_m, colour in zip(column, errors_m, figures.AXIS_COLOURS, strict=True):
-            _draw_gaps(axes, traces)
+            _shade(axes, traces.gaps, 0, figures.GREY)
             axes.axhline(0, color=figures.MUTED, linewidth=0.6)
-            _draw_trace(axes, traces.x, error_m * MM.scale, colour, is_posture_table)
+            _draw_trace(axes, traces, error_m * MM.scale, colour)
         column[0].set_title(title)
-        _label_abscissa(column[-1], traces, is_posture_table)
+        _label_abscissa(column[-1], traces)
     for axes, name in zip(grid[:, 0], "xyz", strict=True):
         axes.set_ylabel(f"{name} (mm)")
     largest_m = float(np.nanmax(np.abs([traces.in_world_m, traces.in_gripper_m])))
@@ -76,14 +74,12 @@ def axes_figure(result: VerificationResult, traces: Traces) -> Figure:
     return figure
 
 
-def _draw_trace(
-    axes: Axes, x: Floats, extremes: Floats, colour: str, is_posture_table: bool
-) -> None:
+def _draw_trace(axes: Axes, traces: Traces, extremes: Floats, colour: str) -> None:
     """Draw a stroke through each column's least and greatest, and dots where none would show."""
-    known = ~np.isnan(extremes[:, 0])
+    x, known = traces.x, ~np.isnan(extremes[:, 0])
     neighbours = np.pad(known, 1)
-    alone = known if is_posture_table else known & ~neighbours[:-2] & ~neighbours[2:]
-    if not is_posture_table:
+    alone = known if traces.is_posture_table else known & ~neighbours[:-2] & ~neighbours[2:]
+    if not traces.is_posture_table:
         axes.plot(np.repeat(x, 2), extremes.ravel(), color=colour, linewidth=0.9)
     if alone.any():
         points = np.repeat(x[alone], 2), extremes[alone].ravel()
@@ -98,10 +94,6 @@ def _draw_tolerance(axes: Axes, judged: Judged, unit: Unit) -> None:
     axes.axhspan(0, max(limit - margin, 0), color=figures.PALE_GREEN, linewidth=0, zorder=0)
     axes.axhspan(limit - margin, limit + margin, color=figures.PALE_AMBER, linewidth=0, zorder=0)
     axes.axhline(limit, color=figures.RED, linewidth=1, linestyle="--")
-
-
-def _draw_gaps(axes: Axes, traces: Traces) -> None:
-    _shade(axes, traces.gaps, 0, figures.GREY)
 
 
 def _draw_dropouts_and_rewinds(axes: Axes, traces: Traces) -> None:
@@ -131,12 +123,11 @@ def _fit_scale(axes: Axes, usual: float, largest: float, most_ticks: int) -> flo
     return 2 * largest
 
 
-def _label_abscissa(axes: Axes, traces: Traces, is_posture_table: bool) -> None:
-    axes.set_xlim(*traces.extent)
-    axes.set_xlabel(
-        "Posture, counted from the first" if is_posture_table else "Time since the first sample (s)"
-    )
-    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=is_posture_table))
+def _label_abscissa(axes: Axes, traces: Traces) -> None:
+    counts = traces.is_posture_table
+    label = "Posture, counted from the first" if counts else "Time since the first sample (s)"
+    axes.set(xlim=traces.extent, xlabel=label)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=counts))
 
 
 def _legend(result: VerificationResult, traces: Traces) -> list[Any]:

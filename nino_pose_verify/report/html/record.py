@@ -11,8 +11,9 @@ from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.kinds import changed_values
 from nino_pose_verify.settings.parameter_files import format_parameter_file
-from nino_pose_verify.wording import DEG, MM, Unit, title, words
+from nino_pose_verify.wording import DEG, MM, MS, Unit, title, words
 
 #: Earlier stamps than 2000 count from the start of a simulation or of an export.
 _EARLIEST_DATE_S = 946_684_800
@@ -32,8 +33,7 @@ def record(result: VerificationResult) -> dict[str, dict[str, str]]:
 
 def changed_settings(settings: Settings) -> str:
     """Return a parameter file of the settings that are not at their default, if there are any."""
-    defaults = Settings().as_dict()
-    changed = {name: v for name, v in settings.as_dict().items() if v != defaults[name]}
+    changed = changed_values(settings)
     return format_parameter_file(changed) if changed else ""
 
 
@@ -84,7 +84,7 @@ def _calibration(result: VerificationResult) -> dict[str, str]:
         "Source": _source(result),
         f"{origin} in reference": _pose(settings.mocap_in_reference),
         "Gripper in marker body": _pose(settings.gripper_in_body),
-        "Mocap delay": f"{settings.mocap_delay_s * 1000:.1f} ms",
+        "Mocap delay": f"{MS.fixed(settings.mocap_delay_s, 1)} ms",
         "Mocap clock offset": f"{settings.mocap_clock_offset_s:.4f} s",
     }
 

@@ -34,6 +34,7 @@ class Traces:
     """The same for those in which a few are."""
     rewinds: Floats
     """Where the stamps ran backwards."""
+    is_posture_table: bool
 
     @classmethod
     def of(cls, result: VerificationResult) -> Traces:
@@ -63,6 +64,7 @@ class Traces:
             gaps=_spans(gaps, edges),
             dropouts=_spans((missing > 1e-6) & ~near_gaps, edges),
             rewinds=edges[np.unique(np.searchsorted(edges, x[rewound]))],
+            is_posture_table=rows.run_info.is_posture_table,
         )
 
 

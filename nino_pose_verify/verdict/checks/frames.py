@@ -9,6 +9,7 @@ from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.wording import MM
 
 #: A larger share of quaternions that are not of unit length is no accident.
 _MOST_NON_UNIT = 0.01
@@ -63,7 +64,7 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
     if fits == "pass" and limit.judge(inverted_m).outcome == "fail":
         return Check("transform_direction", "pass", detail)
     if fits == "pass":
-        needs = f"poses more than {tolerance_m * 1000:g} mm from their own inverses"
+        needs = f"poses more than {MM.brief(tolerance_m)} from their own inverses"
         return Check("transform_direction", "not_tested", detail, needs)
     reversed_fits = fits == "fail" and _CLEARLY * inverted_m < as_given_m
     return Check("transform_direction", "fail" if reversed_fits else "inconclusive", detail)
@@ -81,10 +82,10 @@ def origin(samples: JudgedSamples, *, different_poses: bool, frames_fitted_here:
     error_m = samples.rows.error_in_world_m[samples.judged]
     offset_m = np.average(error_m, axis=0, weights=weights)
     varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
-    x, y, z = np.round(offset_m * 1000, 1) + 0.0
+    x, y, z = (MM.fixed(along_m, 1) for along_m in offset_m)
     detail = (
         f"The error is a constant offset of {limit.text(float(norm(offset_m)))} "
-        f"(x {x:.1f}, y {y:.1f}, z {z:.1f}) and {limit.text(varying_m)} RMS that varies."
+        f"(x {x}, y {y}, z {z}) and {limit.text(varying_m)} RMS that varies."
     )
     return Check("origin", limit.judge(float(norm(offset_m))).outcome, detail)
 

@@ -11,6 +11,7 @@ from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, JudgedSamples
 from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import DEG, MM
 
 MOTION_CHECKS = (
     "move_world_x",
@@ -48,12 +49,12 @@ class _Moves:
         self._length_m = norm(self._reported_m)
         self._shortest_m = SEVERAL_TOLERANCES * tolerance_m
         self._long = self._length_m >= self._shortest_m
+        self._along_m = self._length_m * math.cos(_ALONG_RAD)
+        """How much of each move must lie along an axis."""
 
     def along_world_axis(self, axis: int) -> Check:
         name, what = MOTION_CHECKS[axis], f"along world {'xyz'[axis]}"
-        along = self._long & (
-            np.abs(self._reported_m[:, axis]) >= self._length_m * math.cos(_ALONG_RAD)
-        )
+        along = self._long & (np.abs(self._reported_m[:, axis]) >= self._along_m)
         return self._same_way(name, what, self._reported_m[along], self._measured_m[along], 0.0)
 
     def along_gripper_axis(self, tolerance_rad: float | None) -> Check:
@@ -63,11 +64,9 @@ class _Moves:
             return Check(name, "not_tested", "Mocap gives no orientation.", needs)
         if tolerance_rad is None:
             return Check(name, "not_tested", "No orientation tolerance is set.")
-        start = self._start[self._long]
-        reported_m = self._poses.reported.inverse()[start].rotate_vectors(
-            self._reported_m[self._long]
-        )
-        along = np.abs(reported_m).max(axis=1) >= self._length_m[self._long] * math.cos(_ALONG_RAD)
+        start, moves_m = self._start[self._long], self._reported_m[self._long]
+        reported_m = self._poses.reported.inverse()[start].rotate_vectors(moves_m)
+        along = np.abs(reported_m).max(axis=1) >= self._along_m[self._long]
         X_measured = self._poses.measured.inverse()[start[along]]
         measured_m = X_measured.rotate_vectors(self._measured_m[self._long][along])
         return self._same_way(name, what, reported_m[along], measured_m, tolerance_rad)
@@ -87,7 +86,7 @@ class _Moves:
             return Check("turn_in_place", "not_tested", detail)
         drift_m = float(np.median(norm(self._measured_m[turns] - self._reported_m[turns])))
         detail = (
-            f"In turns in place of up to {math.degrees(turn_rad.max()):.0f} deg, the tool centre "
+            f"In turns in place of up to {DEG.fixed(turn_rad.max(), 0)} deg, the tool centre "
             f"strays by {self._limit.text(drift_m)}."
         )
         return Check("turn_in_place", self._limit.judge(drift_m).outcome, detail)
@@ -100,7 +99,7 @@ class _Moves:
         ``slack_rad`` allows for axes that may themselves be turned by that much.
         """
         if not len(reported_m):
-            needs = f"a move of {self._shortest_m * 1000:g} mm or more {what}"
+            needs = f"a move of {MM.brief(self._shortest_m)} or more {what}"
             return Check(name, "not_tested", f"The gripper never moves far enough {what}.", needs)
         length_m, difference_m = norm(reported_m), norm(measured_m - reported_m)
         excess_m = float(np.median(np.maximum(difference_m - slack_rad * length_m, 0)))
@@ -110,7 +109,7 @@ class _Moves:
         )
         detail = (
             f"Moves {what} differ in mocap by {self._limit.text(float(np.median(difference_m)))}, "
-            f"and by {math.degrees(np.median(off_rad)):.1f} deg in direction. "
+            f"and by {DEG.fixed(float(np.median(off_rad)), 1)} deg in direction. "
             f"The tolerances allow {self._limit.text(allowed_m)}."
         )
         return Check(name, self._limit.judge(excess_m / 2).outcome, detail)
