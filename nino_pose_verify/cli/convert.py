@@ -36,6 +36,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.formats.tables.layouts.sampler import poses_text
     from nino_pose_verify.formats.tum import tum_text
     from nino_pose_verify.pipeline.valid_poses import valid_poses
+    from nino_pose_verify.report.files import write_text
 
     settings = options.settings_from(args)
     with console.progress_bar("Reading") as progress:
@@ -54,11 +55,7 @@ def run(args: argparse.Namespace) -> int:
         text = poses_text(stream.stamps_ns, values, {"body": stream.body} if stream.body else {})
     name = _FILES[args.format]
     path = claim_folder(args.out, [name]) / name
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError:
-        path.unlink(missing_ok=True)
-        raise
+    write_text(path, text)
     for note in (*recording.notes, *notes):
         console.warn(note)
     if args.json:

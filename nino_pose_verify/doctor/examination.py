@@ -164,9 +164,8 @@ class _Examiner:
             lines += mocap_lines.stream_lines(
                 stream, settings, is_posture_table=self._is_posture_table, paired=paired
             )
-        unused = [s for s in candidates if (s.topic, s.body) not in used]
-        if unused:
-            lines.append(Line("ok", f"Not used: {listing(s.name for s in unused)}."))
+        if unused := [s.name for s in candidates if (s.topic, s.body) not in used]:
+            lines.append(Line("ok", f"Not used: {listing(unused)}."))
         return lines
 
     def tf(self) -> list[Line]:
@@ -197,9 +196,8 @@ class _Examiner:
         lines = clock_lines.live_clock_lines(self._live, robot) if self._live else []
         if robot and self._bodies and self._bodies[0]:
             mocap = Timing.of(self._bodies[0].stamps_ns)
-            lines.append(
-                clock_lines.overlap_line(robot, mocap, self.settings, separate=self._separate)
-            )
+            overlap = clock_lines.overlap_line(robot, mocap, self.settings, separate=self._separate)
+            lines.append(overlap)
         if not self._live and "/clock" in self._topics:
             message = "It has /clock. Header stamps are used, so use_sim_time does not matter."
             lines.append(Line("ok", message))
@@ -228,7 +226,7 @@ class _Examiner:
         if self._live is None or (heard and heard.count):
             return None
         if topic in self._live.unreadable:
-            return _refusal(InputError(f"{topic} cannot be read: {self._live.unreadable[topic]}"))
+            return _refusal(f"{topic} cannot be read: {self._live.unreadable[topic]}")
         if heard and topic not in (*self._live.pose_topics, "/tf"):
             return Line("failure", f"{topic} is a {heard.type}.", "Name a topic of stamped poses.")
         if self._live.publishers.get(topic):
@@ -256,7 +254,7 @@ def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
     return samples[~other]
 
 
-def _refusal(error: InputError, level: Level = "failure") -> Line:
+def _refusal(error: InputError | str, level: Level = "failure") -> Line:
     """Split an error into its cause and its remedy."""
     cause, _, remedy = str(error).partition(". ")
     return Line(level, cause.removesuffix(".") + ".", remedy)

@@ -41,11 +41,8 @@ def read_trajectory(path: str | Path) -> Trajectory:
     columns = [i for i in range(len(header.cells)) if i not in (time, step)]
     headings = [split_unit(header[i].removeprefix("'")) for i in columns]
     names = tuple(name for name, _ in headings)
-    if (
-        not names
-        or len(set(names)) < len(names)
-        or any(u and u not in _FACTORS for _, u in headings)
-    ):
+    units_known = all(not unit or unit in _FACTORS for _, unit in headings)
+    if not (names and units_known) or len(set(names)) < len(names):
         raise sheet.error("give each joint one column, headed as in 'elbow [rad]'.", header.line)
     rows = list(sheet.rows(after=header.line))
     if len(rows) < 2:

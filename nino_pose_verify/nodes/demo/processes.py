@@ -77,7 +77,9 @@ def run_nodes(parameters: Mapping[str, Any], folder: Path) -> str:
     """Run to the simulator's end, leave the files in ``folder``, and return the summary."""
     sys.stdout.flush()
     with contextlib.ExitStack() as stack:
-        stack.enter_context(_terminate_like_interrupt())
+        for number in (signal.SIGTERM, signal.SIGHUP):  # These end the demo as Ctrl-C does.
+            handler = signal.signal(number, signal.default_int_handler)
+            stack.callback(signal.signal, number, handler)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         output = stack.enter_context(_gathered_into(folder))
         environment = {**stack.enter_context(private_domain()), "ROS_LOG_DIR": str(scratch)}
@@ -106,14 +108,3 @@ def _gathered_into(folder: Path) -> Iterator[Path]:
         finally:
             for file in Path(name).glob("*/*"):
                 file.rename(folder / file.name)
-
-
-@contextlib.contextmanager
-def _terminate_like_interrupt() -> Iterator[None]:
-    numbers = (signal.SIGTERM, signal.SIGHUP)
-    before = [signal.signal(number, signal.default_int_handler) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, before, strict=True):
-            signal.signal(number, handler)

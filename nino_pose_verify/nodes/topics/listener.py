@@ -10,7 +10,6 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
-from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
@@ -58,9 +57,9 @@ class Listener:
         """What was wrong with a topic in the latest tick."""
         self._node, self._poses = node, dict[str, PoseSubscription]()
         self._topics: dict[str, Topic] = {}
-        self._next = with_model(Recording(LIVE_SYSTEM, "bag"), settings)
-        if self._next.model:
-            ModelChain(self._next.model, settings, TfTree())  # Raises if it lacks the gripper.
+        self._unsent_model = with_model(Recording(LIVE_SYSTEM, "bag"), settings).model
+        if self._unsent_model:
+            ModelChain(self._unsent_model, settings, TfTree())  # Raises if it lacks the gripper.
         self._subscriptions = robot_subscriptions(node, settings)
         self.tf_topic = self._subscriptions["tf"].topic
         self.follow(())
@@ -80,20 +79,16 @@ class Listener:
 
     def take(self) -> Recording:
         """Return what has arrived since the last call."""
-        self.obstacles, undecodable = {}, Counter[str]()
         batches = [Messages(r, s.topic, s.type, s.take()) for r, s in self._subscriptions.items()]
         for topic, subscription in self._poses.items():
-            try:
-                data = subscription.take()
-            except InputError as error:
-                self.obstacles[topic] = str(error)
-            else:
+            if data := subscription.take():
                 batches.append(Messages("poses", topic, subscription.type, data))
-                if data:
-                    self._topics[topic] = Topic(subscription.type, len(data))
+                self._topics[topic] = Topic(subscription.type, len(data))
+        self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
+        undecodable = Counter[str]()
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
-        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._next.model)
-        self._next = empty
+        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._unsent_model)
+        self._unsent_model = None
         self.obstacles |= {name: f"messages on {name} cannot be decoded." for name in undecodable}
         if chunk.robot_description:
             return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)

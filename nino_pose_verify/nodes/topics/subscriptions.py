@@ -73,22 +73,21 @@ class PoseSubscription:
     def __init__(self, node: Node, topic: str) -> None:
         self.topic = resolved(node, topic)
         self.type = ""
+        self.obstacle = ""
+        """Why the topic cannot be subscribed to, if it cannot."""
         self._node = node
         self._polled: PolledSubscription | None = None
         self._search_at_s = 0.0
-        self._obstacle = ""
 
     def take(self) -> list[bytes]:
-        """Return the new messages. Raise InputError while the topic is of no usable type."""
+        """Return the new messages."""
         if self._polled is None and time.monotonic() >= self._search_at_s:
             self._search_at_s = time.monotonic() + _SEARCH_EVERY_S
             try:
-                self._obstacle = ""
+                self.obstacle = ""
                 self._subscribe()
             except InputError as error:
-                self._obstacle = str(error)
-        if self._obstacle:
-            raise InputError(self._obstacle)
+                self.obstacle = str(error)
         return self._polled.take() if self._polled else []
 
     def close(self) -> None:

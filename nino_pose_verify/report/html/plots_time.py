@@ -24,18 +24,15 @@ _TALL_SPIKE = 12
 
 def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
     """Return the position and orientation errors, with the tolerances and the gaps."""
-    panels = [
-        ("Position", MM, result.position_error_m, result.judged_position_m),
-        ("Orientation", DEG, result.orientation_error_rad, result.judged_orientation_rad),
-    ][: 2 if result.orientation_error_rad else 1]
-    series = (
-        (traces.position_m, traces.judged_position_m),
-        (traces.orientation_rad, traces.judged_orientation_rad),
-    )
+    panels = [("Position", MM, result.position_error_m, result.judged_position_m)]
+    series = [(traces.position_m, traces.judged_position_m)]
+    if turns := result.orientation_error_rad:
+        panels.append(("Orientation", DEG, turns, result.judged_orientation_rad))
+        series.append((traces.orientation_rad, traces.judged_orientation_rad))
     figure, grid = figures.grid_of_axes(
         0.9 + 1.6 * len(panels), len(panels), 1, spacing=0.14, sharex=True
     )
-    for axes, panel, (every, judged_only) in zip(grid[:, 0], panels, series, strict=False):
+    for axes, panel, (every, judged_only) in zip(grid[:, 0], panels, series, strict=True):
         name, unit, statistics, judged = panel
         _draw_tolerance(axes, judged, unit)
         _shade(axes, traces.gaps, 0, figures.GREY)

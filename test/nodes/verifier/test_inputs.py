@@ -120,10 +120,10 @@ def test_the_base_may_have_its_own_topic(ros):
 
 
 def test_seconds_of_messages_wait_for_a_node_that_gets_no_time_to_run(ros):
-    inbox = PolledSubscription(ros.node, "/burst", "std_msgs/msg/String", RELIABLE)
+    polled = PolledSubscription(ros.node, "/burst", "std_msgs/msg/String", RELIABLE)
     publisher = ros.node.create_publisher(String, "/burst", RELIABLE)
     ros.wait_for(publisher.get_subscription_count, "the subscription")
     for number in range(3000):
         publisher.publish(String(data=str(number)))
     assert publisher.wait_for_all_acked(Duration(seconds=PATIENCE_S))
-    assert [int(decode_string(message)) for message in inbox.take()] == list(range(3000))
+    assert [int(decode_string(message)) for message in polled.take()] == list(range(3000))

@@ -15,7 +15,7 @@ def test_unread_messages_do_not_keep_the_executor_awake(tmp_path):
                 wake_ups.append(entity)
                 return True
 
-        inbox = PolledSubscription(ros.node, "/chatter", "std_msgs/msg/String", RELIABLE)
+        subscription = PolledSubscription(ros.node, "/chatter", "std_msgs/msg/String", RELIABLE)
         publisher = ros.node.create_publisher(String, "/chatter", 1)
         ros.wait_for(publisher.get_subscription_count)
         publisher.publish(String(data="unread"))
@@ -23,4 +23,4 @@ def test_unread_messages_do_not_keep_the_executor_awake(tmp_path):
         rounds = []
         ros.wait_for(lambda: rounds.append(1) or ticks)
         assert len(wake_ups) < 5 * len(rounds)
-        assert len(inbox.take()) == 1
+        assert len(subscription.take()) == 1
