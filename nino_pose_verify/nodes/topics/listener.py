@@ -7,14 +7,13 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from rclpy.node import Node
+from rclpy.qos import QoSProfile
 
 from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
-from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING
-from nino_pose_verify.formats.messages.tf import TF_MESSAGE
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,
@@ -35,6 +34,18 @@ EVERY_POSE = "_all"
 _POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
 
 
+def robot_subscriptions(node: Node, settings: Settings) -> dict[Role, PolledSubscription]:
+    """Subscribe to tf, and to the model and the joints where the settings want them."""
+    wanted: dict[Role, tuple[str, str, QoSProfile]] = {
+        "tf_static": (TF_STATIC, TF_MESSAGE, LATCHED),
+        "tf": (TF, TF_MESSAGE, RELIABLE),
+        "robot_description": ("" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
+        "joints": (settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
+        "joint_commands": (settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
+    }
+    return {role: PolledSubscription(node, *how) for role, how in wanted.items() if how[0]}
+
+
 class Listener:
     """Subscribes to tf, the robot's model and joints, and the pose topics that it is told to."""
 
@@ -46,20 +57,10 @@ class Listener:
         """What was wrong with a topic in the latest tick."""
         self._node, self._poses = node, dict[str, PoseSubscription]()
         self._topics: dict[str, Topic] = {}
-        self._next = with_model(Recording(LIVE_SYSTEM, "bag"), settings)
-        if self._next.model:
-            ModelChain(self._next.model, settings, TfTree())  # Raises if it lacks the gripper.
-        self._subscriptions: dict[Role, PolledSubscription] = {}
-        role: Role
-        for role, topic, message_type, qos in (
-            ("tf_static", TF_STATIC, TF_MESSAGE, LATCHED),
-            ("tf", TF, TF_MESSAGE, RELIABLE),
-            ("robot_description", "" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
-            ("joints", settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
-            ("joint_commands", settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
-        ):
-            if topic:
-                self._subscriptions[role] = PolledSubscription(node, topic, message_type, qos)
+        self._unsent_model = with_model(Recording(LIVE_SYSTEM, "bag"), settings).model
+        if self._unsent_model:
+            ModelChain(self._unsent_model, settings, TfTree())  # Raises if it lacks the gripper.
+        self._subscriptions = robot_subscriptions(node, settings)
         self.tf_topic = self._subscriptions["tf"].topic
         self.follow(())
 
@@ -78,20 +79,16 @@ class Listener:
 
     def take(self) -> Recording:
         """Return what has arrived since the last call."""
-        self.obstacles, undecodable = {}, Counter[str]()
         batches = [Messages(r, s.topic, s.type, s.take()) for r, s in self._subscriptions.items()]
         for topic, subscription in self._poses.items():
-            try:
-                data = subscription.take()
-            except InputError as error:
-                self.obstacles[topic] = str(error)
-            else:
+            if data := subscription.take():
                 batches.append(Messages("poses", topic, subscription.type, data))
-                if data:
-                    self._topics[topic] = Topic(subscription.type, len(data))
+                self._topics[topic] = Topic(subscription.type, len(data))
+        self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
+        undecodable = Counter[str]()
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
-        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._next.model)
-        self._next = empty
+        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._unsent_model)
+        self._unsent_model = None
         self.obstacles |= {name: f"messages on {name} cannot be decoded." for name in undecodable}
         if chunk.robot_description:
             return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)
