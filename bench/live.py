@@ -23,9 +23,10 @@ from pathlib import Path
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.data.samples import SampleBatch
+from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.verifier.verification import Verification
@@ -106,7 +107,7 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
             part = simulator.between(start_ns, start_ns + _DAY_BATCH_NS)
             sampler.add(part)
             sampler.keep_last(RECENT_NS)
-            every, sampled[:] = SampleBatch.concatenate(sampled), []
+            every, sampled[:] = joined(NO_SAMPLES, sampled), []
             X_WG = every.poses
             reported = PoseStream(every.stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)
             pipeline.add(replace(part, reported=reported))

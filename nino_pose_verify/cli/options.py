@@ -43,7 +43,7 @@ def add_settings(
 
 def given_values(args: argparse.Namespace, *settings_classes: type) -> dict[str, Any]:
     """Return the settings of those classes that the files and then the flags give."""
-    known = {name: spec for each in settings_classes for name, spec in specs(each).items()}
+    known = specs(*settings_classes)
     return {**read_parameter_files(args.config, known), **_flags(args, known)}
 
 

@@ -13,6 +13,7 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, blocks
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.rows import Rows
 
 _LONGEST_STEP_S = 0.25
 
@@ -68,7 +69,7 @@ class RunInfo:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Rows):
     """Poses of the tool centre, or of a lone marker, in the reference frame."""
 
     stamps_ns: Ints
@@ -83,13 +84,6 @@ class Comparison:
     joints: Floats
     commands: Floats
     run_info: RunInfo = field(default_factory=RunInfo)
-
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
-
-    def __getitem__(self, index: Ints | Bools | slice) -> Comparison:
-        columns = {name: getattr(self, name)[index] for name in _COLUMNS}
-        return replace(self, **columns)
 
     @staticmethod
     def concatenate(parts: Iterable[Comparison], run_info: RunInfo) -> Comparison:
@@ -173,11 +167,6 @@ class Comparison:
         steps_ns = np.diff(self.stamps_ns, prepend=self.stamps_ns[:1])
         steps_ns[1:] = np.where(steps_ns[1:] > 0, steps_ns[1:], self.period_ns)
         return np.asarray(np.cumsum(steps_ns) / NS_PER_S)
-
-
-_COLUMNS = (
-    "stamps_ns", "outcome", "reported", "measured", "silence_ns", "calculated", "joints", "commands"
-)  # fmt: skip
 
 
 _NO_STAMPS, _NO_POSES, _NO_COLUMNS = np.empty(0, np.int64), Pose.concatenate([]), np.empty((0, 0))

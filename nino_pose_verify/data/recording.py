@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def absolute(topic: str) -> str:
 
 
 @dataclass(frozen=True)
-class PoseStream:
+class PoseStream(Rows):
     """One body's poses in order of arrival, with lost frames kept as they came or as NaN."""
 
     stamps_ns: Ints
@@ -58,18 +59,9 @@ class PoseStream:
         """What users call this stream."""
         return self.body or self.topic
 
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
-
     def __getitem__(self, index: Ints | Bools | slice) -> PoseStream:
-        return replace(
-            self,
-            stamps_ns=self.stamps_ns[index],
-            position=self.position[index],
-            quaternion=None if self.quaternion is None else self.quaternion[index],
-            frames=None if self.frames is None else self.frames[index],
-            euler=self.euler and replace(self.euler, angles=self.euler.angles[index]),
-        )
+        euler = self.euler and replace(self.euler, angles=self.euler.angles[index])
+        return replace(super().__getitem__(index), euler=euler)
 
     @staticmethod
     def concatenate(parts: Sequence[PoseStream]) -> PoseStream:
@@ -90,7 +82,7 @@ class EulerAngles:
 
 
 @dataclass(frozen=True)
-class JointStream:
+class JointStream(Rows):
     """Joint positions in order of arrival: a row a message, and NaN for a joint it leaves out."""
 
     stamps_ns: Ints
@@ -98,12 +90,6 @@ class JointStream:
     positions: Floats
     units: str | None = None
     """``rad`` or ``deg`` if the source states the unit of its angles, which are not converted."""
-
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
-
-    def __getitem__(self, index: Ints | Bools | slice) -> JointStream:
-        return replace(self, stamps_ns=self.stamps_ns[index], positions=self.positions[index])
 
     @staticmethod
     def concatenate(parts: Sequence[JointStream]) -> JointStream:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -11,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.recording import Names
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.rows import Rows
 
 #: The rate of poses.csv and ~/pose, and of an all-static chain, when ``sample_rate_hz`` is unset.
 DEFAULT_RATE_HZ = 10.0
@@ -30,7 +29,7 @@ class Event:
 
 
 @dataclass(frozen=True)
-class SampleBatch:
+class SampleBatch(Rows):
     """X_WG in ROS axes, with each sample's reference frame."""
 
     stamps_ns: Ints
@@ -45,22 +44,6 @@ class SampleBatch:
     gaze_is_gripper: Bools | None = None
     """Where the gaze frame did not resolve, so that the gripper's pose stands in."""
     events: tuple[Event, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
-
-    def __getitem__(self, index: Ints | Bools | slice) -> SampleBatch:
-        """Return some of the samples, without gaze and events."""
-        arm = (self.joints, self.commands, self.anchor)
-        joints, commands, anchor = (None if each is None else each[index] for each in arm)
-        return SampleBatch(
-            self.stamps_ns[index], self.poses[index], self.frames[index], joints, commands, anchor
-        )
-
-    @staticmethod
-    def concatenate(parts: Sequence[SampleBatch]) -> SampleBatch:
-        """Join samples, without gaze and events."""
-        return joined(NO_SAMPLES, (part[:] for part in parts))
 
 
 NO_SAMPLES = SampleBatch(np.empty(0, np.int64), Pose.concatenate([]), np.empty(0, object))

@@ -16,12 +16,13 @@ from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
 from nino_pose_verify.doctor.settings_lines import settings_lines
 from nino_pose_verify.doctor.starter import Choices, mocap_candidates, open_choices
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.arrays import runs, to_ns
+from nino_pose_verify.geometry.arrays import blocks, runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.notes import robot_notes
 from nino_pose_verify.pipeline.pairing import bodies_of
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
+from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.settings import Settings
 
 
@@ -106,6 +107,11 @@ class _Examiner:
         self._is_posture_table = robot.recording.kind == "postures"
         longest = max(robot.passes, key=len)
         self._samples = NO_SAMPLES if "robot" in self._errors else _recorded(longest.rows, settings)
+        # Jumps are counted anew, since a fallback pose that is left out hides none.
+        robot.sampler.counts.jumps = 0
+        recorder = Recorder(at_once.replace(gaze_frame=""), self.tree, robot.sampler.counts)
+        for block in blocks(len(self._samples)):
+            recorder.record(self._samples[block])
         bodies = [log.rows for log in bodies_of(robot, mocap, robot.passes.index(longest))]
         self._bodies = [] if "mocap" in self._errors else bodies
 

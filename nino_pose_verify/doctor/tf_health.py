@@ -11,6 +11,7 @@ from nino_pose_verify.doctor.lines import Level, Line, Timing
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
+from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import Patience
@@ -39,11 +40,8 @@ class EdgeSummary:
 
 
 @dataclass(frozen=True)
-class _Stamps:
+class _Stamps(Rows):
     stamps_ns: Ints
-
-    def __getitem__(self, index: Ints | slice) -> _Stamps:
-        return _Stamps(self.stamps_ns[index])
 
 
 class TfWatch:

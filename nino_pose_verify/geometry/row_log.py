@@ -5,30 +5,17 @@ from __future__ import annotations
 import math
 import mmap
 from collections.abc import Iterable
-from dataclasses import fields, replace
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from dataclasses import replace
+from typing import Any, Generic
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rows import Batch, Rows
 from nino_pose_verify.geometry.timeline import needed_from, rising
 
 #: Bounds a log whose stamps stand still: a minute of a stream at 2 kHz.
 _MOST_RECENT_ROWS = 120_000
-
-
-class Rows(Protocol):
-    """A dataclass whose arrays and poses have a row for each stamp."""
-
-    __dataclass_fields__: ClassVar[dict[str, Any]]
-
-    @property
-    def stamps_ns(self) -> Ints:
-        """The stamp of each row."""
-
-
-Batch = TypeVar("Batch", bound=Rows)
 
 
 class RowLog(Generic[Batch]):
@@ -132,10 +119,7 @@ def _allocate(count: int, like: Any) -> Any:
 def _columns(batch: Rows) -> dict[tuple[str, int], Any]:
     """Return each array by its field's name and part, of which a pose has two."""
     columns: dict[tuple[str, int], Any] = {}
-    for field in fields(batch):
-        value = getattr(batch, field.name)
-        if isinstance(value, Pose):
-            columns[field.name, 0], columns[field.name, 1] = value.position_m, value.quaternion_xyzw
-        elif isinstance(value, np.ndarray):
-            columns[field.name, 0] = value
+    for name, value in batch.columns.items():
+        parts = (value.position_m, value.quaternion_xyzw) if isinstance(value, Pose) else (value,)
+        columns |= {(name, number): part for number, part in enumerate(parts)}
     return columns

@@ -9,6 +9,7 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import RowLog
+from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.timeline import bracket, identities, interpolate
 
 #: tf2 drops a quaternion whose squared norm is this far from 1.
@@ -16,7 +17,7 @@ _SQUARED_NORM_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
-class Transforms:
+class Transforms(Rows):
     """The transforms from ``parent`` to ``child`` as published: unchecked, in order of arrival."""
 
     parent: str
@@ -25,14 +26,6 @@ class Transforms:
     position: Floats
     quaternion: Floats
     static: bool = False
-
-    def __getitem__(self, index: Ints | Bools | slice) -> Transforms:
-        return replace(
-            self,
-            stamps_ns=self.stamps_ns[index],
-            position=self.position[index],
-            quaternion=self.quaternion[index],
-        )
 
     def acceptable(self) -> Bools:
         """Return which transforms tf2 would accept."""
@@ -48,7 +41,7 @@ class Transforms:
 
 
 @dataclass(frozen=True)
-class _Accepted:
+class _Accepted(Rows):
     stamps_ns: Ints
     parent_index: Ints
     poses: Pose

@@ -8,6 +8,7 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rows import Rows
 
 
 @dataclass(frozen=True)
@@ -56,14 +57,11 @@ def needed_from(known_ns: Ints, stamp_ns: int) -> slice:
 
 
 @dataclass(frozen=True)
-class PoseTimeline:
+class PoseTimeline(Rows):
     """Poses at strictly rising stamps."""
 
     stamps_ns: Ints
     poses: Pose
-
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
 
     def __getitem__(self, index: Ints | Bools | slice) -> PoseTimeline:
         return PoseTimeline(self.stamps_ns[index], self.poses[index])

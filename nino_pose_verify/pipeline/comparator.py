@@ -12,6 +12,7 @@ from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.mocap.buffer import MocapBuffer
 from nino_pose_verify.pipeline.mocap.held_frames import under_way
@@ -92,7 +93,7 @@ class Comparator:
 
     def add_samples(self, samples: SampleBatch) -> None:
         """Take samples whose stamps go on rising."""
-        self._waiting = SampleBatch.concatenate([self._waiting, samples])
+        self._waiting = joined(self._waiting, [samples])
         self._has_joints |= samples.joints is not None
 
     def add_mocap(self, stream: PoseStream, body: int) -> None:

@@ -49,9 +49,7 @@ class Pipeline:
         self._live, self._separate, self._on_error = live, separate_mocap, on_error
         if not separate_mocap:
             refusals.refuse_same_topic(settings)
-        of_robot = settings if record else settings.replace(gaze_frame="")
-        self._given = settings
-        self.robot = RobotSource(of_robot, live=live, tree=new_tree(), record=record)
+        self.robot = RobotSource(settings, live=live, tree=new_tree(), record=record)
         self.mocap = MocapSource(settings, live=live, tree=new_tree())
         self.refusal = ""
         """Why a live pipeline takes no more mocap, if it has turned out to be the robot's own."""
@@ -91,15 +89,14 @@ class Pipeline:
         self._note(recording)
         if recording.kind == "postures":
             # Rows are paired by their number, which no rate or offset may disturb.
-            timeless = {"sample_rate_hz": None, "mocap_delay_s": 0, "mocap_clock_offset_s": 0}
-            self._given = self._given.replace(**timeless)
-            self.robot.use(self.robot.settings.replace(**timeless))
+            untimed = self.settings.replace(mocap_delay_s=0, mocap_clock_offset_s=0)
+            self.robot.use(untimed.replace(sample_rate_hz=None))
         with self._guard("robot"):
-            recording = with_reported(recording, self._given, holds_mocap=not self._separate)
+            recording = with_reported(recording, self.settings, holds_mocap=not self._separate)
             self.robot.add(recording)
         if not (self._separate or self.refusal):
             with self._guard("mocap"):
-                self.mocap.add(recording, self._given)
+                self.mocap.add(recording, self.settings)
 
     def advance(self, *, final: bool = False) -> Comparison:
         """Return the rows that can now be decided. ``final`` says that nothing more will come."""
@@ -107,7 +104,7 @@ class Pipeline:
             self.read(())
         elif self._live and not self.refusal:
             with self._guard("mocap"):
-                self.mocap.advance(self._given, final=False)
+                self.mocap.advance(self.settings, final=False)
         if not (self._live or final):
             return NO_ROWS
         self._pairing = self._pairing or Pairing(self.robot, self.mocap, self.settings)
@@ -129,16 +126,13 @@ class Pipeline:
     def reset(self) -> None:
         """Drop the pairs so far, and keep the choices."""
         self.robot.reset()
-        self.mocap.reset(self._given)
+        self.mocap.reset(self.settings)
         self._pairing = None
 
     @property
     def settings(self) -> Settings:
         """Those given, with whatever the recording has settled."""
-        gripper = self.robot.settings.gripper_frame
-        if gripper != self._given.gripper_frame:
-            self._given = self._given.replace(gripper_frame=gripper)
-        return self._given
+        return self.robot.settings
 
     @property
     def run_info(self) -> RunInfo:
@@ -168,11 +162,6 @@ class Pipeline:
     def longest(self) -> Segment:
         """The segment with the most reported poses."""
         return max(self.segments, key=lambda segment: len(segment.robot))
-
-    @property
-    def reading_notes(self) -> tuple[str, ...]:
-        """What the readers have said about the chunks."""
-        return tuple(self._read_notes)
 
     @property
     def notes(self) -> tuple[str, ...]:

@@ -164,3 +164,12 @@ def test_sparse_poses_at_the_robot_s_stamps_show_neither_gaps_nor_noise():
     t = np.arange(12.0)
     found = lines((edge(wander, t),), (mocap(wander, t),), max_tf_gap_s=2)
     assert [line.level for line in found if "'/mocap'" in line.message] == ["ok"]
+
+
+def test_a_jump_is_seen_across_a_gap_in_the_reference_frame():
+    def relocalising(t):
+        return np.outer(t > 6, (2.0, 0, 0)), np.tile((0.0, 0, 0, 1), (len(t), 1))
+
+    odom = edge(relocalising, T[np.abs(T - 6) > 0.5], child="odom")
+    found = lines([odom, edge(wander, T, "odom")])
+    assert "The reported pose jumps 1 times." in [line.message for line in found]

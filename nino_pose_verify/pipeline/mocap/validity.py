@@ -9,10 +9,11 @@ import numpy as np
 
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, blocks, runs
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Floats, Ints, blocks, runs
 from nino_pose_verify.geometry.axes import AxisMap
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.timeline import (
     PoseTimeline,
     bracket,
@@ -42,18 +43,12 @@ class Status(IntEnum):
 
 
 @dataclass(frozen=True)
-class MocapTrack:
+class MocapTrack(Rows):
     """X_MB at strictly rising stamps of the mocap clock. A point's rotation is the identity."""
 
     stamps_ns: Ints
     poses: Pose
     status: Ints
-
-    def __len__(self) -> int:
-        return len(self.stamps_ns)
-
-    def __getitem__(self, index: Ints | Bools | slice) -> MocapTrack:
-        return MocapTrack(self.stamps_ns[index], self.poses[index], self.status[index])
 
     def at(self, stamps_ns: Ints, max_gap_ns: int) -> tuple[Pose, Ints]:
         """Return the pose and the `Status` at each stamp, that of the worse frame around it."""

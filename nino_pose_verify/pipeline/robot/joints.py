@@ -14,6 +14,7 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import RowLog
+from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.settings import Settings
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class _Positions:
+class _Positions(Rows):
     stamps_ns: Ints
     values: Floats
 

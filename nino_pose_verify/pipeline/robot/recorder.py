@@ -14,6 +14,7 @@ from nino_pose_verify.data.samples import (
     first_in_periods,
 )
 from nino_pose_verify.geometry.arrays import to_ns
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import replaced
 from nino_pose_verify.pipeline.robot.sampler import SamplerCounts
@@ -51,20 +52,20 @@ class Recorder:
         return replace(batch, gaze=gaze, gaze_is_gripper=unresolved)
 
     def _jumps(self, batch: SampleBatch) -> list[Event]:
-        joined, frame = (
-            SampleBatch.concatenate([self._latest, batch]),
+        samples, frame = (
+            joined(self._latest, [batch]),
             self._settings.compared_frame,
         )
-        self._latest = joined[-1:]
-        distance_m = joined.poses[:-1].distance_m(joined.poses[1:])
-        angle_deg = np.degrees(joined.poses[:-1].angle_rad(joined.poses[1:]))
+        self._latest, X_WG = samples[-1:], samples.poses
+        distance_m = X_WG[:-1].distance_m(X_WG[1:])
+        angle_deg = np.degrees(X_WG[:-1].angle_rad(X_WG[1:]))
         kind = (distance_m > self._settings.jump_m) + 2 * (angle_deg > self._settings.jump_deg)
-        preferred = joined.frames == frame
+        preferred = samples.frames == frame
         rows = np.flatnonzero((kind > 0) & preferred[:-1] & preferred[1:])
         self._counts.jumps += len(rows)
         return [
             Event(
-                int(joined.stamps_ns[row + 1]),
+                int(samples.stamps_ns[row + 1]),
                 "jump",
                 {
                     "distance_m": float(distance_m[row]),

@@ -169,7 +169,10 @@ class RobotSource:
                 f"gripper_frame and the reference frame are both {gripper!r}. Change one."
             )
         self.settings = self.feedback.settings = settings
-        self.sampler = Sampler(settings, self.tree)
+        # Only a recording has the gaze frame to wait for.
+        self.sampler = Sampler(
+            settings if self._record else settings.replace(gaze_frame=""), self.tree
+        )
         self._recorder = Recorder(settings, self.tree, self.sampler.counts)
         self.edges.want(gripper)
         self._look_at_tree()
@@ -286,7 +289,7 @@ class RobotSource:
             self.table_ns.append([])
         if self._record and (poses or poses.events):
             self._record(poses, self._recorder.record(poses))
-        self._waiting.insert(poses[:])
+        self._waiting.insert(poses)
 
 
 def _fullest_span_ns(stamps: list[Ints]) -> list[int]:
