@@ -1,7 +1,5 @@
 """The errors that users see, and help with wording them."""
 
-from __future__ import annotations
-
 import difflib
 from collections.abc import Iterable
 

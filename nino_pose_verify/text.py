@@ -1,7 +1,5 @@
 """The one place where the bytes of a table, a model or a parameter file become text."""
 
-from __future__ import annotations
-
 import codecs
 import logging
 

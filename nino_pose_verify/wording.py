@@ -1,7 +1,5 @@
 """Numbers and names as people read them: millimetres, degrees and plain words."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from collections.abc import Iterable, Sequence

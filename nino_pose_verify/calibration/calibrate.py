@@ -1,7 +1,5 @@
 """A calibration from start to finish."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 

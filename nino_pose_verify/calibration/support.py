@@ -1,7 +1,5 @@
 """Whether a motion can support a calibration, and if not, which motion to add."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 import numpy as np

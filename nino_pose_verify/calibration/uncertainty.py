@@ -1,7 +1,5 @@
 """How sure the fitted values are, and the uncertainty U of a measurement made with them."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.calibration_results import (

@@ -1,7 +1,5 @@
 """What commands print: results on stdout; progress, notes and errors on stderr."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import sys

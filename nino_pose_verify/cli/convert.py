@@ -1,7 +1,5 @@
 """nino-verify convert."""
 
-from __future__ import annotations
-
 import argparse
 
 from nino_pose_verify.cli import console, options

@@ -1,7 +1,5 @@
 """nino-verify demo: the three nodes on a stand-in robot, where no other ROS program can hear."""
 
-from __future__ import annotations
-
 import argparse
 import importlib.util
 import json

@@ -1,7 +1,5 @@
 """nino-verify fk: any frame of a robot model in any other."""
 
-from __future__ import annotations
-
 import argparse
 
 from nino_pose_verify.cli import postures

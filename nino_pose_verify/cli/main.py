@@ -1,7 +1,5 @@
 """The entry point of nino-verify. Only the chosen command's module is imported."""
 
-from __future__ import annotations
-
 import argparse
 import importlib
 import os

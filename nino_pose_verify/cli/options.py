@@ -1,7 +1,5 @@
 """The flags that commands share, generated from the settings."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Collection
 from typing import Any

@@ -1,7 +1,5 @@
 """nino-verify sample."""
 
-from __future__ import annotations
-
 import argparse
 import dataclasses
 

@@ -1,7 +1,5 @@
 """The part of plan that talks to a running robot."""
 
-from __future__ import annotations
-
 import math
 import sys
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """nino-verify simulate: a bag of the simulated robot, and the settings to verify it with."""
 
-from __future__ import annotations
-
 import argparse
 import shlex
 

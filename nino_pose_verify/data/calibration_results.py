@@ -1,7 +1,5 @@
 """The result of a calibration, and its parts."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

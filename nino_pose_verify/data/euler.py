@@ -1,7 +1,5 @@
 """A table's Euler angles as quaternions."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.recording import EulerAngles

@@ -1,7 +1,5 @@
 """Consecutive chunks of one recording, joined stream by stream."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Samples of the robot's reported pose, and the periods that they are taken in."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from fractions import Fraction
 

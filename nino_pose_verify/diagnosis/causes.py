@@ -1,7 +1,5 @@
 """A diagnosis from start to finish."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace

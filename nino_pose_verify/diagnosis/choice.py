@@ -1,7 +1,5 @@
 """From the best hypothesis to the causes that the data bears out and that matter."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Put a choice of causes in order, with their errors before and after and their settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What a hypothesis leaves: how much of it is noise, and what the rest varies with."""
 
-from __future__ import annotations
-
 import itertools
 from functools import cached_property
 

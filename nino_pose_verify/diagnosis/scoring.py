@@ -1,7 +1,5 @@
 """Fit a hypothesis, and score it on blocks of time that the fit has not seen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

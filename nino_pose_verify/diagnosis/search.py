@@ -1,7 +1,5 @@
 """Look for the simplest hypothesis that fits, adding and removing one or two terms at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import numpy as np

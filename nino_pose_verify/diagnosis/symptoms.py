@@ -1,7 +1,5 @@
 """The finding for what no fitted cause accounts for. These have a pattern, but no correction."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.results import Finding

@@ -1,7 +1,5 @@
 """Whether the robot, the mocap system and the nodes agree on the time."""
 
-from __future__ import annotations
-
 from nino_pose_verify.doctor.lines import Line, LiveFacts, Timing
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns

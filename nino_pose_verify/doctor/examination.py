@@ -1,7 +1,5 @@
 """Doctor's examination, section by section."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The rate, the lost share and the noise of a mocap stream."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream

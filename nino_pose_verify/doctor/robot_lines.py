@@ -1,7 +1,5 @@
 """Which frames resolve, and whether the pose that they give can be trusted."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.samples import SampleBatch

@@ -1,7 +1,5 @@
 """The settings and conventions in force."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from nino_pose_verify.doctor.lines import Line

@@ -1,7 +1,5 @@
 """A parameter file to start from, made of what the data offers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """The health of each edge of the tf tree."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Measures of a motion that hold in any frame."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.geometry import quaternion

@@ -5,8 +5,6 @@ Cauchy's weights ``w`` are estimated anew from the residuals at each step, which
 call to scipy.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Open whatever a user names as input, by its content."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path

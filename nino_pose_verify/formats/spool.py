@@ -1,7 +1,5 @@
 """Every row of a long comparison, kept on disk so that memory stays flat."""
 
-from __future__ import annotations
-
 import bisect
 import os
 import pickle

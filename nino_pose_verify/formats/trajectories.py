@@ -1,7 +1,5 @@
 """Joint trajectories as CSV: ``time_s``, ``step``, and a column for each joint."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Sequence
 from pathlib import Path

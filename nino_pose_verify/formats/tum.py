@@ -1,7 +1,5 @@
 """Writing TUM trajectories. They are read as any other plain table."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 
 from nino_pose_verify.geometry.arrays import Floats, Ints

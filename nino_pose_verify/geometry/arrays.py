@@ -1,7 +1,5 @@
 """Array types, and the conversion of seconds to integer nanoseconds."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import NDArray
 

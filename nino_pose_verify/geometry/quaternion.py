@@ -4,8 +4,6 @@
 ``q_AB`` turns a vector in B's axes into A's. Angles are in radians.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, norm

@@ -1,7 +1,5 @@
 """Batches of stamped rows, joined as they come without copying what is there already."""
 
-from __future__ import annotations
-
 import math
 import mmap
 from collections.abc import Iterable

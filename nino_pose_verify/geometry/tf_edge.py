@@ -1,7 +1,5 @@
 """One frame's history in the tf tree."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

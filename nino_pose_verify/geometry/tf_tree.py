@@ -1,7 +1,5 @@
 """A tf tree that answers many stamps at once, with tf2's semantics."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 

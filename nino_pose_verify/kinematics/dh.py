@@ -1,7 +1,5 @@
 """Robot models from Denavit-Hartenberg parameters."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The joints that a plan may move, and damped differential inverse kinematics for them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The test motion: a rich stretch, axis moves, turns in place, repeated targets."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

@@ -1,7 +1,5 @@
 """Paths in joint space, given times under speed limits."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass

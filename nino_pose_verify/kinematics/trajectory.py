@@ -1,7 +1,5 @@
 """Joint positions over time."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The two kinds of node: a program that ticks, and one that a command holds for a moment."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Callable, Collection, Iterator

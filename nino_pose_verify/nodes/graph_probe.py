@@ -1,7 +1,5 @@
 """Listen to the live system for a few seconds, for doctor. Nothing is published."""
 
-from __future__ import annotations
-
 import time
 from collections import Counter, defaultdict
 from typing import Any

@@ -1,7 +1,5 @@
 """The program nino_sim, which publishes a stand-in robot and mocap system."""
 
-from __future__ import annotations
-
 import sys
 
 from nino_pose_verify.nodes.process import run_node

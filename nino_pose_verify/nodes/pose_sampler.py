@@ -1,7 +1,5 @@
 """The program pose_sampler, which records the gripper's pose from tf."""
 
-from __future__ import annotations
-
 import sys
 
 from nino_pose_verify.nodes.process import run_node

@@ -1,7 +1,5 @@
 """The program pose_verifier, which compares the sampler's poses with mocap."""
 
-from __future__ import annotations
-
 import sys
 
 from nino_pose_verify.nodes.process import run_node

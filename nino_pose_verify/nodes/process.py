@@ -1,7 +1,5 @@
 """The life of a node's process: one line if it cannot start, and a quiet end on a signal."""
 
-from __future__ import annotations
-
 import os
 import pkgutil
 import signal

@@ -1,7 +1,5 @@
 """The folder of one run of a node, which may fail to take files while the node goes on."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """pose_sampler: the robot's side of the pipeline on what arrives, published and recorded."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import asdict, replace
 

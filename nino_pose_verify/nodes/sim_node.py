@@ -1,7 +1,5 @@
 """nino_sim: the simulator's messages, in real time."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The tf tree that ``tf_backend`` names."""
 
-from __future__ import annotations
-
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.tf_tree import TfTree
 

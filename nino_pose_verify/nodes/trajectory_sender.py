@@ -1,7 +1,5 @@
 """Read a robot's joint state, and send it one JointTrajectory."""
 
-from __future__ import annotations
-
 import contextlib
 import math
 import time

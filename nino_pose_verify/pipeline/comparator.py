@@ -1,7 +1,5 @@
 """From samples and mocap frames to the rows of a comparison."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

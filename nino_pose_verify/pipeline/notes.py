@@ -1,7 +1,5 @@
 """What users should know about the two sides that were chosen from a recording."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream

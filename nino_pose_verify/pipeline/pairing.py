@@ -1,7 +1,5 @@
 """Which pass of mocap goes with which of the robot's, fed to the comparator a block at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

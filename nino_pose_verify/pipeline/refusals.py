@@ -1,7 +1,5 @@
 """What cannot be compared: a side that is missing, or a robot with itself."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Time that runs backwards, as when a bag loops or a simulator restarts."""
 
-from __future__ import annotations
-
 import itertools
 from collections import Counter
 from collections.abc import Hashable, Mapping

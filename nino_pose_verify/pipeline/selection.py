@@ -1,7 +1,5 @@
 """Choose among the topics and bodies on offer: the one that is named, or the only one."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Mapping, Sequence
 
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute

@@ -1,7 +1,5 @@
 """Which edges of tf are kept: those above the frames that matter."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """One body's valid poses out of any recording, in metres and ROS axes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A calibration as terminal text, as JSON and as calibration.yaml."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

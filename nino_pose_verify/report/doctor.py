@@ -1,7 +1,5 @@
 """Doctor's examination as text, as JSON, and as a parameter file to start from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any

@@ -3,8 +3,6 @@
 The keys are written out, so that renaming a field cannot change the format.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """The files that a verification leaves."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from pathlib import Path

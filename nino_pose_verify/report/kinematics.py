@@ -1,7 +1,5 @@
 """What fk and plan print."""
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterable, Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """errors.csv, a row a sample, and observations.csv, a row a hold."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math

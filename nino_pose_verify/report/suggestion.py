@@ -1,7 +1,5 @@
 """suggested.yaml: the settings that correct what the diagnosis found."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any

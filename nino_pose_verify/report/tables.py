@@ -1,7 +1,5 @@
 """The tables that the terminal and the HTML report share, as cells of text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 

@@ -1,7 +1,5 @@
 """Results as plain text, without markup."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The kinds of value that a setting can hold, and how what users type becomes one."""
 
-from __future__ import annotations
-
 import dataclasses
 import itertools
 import math

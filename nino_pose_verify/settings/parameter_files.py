@@ -1,7 +1,5 @@
 """ROS parameter files: how settings, calibrations and suggested fixes are stored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """The faults that the simulator can inject, written as ``kind`` or ``kind:option:option``."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The simulated mocap system: noise, mounting, and the mistakes that a driver can make."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

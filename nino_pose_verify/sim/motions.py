@@ -1,7 +1,5 @@
 """What the simulated robot's joints are told to do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Seeded numbers that do not depend on the order in which they are asked for."""
 
-from __future__ import annotations
-
 import zlib
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The simulated robot: what it reports, and where it truly is."""
 
-from __future__ import annotations
-
 import functools
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The simulator's settings. No name is also one of `Settings`, so one file can hold both."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from nino_pose_verify.errors import InputError

@@ -1,7 +1,5 @@
 """The messages of a simulated run, the same however its time is cut up."""
 
-from __future__ import annotations
-
 import functools
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Every sample accounted for, and why there are too few where there are."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome

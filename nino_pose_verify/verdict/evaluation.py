@@ -1,7 +1,5 @@
 """From compared samples to the verdict."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

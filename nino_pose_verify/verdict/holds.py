@@ -1,7 +1,5 @@
 """Where the robot has settled, and one pose for each such hold."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

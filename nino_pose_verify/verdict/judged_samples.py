@@ -1,7 +1,5 @@
 """What the checks work on: the judged samples, their weights and a few key poses among them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

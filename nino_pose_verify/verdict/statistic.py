@@ -1,7 +1,5 @@
 """Rests, and statistics in which idle time dilutes nothing."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

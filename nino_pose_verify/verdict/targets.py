@@ -1,7 +1,5 @@
 """Accuracy and repeatability at poses that are visited again, by the formulas of ISO 9283."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Time offsets that are too large for a fit to find from where the settings put it."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

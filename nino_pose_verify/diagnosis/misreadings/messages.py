@@ -1,7 +1,5 @@
 """Each mistake in reading the data as a finding: one plain sentence, and the settings for it."""
 
-from __future__ import annotations
-
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings import conventions

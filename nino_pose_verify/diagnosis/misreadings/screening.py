@@ -4,8 +4,6 @@ With the frames left free, turned axes make no difference. So mistakes that no f
 are sifted first, and the axes only for the best of those.
 """
 
-from __future__ import annotations
-
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

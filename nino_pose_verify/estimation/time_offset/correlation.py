@@ -3,8 +3,6 @@
 Speeds do not depend on frames, axes or the order of a quaternion, nor their correlation on units.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

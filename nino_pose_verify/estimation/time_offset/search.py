@@ -1,7 +1,5 @@
 """Find the offset between the two clocks. Correlation proposes offsets, and fits decide."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.frames import Frames

@@ -1,7 +1,5 @@
 """Find the files that make up a bag, trusting their contents over metadata.yaml."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass, field

@@ -4,8 +4,6 @@ The mcap library parses the index and the other records. Messages are cut out of
 here, because its reader takes several times as long over them and gives up on a chunk that is cut.
 """
 
-from __future__ import annotations
-
 import io
 import struct
 import zlib

@@ -1,7 +1,5 @@
 """Read a rosbag of ROS 2 or ROS 1, or as much of it as survives."""
 
-from __future__ import annotations
-
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence

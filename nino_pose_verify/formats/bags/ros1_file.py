@@ -1,7 +1,5 @@
 """Read a ROS 1 bag through rosbags."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Iterator, Mapping
 from pathlib import Path

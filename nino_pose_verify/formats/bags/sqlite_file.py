@@ -1,7 +1,5 @@
 """Read a rosbag2 sqlite3 file, whole or damaged, without touching it or its folder."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sqlite3

@@ -1,7 +1,5 @@
 """What the readers of mcap, sqlite3 and ROS 1 files have in common."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

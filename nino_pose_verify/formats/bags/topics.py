@@ -1,7 +1,5 @@
 """Decide which of a bag's topics to read."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The zstd compression that rosbag2 applies to whole files or to single messages."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from nino_pose_verify.formats.bags.storage import MAX_RECORD_BYTES, bag_libraries

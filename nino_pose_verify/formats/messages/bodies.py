@@ -1,7 +1,5 @@
 """Mocap messages that hold a list of named bodies: RigidBodies and NamedPoseArray."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

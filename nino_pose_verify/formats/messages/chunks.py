@@ -1,7 +1,5 @@
 """From serialized messages to a chunk of a recording, for bags and for subscriptions alike."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

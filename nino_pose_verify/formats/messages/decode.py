@@ -4,8 +4,6 @@ Values stay as they were published, and stamps are those of the headers. A messa
 decoded is an `InputError`. ``ros1`` selects the serialization of ROS 1 in place of CDR.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Turn transforms, poses and joints into serialized messages."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass

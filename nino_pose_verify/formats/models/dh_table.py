@@ -1,7 +1,5 @@
 """Denavit-Hartenberg tables: a row a joint, with units in the header."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

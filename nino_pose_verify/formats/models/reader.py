@@ -1,7 +1,5 @@
 """Robot models from files: URDF, xacro or a DH table, told apart by content."""
 
-from __future__ import annotations
-
 import contextlib
 import io
 from pathlib import Path

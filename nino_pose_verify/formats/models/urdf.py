@@ -1,7 +1,5 @@
 """URDF text, read for its kinematics alone."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 from xml.etree import ElementTree

@@ -1,7 +1,5 @@
 """The data rows below a table's header, converted a column at a time."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A text table, as people type it or save it from a spreadsheet, turned into rows and numbers."""
 
-from __future__ import annotations
-
 import csv
 import itertools
 import re

@@ -1,7 +1,5 @@
 """The one reader of text tables, which recognises each format by its content."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from nino_pose_verify.data.recording import Recording

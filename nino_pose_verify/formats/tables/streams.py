@@ -1,7 +1,5 @@
 """Streams of poses and of joints from the columns of a table."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A table's time column as exact integer nanoseconds."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta, timezone
 

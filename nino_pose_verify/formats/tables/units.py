@@ -1,7 +1,5 @@
 """The units that table headers name."""
 
-from __future__ import annotations
-
 import math
 import re
 

@@ -1,7 +1,5 @@
 """A DDS domain on loopback that nothing else uses, for the demo, the tests and the benchmarks."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import socket

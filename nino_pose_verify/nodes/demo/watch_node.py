@@ -1,7 +1,5 @@
 """A listener that prints the verifier's errors as they come, for the demo."""
 
-from __future__ import annotations
-
 import html
 import sys
 

@@ -1,7 +1,5 @@
 """The launch files' arguments, and how the text that users type becomes checked values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

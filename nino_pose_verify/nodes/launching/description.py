@@ -1,7 +1,5 @@
 """A launch description whose actions are made once its arguments are known and checked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any

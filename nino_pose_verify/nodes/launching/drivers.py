@@ -1,7 +1,5 @@
 """The lab's own launch files: the robot's driver and the mocap driver."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A node that ends once others are listening, so that a launch can start what feeds them."""
 
-from __future__ import annotations
-
 import importlib
 import sys
 import time

@@ -1,7 +1,5 @@
 """Include a driver's launch file as if it had been started by itself."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from launch.actions import IncludeLaunchDescription, OpaqueFunction

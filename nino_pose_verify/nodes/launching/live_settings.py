@@ -1,7 +1,5 @@
 """The settings that the nodes are started with, checked before anything starts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

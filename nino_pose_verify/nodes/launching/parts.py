@@ -1,7 +1,5 @@
 """The parts that the three launch files are put together from."""
 
-from __future__ import annotations
-
 import shlex
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The processes of one launch, with their environment and parameters."""
 
-from __future__ import annotations
-
 import atexit
 import contextlib
 import os

@@ -1,7 +1,5 @@
 """A bag of what verification reads, with all that someone else needs to verify it."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Iterable
 from pathlib import Path

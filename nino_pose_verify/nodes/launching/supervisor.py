@@ -1,7 +1,5 @@
 """How a launch ends: in order when all is well, and with the cause as its last line if not."""
 
-from __future__ import annotations
-
 import signal
 from collections.abc import Callable
 from dataclasses import dataclass

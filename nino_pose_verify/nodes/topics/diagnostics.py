@@ -1,7 +1,5 @@
 """Statuses on /diagnostics, whose changes are also logged."""
 
-from __future__ import annotations
-
 import html
 import time
 from collections.abc import Collection, Mapping

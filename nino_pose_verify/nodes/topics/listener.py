@@ -1,7 +1,5 @@
 """What a node hears in one tick, as a chunk of a recording."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace

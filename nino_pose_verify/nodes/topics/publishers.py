@@ -1,7 +1,5 @@
 """Publishers of messages that are serialized a batch at a time."""
 
-from __future__ import annotations
-
 from collections import deque
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The state of one part of a node, and the faults that its sources give."""
 
-from __future__ import annotations
-
 import contextlib
 import time
 from collections.abc import Iterator, Mapping

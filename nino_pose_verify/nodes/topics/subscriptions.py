@@ -1,7 +1,5 @@
 """Subscriptions whose serialized messages wait in DDS until a node's timer takes them."""
 
-from __future__ import annotations
-
 import importlib
 import time
 from typing import Any

@@ -1,7 +1,5 @@
 """The tf tree whose lookups a tf2_ros Buffer answers."""
 
-from __future__ import annotations
-
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.duration import Duration

@@ -1,7 +1,5 @@
 """Postures that the user asks for, each measured once the robot has settled."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

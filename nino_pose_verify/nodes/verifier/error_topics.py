@@ -1,7 +1,5 @@
 """The verifier's topics for plots and for RViz."""
 
-from __future__ import annotations
-
 import numpy as np
 from rclpy.node import Node
 from std_msgs.msg import Float64

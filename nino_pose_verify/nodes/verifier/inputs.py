@@ -1,7 +1,5 @@
 """What the verifier listens to, fed into its pipeline, and whether each side is alive."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """The diagnosis of a run that is going on."""
 
-from __future__ import annotations
-
 import time
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The verdict on a run that is still going on, in bounded time and memory."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass, replace
 

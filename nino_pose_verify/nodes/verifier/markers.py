@@ -1,7 +1,5 @@
 """What RViz shows: both frames, the error between them, a trail, and a mesh if one is set."""
 
-from __future__ import annotations
-
 import math
 from collections import deque
 

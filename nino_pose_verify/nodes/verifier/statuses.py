@@ -1,7 +1,5 @@
 """The verifier's diagnostics, from the rows of one period and the state of its sources."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping, Sequence
 

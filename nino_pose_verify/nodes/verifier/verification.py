@@ -1,7 +1,5 @@
 """The verifier's work apart from ROS: a run, its verdict and likely cause so far, and its files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial

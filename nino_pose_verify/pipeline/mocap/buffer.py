@@ -1,7 +1,5 @@
 """One mocap body's recent frames, and the spans in which its driver was running."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream

@@ -1,7 +1,5 @@
 """Recognise the frames in which a mocap system lost the marker or mistook it."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 

@@ -1,7 +1,5 @@
 """Mocap without noise repeats itself at rest, so only the robot can show that it is frozen."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

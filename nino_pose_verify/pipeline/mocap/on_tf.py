@@ -1,7 +1,5 @@
 """Mocap that a driver publishes as tf frames."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

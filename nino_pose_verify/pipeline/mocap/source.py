@@ -1,7 +1,5 @@
 """The mocap side: the gripper's marker body and the base's, from topics, a table or tf."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

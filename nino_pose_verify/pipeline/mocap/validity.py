@@ -1,7 +1,5 @@
 """From a mocap stream as it came to X_MB in ROS axes and metres, each frame with its status."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from enum import IntEnum
 

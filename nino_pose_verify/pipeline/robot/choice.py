@@ -1,7 +1,5 @@
 """Which frame, topic or body is the robot's gripper."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

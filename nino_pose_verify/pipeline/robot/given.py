@@ -1,7 +1,5 @@
 """Reported poses that a table or a sampler gives, so that no lookup is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

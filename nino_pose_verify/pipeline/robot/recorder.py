@@ -1,7 +1,5 @@
 """The poses that go into poses.csv: one a period, with the gaze frame and any jump."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which frame each sample is recorded in: the preferred one, or after a wait the fallback."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.samples import Event

@@ -1,7 +1,5 @@
 """From a tf tree to the gripper's pose at each stamp of its own edge."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The robot's side: every pose that it reports, by tf, a topic, a table or its joints."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The look that all plots share, and their way into a page."""
 
-from __future__ import annotations
-
 import base64
 import contextlib
 import io

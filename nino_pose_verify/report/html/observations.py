@@ -1,7 +1,5 @@
 """The report's tables of holds and targets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Plots of where the gripper went, and of how well it came back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

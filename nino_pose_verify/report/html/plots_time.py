@@ -1,7 +1,5 @@
 """Plots of the errors over time, or posture by posture."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What someone needs to know to repeat a test, as labelled lines."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timezone
 from typing import Any

@@ -1,7 +1,5 @@
 """The checks of the frames themselves: rotations, the transform's direction and the origin."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.frames import Frames

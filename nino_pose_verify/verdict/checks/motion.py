@@ -1,7 +1,5 @@
 """The checks that compare a move between two poses, as reported and as measured."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

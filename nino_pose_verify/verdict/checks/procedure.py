@@ -1,7 +1,5 @@
 """The checks of the acceptance procedure."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Finding a plain table's header: below titles, in a comment, or spread over two rows."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

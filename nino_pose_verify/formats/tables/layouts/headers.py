@@ -1,7 +1,5 @@
 """What the columns of a plain table mean, going by their names."""
 
-from __future__ import annotations
-
 import itertools
 import re
 from collections import defaultdict

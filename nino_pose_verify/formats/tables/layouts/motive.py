@@ -1,7 +1,5 @@
 """OptiTrack Motive's CSV export."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 

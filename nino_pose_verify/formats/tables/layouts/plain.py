@@ -1,7 +1,5 @@
 """Pose tables and posture tables whose columns are known by their names."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 

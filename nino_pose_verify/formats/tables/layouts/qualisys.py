@@ -1,7 +1,5 @@
 """The 6D TSV export of Qualisys Track Manager."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from nino_pose_verify.data.recording import Recording

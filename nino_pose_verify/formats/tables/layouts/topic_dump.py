@@ -1,7 +1,5 @@
 """The column names of ROS topics that were dumped to CSV."""
 
-from __future__ import annotations
-
 import re
 
 from nino_pose_verify.formats.tables.cells import Row, is_number

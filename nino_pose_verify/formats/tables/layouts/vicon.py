@@ -1,7 +1,5 @@
 """The CSV export of Vicon Tracker and Nexus."""
 
-from __future__ import annotations
-
 import itertools
 import re
 
