@@ -18,6 +18,7 @@ demo:
 	@tools/run --env demo nino-verify demo $(if $(FAULT),--fault $(FAULT))
 
 test:
+	tools/run python -m compileall -q nino_pose_verify
 	tools/run $(PYTEST) $(ARGS)
 
 lint:
