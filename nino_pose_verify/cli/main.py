@@ -1,6 +1,8 @@
 """The entry point of nino-verify. Only the chosen command's module is imported."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import re
@@ -66,8 +68,12 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    # The matrices are small, so further threads would only take time to start, and then spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if argv is None:
+        # The process is ours. Further threads for such small matrices would only spin, and
+        # searching the imported modules for garbage would take a tenth of a short run.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     try:
         args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
         status: int = args.run(args)

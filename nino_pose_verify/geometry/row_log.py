@@ -22,8 +22,8 @@ class RowLog(Generic[Batch]):
     A column that some batches lack, or have in another width than the latest, is NaN there.
     """
 
-    def __init__(self, first: Batch) -> None:
-        self.rows = first
+    def __init__(self, first: Batch, expected_rows: int = 0) -> None:
+        self.rows, self._expected_rows = first, expected_rows
         self.dropped = 0
         """How many rows have been dropped from the start."""
         self._room = _columns(first)
@@ -44,7 +44,7 @@ class RowLog(Generic[Batch]):
                 fits = key in room and room[key].shape[1:] == like.shape[1:]
                 if not fits or len(room[key]) < end:
                     earlier = room[key][:old] if fits else np.nan
-                    room[key] = _allocate(2 * end, like)
+                    room[key] = _allocate(max(2 * end, self._expected_rows), like)
                     room[key][:old] = earlier
                 room[key][old:end] = new.get(key, np.nan)
             self.rows = self._part(batch, slice(end))
@@ -94,9 +94,9 @@ class RowLog(Generic[Batch]):
         return replace(like, **values)
 
 
-def joined(first: Batch, others: Iterable[Batch]) -> Batch:
-    """Return consecutive batches as one."""
-    log = RowLog(first)
+def joined(first: Batch, others: Iterable[Batch], expected_rows: int = 0) -> Batch:
+    """Return consecutive batches as one. Knowing their size spares copies on the way."""
+    log = RowLog(first, expected_rows)
     for batch in others:
         log.append(batch)
     return log.rows

@@ -238,7 +238,9 @@ class Pipeline:
                 raise InputError(copy)
 
     def _rows(self, pairing: Pairing, final: bool) -> Comparison:
-        rows = joined(NO_ROWS, pairing.advance(final=final))
+        rows = joined(
+            NO_ROWS, pairing.advance(final=final), sum(map(len, self.robot.passes)) * final
+        )
         # The gaps in a table of the robot's poses are no silence of the robot's.
         silence_ns = rows.silence_ns * 0 if self._silence == "none" else rows.silence_ns
         return replace(rows, silence_ns=silence_ns, run_info=self._run_info(pairing))
