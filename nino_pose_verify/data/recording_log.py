@@ -37,12 +37,13 @@ class StreamLog:
         for topic, new in topics.items():
             logs = self._logs.setdefault(topic, {})
             earlier, now = next((log.rows for log in logs.values()), None), next(iter(new.values()))
-            for key in dict.fromkeys([*logs, *new] if topic else new):
+            keys = list(dict.fromkeys([*logs, *new]))
+            for key in keys[:MAX_BODIES] if topic else new:
                 if key not in logs:
                     late = topic and earlier
                     logs[key] = RowLog(_left_out(late, key[0]) if late else new[key][:0])
                 logs[key].append(new[key] if key in new else _left_out(now, key[0]))
-            refuse_many_bodies(topic, len(logs))
+            refuse_many_bodies(topic, len(keys))
 
 
 def refuse_many_bodies(topic: str, count: int) -> None:

@@ -68,11 +68,12 @@ class RowLog(Generic[Batch]):
 
     def since(self, count: int) -> Batch:
         """Return the rows that are left after the first ``count`` that were ever added."""
-        return self._part(self.rows, slice(max(count - self.dropped, 0), len(self)))
+        return self.rows[max(count - self.dropped, 0) :]
 
-    def shrink(self) -> None:
-        """Free the memory of the rows that have been dropped."""
-        self._room = {key: room[: len(self)].copy() for key, room in self._room.items()}
+    def free(self, but_last: int = 0) -> None:
+        """Drop the rows, and give their memory back."""
+        self.take(len(self) - but_last)
+        self._room = {key: room[:but_last].copy() for key, room in self._room.items()}
         self.rows = self._part(self.rows, slice(None))
 
     def forget_before(self, stamp_ns: int) -> None:

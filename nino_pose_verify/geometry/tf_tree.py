@@ -77,8 +77,7 @@ class TfTree:
     def forget_history(self) -> None:
         """Keep only the shape of the tree and its newest transforms, and free the rest's memory."""
         for edge in self.edges.values():
-            edge.log.take(len(edge.log) - 1)
-            edge.log.shrink()
+            edge.log.free(but_last=1)
 
     def forget(self, child: str) -> None:
         """Drop one edge's history, for when its time has run backwards."""

@@ -155,9 +155,10 @@ class Comparator:
         self._run_info = replace(self._run_info, position_only=position_only, mocap_span_ns=span_ns)
 
     def _silence_since_last_ns(self) -> int:
-        if self._newest_ns is None:
+        """Time before the robot's first pose does not count, but a later pass without one does."""
+        if self._newest_ns is None and self._first_pass:
             return 0
-        since_ns = np.array([self._newest_ns + self.offset_ns])
+        since_ns = np.array([0 if self._newest_ns is None else self._newest_ns + self.offset_ns])
         return int(self._bodies[0].running_ns(since_ns, np.array([NEVER_NS]))[0])
 
     def _compare(self, count: int, final: bool) -> Comparison:

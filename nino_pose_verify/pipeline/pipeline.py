@@ -222,14 +222,14 @@ class Pipeline:
                 refusals.refuse_lone_rewind(self.robot, self.mocap)
         self._refuse_copy()
         if not self._live:
-            self.robot.tree.forget_history()
+            self.robot.forget_tf()
 
     def _refuse_copy(self) -> None:
         if self._separate or self.mocap.on_tf or self.refusal:
             return
         copy = ""
         with self._guard("robot"):
-            copy = refusals.copy_of_mocap(self.robot, self.mocap.passes[0][-1].rows)
+            copy = refusals.copy_of_mocap(self.robot, self.mocap)
         if copy and self._live:
             self.refusal = copy
             self.reset()

@@ -6,6 +6,7 @@ import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.geometry.tf_edge import Edge
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
@@ -84,23 +85,26 @@ def refuse_same_topic(settings: Settings) -> None:
         )
 
 
-def copy_of_mocap(robot: RobotSource, marker: PoseStream) -> str:
+def copy_of_mocap(robot: RobotSource, mocap: MocapSource) -> str:
     """Say so if the robot's side repeats mocap's very noise, as a driver's own tf frame does."""
-    child = robot.sampler.clock
-    if not (child and robot.on_tf):
+    child, markers = robot.sampler.clock, filter(len, mocap.passes[0])
+    edge = robot.longest_own_edge
+    if not (edge and robot.on_tf and any(_is_copy(edge, log.rows) for log in markers)):
         return ""
-    edge, seen = robot.tree.edges[child], present(marker.position, marker.quaternion)
+    return (
+        f"{robot.settings.pose_topic or child!r} holds the same poses as {mocap.chosen[0].name!r}, "
+        "noise and all, so mocap would be compared with itself. Name the robot's own frame or "
+        "topic, and give the mocap body a name that the robot does not use."
+    )
+
+
+def _is_copy(edge: Edge, marker: PoseStream) -> bool:
+    seen = present(marker.position, marker.quaternion)
     seen &= (marker.stamps_ns >= edge.stamps_ns[0]) & (marker.stamps_ns <= edge.newest_ns)
     rows = np.flatnonzero(seen)[-_FRAMES_FOR_COPY:]
     nearest = bracket(edge.stamps_ns, marker.stamps_ns[rows]).before
     copied = (edge.poses.position_m[nearest] == marker.position[rows]).all(axis=1)
-    if not (copied.sum() > 0.9 * len(copied) and noise_onset(marker.position[rows], copied)):
-        return ""
-    return (
-        f"{robot.settings.pose_topic or child!r} holds the same poses as {marker.name!r}, noise "
-        "and all, so mocap would be compared with itself. Name the robot's own frame or topic, "
-        "and give the mocap body a name that the robot does not use."
-    )
+    return bool(copied.sum() > 0.9 * len(copied) and noise_onset(marker.position[rows], copied))
 
 
 def _no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:

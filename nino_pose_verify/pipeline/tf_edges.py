@@ -39,11 +39,14 @@ class TfEdges:
             parent, child = _link(each)
             edge = self.tree.edges.get(child)
             # A frame that is published both ways moves.
-            if (edge is None or edge.static) and len(each.stamps_ns):
-                first = int(np.argmax(each.acceptable()))
-                self.tree.add(each if each.static else each[first : first + 1])
-                self._outlined |= set() if each.static else {child}
+            is_open = edge is None or edge.static
+            if is_open and each.static:
+                self.tree.add(each)
                 changed |= child in self.tree.edges
+            elif is_open and (first := each[each.acceptable()][:1]):
+                self.tree.add(first)
+                self._outlined.add(child)
+                changed = True
             if parent not in self.links.setdefault(child, set()):
                 self.links[child].add(parent)
                 changed = True
@@ -73,7 +76,7 @@ class TfEdges:
                 self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
         for child in self._outlined & self._wanted:
             self._outlined.remove(child)
-            self.tree.forget(child)
+            self.tree.edges.pop(child, None)
         wanted = {k: self._backlog.pop(k) for k in list(self._backlog) if k[1] in self._wanted}
         return {link: joined(parts.popleft(), parts) for link, parts in wanted.items()}
 

@@ -12,7 +12,7 @@ from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
-from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.geometry.tf_edge import Edge, Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit
 from nino_pose_verify.pipeline.patience import Patience
@@ -70,6 +70,7 @@ class RobotSource:
         self.table_ns: list[list[Ints]] = [[]]
         """For each pass, the stamps of a table's rows, blank ones too."""
         self._others_ns: list[Ints] = []
+        self._earlier_edge: Edge | None = None
         self.use(settings)
 
     @property
@@ -93,10 +94,19 @@ class RobotSource:
         passes = zip(self.table_ns, self.passes, strict=False)
         return sum(count_unusable(rows, log.rows.stamps_ns, self.settings) for rows, log in passes)
 
+    @property
+    def longest_own_edge(self) -> Edge | None:
+        """The moving edge nearest the gripper: of a file in its longest pass, live in its last."""
+        edges = filter(None, (self.tree.edges.get(self.sampler.clock), self._earlier_edge))
+        return max(edges, key=lambda edge: len(edge.log), default=None)
+
     def add(self, chunk: Recording, now_ns: int | None = None) -> None:
         """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
-        self.recording = replace(chunk, transforms=(), streams=(), reported=None, joints=None)
+        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics, labels=chunk.labels)
         self.given |= chunk.reported is not None
+        if self.settings.pose_topic and chunk.kind != "bag" and not self.given:
+            self.on_tf = False  # A table has no topics, so its joints stand in.
+            self.use(self.settings.replace(pose_topic=""))
         if chunk.gripper_frame:
             self.use(choice.with_recorded_gripper(chunk, self.settings))
         if chunk.joints is not None:
@@ -105,6 +115,12 @@ class RobotSource:
             )
         if chunk.model and not self.feedback.arm:
             self.feedback.model = chunk.model
+        if self.settings.pose_topic and (stream := self.topic.poses(chunk.streams)):
+            assert stream.quaternion is not None
+            # With a sampler's poses too, since it has normalised them.
+            self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
+            reported = reported_transforms(stream, self.settings)
+            chunk = replace(chunk, transforms=[*chunk.transforms, *reported])
         if self.edges.learn(chunk.transforms) or chunk.model:
             self._look_at_tree()
         self._unread.append(chunk)
@@ -125,6 +141,11 @@ class RobotSource:
         for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
             self._release(self._patience.until(), stamp_ns)
         self._end_pass()
+
+    def forget_tf(self) -> None:
+        """Free the history of tf, once a file is done with."""
+        self.tree.forget_history()
+        self._earlier_edge = None
 
     def reset(self) -> None:
         """Drop the poses so far."""
@@ -154,11 +175,14 @@ class RobotSource:
     @property
     def _is_settled(self) -> bool:
         """Whether the rest of a file cannot change which of its streams matter."""
-        if self.given or self.settings.pose_topic or self.sampler.path:
+        if self.given or self.sampler.path:
             return True
         has_tip = self.feedback.model is not None and self.feedback.model.tip
-        several = len(choice.possible_grippers(self.tree, self.settings)) > 1
-        return several and not (self._is_named or has_tip)
+        if self._is_named or has_tip:
+            return False
+        # Two ends under one root stay two, so no gripper will be inferred.
+        grippers = choice.possible_grippers(self.tree, self.settings)
+        return len({self.tree.lineage(frame)[-1] for frame in grippers}) < len(grippers)
 
     def use(self, settings: Settings) -> None:
         """Change the settings, before any pose has been sampled."""
@@ -199,15 +223,7 @@ class RobotSource:
 
     def _select(self, chunk: Recording) -> dict[Link | str, Any]:
         """Return the streams of a chunk that the robot's pose rests on."""
-        transforms = list(chunk.transforms)
-        if self.settings.pose_topic and (stream := self.topic.poses(chunk.streams)):
-            assert stream.quaternion is not None
-            # With a sampler's poses too, since it has normalised them.
-            self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
-            for each in reported_transforms(stream, self.settings):
-                transforms.append(each)
-                self.edges.learn([each])
-        streams: dict[Any, Any] = self.edges.select(transforms)
+        streams: dict[Any, Any] = self.edges.select(chunk.transforms)
         named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
         return streams | {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
 
@@ -247,6 +263,7 @@ class RobotSource:
             return
         self._release(self._patience.until())
         self._end_pass()
+        self._earlier_edge = None if self._patience.live else self.longest_own_edge
         if not self.on_tf:
             self.tree.forget(REPORTED_FRAME)
         if self.given and len(self.passes[-1]):

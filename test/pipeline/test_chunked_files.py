@@ -1,0 +1,129 @@
+"""What a file in many chunks, or a clock that runs backwards, must not hide."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenarios import (
+    SETTINGS,
+    bag,
+    chunks,
+    edge,
+    judge,
+    live_rows,
+    mocap,
+    mocap_times,
+    ns,
+    robot_times,
+    shifted,
+    static,
+    wander,
+)
+
+from nino_pose_verify.data.recording import EulerAngles, PoseStream, Recording
+from nino_pose_verify.data.recording_log import MAX_BODIES, StreamLog
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.simulator import Simulator
+from nino_pose_verify.verdict.evaluation import evaluate
+
+T, MOCAP_T = robot_times(12, 50), mocap_times(12, 60)
+ROBOT, SEEN = edge(wander, T), mocap(wander, MOCAP_T, 0.0002)
+OFF_AT_FIRST = mocap(wander, MOCAP_T, 0.0002, shifted((0.02, 0, 0), end_s=3))
+SECONDS = ns(np.arange(0.5, 12))
+
+
+def origin(t):
+    return np.zeros((len(t), 3)), np.tile((0.0, 0, 0, 1), (len(t), 1))
+
+
+def as_tf(stream, child):
+    return Transforms("world", child, stream.stamps_ns, stream.position, stream.quaternion)
+
+
+def from_file(parts, **changes):
+    pipeline = Pipeline.of(parts, SETTINGS.replace(**changes))
+    return evaluate(pipeline.advance(final=True), pipeline.settings)
+
+
+def from_nodes(parts, **changes):
+    rows, pipeline = live_rows(parts, SETTINGS.replace(**changes))
+    return evaluate(rows, pipeline.settings)
+
+
+def test_tf_that_is_written_before_the_pose_topic_is_kept_for_it():
+    frames = np.full(len(T), "base", object)
+    poses = PoseStream(ns(T), *wander(T), "/pose", frames=frames)
+    base = edge(origin, T, child="base")
+    parts = [bag([base[start : start + 150]]) for start in range(0, 600, 150)]
+    result = from_file([*parts, bag([], poses, OFF_AT_FIRST)], pose_topic="/pose")
+    assert (result.verdict, result.samples.compared) == ("fail", 600)
+
+
+def test_tf_is_kept_while_its_parts_may_yet_join_to_one_gripper():
+    base = edge(origin, T, child="base")
+    parts = [bag([base[start : start + 150]]) for start in range(0, 600, 150)]
+    last = bag([edge(wander, T, "base", "wrist")], OFF_AT_FIRST)
+    result = from_file([bag([static("wrist", "hand")]), *parts, last], gripper_frame="")
+    assert (result.verdict, result.samples.compared) == ("fail", 600)
+
+
+def test_a_copy_of_mocap_is_refused_though_the_last_pass_is_too_short_to_tell():
+    parts = [bag([as_tf(seen, "hand")], seen) for seen in (SEEN, SEEN[:8])]
+    with pytest.raises(InputError, match="compared with itself"):
+        from_file(parts)
+
+
+@pytest.mark.parametrize("run", [from_file, from_nodes])
+def test_a_pass_of_mocap_without_the_robot_is_the_robot_s_silence(run):
+    result = run([bag([ROBOT], SEEN), bag([], OFF_AT_FIRST)])
+    assert result.verdict == "inconclusive"
+    assert result.samples.skipped == {"no_robot_pose": pytest.approx(600, abs=5)}
+
+
+@pytest.mark.parametrize("run", [from_file, from_nodes])
+def test_mocap_is_compared_again_after_a_few_stamps_in_the_future(run):
+    seen = mocap(wander, MOCAP_T, 0.0002, shifted((0.02, 0, 0), start_s=11))
+    parts = list(chunks(bag([ROBOT], seen), ns(np.arange(0.05, 12, 0.1))))
+    parts[110].streams[0].stamps_ns[2:4] += 10**15
+    result = run(parts)
+    assert (result.verdict, result.samples.compared > 590) == ("fail", True)
+
+
+def test_a_marker_on_tf_that_is_lost_at_first_is_lost_in_any_chunks():
+    def spoil(t, position, _):
+        position[t < 3] = np.nan
+
+    recording = bag([ROBOT, as_tf(mocap(wander, MOCAP_T, 0.0002, spoil), "body")])
+    for parts in ([recording], chunks(recording, SECONDS)):
+        assert from_file(parts, mocap_frame="body").samples.skipped == {"marker_lost": 151}
+
+
+def test_an_export_with_euler_angles_may_outlast_the_robot():
+    euler = EulerAngles(np.zeros((len(SEEN), 3)), "deg", "sxyz", by_axis=True)
+    export = Recording("export", "table", streams=[replace(SEEN, topic="", euler=euler)])
+    assert judge(bag([ROBOT[:300]]), export).samples.compared == 300
+
+
+def test_the_joints_of_a_table_stand_in_though_the_settings_name_a_pose_topic():
+    simulator = Simulator(SimSettings(duration_s=4.0))
+    simulated = simulator.recording()
+    seen = replace(simulated.streams[0], topic="")
+    table = Recording("run.csv", "table", streams=[seen], joints=simulated.joints)
+    settings = {**simulator.true_settings(), "reference_frame": "base_link"}
+    counts = [
+        judge(table, model=simulator.robot.model, **settings, pose_topic=topic).samples
+        for topic in ("", "/pose")
+    ]
+    assert counts[0] == counts[1]
+
+
+def test_names_beyond_the_limit_take_no_memory_and_the_known_bodies_go_on():
+    log, row = StreamLog(), SEEN[:1]
+    log.add([replace(row, body=str(number)) for number in range(MAX_BODIES)])
+    for name in "abc":
+        with pytest.raises(InputError, match="more than 500 bodies"):
+            log.add([replace(row, body="0"), replace(row, body=name)])
+    assert (len(log.streams), len(log.streams[0])) == (MAX_BODIES, 4)
