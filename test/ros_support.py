@@ -203,14 +203,15 @@ class Driver:
     """
 
     def __init__(self, ros, recording, listeners, speed=1.0, **playout_options):
+        from formats.bag_samples import channels
         from tf2_msgs.msg import TFMessage
 
         from nino_pose_verify.nodes.topics.publishers import Playout
 
         self._ros, self._speed = ros, speed
         self._playout = Playout(ros.node, **playout_options)
-        self._playout.announce(recording)
-        self._playout.enqueue(recording)
+        self._playout.announce(channels(recording))
+        self._playout.enqueue(channels(recording))
         for topic, count in listeners.items():
             heard_by = self._playout.publishers[topic].get_subscription_count
             ros.wait_for(lambda n=count, f=heard_by: f() >= n, f"listeners on {topic}")
@@ -218,13 +219,13 @@ class Driver:
             # An acknowledged message shows that the listeners have found this publisher too.
             self._playout.publishers["/tf"].publish(TFMessage())
             self._playout.flush(PATIENCE_S)
-        self.now_ns = self._playout.next_ns
+        self.now_ns = self._playout.queue[0][0]
         self._ticked_s = time.monotonic()
         self._timer = ros.node.create_timer(0.01, self._tick)
 
     def finish(self):
         """Wait until everything is published and, where it is reliable, received."""
-        self._ros.wait_for(lambda: self._playout.next_ns is None, "the end of the recording")
+        self._ros.wait_for(lambda: not self._playout.queue, "the end of the recording")
         self._playout.flush(PATIENCE_S)
 
     def stop(self):

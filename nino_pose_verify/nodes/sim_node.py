@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from nino_pose_verify.formats.bags.topics import TF
+from nino_pose_verify.formats.bags.writer import channels_of
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.topics.publishers import Playout
@@ -31,7 +32,7 @@ class SimNode(TickingNode):
         for note in first.notes:
             self.get_logger().info(note)
         self._playout = Playout(self)
-        self._playout.announce(first)
+        self._playout.announce(channels_of(first))
         self._awaited = [TF, *first.topics]
         self._start_at_s = time.monotonic() + _LONGEST_WAIT_S
         self._zero_ns: int | None = None
@@ -48,7 +49,8 @@ class SimNode(TickingNode):
         while self._queued_until_ns <= now_ns:
             start_ns = self._queued_until_ns
             self._queued_until_ns += _AHEAD_NS
-            self._playout.enqueue(self._simulator.between(start_ns, self._queued_until_ns))
+            part = self._simulator.between(start_ns, self._queued_until_ns)
+            self._playout.enqueue(channels_of(part))
         self._playout.publish_until(now_ns)
         self.done = now_ns >= self._simulator.end_ns
 

@@ -3,8 +3,6 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree

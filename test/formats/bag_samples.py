@@ -1,13 +1,16 @@
 """Messages and bags made by rosbags, and small recordings, for the tests of bags and messages."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.base import Nodetype
 
-from nino_pose_verify.formats.bags.writer import typestore
+from nino_pose_verify.formats.bags.writer import Channel, channels_of
+from nino_pose_verify.formats.messages.encode import Series
 
 TF = "tf2_msgs/msg/TFMessage"
 POSE = "geometry_msgs/msg/PoseStamped"
@@ -15,6 +18,18 @@ JOINTS = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
 RIGID = "mocap4r2_msgs/msg/RigidBodies"
 NAMED = "motion_capture_tracking_interfaces/msg/NamedPoseArray"
+
+MOCAP_DEFINITIONS = {
+    RIGID: "std_msgs/Header header\nuint32 frame_number\nRigidBody[] rigidbodies",
+    "mocap4r2_msgs/msg/RigidBody": (
+        "string rigid_body_name\nMarker[] markers\ngeometry_msgs/Pose pose"
+    ),
+    "mocap4r2_msgs/msg/Marker": (
+        "int8 id_type\nint32 marker_index\nstring marker_name\ngeometry_msgs/Point translation"
+    ),
+    NAMED: "std_msgs/Header header\nNamedPose[] poses",
+    "motion_capture_tracking_interfaces/msg/NamedPose": "string name\ngeometry_msgs/Pose pose",
+}
 
 START_NS = 1_700_000_000 * 10**9
 STEP_NS = 10**7
@@ -26,7 +41,10 @@ NAMES = ["", "a", "b", "ab", "ba", "hand", "head", "/odom", "größe", "a_much_l
 @cache
 def store(ros1=False):
     if not ros1:
-        return typestore()
+        types = get_typestore(Stores.ROS2_JAZZY)
+        for name, definition in MOCAP_DEFINITIONS.items():
+            types.register(get_types_from_msg(definition, name))
+        return types
     types = get_typestore(Stores.ROS1_NOETIC)
     types.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF))
     mocap = {n: d for n, d in store().fielddefs.items() if n.startswith(("mocap", "motion"))}
@@ -121,6 +139,82 @@ def record(path, messages, storage="mcap", compression="none"):
             raw = message if isinstance(message, bytes) else serialize(message)
             writer.write(connections[topic], arrival_ns, raw)
     return path
+
+
+def pose_messages(kind, streams):
+    """Yield messages of any pose type. Named bodies share their stamps, and NaN leaves one out."""
+
+    def seen(stream, row, shape="Pose", vector="Point"):
+        quaternion = np.full(4, np.nan) if stream.quaternion is None else stream.quaternion[row]
+        position = make(f"geometry_msgs/msg/{vector}", *stream.position[row])
+        rotation = make("geometry_msgs/msg/Quaternion", *quaternion)
+        return make(f"geometry_msgs/msg/{shape}", position, rotation)
+
+    def fields(row):
+        shown = [each for each in streams if not np.isnan(each.position[row]).all()]
+        if kind == RIGID:
+            body = "mocap4r2_msgs/msg/RigidBody"
+            return row, [make(body, each.body, [], seen(each, row)) for each in shown]
+        if kind == NAMED:
+            body = NAMED.removesuffix("Array")
+            return ([make(body, each.body, seen(each, row)) for each in shown],)
+        (stream,) = streams
+        X = seen(stream, row)
+        uncertain = make("geometry_msgs/msg/PoseWithCovariance", X, np.zeros(36))
+        return {
+            "PointStamped": (X.position,),
+            "PoseWithCovarianceStamped": (uncertain,),
+            "TransformStamped": (stream.body, seen(stream, row, "Transform", "Vector3")),
+            "Odometry": (stream.body, uncertain, twist),
+        }[kind.rpartition("/")[2]]
+
+    twist = random_message(np.random.default_rng(0), "geometry_msgs/msg/TwistWithCovariance")
+    frames = streams[0].frames
+    for row, stamp_ns in enumerate(streams[0].stamps_ns.tolist()):
+        frame = "" if frames is None else frames[row]
+        yield serialize(make(kind, header(stamp_ns, frame), *fields(row)))
+
+
+def channels(recording):
+    """Return a recording's channels, with each pose topic of the type that the recording states."""
+    kinds = {name: each.type for name, each in recording.topics.items() if each.type != POSE}
+    kinds = {each.topic: kinds[each.topic] for each in recording.streams if each.topic in kinds}
+    others = [stream for stream in recording.streams if stream.topic not in kinds]
+    found = list(channels_of(replace(recording, streams=others)))
+    for topic, kind in kinds.items():
+        streams = [stream for stream in recording.streams if stream.topic == topic]
+        times_ns = np.maximum.accumulate(streams[0].stamps_ns)
+        found.append(Channel(topic, kind, Series(times_ns, pose_messages(kind, streams))))
+    return found
+
+
+def write_channels(path, recording):
+    """Write `channels` as a bag, in the order of their times."""
+    with Writer(path, version=8, storage_plugin=StoragePlugin.MCAP) as writer:
+        messages = []
+        for topic, kind, series, _ in channels(recording):
+            connection = writer.add_connection(topic, kind, typestore=store())
+            timed = zip(series.times_ns.tolist(), series.messages, strict=True)
+            messages += [(connection, time_ns, raw) for time_ns, raw in timed]
+        for message in sorted(messages, key=lambda each: each[1]):
+            writer.write(*message)
+
+
+def copy_bag(source, target, storage):
+    """Copy a bag into another storage, with its times and QoS."""
+    plugin = StoragePlugin[storage.upper()]
+    with AnyReader([source]) as reader, Writer(target, version=8, storage_plugin=plugin) as writer:
+        connections = {
+            each.id: writer.add_connection(
+                each.topic,
+                each.msgtype,
+                typestore=store(),
+                offered_qos_profiles=each.ext.offered_qos_profiles,
+            )
+            for each in reader.connections
+        }
+        for connection, time_ns, raw in reader.messages():
+            writer.write(connections[connection.id], time_ns, raw)
 
 
 def edge(recording, child):

@@ -4,7 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from formats.bag_samples import NAMED, POSE, RIGID, START_NS, STEP_NS, edge, serialize
+from formats.bag_samples import (
+    NAMED,
+    POSE,
+    RIGID,
+    START_NS,
+    STEP_NS,
+    copy_bag,
+    edge,
+    serialize,
+    write_channels,
+)
 from numpy.testing import assert_array_equal
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
@@ -14,7 +24,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.reader import read_bag
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.bags.writer import write_bag
-from nino_pose_verify.formats.messages.decode import POSE_TYPES
+from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_TYPES
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 EVERYTHING = Selection(joint_states_topic="/joint_states", joint_commands_topic="/joint_commands")
@@ -65,7 +75,8 @@ def assert_same(found, expected, fields=("stamps_ns", "position", "quaternion"))
 @pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
 def test_a_recording_reads_back(tmp_path, storage):
     written = robot()
-    write_bag(tmp_path / "run", written, storage)
+    write_bag(tmp_path / "written", written)
+    copy_bag(tmp_path / "written", tmp_path / "run", storage)
     found = read_bag(tmp_path / "run", EVERYTHING)
     for each in written.transforms:
         assert_same(edge(found, each.child), each)
@@ -79,7 +90,7 @@ def test_a_recording_reads_back(tmp_path, storage):
 
 
 def test_edges_with_equal_stamps_share_a_message_and_latched_topics_come_first(tmp_path):
-    write_bag(tmp_path / "run", robot(), "sqlite3")
+    write_bag(tmp_path / "run", robot())
     messages = by_rosbags(tmp_path / "run")
     children = [
         [t.child_frame_id for t in m.transforms] for name, _, m in messages if name == "/tf"
@@ -109,7 +120,8 @@ def test_every_pose_type_reads_back(tmp_path, message_type):
     elif "Point" in message_type:
         streams = [replace(streams[0], quaternion=None)]
     topics = {"/mocap": Topic(message_type, 0)}
-    write_bag(tmp_path / "run", Recording("", "bag", streams=streams, topics=topics))
+    write = write_bag if message_type in (POSE, POINT_STAMPED) else write_channels
+    write(tmp_path / "run", Recording("", "bag", streams=streams, topics=topics))
     assert [each[2].__msgtype__ for each in by_rosbags(tmp_path / "run")] == [message_type] * 4
     for found, written in zip(read_bag(tmp_path / "run").streams, streams, strict=True):
         assert_same(found, written, ["stamps_ns", "position", "quaternion", "frames", "body"])
@@ -126,14 +138,6 @@ def test_repeated_and_backward_stamps_keep_their_order(tmp_path):
     assert_same(found.streams[0], written.streams[0])
 
 
-def test_a_clock_that_starts_at_zero_plays_with_the_robot(tmp_path):
-    stream = robot().streams[0]
-    stream = replace(stream, stamps_ns=stream.stamps_ns - START_NS)
-    write_bag(tmp_path / "run", replace(robot(), streams=[stream]))
-    mocap = [each for each in by_rosbags(tmp_path / "run") if each[0] == "/mocap"]
-    assert (mocap[0][1], mocap[0][2].header.stamp.sec) == (START_NS, 0)
-
-
 def test_an_empty_recording_makes_an_empty_bag(tmp_path):
     write_bag(tmp_path / "run", Recording("", "bag"))
     found = read_bag(tmp_path / "run")
@@ -143,10 +147,6 @@ def test_an_empty_recording_makes_an_empty_bag(tmp_path):
 def test_what_cannot_be_written_is_refused(tmp_path):
     with pytest.raises(InputError, match="exists already"):
         write_bag(tmp_path, robot())
-    with pytest.raises(InputError, match="poses of 2 bodies"):
-        write_bag(tmp_path / "run", replace(robot(), streams=robot().streams * 2))
-    with pytest.raises(InputError, match="another name"):
-        write_bag(tmp_path / "run#1", robot(), "sqlite3")
     assert not list(tmp_path.iterdir())
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot write"):

@@ -3,6 +3,7 @@ import socket
 from dataclasses import replace
 
 import pytest
+from formats.bag_samples import copy_bag
 
 from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.settings.parameter_files import format_parameter_file
@@ -21,7 +22,8 @@ def test_a_replay_equals_verify_and_stays_away_from_the_lab(
     simulator = Simulator(SimSettings(duration_s=5, mocap_output=mocap_output))
     folder, simulated = tmp_path / "-a run; $(true)", simulator.recording()
     folder.mkdir()
-    write_bag(folder / "bag", replace(simulated, joint_commands=simulated.joints), storage)
+    write_bag(folder / "written", replace(simulated, joint_commands=simulated.joints))
+    copy_bag(folder / "written", folder / "bag", storage)
     settings = {
         **simulator.true_settings(),
         "sample_rate_hz": 50.0,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from formats.bag_samples import write_channels
 from nodes.node_runs import (
     VERIFIER,
     columns,
@@ -127,7 +128,7 @@ def test_live_and_bag_give_one_verdict_with_the_same_counts_and_findings(
 ):
     recording = make()
     need_ros(recording.topics["/mocap"].type.partition("/")[0])
-    write_bag(tmp_path / "bag", recording)
+    write_channels(tmp_path / "bag", recording)
     offline = result_document(verify(tmp_path / "bag", Settings(**VERIFIER, **changes)))
     assert (offline["verdict"], offline["samples"]["total"]) == ("fail", total)
     assert finding is None or offline["findings"][0]["kind"] == finding

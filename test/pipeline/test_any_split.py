@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from formats.bag_samples import pose_messages
 from scenarios import (
     SETTINGS,
     at_rest,
@@ -25,7 +26,6 @@ from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.diagnosis import diagnose
 from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
 from nino_pose_verify.formats.messages.decode import decode_poses
-from nino_pose_verify.formats.messages.encode import encode_bodies
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.sim.settings import SimSettings
@@ -163,7 +163,7 @@ def as_decoded(chunk):
     """Named bodies go through their messages, which can leave a body or its orientation out."""
     if chunk.topics.get("/mocap") != Topic(NAMED_POSE_ARRAY, 1) or not chunk.streams:
         return chunk
-    messages = list(encode_bodies(NAMED_POSE_ARRAY, chunk.streams).messages)
+    messages = list(pose_messages(NAMED_POSE_ARRAY, chunk.streams))
     return replace(chunk, streams=decode_poses(NAMED_POSE_ARRAY, "/mocap", messages))
 
 

@@ -33,12 +33,8 @@ class Encoder:
 
     def header(self, stamps_ns: Ints, frame: str) -> None:
         """Add a header."""
-        self.integers(np.stack(np.divmod(stamps_ns, NS_PER_S), axis=1))
+        self._numbers(np.stack(np.divmod(stamps_ns, NS_PER_S), axis=1).astype("<i4"))
         self.string(frame)
-
-    def integers(self, values: Ints) -> None:
-        """Add 32-bit integers."""
-        self._numbers(np.ascontiguousarray(values, "<i4"))
 
     def floats(self, values: Floats) -> None:
         """Add float64 values."""

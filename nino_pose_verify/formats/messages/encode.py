@@ -7,10 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nino_pose_verify.data.recording import JointStream, PoseStream
-from nino_pose_verify.formats.messages.bodies import RIGID_BODIES
 from nino_pose_verify.formats.messages.cdr_writer import Encoder
-from nino_pose_verify.formats.messages.decode import POSE_SHAPES
-from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 _BLOCK = 2000
@@ -48,47 +46,16 @@ def encode_static(edges: Sequence[Transforms]) -> Series:
     return Series(np.zeros(1, np.int64), iter(encoder.messages()))
 
 
-def encode_poses(message_type: str, stream: PoseStream) -> Series:
-    """Return messages of a type with one pose. A child frame is named after the body."""
-    shape = POSE_SHAPES[message_type]
+def encode_poses(stream: PoseStream) -> Series:
+    """Return PoseStamped messages, or PointStamped ones for a stream without orientations."""
+    values = np.hstack([part for part in (stream.position, stream.quaternion) if part is not None])
+    frames = np.full(len(stream), "") if stream.frames is None else stream.frames
 
     def fill(encoder: Encoder, rows: Ints) -> None:
-        encoder.header(stream.stamps_ns[rows], _frame(stream, rows[0]))
-        if shape.has_child_frame:
-            encoder.string(stream.body)
-        encoder.floats(_pose_values(stream[rows])[:, : shape.pose_values])
-        encoder.floats(np.zeros((len(rows), shape.other_values)))
+        encoder.header(stream.stamps_ns[rows], frames[rows[0]])
+        encoder.floats(values[rows])
 
-    return _series(np.maximum.accumulate(stream.stamps_ns), lambda row: _frame(stream, row), fill)
-
-
-def encode_bodies(message_type: str, streams: Sequence[PoseStream]) -> Series:
-    """Return messages of a type with named bodies. They leave out a body whose position is NaN."""
-    times_ns, sources = _share([stream.stamps_ns for stream in streams])
-    first = np.argmax(sources >= 0, axis=1)
-    stamps_ns = np.empty_like(times_ns)
-    present = np.zeros(sources.shape, dtype=bool)
-    for column, stream in enumerate(streams):
-        rows = sources[:, column] >= 0
-        stamps_ns[rows] = stream.stamps_ns
-        present[rows, column] = ~np.isnan(stream.position).all(axis=1)
-
-    def frame(row: int) -> str:
-        return _frame(streams[first[row]], sources[row, first[row]])
-
-    def fill(encoder: Encoder, rows: Ints) -> None:
-        encoder.header(stamps_ns[rows], frame(rows[0]))
-        if message_type == RIGID_BODIES:
-            encoder.integers(rows)  # frame_number
-        columns = np.flatnonzero(present[rows[0]]).tolist()
-        encoder.count(len(columns))
-        for column in columns:
-            encoder.string(streams[column].body)
-            if message_type == RIGID_BODIES:
-                encoder.count(0)  # markers
-            encoder.floats(_pose_values(streams[column][sources[rows, column]]))
-
-    return _series(times_ns, lambda row: (frame(row), present[row].tobytes()), fill)
+    return _series(np.maximum.accumulate(stream.stamps_ns), lambda row: frames[row], fill)
 
 
 def encode_joints(joints: JointStream) -> Series:
@@ -162,12 +129,3 @@ def _transform(encoder: Encoder, edge: Transforms) -> None:
     encoder.header(edge.stamps_ns, edge.parent)
     encoder.string(edge.child)
     encoder.floats(np.hstack([edge.position, edge.quaternion]))
-
-
-def _pose_values(stream: PoseStream) -> Floats:
-    unknown = np.full((len(stream), 4), np.nan)
-    return np.hstack([stream.position, unknown if stream.quaternion is None else stream.quaternion])
-
-
-def _frame(stream: PoseStream, row: int) -> str:
-    return "" if stream.frames is None else str(stream.frames[row])

@@ -1,6 +1,7 @@
 """Publishers of messages that are serialized a batch at a time."""
 
 from collections import deque
+from collections.abc import Iterable
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
@@ -8,10 +9,9 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from nino_pose_verify.data.recording import Names, PoseStream, Recording
+from nino_pose_verify.data.recording import Names, PoseStream
 from nino_pose_verify.formats.bags.topics import JOINT_STATES, TF
-from nino_pose_verify.formats.bags.writer import channels_of
-from nino_pose_verify.formats.messages.decode import POSE_STAMPED
+from nino_pose_verify.formats.bags.writer import Channel
 from nino_pose_verify.formats.messages.encode import encode_poses
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.geometry.pose import Pose
@@ -32,7 +32,7 @@ class PosePublisher:
     def publish(self, stamps_ns: Ints, poses: Pose, frames: Names) -> None:
         """Publish a message for each pose."""
         stream = PoseStream(stamps_ns, poses.position_m, poses.quaternion_xyzw, frames=frames)
-        for message in encode_poses(POSE_STAMPED, stream).messages:
+        for message in encode_poses(stream).messages:
             self.publisher.publish(message)
 
 
@@ -42,11 +42,12 @@ class Playout:
     def __init__(self, node: Node, mocap_qos: QoSProfile = RELIABLE) -> None:
         self.publishers: dict[str, Any] = {}
         self._node, self._mocap_qos = node, mocap_qos
-        self._queue: deque[tuple[int, str, bytes]] = deque()
+        self.queue: deque[tuple[int, str, bytes]] = deque()
+        """The time, topic and bytes of each message that is yet to be published."""
 
-    def announce(self, recording: Recording) -> None:
-        """Create the recording's publishers, and publish what is latched."""
-        for topic, kind, series, latched in channels_of(recording):
+    def announce(self, channels: Iterable[Channel]) -> None:
+        """Create the publishers, and publish what is latched."""
+        for topic, kind, series, latched in channels:
             qos = RELIABLE if topic in (TF, JOINT_STATES) else self._mocap_qos
             publisher = self._node.create_publisher(
                 message_class(kind), topic, LATCHED if latched else qos
@@ -55,25 +56,20 @@ class Playout:
             if latched:
                 publisher.publish(next(series.messages))
 
-    def enqueue(self, recording: Recording) -> None:
+    def enqueue(self, channels: Iterable[Channel]) -> None:
         """Add the messages that are not latched. Their topics must have been announced."""
         messages = [
             (time_ns, topic, message)
-            for topic, _, series, latched in channels_of(recording)
+            for topic, _, series, latched in channels
             if not latched
             for time_ns, message in zip(series.times_ns.tolist(), series.messages, strict=True)
         ]
-        self._queue.extend(sorted(messages, key=lambda entry: entry[0]))
-
-    @property
-    def next_ns(self) -> int | None:
-        """The time of the next message, if one is queued."""
-        return self._queue[0][0] if self._queue else None
+        self.queue.extend(sorted(messages, key=lambda entry: entry[0]))
 
     def publish_until(self, time_ns: int) -> None:
         """Publish the queued messages up to that time."""
-        while self._queue and self._queue[0][0] <= time_ns:
-            _, topic, message = self._queue.popleft()
+        while self.queue and self.queue[0][0] <= time_ns:
+            _, topic, message = self.queue.popleft()
             self.publishers[topic].publish(message)
 
     def flush(self, timeout_s: float) -> None:
