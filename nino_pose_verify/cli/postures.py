@@ -63,9 +63,7 @@ def gripper_link(settings: Settings, model: RobotModel) -> str:
     """Return the gripper frame, which a DH table need not be told."""
     if link := settings.gripper_frame or model.tip:
         return link
-    parents = {joint.parent for joint in model.joints.values()}
-    ends = [link for link in model.links if link not in parents]
-    raise InputError(f"name a link with --gripper-frame. The model ends in {listing(ends)}.")
+    raise InputError(f"name a link with --gripper-frame. The model ends in {listing(model.ends)}.")
 
 
 def posture_from(

@@ -28,6 +28,10 @@ class StreamLog:
     def __iter__(self) -> Iterator[RowLog[PoseStream]]:
         return (log for logs in self._logs.values() for log in logs.values())
 
+    def rows_of(self, body: PoseStream) -> PoseStream:
+        """Return the rows of the first body with this one's topic and name."""
+        return self._logs[body.topic][body.body, 0].rows
+
     def add(self, streams: Sequence[PoseStream]) -> None:
         """Add the streams of one chunk."""
         topics: dict[str, dict[tuple[str, int], PoseStream]] = {}

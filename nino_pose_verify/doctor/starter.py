@@ -10,7 +10,6 @@ from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.robot.joints import model_ends
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
 
@@ -40,7 +39,7 @@ def open_choices(
     if tree.edges and not (settings.gripper_frame or settings.pose_topic):
         choices["gripper_frame"] = grippers or tuple(tree.leaves)
     elif model and not (settings.gripper_frame or settings.pose_topic or model.tip):
-        choices["gripper_frame"] = _likeliest_first(model_ends(model))
+        choices["gripper_frame"] = _likeliest_first(model.ends)
     if not settings.mocap_frame:
         if not settings.mocap_topic:
             choices["mocap_topic"] = _likeliest_first([s.topic for s in streams])

@@ -1,6 +1,6 @@
 """A tf tree that answers many stamps at once, with tf2's semantics."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +32,7 @@ class TfTree:
 
     It differs from tf2 in that quaternions are normalised on entry, a lookup can limit the gap
     that it bridges, and stamp 0 is a time like any other. A backend that composes the poses
-    elsewhere overrides `add`, `forget` and `compose`.
+    elsewhere overrides `compose`.
     """
 
     def __init__(self, transforms: Iterable[Transforms] = ()) -> None:
@@ -67,12 +67,6 @@ class TfTree:
             edge.log.keep_last(span_ns)
         for child, stamps_ns in self.rejected_ns.items():
             self.rejected_ns[child] = np.unique(stamps_ns[stamps_ns >= stamps_ns[-1] - span_ns])
-
-    def forget_before(self, stamp_ns: int, but: Container[str] = ()) -> None:
-        """Drop what no lookup from ``stamp_ns`` on needs, but for some frames' edges."""
-        for child, edge in self.edges.items():
-            if child not in but:
-                edge.log.forget_before(stamp_ns)
 
     def forget_history(self) -> None:
         """Keep only the shape of the tree and its newest transforms, and free the rest's memory."""

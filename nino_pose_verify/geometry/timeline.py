@@ -63,9 +63,6 @@ class PoseTimeline(Rows):
     stamps_ns: Ints
     poses: Pose
 
-    def __getitem__(self, index: Ints | Bools | slice) -> PoseTimeline:
-        return PoseTimeline(self.stamps_ns[index], self.poses[index])
-
     def at(self, stamps_ns: Ints, max_gap_ns: int | None = None) -> tuple[Pose, Bools]:
         """Return the pose at each stamp, and whether it is known. Unknown ones mean nothing."""
         if not len(self):

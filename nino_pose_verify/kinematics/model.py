@@ -47,6 +47,11 @@ class RobotModel:
         """The joints that move and mimic no other."""
         return tuple(joint for joint in self.joints.values() if joint.moves and not joint.mimic)
 
+    @property
+    def ends(self) -> list[str]:
+        """The links that carry no other, in alphabetical order."""
+        return sorted(set(self.links) - {joint.parent for joint in self.joints.values()})
+
     def drive(self, joint_name: str) -> Mimic:
         """Return a joint's position in terms of an independent joint, which may be itself."""
         return self._drives[joint_name]

@@ -71,6 +71,7 @@ class Comparator:
             run_info = replace(run_info, first_change_ns=first_change_ns, noisy=cleaner.noisy)
         return replace(
             run_info,
+            position_only=self.position_only,
             X_GP=self._frames.X_GP,
             joint_names=tuple(angular),
             sliding_joints=tuple(name for name, turns in angular.items() if not turns),
@@ -96,19 +97,21 @@ class Comparator:
 
     def add_mocap(self, stream: PoseStream, body: int) -> None:
         """Take frames of the gripper's body (0), or of the base's (1), in order of arrival."""
-        if stream:
-            if not body:
-                self._note(stream)
-            self._bodies[body].push(stream)
+        if not stream:
+            return
+        self._bodies[body].push(stream)
+        if not body:
+            ends_ns = [int(stream.stamps_ns.min()), int(stream.stamps_ns.max())]
+            ends_ns += self._run_info.mocap_span_ns or ()
+            self._frames = replace(self._frames, position_only=stream.quaternion is None)
+            self._run_info = replace(self._run_info, mocap_span_ns=(min(ends_ns), max(ends_ns)))
 
     def advance(self, *, final: bool = False) -> Comparison:
         """Return the rows that can now be decided. ``final`` gives up waiting for more data."""
         newest_ns = self._newest_ns or 0
         for body in self._bodies:
-            stopped = (
-                body.cleaner.newest_ns or 0
-            ) - self.offset_ns < newest_ns - LOOK_AHEAD_NS // 2
-            if final or stopped:
+            behind_ns = newest_ns + self.offset_ns - (body.cleaner.newest_ns or 0)
+            if final or behind_ns > LOOK_AHEAD_NS // 2:
                 body.push(None, final=True)
         count = len(self._waiting)
         if count and not final:
@@ -143,16 +146,6 @@ class Comparator:
     def _newest_ns(self) -> int | None:
         latest = self._waiting or self._previous
         return int(latest.stamps_ns[-1]) if latest else None
-
-    def _note(self, stream: PoseStream) -> None:
-        position_only = stream.quaternion is None
-        if position_only != self._frames.position_only:
-            self._frames = replace(self._frames, position_only=position_only)
-        stamps_ns = np.append(
-            stream.stamps_ns, self._run_info.mocap_span_ns or stream.stamps_ns[:1]
-        )
-        span_ns = int(stamps_ns.min()), int(stamps_ns.max())
-        self._run_info = replace(self._run_info, position_only=position_only, mocap_span_ns=span_ns)
 
     def _silence_since_last_ns(self) -> int:
         """Time before the robot's first pose does not count, but a later pass without one does."""

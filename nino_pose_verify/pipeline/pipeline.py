@@ -10,7 +10,7 @@ from typing import Literal
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline import notes, refusals
@@ -82,7 +82,15 @@ class Pipeline:
             self._note(chunk)
             with self._guard("mocap"):
                 self.mocap.add(refusals.as_mocap_file(chunk, self.robot), self.settings)
-        self._finish_mocap()
+        self._finished = True
+        with self._guard("mocap"):
+            if not self.refusal:
+                self.mocap.advance(self.settings, final=True)
+            if self._separate:
+                refusals.refuse_lone_rewind(self.robot, self.mocap)
+        self._refuse_copy()
+        if not self._live:
+            self.robot.forget_tf()
 
     def add(self, recording: Recording) -> None:
         """Add the next chunk. Static tf and the robot's model should be in the first."""
@@ -142,21 +150,7 @@ class Pipeline:
     @property
     def segments(self) -> list[Segment]:
         """The raw pairs that are kept: a segment for each of the robot's passes over time."""
-        arm, segments = self.robot.feedback.arm, []
-        for number, log in enumerate(self.robot.passes):
-            marker, *base = (body.rows for body in bodies_of(self.robot, self.mocap, number))
-            has_joints = arm and log.rows.joints is not None
-            segments.append(
-                replace(
-                    Segment.of(log.rows, marker, self.settings),
-                    base=base[0] if base else None,
-                    feedback=JointTrack(arm.chain, log.rows) if arm and has_joints else None,
-                    calculated_stands_in=self.robot.stands_in,
-                    is_posture_table=self.robot.recording.kind == "postures",
-                    silence=self._silence,
-                )
-            )
-        return segments
+        return [self._segment(number) for number in range(len(self.robot.passes))]
 
     @property
     def longest(self) -> Segment:
@@ -200,6 +194,18 @@ class Pipeline:
             return "all"
         return "gaps" if self.robot.recording.kind in ("bag", "sampler") else "none"
 
+    def _segment(self, number: int) -> Segment:
+        arm, samples = self.robot.feedback.arm, self.robot.passes[number].rows
+        marker, *base = (body.rows for body in bodies_of(self.robot, self.mocap, number))
+        return replace(
+            Segment.of(samples, marker, self.settings),
+            base=base[0] if base else None,
+            feedback=JointTrack(arm.chain, samples) if arm and samples.joints is not None else None,
+            calculated_stands_in=self.robot.stands_in,
+            is_posture_table=self.robot.recording.kind == "postures",
+            silence=self._silence,
+        )
+
     @contextlib.contextmanager
     def _guard(self, side: Side) -> Iterator[None]:
         try:
@@ -212,17 +218,6 @@ class Pipeline:
     def _note(self, chunk: Recording) -> None:
         self._read_notes |= dict.fromkeys(chunk.notes)
         self._incomplete |= chunk.incomplete
-
-    def _finish_mocap(self) -> None:
-        self._finished = True
-        with self._guard("mocap"):
-            if not self.refusal:
-                self.mocap.advance(self.settings, final=True)
-            if self._separate:
-                refusals.refuse_lone_rewind(self.robot, self.mocap)
-        self._refuse_copy()
-        if not self._live:
-            self.robot.forget_tf()
 
     def _refuse_copy(self) -> None:
         if self._separate or self.mocap.on_tf or self.refusal:
@@ -245,14 +240,13 @@ class Pipeline:
 
     def _run_info(self, pairing: Pairing) -> RunInfo:
         robot, run_info = self.robot, pairing.comparator.run_info
-        trailing_ns = run_info.trailing_silence_ns
+        # A separate export may run on after the robot's own recording has ended.
+        longest_ns = robot.runs_on_ns if self._separate else NEVER_NS
         return replace(
             run_info,
             calculated_stands_in=robot.stands_in,
             unusable_rows=robot.unusable_rows,
-            trailing_silence_ns=min(trailing_ns, robot.runs_on_ns)
-            if self._separate
-            else trailing_ns,
+            trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),
         ).with_robot_quaternions(
             sum(len(log) + log.dropped for log in robot.passes), robot.non_unit_quaternions
         )

@@ -26,7 +26,7 @@ class MocapOnTf:
             )
         names = filter(None, (settings.mocap_frame, settings.mocap_base_body))
         self.frames = [name.removeprefix("/") for name in names]
-        self.tree = TfTree() if tree is None else tree
+        self.tree = tree or TfTree()
         self._origin = settings.mocap_origin_frame or settings.compared_frame
         self._max_gap_ns, self._patience = to_ns(settings.max_tf_gap_s), patience
         self._edges = TfEdges(self.tree, [*self.frames, self._origin], live=patience.live)
@@ -51,8 +51,8 @@ class MocapOnTf:
                 self._edges.insert(part, rewound=number > 0)
         for frame in self.frames:
             found[frame] += self._read(frame, patience)
-        if not patience.live:
-            self.tree.forget_before(min(self._read_until_ns.values()))
+        for edge in () if patience.live else self.tree.edges.values():
+            edge.log.forget_before(min(self._read_until_ns.values()))
         return [PoseStream.concatenate(parts) for parts in found.values() if parts]
 
     def missing_link(self, frame: str) -> str:

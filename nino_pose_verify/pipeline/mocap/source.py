@@ -66,19 +66,18 @@ class MocapSource:
         """Pass the new frames on. Raise while the bodies cannot be chosen or used."""
         patience = self._patience.until() if final else self._patience
         self.gather(settings, final=final)
-        if not (self.chosen or self._choose(settings, patience)):
+        if not (self.chosen or self._choose(settings, final=final)):
             return
-        streams = {}
-        for log in self._offered:
-            name = log.rows.topic, log.rows.body
-            for index, body in enumerate(self.chosen):
-                if name == (body.topic, body.body):
-                    streams[index, body.name or self.recording.path] = log.rows
-            if patience.live:
-                log.take()
+        streams = {
+            (index, body.name or self.recording.path): self._offered.rows_of(body)
+            for index, body in enumerate(self.chosen)
+        }
+        for log in self._offered if patience.live else ():
+            log.take()
         for number, parts in enumerate(self._rewinds.split(streams, patience)):
             for (index, _), part in parts.items():
-                self.passes[index] += [RowLog(part[:0])] * (number > 0)
+                if number:
+                    self.passes[index].append(RowLog(part[:0]))
                 self.passes[index][-1].append(part)
 
     def reset(self, settings: Settings) -> None:
@@ -97,6 +96,10 @@ class MocapSource:
         """Return the gripper's body and any base body among those on offer, or raise."""
         if self.on_tf is None:
             marker, base = pick_mocap(replace(self.recording, streams=self.offered), settings)
+            if base is not None and base.quaternion is None:
+                raise InputError(
+                    f"the base body {base.name!r} has no orientation. Track it as a rigid body."
+                )
             return [marker] if base is None else [marker, base]
         found = {stream.body: stream for stream in self.offered}
         for frame in self.on_tf.frames:
@@ -117,31 +120,31 @@ class MocapSource:
             return f"{later} turned up after mocap was chosen. Set mocap_topic and mocap_body."
         return ""
 
-    def _choose(self, settings: Settings, patience: Patience) -> bool:
-        heard = {stream.topic or stream.body for stream in self.offered}
-        named = {absolute(settings.mocap_topic), absolute(settings.mocap_base_topic)} - {""}
-        if patience.live and not (
-            heard and heard >= {*(self.on_tf.frames if self.on_tf else named)}
-        ):
+    def _choose(self, settings: Settings, *, final: bool) -> bool:
+        """Choose the bodies if waiting would not change the choice, and return whether it did."""
+        if self._patience.live and not self._has_heard_all(settings):
             return False
-        is_ripe = patience.final or any(
-            len(each) > _MOST_FRAMES_WAITED or np.ptp(each.stamps_ns) >= _ALONE_NS
-            for each in filter(None, self.offered)
-        )
+        has_waited = final or any(map(_is_long_enough, self.offered))
         try:
-            bodies = self.pick(settings)
-            if bodies[-1].quaternion is None and len(bodies) > 1:
-                raise InputError(
-                    f"the base body {bodies[1].name!r} has no orientation. "
-                    "Track it as a rigid body."
-                )
+            marker, *base = self.pick(settings)
         except InputError:
-            if is_ripe:
+            if has_waited:
                 raise
             return False
-        is_named = settings.mocap_topic and (settings.mocap_body or not bodies[0].body)
-        if is_ripe or is_named or self.on_tf:
-            refuse_other_setup(settings, bodies[0].name, bodies[1].name if bodies[1:] else "")
-            self.chosen = [body[:0] for body in bodies]
+        is_named = settings.mocap_topic and (settings.mocap_body or not marker.body)
+        if has_waited or is_named or self.on_tf:
+            refuse_other_setup(settings, marker.name, base[0].name if base else "")
+            self.chosen = [body[:0] for body in (marker, *base)]
             self.reset(settings)
         return bool(self.chosen)
+
+    def _has_heard_all(self, settings: Settings) -> bool:
+        """Return whether anything has come, and something from each source that is named."""
+        heard = {stream.topic or stream.body for stream in self.offered}
+        topics = map(absolute, filter(None, (settings.mocap_topic, settings.mocap_base_topic)))
+        return bool(heard) and heard.issuperset(self.on_tf.frames if self.on_tf else topics)
+
+
+def _is_long_enough(body: PoseStream) -> bool:
+    span_ns = int(np.ptp(body.stamps_ns)) if body else 0
+    return len(body) > _MOST_FRAMES_WAITED or span_ns >= _ALONE_NS

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from nino_pose_verify.data.recording import NO_BODY, PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.selection import on_topic, pick_body
 from nino_pose_verify.settings import Settings
 
@@ -55,11 +54,6 @@ def with_recorded_gripper(recording: Recording, settings: Settings) -> Settings:
             "Change it, or record that frame."
         )
     return settings if wanted or settings.pose_topic else settings.replace(gripper_frame=recorded)
-
-
-def possible_grippers(tree: TfTree, settings: Settings) -> list[str]:
-    """Return the ends of the tf tree that are not mocap's."""
-    return [f for f in tree.leaves if f not in (settings.mocap_frame, settings.mocap_base_body)]
 
 
 def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool) -> Recording:

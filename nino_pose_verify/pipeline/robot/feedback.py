@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import JointStream, PoseStream
+from nino_pose_verify.data.recording import JointStream, PoseStream, Recording
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
+from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.robot.joints import JointHistory, ModelChain, calculate
@@ -32,7 +34,7 @@ class Feedback:
         self.settings = settings
         self.model: RobotModel | None = None
         self.arm: ModelChain | None = None
-        self.histories = {JOINTS: JointHistory(), COMMANDS: JointHistory()}
+        self.joints, self.commands = JointHistory(), JointHistory()
         self.offered: dict[str, None] | None = None
         """The names of the joints that have come, or None if the recording has no joint states."""
         self.stands_in = False
@@ -42,10 +44,26 @@ class Feedback:
         self._calculated_ns = -NEVER_NS
 
     @property
+    def joint_names(self) -> Sequence[str]:
+        """Those of the chain, from its anchor to the gripper."""
+        return self.arm.chain.joint_names if self.arm else ()
+
+    @property
     def missing(self) -> list[str]:
         """The chain's joints of which no position has come."""
-        names = self.arm.chain.joint_names if self.arm else ()
-        return [name for name in names if name not in self.histories[JOINTS].logs]
+        return [name for name in self.joint_names if name not in self.joints.logs]
+
+    @property
+    def logs(self) -> list[RowLog[Any]]:
+        """The history of each joint, and of each joint's commands."""
+        return [*self.joints.logs.values(), *self.commands.logs.values()]
+
+    def note(self, chunk: Recording) -> None:
+        """Take the names of a chunk's joints, and its model if none has given a chain yet."""
+        if chunk.joints is not None:
+            self.offered = {**(self.offered or {}), **dict.fromkeys(chunk.joints.names)}
+        if chunk.model and not self.arm:
+            self.model = chunk.model
 
     def obstacle(self, path: str) -> str:
         """Say why the model gives no pose, or nothing if it does or there is none."""
@@ -71,43 +89,38 @@ class Feedback:
 
     def add(self, name: str, joints: JointStream, *, rewound: bool) -> None:
         """Add `JOINTS` or `COMMANDS`."""
-        names = self.arm.chain.joint_names if self.arm else ()
-        self.histories[name].add(joints, names, rewound=rewound)
+        history = self.joints if name == JOINTS else self.commands
+        history.add(joints, self.joint_names, rewound=rewound)
         if rewound and name == JOINTS:
             self._calculated_ns = -NEVER_NS
-
-    def end_ns(self, name: str) -> list[int]:
-        """Return how far each joint of `JOINTS` or `COMMANDS` has come."""
-        return self.histories[name].newest_ns(self.histories[name].logs)
 
     def complete_until_ns(self, *, expected: bool) -> int:
         """Return how far the joints have come. Missing ones count only if they are ``expected``."""
         if self.arm is None or (self.missing and not expected):
             return NEVER_NS
-        return -NEVER_NS if self.missing else self.arm.complete_until_ns(self.histories[JOINTS])
+        return -NEVER_NS if self.missing else self.arm.complete_until_ns(self.joints)
 
     def with_joints(self, samples: SampleBatch) -> SampleBatch:
         """Return the samples with the joints, commands and anchor at their stamps, if known."""
         if self.arm is None or self.offered is None or self.missing:
             return samples
-        chain, stamps_ns, commands = self.arm.chain, samples.stamps_ns, self.histories[COMMANDS]
+        chain, stamps_ns, commands = self.arm.chain, samples.stamps_ns, self.commands
         held = commands.at(chain, stamps_ns, self.settings, hold=True) if commands.logs else None
-        q = self.histories[JOINTS].at(chain, stamps_ns, self.settings)
+        q = self.joints.at(chain, stamps_ns, self.settings)
         return replace(samples, joints=q, commands=held, anchor=self.arm.anchor_at(stamps_ns))
 
     def as_reported(self, patience: Patience) -> PoseStream | None:
         """Return the new calculated poses, at the stamps of the joint nearest the gripper."""
-        if self.arm is None or self.missing or not self.arm.chain.joint_names:
+        if self.arm is None or self.missing or not self.joint_names:
             return None
-        chain, joints = self.arm.chain, self.histories[JOINTS]
-        stamps_ns = joints.logs[chain.joint_names[-1]].rows.stamps_ns
+        stamps_ns = self.joints.logs[self.joint_names[-1]].rows.stamps_ns
         waits = patience.live and not patience.final and np.ptp(stamps_ns) < _TF_WAIT_NS
         self.stands_in |= not waits
         if not self.stands_in:
             return None
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.arm.complete_until_ns(joints))
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.arm.complete_until_ns(self.joints))
         stamps_ns = stamps_ns[(stamps_ns > self._calculated_ns) & (stamps_ns <= ready_ns)]
         self._calculated_ns = int(stamps_ns.max(initial=self._calculated_ns))
-        q = joints.at(chain, stamps_ns, self.settings)
-        X_WG, known = calculate(chain, q, self.arm.anchor_at(stamps_ns))
+        q = self.joints.at(self.arm.chain, stamps_ns, self.settings)
+        X_WG, known = calculate(self.arm.chain, q, self.arm.anchor_at(stamps_ns))
         return PoseStream(stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)[known]

@@ -43,13 +43,12 @@ class JointHistory:
             column = joints.positions[:, joints.names.index(name)]
             given = np.isfinite(column)
             if given.any():
-                empty = _Positions(joints.stamps_ns[:0], column[:0])
-                log = self.logs[name] if name in self.logs else RowLog(empty)
-                log.insert(_Positions(joints.stamps_ns[given], column[given]))
-                self.logs[name] = log
+                rows = _Positions(joints.stamps_ns[given], column[given])
+                self.logs.setdefault(name, RowLog(rows[:0])).insert(rows)
 
-    def newest_ns(self, names: Iterable[str]) -> list[int]:
-        """Return how far each of the joints has come, of those that have."""
+    def newest_ns(self, names: Iterable[str] | None = None) -> list[int]:
+        """Return how far each of these joints, or of all, has come, of those that have."""
+        names = self.logs if names is None else names
         return [int(self.logs[name].rows.stamps_ns[-1]) for name in names if name in self.logs]
 
     def at(
@@ -81,11 +80,6 @@ class JointHistory:
         return q
 
 
-def model_ends(model: RobotModel) -> list[str]:
-    """Return the links that carry no other."""
-    return sorted(set(model.links) - {joint.parent for joint in model.joints.values()})
-
-
 def _link_on_tf(model: RobotModel, tree: TfTree, reference: str, gripper: str) -> str:
     """Return the link at which tf hands over to the model, or nothing.
 
@@ -112,7 +106,7 @@ class ModelChain:
         if not gripper:
             raise InputError(
                 "gripper_frame is not set. Set it to the gripper's link in the robot model, "
-                f"whose ends are {listing(model_ends(model))}."
+                f"whose ends are {listing(model.ends)}."
             )
         self._settings, reference = settings, settings.compared_frame
         in_model = reference in model.links

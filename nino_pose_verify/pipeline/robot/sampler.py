@@ -114,18 +114,18 @@ class Sampler:
             return NO_SAMPLES
         decided_ns = self.decided_ns
         if decided_ns is not None and now_ns < decided_ns - REWIND_NS:
-            return replace(NO_SAMPLES, events=(self.restart(now_ns),))
+            return self.restart(now_ns)
         # The periods that a live clock has leapt over are not made up for.
         if decided_ns is None or (patience.live and now_ns - decided_ns > self._stale_after_ns):
             self.decided_ns = decided_ns = now_ns - 1
         return self._look_up(self._periods.starts_ns(decided_ns, now_ns), [])
 
-    def restart(self, stamp_ns: int) -> Event:
-        """Begin another pass over time at this stamp, and return the event."""
+    def restart(self, stamp_ns: int) -> SampleBatch:
+        """Begin another pass over time at this stamp, and return a batch with only that event."""
         from_s = (self.decided_ns or 0) / NS_PER_S
         self.decided_ns, self._restarted_ns = None, stamp_ns
         self.reference.restart()
-        return Event(stamp_ns, TIME_RESET, {"from_s": from_s})
+        return replace(NO_SAMPLES, events=(Event(stamp_ns, TIME_RESET, {"from_s": from_s}),))
 
     def watch(self, steady_ns: int) -> list[Event]:
         """Notice what only a live system's own clock shows: stalled stamps, and no tf at all."""

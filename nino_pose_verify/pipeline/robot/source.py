@@ -12,7 +12,7 @@ from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
-from nino_pose_verify.geometry.tf_edge import Edge, Transforms
+from nino_pose_verify.geometry.tf_edge import Edge
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit
 from nino_pose_verify.pipeline.patience import Patience
@@ -48,7 +48,7 @@ class RobotSource:
         tree: TfTree | None = None,
         record: Record | None = None,
     ) -> None:
-        self.tree = TfTree() if tree is None else tree
+        self.tree = tree or TfTree()
         self.passes = [RowLog(NO_SAMPLES)]
         self.recording = Recording("", "bag")
         """The latest chunk, without its streams."""
@@ -109,12 +109,7 @@ class RobotSource:
             self.use(self.settings.replace(pose_topic=""))
         if chunk.gripper_frame:
             self.use(choice.with_recorded_gripper(chunk, self.settings))
-        if chunk.joints is not None:
-            self.feedback.offered = (self.feedback.offered or {}) | dict.fromkeys(
-                chunk.joints.names
-            )
-        if chunk.model and not self.feedback.arm:
-            self.feedback.model = chunk.model
+        self.feedback.note(chunk)
         if self.settings.pose_topic and (stream := self.topic.poses(chunk.streams)):
             assert stream.quaternion is not None
             # With a sampler's poses too, since it has normalised them.
@@ -132,12 +127,11 @@ class RobotSource:
 
     def finish(self, now_ns: int | None = None) -> None:
         """Decide all that is waiting."""
-        grippers = choice.possible_grippers(self.tree, self.settings)
-        if len(grippers) == 1 and not (self._is_named or self._patience.live):
-            (self.inferred_gripper,) = grippers
+        if len(grippers := self._possible_grippers) == 1 and not self._patience.live:
+            self.inferred_gripper = grippers[0]
             self.use(self.settings.replace(gripper_frame=grippers[0]))
         self._read(now_ns)
-        self._sample(self._select(self.recording), self._patience.until(), now_ns)
+        self._sample(self.recording, self._patience.until(), now_ns)
         for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
             self._release(self._patience.until(), stamp_ns)
         self._end_pass()
@@ -156,33 +150,26 @@ class RobotSource:
         self.tree.keep_last(span_ns)
         if self._record:  # Nothing reads the earlier passes again.
             del self.passes[:-1], self.table_ns[:-1]
-        for log in (*self._joint_logs, self.passes[-1]):
+        for log in (*self.feedback.logs, self.passes[-1]):
             log.keep_last(span_ns)
 
     @property
-    def _joint_logs(self) -> list[RowLog[Any]]:
-        return [log for each in self.feedback.histories.values() for log in each.logs.values()]
-
-    @property
-    def _own_stream(self) -> str:
-        """The stream whose stamps the poses have, unless that is an edge of tf."""
-        return _REPORTED if self.given else "" if self.on_tf else JOINTS
-
-    @property
-    def _is_named(self) -> bool:
-        return bool(self.settings.gripper_frame or self.settings.pose_topic)
+    def _possible_grippers(self) -> list[str]:
+        """The ends of the tf tree that are not mocap's, unless the settings name the gripper."""
+        settings = self.settings
+        if settings.gripper_frame or settings.pose_topic:
+            return []
+        mocap_frames = settings.mocap_frame, settings.mocap_base_body
+        return [frame for frame in self.tree.leaves if frame not in mocap_frames]
 
     @property
     def _is_settled(self) -> bool:
         """Whether the rest of a file cannot change which of its streams matter."""
-        if self.given or self.sampler.path:
-            return True
-        has_tip = self.feedback.model is not None and self.feedback.model.tip
-        if self._is_named or has_tip:
-            return False
-        # Two ends under one root stay two, so no gripper will be inferred.
-        grippers = choice.possible_grippers(self.tree, self.settings)
-        return len({self.tree.lineage(frame)[-1] for frame in grippers}) < len(grippers)
+        model = self.feedback.model
+        grippers = [] if model and model.tip else self._possible_grippers
+        # Two ends under one root stay two, so no gripper will be found.
+        roots = {self.tree.lineage(frame)[-1] for frame in grippers}
+        return bool(self.given or self.sampler.path or len(roots) < len(grippers))
 
     def use(self, settings: Settings) -> None:
         """Change the settings, before any pose has been sampled."""
@@ -208,58 +195,61 @@ class RobotSource:
     def _read(self, now_ns: int | None) -> None:
         while self._unread:
             chunk = self._unread.pop(0)
-            self._sample(self._select(chunk), self._patience, now_ns)
-            if self._patience.live:
-                continue
-            if self.on_tf and not self.sampler.clock:
-                self._others_ns += [each.stamps_ns for each in chunk.transforms if not each.static]
-                self._others_ns += [each.stamps_ns for each in chunk.streams]
-            if (decided_ns := self.sampler.decided_ns) is not None:
-                needed_ns = int(self._waiting.rows.stamps_ns.min(initial=decided_ns))
-                # The gripper's own edge is held against mocap at the end, in case it is a copy.
-                self.tree.forget_before(needed_ns, but=[self.sampler.clock])
-                for log in self._joint_logs:
-                    log.forget_before(needed_ns)
+            self._sample(chunk, self._patience, now_ns)
+            if not self._patience.live:
+                self._drop_sampled(chunk)
 
-    def _select(self, chunk: Recording) -> dict[Link | str, Any]:
-        """Return the streams of a chunk that the robot's pose rests on."""
+    def _drop_sampled(self, chunk: Recording) -> None:
+        """Keep of a file only what later samples need. A static chain needs the others' stamps."""
+        if self.on_tf and not self.sampler.clock:
+            moving = [each for each in chunk.transforms if not each.static]
+            self._others_ns += [each.stamps_ns for each in (*moving, *chunk.streams)]
+        if (decided_ns := self.sampler.decided_ns) is not None:
+            needed_ns = int(self._waiting.rows.stamps_ns.min(initial=decided_ns))
+            # The gripper's own edge is held against mocap at the end, in case it is a copy.
+            edges = [edge for child, edge in self.tree.edges.items() if child != self.sampler.clock]
+            for log in (*self.feedback.logs, *(edge.log for edge in edges)):
+                log.forget_before(needed_ns)
+
+    def _sample(self, chunk: Recording, patience: Patience, now_ns: int | None) -> None:
+        """Add the streams that the robot's pose rests on, a pass at a time, and sample them."""
         streams: dict[Any, Any] = self.edges.select(chunk.transforms)
         named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
-        return streams | {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
-
-    def _sample(
-        self, streams: dict[Link | str, Any], patience: Patience, now_ns: int | None
-    ) -> None:
+        streams |= {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
         for number, parts in enumerate(self._rewinds.split(streams, patience)):
             if number:
                 self._rewind(parts)
             for key, part in parts.items():
-                if isinstance(key, tuple):
-                    self._insert(part, rewound=number > 0)
-                elif key == _REPORTED:
-                    samples, non_unit = as_samples(part, self.recording, self.settings)
-                    self._non_unit[REPORTED_FRAME] += non_unit
-                    self._deliver(samples)
-                else:
-                    self.feedback.add(key, part, rewound=number > 0)
-                if self.recording.kind != "bag" and key == self._own_stream:
-                    self.table_ns[-1].append(part.stamps_ns)
+                self._insert(key, part, rewound=number > 0)
         self._release(patience, now_ns)
 
-    def _insert(self, transforms: Transforms, *, rewound: bool) -> None:
-        self.edges.insert(transforms, rewound=rewound)
-        if (child := transforms.child.removeprefix("/")) in self.tree.rejected_ns:
-            self._non_unit[child] += int(transforms.misshapen().sum())
+    def _insert(self, key: Link | str, part: Any, *, rewound: bool) -> None:
+        if isinstance(key, tuple):
+            self.edges.insert(part, rewound=rewound)
+            if (child := key[1]) in self.tree.rejected_ns:
+                self._non_unit[child] += int(part.misshapen().sum())
+        elif key == _REPORTED:
+            samples, non_unit = as_samples(part, self.recording, self.settings)
+            self._non_unit[REPORTED_FRAME] += non_unit
+            self._deliver(samples)
+        else:
+            self.feedback.add(key, part, rewound=rewound)
+        if self.recording.kind != "bag" and self._is_own(key):
+            self.table_ns[-1].append(part.stamps_ns)
+
+    def _is_own(self, key: Link | str) -> bool:
+        """Return whether the poses have this stream's stamps."""
+        if self.on_tf and not self.given:
+            return isinstance(key, tuple) and key[1] == self.sampler.clock
+        return key == (_REPORTED if self.given else JOINTS)
 
     def _rewind(self, parts: dict[Link | str, Any]) -> None:
         """Decide what the streams that run backwards here can tell, while they still can."""
-        links = [key for key in parts if isinstance(key, tuple)]
-        own: list[Link | str] = [link for link in links if link[1] == self.sampler.clock]
-        if self._own_stream:
-            own = [key for key in parts if key == self._own_stream]
+        own = [part for key, part in parts.items() if self._is_own(key)]
         if not own:
-            ends_ns = self.edges.end_ns(links) + self.feedback.end_ns(JOINTS) * (JOINTS in parts)
-            self._release(self._patience.until(max(ends_ns, default=-NEVER_NS)))
+            edges_ns = self.edges.end_ns(key for key in parts if isinstance(key, tuple))
+            joints_ns = self.feedback.joints.newest_ns() if JOINTS in parts else []
+            self._release(self._patience.until(max([-NEVER_NS, *edges_ns, *joints_ns])))
             return
         self._release(self._patience.until())
         self._end_pass()
@@ -268,8 +258,7 @@ class RobotSource:
             self.tree.forget(REPORTED_FRAME)
         if self.given and len(self.passes[-1]):
             self.sampler.decided_ns = int(self.passes[-1].rows.stamps_ns[-1])
-        event = self.sampler.restart(int(parts[own[0]].stamps_ns[0]))
-        self._deliver(replace(NO_SAMPLES, events=(event,)))
+        self._deliver(self.sampler.restart(int(own[0].stamps_ns[0])))
 
     def _end_pass(self) -> None:
         for last_ns in self.passes[-1].rows.stamps_ns[-1:].tolist():
@@ -282,21 +271,16 @@ class RobotSource:
             if not self.on_tf and (calculated := self.feedback.as_reported(patience)):
                 self.tree.add(*reported_transforms(calculated, self.settings))
             self._deliver(self.sampler.advance(patience, now_ns))
-        if len(self._waiting):
-            stamps_ns = self._waiting.rows.stamps_ns
-            # Live, joints that are missing at the start are waited for once.
-            expected = (
-                not len(self.passes[-1]) if patience.live else self.feedback.offered is not None
-            )
-            complete_ns = self.feedback.complete_until_ns(expected=expected)
-            complete_ns = NEVER_NS if self._record else complete_ns
-            ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns)
-            ready = self._waiting.take(int(np.searchsorted(stamps_ns, ready_ns, side="right")))
-            ready = ready[
-                ready.stamps_ns > self.passes[-1].rows.stamps_ns[-1:].max(initial=-NEVER_NS)
-            ]
-            if ready:
-                self.passes[-1].append(ready if self._record else self.feedback.with_joints(ready))
+        if not len(self._waiting):
+            return
+        log, stamps_ns = self.passes[-1], self._waiting.rows.stamps_ns
+        # Live, joints that are missing at the start are waited for once.
+        expected = not len(log) if patience.live else self.feedback.offered is not None
+        joints_ns = NEVER_NS if self._record else self.feedback.complete_until_ns(expected=expected)
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), joints_ns)
+        ready = self._waiting.take(int(np.searchsorted(stamps_ns, ready_ns, side="right")))
+        if ready := ready[ready.stamps_ns > log.rows.stamps_ns[-1:].max(initial=-NEVER_NS)]:
+            log.append(ready if self._record else self.feedback.with_joints(ready))
 
     def _deliver(self, poses: SampleBatch) -> None:
         if any(event.name == TIME_RESET for event in poses.events):
