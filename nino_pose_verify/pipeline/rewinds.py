@@ -1,7 +1,7 @@
 """Time that runs backwards, as when a bag loops or a simulator restarts."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -27,32 +27,31 @@ class Rewinds(Generic[Key]):
     """Cuts streams into passes over time, leaving out stamps that are unset or stray.
 
     Only the next stamp tells a stray one from a leap, so a row that could be either waits for it.
+    A file's streams may run backwards any number of chunks apart, so its later passes wait for its
+    end, and then the nth of each come together.
     """
 
     def __init__(self) -> None:
         self.counts: Counter[Key] = Counter()
         """How often each stream has run backwards."""
         self._waiting: dict[Key, Any] = {}
+        self._held: dict[int, dict[Key, list[Any]]] = defaultdict(dict)
+        """Each stream's rows that have not been handed out, by their pass."""
         self._last_ns: dict[Key, tuple[list[int], list[int]]] = {}
         """Each stream's last stamp that was set, and its last that was kept, if any."""
 
     def split(self, streams: Mapping[Key, Any], patience: Patience) -> list[dict[Key, Any]]:
         """Return the rows that go on with each stream's pass, and then those after each rewind."""
-        rounds: list[dict[Key, Any]] = [{}]
         for key in dict.fromkeys([*self._waiting, *streams]):
-            stream = self._waiting.pop(key, None)
-            if stream is None or key not in streams:
-                stream = streams.get(key, stream)
-            elif isinstance(stream, JointStream):
-                stream = JointStream.concatenate([stream, streams[key]])
-            else:
-                stream = joined(stream, [streams[key]])
-            parts = self._passes(key, stream, patience) if len(stream.stamps_ns) else []
-            rounds += [{} for _ in parts[len(rounds) :]]
-            for part, found in zip(parts, rounds, strict=False):
-                if len(part.stamps_ns):
-                    found[key] = part
-        return rounds
+            rows = [each for each in (self._waiting.pop(key, None), streams.get(key)) if each]
+            first = 0 if patience.live else self.counts[key]
+            passes = self._passes(key, _joined(rows), patience) if rows else []
+            for number, part in enumerate(passes, first):
+                if part:
+                    self._held[number].setdefault(key, []).append(part)
+        last = max(self._held, default=0) if patience.live or patience.final else 0
+        due = (self._held.pop(number, {}) for number in range(last + 1))
+        return [{key: _joined(parts) for key, parts in each.items()} for each in due]
 
     def _passes(self, key: Key, stream: Any, patience: Patience) -> list[Any]:
         before_ns, kept_ns = self._last_ns.get(key, ([], []))
@@ -92,6 +91,11 @@ class Rewinds(Generic[Key]):
             )
         spans = itertools.pairwise([0, *cuts, len(kept)])
         return [stream[_as_slice(kept[start:stop] - skip)] for start, stop in spans]
+
+
+def _joined(parts: list[Any]) -> Any:
+    is_joints = isinstance(parts[0], JointStream)
+    return JointStream.concatenate(parts) if is_joints else joined(parts[0], parts[1:])
 
 
 def _as_slice(rows: Ints) -> Ints | slice:

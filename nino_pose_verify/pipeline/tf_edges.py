@@ -37,14 +37,11 @@ class TfEdges:
             parent, child = _link(each)
             edge = self.tree.edges.get(child)
             # A frame that is published both ways moves.
-            is_open = edge is None or edge.static
-            if is_open and each.static:
-                self.tree.add(each)
+            if edge is None or edge.static:
+                self.tree.add(each if each.static else each[each.acceptable()][:1])
                 changed |= child in self.tree.edges
-            elif is_open and (first := each[each.acceptable()][:1]):
-                self.tree.add(first)
-                self._outlined.add(child)
-                changed = True
+                if self.tree.moving([child]):
+                    self._outlined.add(child)
             if parent not in self.links.setdefault(child, set()):
                 self.links[child].add(parent)
                 changed = True
@@ -73,8 +70,8 @@ class TfEdges:
                 most = None if link[1] in self._wanted else self._most_batches
                 self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
         for child in self._outlined & self._wanted:
-            self._outlined.remove(child)
             self.tree.edges.pop(child, None)
+        self._outlined -= self._wanted
         wanted = {k: self._backlog.pop(k) for k in list(self._backlog) if k[1] in self._wanted}
         return {link: joined(parts.popleft(), parts) for link, parts in wanted.items()}
 
@@ -85,10 +82,8 @@ class TfEdges:
 
     def insert(self, transforms: Transforms, *, rewound: bool = False) -> None:
         """Add transforms to the tree. An edge whose time has run backwards starts afresh."""
-        link = _link(transforms)
-        if rewound and any(
-            end > transforms.stamps_ns[0] + REWIND_NS for end in self.end_ns([link])
-        ):
+        link, start_ns = _link(transforms), int(transforms.stamps_ns[0])
+        if rewound and max(self.end_ns([link]), default=start_ns) > start_ns + REWIND_NS:
             self.tree.forget(link[1])
         self.tree.add(transforms)
 

@@ -127,3 +127,37 @@ def test_names_beyond_the_limit_take_no_memory_and_the_known_bodies_go_on():
         with pytest.raises(InputError, match="more than 500 bodies"):
             log.add([replace(row, body="0"), replace(row, body=name)])
     assert (len(log.streams), len(log.streams[0])) == (MAX_BODIES, 4)
+
+
+def test_edges_that_rewind_in_different_chunks_stay_in_the_same_pass():
+    base, arm = edge(origin, T, child="base"), edge(wander, T, "base")
+    parts = [bag([base, arm], SEEN), bag([arm[:5]]), bag([base, arm[5:]], OFF_AT_FIRST)]
+    result = from_file(parts)
+    assert (result.verdict, result.samples.compared) == ("fail", 1200)
+
+
+def test_live_an_edge_that_rewinds_a_tick_late_gives_no_pose_of_the_pass_before():
+    base, arm = edge(origin, T, child="base"), edge(wander, T, "base")
+    elsewhere = replace(base, position=base.position + (1, 0, 0))
+    there = replace(SEEN, position=SEEN.position + (1, 0, 0))
+    parts = [bag([elsewhere, arm], there), bag([arm[:5]], SEEN[:8]), bag([base, arm[5:]], SEEN[8:])]
+    result = from_nodes(parts)
+    assert (result.verdict, result.samples.compared) == ("pass", 1200)
+
+
+def test_a_file_that_loops_may_hold_one_topic_after_another():
+    base = edge(origin, T, child="base")
+    poses = PoseStream(ns(T), *wander(T), "/pose", frames=np.full(len(T), "base", object))
+    parts = [bag([], poses), bag([], poses), bag([base]), bag([base])]
+    result = from_file(
+        [*parts, bag([], OFF_AT_FIRST, poses[:0]), bag([], SEEN, poses[:0])], pose_topic="/pose"
+    )
+    assert (result.verdict, result.samples.compared) == ("fail", 1200)
+
+
+def test_an_edge_that_ends_with_the_first_pass_serves_no_later_one():
+    base, arm = edge(origin, T, child="base"), edge(wander, T, "base")
+    first, second = bag([base, arm], SEEN), bag([arm], OFF_AT_FIRST)
+    for parts in ([first, second], [*chunks(first, SECONDS), second]):
+        result = from_file(parts)
+        assert (result.verdict, result.samples.compared) == ("inconclusive", 600)

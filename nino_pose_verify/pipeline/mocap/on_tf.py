@@ -38,9 +38,8 @@ class MocapOnTf:
         patience = self._patience.until() if final else self._patience
         self._edges.learn(transforms)
         found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
-        for number, parts in enumerate(
-            self._rewinds.split(self._edges.select(transforms), patience)
-        ):
+        rounds = self._rewinds.split(self._edges.select(transforms), patience)
+        for number, parts in enumerate(rounds):
             for frame in self.frames if number else ():
                 own = any(child == self._own_edge(frame) for _, child in parts)
                 end_ns = NEVER_NS if own else max(self._edges.end_ns(parts), default=-NEVER_NS)

@@ -82,8 +82,8 @@ def in_ros_axes(X_as_read: Pose, settings: Settings, position_only: bool = False
 class MocapCleaner:
     """Gives each frame its status from a fixed number of frames around it.
 
-    So a stream gives the same track in one batch as in many. ``still`` says that the frames are
-    the unrelated rows of a posture table, which can be neither frozen nor glitches.
+    So a stream gives the same track in one batch as in many. The rows of a posture table are
+    unrelated, so they can be neither frozen nor glitches.
     """
 
     def __init__(self, settings: Settings, *, is_posture_table: bool = False) -> None:

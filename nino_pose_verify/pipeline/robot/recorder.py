@@ -50,10 +50,7 @@ class Recorder:
         return replace(batch, gaze=gaze, gaze_is_gripper=unresolved)
 
     def _jumps(self, batch: SampleBatch) -> list[Event]:
-        samples, frame = (
-            joined(self._latest, [batch]),
-            self._settings.compared_frame,
-        )
+        samples, frame = joined(self._latest, [batch]), self._settings.compared_frame
         self._latest, X_WG = samples[-1:], samples.poses
         distance_m = X_WG[:-1].distance_m(X_WG[1:])
         angle_deg = np.degrees(X_WG[:-1].angle_rad(X_WG[1:]))

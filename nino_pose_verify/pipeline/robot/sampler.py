@@ -104,6 +104,11 @@ class Sampler:
                 return chain.children
         return ()
 
+    @property
+    def has_just_restarted(self) -> bool:
+        """Whether time has run backwards, and nothing has been looked up since."""
+        return self.decided_ns is None and self._restarted_ns > -NEVER_NS
+
     def advance(self, patience: Patience, now_ns: int | None = None) -> SampleBatch:
         """Return the new poses. ``now_ns`` is the clock of an all-static chain, which has none."""
         if clock := self.clock:

@@ -249,11 +249,19 @@ class RobotSource:
         if not own:
             edges_ns = self.edges.end_ns(key for key in parts if isinstance(key, tuple))
             joints_ns = self.feedback.joints.newest_ns() if JOINTS in parts else []
-            self._release(self._patience.until(max([-NEVER_NS, *edges_ns, *joints_ns])))
+            # Streams that follow the gripper's into a new pass say nothing about it yet.
+            if self.given or not self.sampler.has_just_restarted:
+                self._release(self._patience.until(max([-NEVER_NS, *edges_ns, *joints_ns])))
             return
         self._release(self._patience.until())
         self._end_pass()
-        self._earlier_edge = None if self._patience.live else self.longest_own_edge
+        if not self._patience.live:
+            self._earlier_edge = self.longest_own_edge
+            # An edge that ends with this pass would serve the next only as far as it is still kept.
+            end_ns = (self.sampler.decided_ns or 0) + self._patience.look_ahead_ns
+            for child in self.tree.moving(self.sampler.path):
+                if self.tree.edges[child].newest_ns <= end_ns:
+                    self.tree.forget(child)
         if not self.on_tf:
             self.tree.forget(REPORTED_FRAME)
         if self.given and len(self.passes[-1]):
