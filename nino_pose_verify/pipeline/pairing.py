@@ -51,8 +51,9 @@ class Pairing:
         while True:
             end_ns = self._mocap_end_ns(newest_ns)
             yield from self._feed(end_ns)
-            # A robot that is clear of the end of mocap's pass will not follow its rewind.
-            if end_ns == NEVER_NS or not (final or newest_ns > end_ns + LOOK_AHEAD_NS):
+            # The robot will not follow a rewind once it is clear of it, or mocap has made another.
+            is_clear = newest_ns > end_ns + LOOK_AHEAD_NS or self._mocap_pass + 2 < len(markers)
+            if end_ns == NEVER_NS or not (final or is_clear):
                 break
             self._mocap_pass += 1
         yield self.comparator.advance(final=final)

@@ -161,3 +161,9 @@ def test_an_edge_that_ends_with_the_first_pass_serves_no_later_one():
     for parts in ([first, second], [*chunks(first, SECONDS), second]):
         result = from_file(parts)
         assert (result.verdict, result.samples.compared) == ("inconclusive", 600)
+
+
+def test_live_mocap_that_loops_without_the_robot_is_not_kept():
+    rows, pipeline = live_rows([bag([ROBOT], SEEN), *[bag([], SEEN)] * 5], SETTINGS)
+    assert rows.compared.sum() == 600
+    assert [bool(len(log)) for log in pipeline.mocap.passes[0]] == [1, 0, 0, 0, 1, 1]

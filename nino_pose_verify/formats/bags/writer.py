@@ -70,10 +70,9 @@ def write_bag(path: str | Path, recording: Recording) -> None:
     if path.exists() or path.is_symlink():
         raise InputError(f"{path} exists already. Give the name of a new folder for the bag.")
     channels = [each for each in channels_of(recording) if len(each.series.times_ns)]
-    times = [each.series.times_ns for each in channels if not each.latched]
-    start_ns = np.array([min((each[0] for each in times), default=0)])
-    times = [start_ns for each in channels if each.latched] + times
-    times_ns = np.concatenate([start_ns[:0], *times])
+    start_ns = min((each.series.times_ns[0] for each in channels if not each.latched), default=0)
+    times = [np.array([start_ns]) if each.latched else each.series.times_ns for each in channels]
+    times_ns = np.concatenate([np.empty(0, np.int64), *times])
     owners = np.repeat(np.arange(len(times)), [len(each) for each in times])
     order = np.argsort(times_ns, kind="stable")
 
