@@ -12,6 +12,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.settings import Settings
 
 SETTINGS = Settings(gripper_frame="hand", pose_convention="rep103")
@@ -39,7 +40,7 @@ def rows_of(path):
 
 @pytest.mark.parametrize("convention", ["rep103", "gltf", "unity", "gltf_authored"])
 def test_a_recording_reads_back_exactly_in_ros_axes(tmp_path, convention):
-    samples = SampleBatch.concatenate([batch(), batch(5, frame="odom")])
+    samples = joined(batch(), [batch(5, frame="odom")])
     record(tmp_path, samples[:5], samples[:0], samples[5:], pose_convention=convention)
     recording = read_table(tmp_path, Settings())
     stream = recording.reported
