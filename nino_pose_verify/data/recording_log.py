@@ -28,6 +28,10 @@ class StreamLog:
     def __iter__(self) -> Iterator[RowLog[PoseStream]]:
         return (log for logs in self._logs.values() for log in logs.values())
 
+    def rows_of(self, body: PoseStream) -> PoseStream:
+        """Return the rows of the first body with this one's topic and name."""
+        return self._logs[body.topic][body.body, 0].rows
+
     def add(self, streams: Sequence[PoseStream]) -> None:
         """Add the streams of one chunk."""
         topics: dict[str, dict[tuple[str, int], PoseStream]] = {}
@@ -37,12 +41,13 @@ class StreamLog:
         for topic, new in topics.items():
             logs = self._logs.setdefault(topic, {})
             earlier, now = next((log.rows for log in logs.values()), None), next(iter(new.values()))
-            for key in dict.fromkeys([*logs, *new] if topic else new):
+            keys = list(dict.fromkeys([*logs, *new]))
+            for key in keys[:MAX_BODIES] if topic else new:
                 if key not in logs:
                     late = topic and earlier
                     logs[key] = RowLog(_left_out(late, key[0]) if late else new[key][:0])
                 logs[key].append(new[key] if key in new else _left_out(now, key[0]))
-            refuse_many_bodies(topic, len(logs))
+            refuse_many_bodies(topic, len(keys))
 
 
 def refuse_many_bodies(topic: str, count: int) -> None:

@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
+from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -14,7 +13,7 @@ from nino_pose_verify.pipeline.patience import REWIND_NS
 Link = tuple[str, str]
 
 #: Live, a static link can come seconds late, and show that an edge was needed all along.
-_LIVE_BACKLOG = 100
+_LIVE_BACKLOG, _LIVE_BACKLOG_NS = 100, 10 * NS_PER_S
 
 
 class TfEdges:
@@ -39,11 +38,11 @@ class TfEdges:
             parent, child = _link(each)
             edge = self.tree.edges.get(child)
             # A frame that is published both ways moves.
-            if (edge is None or edge.static) and len(each.stamps_ns):
-                first = int(np.argmax(each.acceptable()))
-                self.tree.add(each if each.static else each[first : first + 1])
-                self._outlined |= set() if each.static else {child}
+            if edge is None or edge.static:
+                self.tree.add(each if each.static else each[each.acceptable()][:1])
                 changed |= child in self.tree.edges
+                if self.tree.moving([child]):
+                    self._outlined.add(child)
             if parent not in self.links.setdefault(child, set()):
                 self.links[child].add(parent)
                 changed = True
@@ -67,13 +66,15 @@ class TfEdges:
     def select(self, transforms: Sequence[Transforms]) -> dict[Link, Transforms]:
         """Return the moving transforms that are wanted, with any backlog of theirs."""
         for each in transforms:
-            if not each.static:
+            if each and not each.static:
                 link = _link(each)
                 most = None if link[1] in self._wanted else self._most_batches
-                self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
+                parts = self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
+                while most and each.stamps_ns[0] - parts[0].stamps_ns[-1] > _LIVE_BACKLOG_NS:
+                    parts.popleft()
         for child in self._outlined & self._wanted:
-            self._outlined.remove(child)
-            self.tree.forget(child)
+            self.tree.edges.pop(child, None)
+        self._outlined -= self._wanted
         wanted = {k: self._backlog.pop(k) for k in list(self._backlog) if k[1] in self._wanted}
         return {link: joined(parts.popleft(), parts) for link, parts in wanted.items()}
 
@@ -84,10 +85,8 @@ class TfEdges:
 
     def insert(self, transforms: Transforms, *, rewound: bool = False) -> None:
         """Add transforms to the tree. An edge whose time has run backwards starts afresh."""
-        link = _link(transforms)
-        if rewound and any(
-            end > transforms.stamps_ns[0] + REWIND_NS for end in self.end_ns([link])
-        ):
+        link, start_ns = _link(transforms), int(transforms.stamps_ns[0])
+        if rewound and max(self.end_ns([link]), default=start_ns) > start_ns + REWIND_NS:
             self.tree.forget(link[1])
         self.tree.add(transforms)
 
