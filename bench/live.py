@@ -2,7 +2,7 @@
 
 Run as ``python -m bench.live [--seconds N] [--hours N]``. Exits with 1 if a target is missed.
 The first part runs the real nodes. The second feeds a day of simulated messages, faster than they
-would come and without DDS, through the stages and files that the nodes use.
+would come and without DDS, through the pipeline and files that the nodes use.
 """
 
 from __future__ import annotations
