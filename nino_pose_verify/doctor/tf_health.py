@@ -53,7 +53,7 @@ class TfWatch:
     def add(self, transforms: Sequence[Transforms]) -> None:
         """Add those of one chunk."""
         for each in transforms:
-            parent, child = each.parent.removeprefix("/"), each.child.removeprefix("/")
+            parent, child = each.link
             old = self._edges.get(child, EdgeSummary(child, (), None, False, 0, 0))
             rejected = int(np.sum(~each.acceptable()))
             self._edges[child] = replace(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, shorter_way
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, interpolate
 from nino_pose_verify.kinematics.chain import KinematicChain
@@ -46,9 +46,10 @@ class Arm:
             return None, robot
         given = cls(feedback.chain, q[known], X_WA[known] if X_WA.shape else X_WA)
         rows = slice(None, None, 1 + len(given.q) // _ROWS_CHECKED)
+        reported = robot.poses[known][rows]
         for factor in (1.0, np.pi / 180, 180 / np.pi):
             arm = replace(given.reread(factor), misread_by=factor)
-            calculated, reported = arm.poses(rows), robot.poses[known][rows]
+            calculated = arm.poses(rows)
             apart = np.median([calculated.distance_m(reported), calculated.angle_rad(reported)], 1)
             if np.all(apart < (_AGREE_M, _AGREE_RAD)):
                 return arm, robot[known]
@@ -67,8 +68,7 @@ class Arm:
 
     def at(self, where: Brackets) -> Floats:
         """Return q between rows. An angle may wrap from one row to the next."""
-        step = self.q[where.after] - self.q[where.before]
-        step -= self.chain.angular * 2 * np.pi * np.round(step / (2 * np.pi))
+        step = shorter_way(self.q[where.after] - self.q[where.before], self.chain.angular)
         return np.asarray(self.q[where.before] + where.fraction[:, None] * step)
 
     def anchor_at(self, where: Brackets) -> Pose:

@@ -25,6 +25,11 @@ def norm(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 
 
+def shorter_way(step: Floats, angular: Bools | bool) -> Floats:
+    """Return steps between joint positions, with those of angles wrapped to within pi radians."""
+    return np.asarray(step - angular * 2 * np.pi * np.round(step / (2 * np.pi)))
+
+
 def runs(mask: Bools) -> tuple[Ints, Ints]:
     """Return the start and the exclusive end of each run of true values."""
     edges = np.flatnonzero(np.diff(np.concatenate([[False], mask, [False]])))

@@ -25,6 +25,11 @@ class Transforms(Rows):
     quaternion: Floats
     static: bool = False
 
+    @property
+    def link(self) -> tuple[str, str]:
+        """The parent and the child as tf names them, without a leading slash."""
+        return self.parent.removeprefix("/"), self.child.removeprefix("/")
+
     def acceptable(self) -> Bools:
         """Return which transforms tf2 would accept."""
         with np.errstate(invalid="ignore", over="ignore"):

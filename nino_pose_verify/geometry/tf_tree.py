@@ -44,7 +44,7 @@ class TfTree:
 
     def add(self, transforms: Transforms) -> None:
         """Insert transforms, dropping those that tf2 drops."""
-        parent, child = transforms.parent.removeprefix("/"), transforms.child.removeprefix("/")
+        parent, child = transforms.link
         acceptable = transforms.acceptable()
         if not acceptable.all():
             earlier_ns = self.rejected_ns.get(child, transforms.stamps_ns[:0])

@@ -35,7 +35,7 @@ class TfEdges:
         """Add static edges and the shape of the tree, and return whether that has changed."""
         changed = False
         for each in transforms:
-            parent, child = _link(each)
+            parent, child = each.link
             edge = self.tree.edges.get(child)
             # A frame that is published both ways moves.
             if edge is None or edge.static:
@@ -67,7 +67,7 @@ class TfEdges:
         """Return the moving transforms that are wanted, with any backlog of theirs."""
         for each in transforms:
             if each and not each.static:
-                link = _link(each)
+                link = each.link
                 most = None if link[1] in self._wanted else self._most_batches
                 parts = self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
                 while most and each.stamps_ns[0] - parts[0].stamps_ns[-1] > _LIVE_BACKLOG_NS:
@@ -85,11 +85,7 @@ class TfEdges:
 
     def insert(self, transforms: Transforms, *, rewound: bool = False) -> None:
         """Add transforms to the tree. An edge whose time has run backwards starts afresh."""
-        link, start_ns = _link(transforms), int(transforms.stamps_ns[0])
+        link, start_ns = transforms.link, int(transforms.stamps_ns[0])
         if rewound and max(self.end_ns([link]), default=start_ns) > start_ns + REWIND_NS:
             self.tree.forget(link[1])
         self.tree.add(transforms)
-
-
-def _link(transforms: Transforms) -> Link:
-    return transforms.parent.removeprefix("/"), transforms.child.removeprefix("/")

@@ -11,7 +11,7 @@ import numpy as np
 from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Floats, Ints, to_ns
+from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Floats, Ints, shorter_way, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.rows import Rows
@@ -69,9 +69,7 @@ class JointHistory:
                 located, where = known_ns, bracket(known_ns, stamps_ns)
             scale = radians_per_unit if chain.angular[i] else 1.0
             before = values[where.before] * scale
-            step = values[where.after] * scale - before
-            if chain.angular[i]:
-                step -= 2 * np.pi * np.round(step / (2 * np.pi))
+            step = shorter_way(values[where.after] * scale - before, chain.angular[i])
             if hold:
                 q[:, i] = np.where(stamps_ns >= known_ns[0], before, np.nan)
             else:
