@@ -42,6 +42,8 @@ class RunInfo:
     joint_names: tuple[str, ...] = ()
     sliding_joints: tuple[str, ...] = ()
     """Those of the joints whose positions are in metres."""
+    joint_limits: tuple[tuple[float, float], ...] = ()
+    """The lowest and highest position of each joint, by the model."""
     calculated_stands_in: bool = False
     """Whether the reported pose is itself the calculated one."""
     other_frames: tuple[str, ...] = ()

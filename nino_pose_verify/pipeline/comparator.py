@@ -75,6 +75,7 @@ class Comparator:
             X_GP=self._frames.X_GP,
             joint_names=tuple(angular),
             sliding_joints=tuple(name for name, turns in angular.items() if not turns),
+            joint_limits=tuple((j.lower, j.upper) for j in chain.joints) if chain else (),
             trailing_silence_ns=self._carried_silence_ns + self._silence_since_last_ns(),
             quaternions=self._run_info.quaternions + cleaner.frames,
             non_unit_quaternions=self._run_info.non_unit_quaternions + cleaner.non_unit_quaternions,

@@ -13,7 +13,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline import notes, refusals
+from nino_pose_verify.pipeline import marks, notes, refusals
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
 from nino_pose_verify.pipeline.robot.choice import with_reported
@@ -165,6 +165,7 @@ class Pipeline:
             said += [notes.mocap_choice(self.mocap, self.settings)]
             said += [self.mocap.newcomers(self.settings), self.refusal]
             said += notes.segment_notes(self.segments, self.settings, live=self._live)
+            said += marks.notes(self.segments, self.settings)
         return tuple(dict.fromkeys(filter(None, said)))
 
     @property
@@ -201,6 +202,7 @@ class Pipeline:
             Segment.of(samples, marker, self.settings),
             base=base[0] if base else None,
             feedback=JointTrack(arm.chain, samples) if arm and samples.joints is not None else None,
+            links=self.robot.links.of_pass(number),
             calculated_stands_in=self.robot.stands_in,
             is_posture_table=self.robot.recording.kind == "postures",
             silence=self._silence,

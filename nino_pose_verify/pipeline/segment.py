@@ -14,6 +14,7 @@ from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
 from nino_pose_verify.pipeline.mocap.held_frames import moving
 from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
 from nino_pose_verify.pipeline.robot.joints import JointTrack
+from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.settings import Settings
 
 
@@ -27,6 +28,8 @@ class Segment:
     """As it came: no setting has been applied."""
     base: PoseStream | None = None
     feedback: JointTrack | None = None
+    links: Links | None = None
+    """The edges of tf from the compared frame to the gripper, a few times a second."""
     calculated_stands_in: bool = False
     is_posture_table: bool = False
     """Whether the poses are the rows of a posture table, so that stamps only pair them up."""

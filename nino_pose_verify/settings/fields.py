@@ -23,8 +23,10 @@ from nino_pose_verify.settings.kinds import (
     choice,
     convert_fields,
     number,
+    numbers,
     reject_unknown,
     setting,
+    some_of,
     specs,
 )
 from nino_pose_verify.settings.parameter_files import read_parameter_files
@@ -40,10 +42,27 @@ CALIBRATION_CONTEXT = (
     "mocap_inverted",
 )
 
+FRAME_SETTINGS = ("mocap_in_reference", "gripper_in_body")
+#: What describes a calibrated value. It lapses when that value is replaced without it.
+COMPANIONS = {
+    "mocap_in_reference": ("mocap_in_reference_source", "mocap_in_reference_spread"),
+    "gripper_in_body": ("gripper_in_body_source", "gripper_in_body_spread"),
+    "mocap_delay_s": ("mocap_delay_spread",),
+}
+
+#: The checks of a verdict, in the order in which they are shown.
+CHECKS = (
+    *("position_error", "orientation_error", "unseen_poses", "different_poses"),
+    *("valid_rotations", "transform_direction"),
+    *("move_world_x", "move_world_y", "move_world_z", "move_gripper_axis", "turn_in_place"),
+    *("origin", "repeatability", "calculated_pose"),
+)
+
 _UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
 SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
 TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
+RECORD = "Written by calibrate and survey"
 
 
 # fmt: off
@@ -177,10 +196,11 @@ class Settings:
         "How late mocap stamps are.")
     position_uncertainty_m: float = setting(
         0.0, number(0, 1000), CALIBRATION,
-        "The 95% uncertainty of a measured position: mocap noise and calibration.")
+        "The 95% uncertainty of a measured position, apart from what the spreads of the frames "
+        "hold.")
     orientation_uncertainty_deg: float = setting(
         0.0, number(0, 180), CALIBRATION,
-        "The 95% uncertainty of a measured orientation.")
+        "The same for a measured orientation.")
     calibration_source: str = setting(
         "given", choice("given", "fitted", "suggested"), CALIBRATION,
         "Where the frames came from. A verdict on fitted or suggested ones says what they hide.")
@@ -189,12 +209,38 @@ class Settings:
         "The frames, bodies and axes that the calibration was made for, each as name=value. "
         "Others are refused.")
 
+    mocap_in_reference_source: str | None = setting(
+        None, choice("given", "surveyed", "fitted"), RECORD,
+        "Where this frame came from. Unset: as calibration_source says.")
+    gripper_in_body_source: str | None = setting(
+        None, choice("given", "surveyed", "fitted", "pivoted", "pivoted_and_fitted"), RECORD,
+        "The same. Pivoting gives the tool centre only, and calibrate then fits the rotation.")
+    mocap_in_reference_spread: tuple[float, ...] = setting(
+        (), numbers(21), RECORD,
+        "What stays unknown about this frame: its rows of the covariance's Cholesky factor.")
+    gripper_in_body_spread: tuple[float, ...] = setting(
+        (), numbers(57), RECORD,
+        "The next six rows.")
+    mocap_delay_spread: tuple[float, ...] = setting(
+        (), numbers(13), RECORD,
+        "The last row.")
+    calibration_chain: str | None = setting(
+        None, choice("model", "tf", "none"), RECORD,
+        "Where the fit took the robot's joints and links from.")
+    calibration_region: tuple[float, ...] = setting(
+        (), numbers(11), RECORD,
+        "The gripper's poses in the fit: two corners of a box, a mean quaternion, and the largest "
+        "angle from that.")
+    calibration_marks: tuple[str, ...] = setting(
+        (), TEXTS, RECORD,
+        "Checksums by which a verification recognises the fit's own rows and robot model.")
+
     position_tolerance_m: float | None = setting(
         None, number(0, 1000, above=True), VERDICT,
         "The largest position error that passes.")
     orientation_tolerance_deg: float | None = setting(
         None, number(0, 180, above=True), VERDICT,
-        "The largest orientation error that passes. Position-only data does not need it.")
+        "The largest orientation error that passes. Leave it unset for position-only data.")
     judged_statistic: str = setting(
         "p95", choice("p95", "max", "rmse"), VERDICT,
         "The statistic of the errors that is held against the tolerances.")
@@ -204,6 +250,9 @@ class Settings:
     min_coverage: float = setting(
         0.8, number(0, 1), VERDICT,
         "The share of samples that must be compared for a pass.")
+    required_checks: tuple[str, ...] = setting(
+        (), some_of(*CHECKS), VERDICT,
+        "Checks that make the verdict inconclusive if the data does not test them.")
 
     output_dir: str = setting(
         "", PATH, OUTPUT,
@@ -242,7 +291,7 @@ class Settings:
                     own.setdefault(name, merged.get(name, 0.0))
                 else:
                     own.pop(name, None)
-            merged |= layer
+            merged |= _lapsed(merged, layer) | dict(layer)
         return cls.from_values(merged)._remembering(own)
 
     @classmethod
@@ -258,7 +307,8 @@ class Settings:
         """Return a copy with some settings changed."""
         reject_unknown(values, specs(self))
         own = {name: value for name, value in self._own.items() if name not in values}
-        return dataclasses.replace(self, **values)._remembering(own)
+        changes = _lapsed(vars(self), values) | values
+        return dataclasses.replace(self, **changes)._remembering(own)
 
     def with_fitted_uncertainty(self, position_m: float, orientation_rad: float) -> Settings:
         """Return a copy whose uncertainties are raised to a fit's, within their ranges."""
@@ -305,6 +355,31 @@ class Settings:
         return not self.mocap_in_reference == self.gripper_in_body == IDENTITY
 
     @property
+    def frame_sources(self) -> dict[str, str]:
+        """Where each of the two frames came from."""
+        usual = "given" if self.calibration_source == "given" else "fitted"
+        return {name: getattr(self, f"{name}_source") or usual for name in FRAME_SETTINGS}
+
+    @property
+    def has_fitted_frames(self) -> bool:
+        """Whether any part of a frame was fitted to the robot's own poses."""
+        return any("fitted" in source for source in self.frame_sources.values())
+
+    @property
+    def bare_fits(self) -> list[str]:
+        """The frames that were fitted, and come without what stays unknown about them."""
+        fitted = [name for name, source in self.frame_sources.items() if source == "fitted"]
+        return [name for name in fitted if not getattr(self, f"{name}_spread")]
+
+    @property
     def made_for(self) -> dict[str, str]:
         """``calibrated_for`` as names and values."""
         return dict(entry.partition("=")[::2] for entry in self.calibrated_for)
+
+
+def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """Return None for the companions of each value that is changed."""
+    known = specs(Settings)
+    replaced = [name for name in COMPANIONS if name in old and name in new]
+    changed = [n for n in replaced if known[n].convert(old[n]) != known[n].convert(new[n])]
+    return {companion: None for name in changed for companion in COMPANIONS[name]}

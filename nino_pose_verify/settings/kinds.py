@@ -149,6 +149,32 @@ def number(low: float, high: float, *, above: bool = False) -> Kind:
     return Kind(f"a number {span}", convert, "NUMBER")
 
 
+def numbers(count: int) -> Kind:
+    """So many numbers, or none."""
+
+    def convert(value: Any) -> tuple[float, ...]:
+        values = _floats(value)
+        if len(values) not in (0, count) or max(map(abs, values), default=0) > 1e7:
+            raise ValueError(value)
+        return values
+
+    return Kind(f"a list of {count} numbers", convert, "NUMBER", "+")
+
+
+def some_of(*options: str) -> Kind:
+    """Any of some words, or ``all``, parted by commas or spaces."""
+
+    def convert(value: Any) -> tuple[str, ...]:
+        words = tuple(re.findall(r"[^\s,\[\]'\"]+", " ".join(_texts(value)).lower()))
+        for word in words:
+            if word not in (*options, "all"):
+                hint = did_you_mean(word, options)
+                raise InputError(f"There is no {word!r}{hint}. Choose from {', '.join(options)}.")
+        return words
+
+    return Kind("a list of names, or all", convert, "NAME", "+")
+
+
 def integer(low: int, high: int) -> Kind:
     """A whole number from ``low`` to ``high``."""
 

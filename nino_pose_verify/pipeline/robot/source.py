@@ -22,6 +22,7 @@ from nino_pose_verify.pipeline.robot.feedback import COMMANDS, JOINTS, Feedback
 from nino_pose_verify.pipeline.robot.given import as_samples, count_unusable
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, Sampler, reported_transforms
+from nino_pose_verify.pipeline.robot.tf_links import TfLinks
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
@@ -59,6 +60,7 @@ class RobotSource:
         self.runs_on_ns = 0
         """How long some link above the gripper goes on after the last pose, over all passes."""
         self.feedback = Feedback(settings, self.tree)
+        self.links = TfLinks(self.tree)
         self._patience, self._record = Patience.of(settings, live=live), record
         frames = (settings.reference_frame, settings.fallback_reference_frame, settings.gaze_frame)
         self.edges = TfEdges(self.tree, (*frames, REPORTED_FRAME), live=live)
@@ -144,13 +146,14 @@ class RobotSource:
     def reset(self) -> None:
         """Drop the poses so far."""
         self.passes, self._non_unit = [RowLog(NO_SAMPLES)], Counter()
+        self.links = TfLinks(self.tree)
 
     def keep_last(self, span_ns: int) -> None:
         """Drop what is older."""
         self.tree.keep_last(span_ns)
         if self._record:  # Nothing reads the earlier passes again.
             del self.passes[:-1], self.table_ns[:-1]
-        for log in (*self.feedback.logs, self.passes[-1]):
+        for log in (*self.feedback.logs, *self.links.logs, self.passes[-1]):
             log.keep_last(span_ns)
 
     @property
@@ -288,7 +291,10 @@ class RobotSource:
         ready_ns = patience.ready_ns(int(stamps_ns[-1]), joints_ns)
         ready = self._waiting.take(int(np.searchsorted(stamps_ns, ready_ns, side="right")))
         if ready := ready[ready.stamps_ns > log.rows.stamps_ns[-1:].max(initial=-NEVER_NS)]:
-            log.append(ready if self._record else self.feedback.with_joints(ready))
+            if not self._record:
+                ready = self.feedback.with_joints(ready)
+                self.links.add(ready.stamps_ns, self.settings, len(self.passes) - 1)
+            log.append(ready)
 
     def _deliver(self, poses: SampleBatch) -> None:
         if any(event.name == TIME_RESET for event in poses.events):

@@ -1,0 +1,70 @@
+"""Checksums by which a run recognises the rows and the robot model that made its calibration."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings import Settings
+
+_ROWS_MARKED = 24
+_MODEL = "model="
+#: Powers of the multiplier of Knuth's MMIX generator, which spread six coordinates over 64 bits.
+_MIXERS = np.array([pow(6364136223846793005, power, 2**63) for power in range(1, 7)])
+
+
+def marks_of(segment: Segment) -> tuple[str, ...]:
+    """Return the value of ``calibration_marks`` for a fit to this segment."""
+    rows = np.unique(_row_marks(segment))
+    marks = [f"row={mark:08x}" for mark in rows[:: 1 + len(rows) // _ROWS_MARKED]]
+    return (*filter(None, [_model_mark(segment)]), *marks)
+
+
+def notes(segments: Sequence[Segment], settings: Settings) -> list[str]:
+    """Say if these segments hold the calibration's own rows, or another model than its."""
+    rows = [mark for mark in settings.calibration_marks if not mark.startswith(_MODEL)]
+    said = []
+    if rows:
+        here = np.concatenate([_row_marks(segment) for segment in segments])
+        again = np.isin([_number(mark) for mark in rows], here)
+        # One mark alone may meet another row by chance, in a table of round numbers.
+        if again.sum() > 1:
+            said.append(
+                f"About {again.mean():.0%} of the rows that made the calibration are in this "
+                "recording, so it is no independent test. Verify on a new recording, or use --fit."
+            )
+    made_with = set(settings.calibration_marks) - set(rows)
+    if made_with and (now := _model_mark(segments[0])) and now not in made_with:
+        said.append(
+            "The robot model has changed since the calibration, whose frames were fitted with the "
+            "earlier one. Calibrate again."
+        )
+    return said
+
+
+def _number(mark: str) -> int:
+    try:
+        return int(mark.partition("=")[2][:8], 16)
+    except ValueError:
+        return -1
+
+
+def _row_marks(segment: Segment) -> Ints:
+    """Return 32 bits for each mocap position and the next, to a tenth of a micrometre."""
+    position = segment.mocap.position
+    position = position[np.all(np.abs(position) < 1e9, axis=1) & position.any(axis=1)]
+    in_mm = segment.mocap.units == "mm"
+    counts = np.round(position * (1e4 if in_mm else 1e7)).astype(np.int64)
+    return np.asarray((counts[:-1] @ _MIXERS[:3] + counts[1:] @ _MIXERS[3:]) >> 32 & 0xFFFFFFFF)
+
+
+def _model_mark(segment: Segment) -> str:
+    """Return a checksum of the chain's poses at a few postures, or nothing without a model."""
+    if segment.feedback is None:
+        return ""
+    chain = segment.feedback.chain
+    postures = np.sin(np.outer((1, 2, 3), np.arange(1, 1 + len(chain.joint_names))))
+    micrometres = np.round(chain.forward(postures).as_matrix() * 1e6).astype("<i8")
+    return f"{_MODEL}{zlib.crc32(micrometres.tobytes()):08x}"
