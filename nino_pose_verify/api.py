@@ -126,7 +126,7 @@ def load(
 
 def _for_new_fit(settings: Settings) -> Settings:
     """A calibration that is about to be replaced need not suit this set-up."""
-    return settings.replace(calibrated_for=())
+    return settings.replace(calibrated_for=(), calibration_marks=())
 
 
 def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:

@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.calibration import uncertainty
+from nino_pose_verify.calibration.flaws import with_flaws
 from nino_pose_verify.calibration.support import fit_shortfall, motion_shortfall
 from nino_pose_verify.data.calibration_results import (
     Blocks,
@@ -16,6 +18,7 @@ from nino_pose_verify.data.calibration_results import (
 )
 from nino_pose_verify.data.frames import calibrated_for, given_offset_ns
 from nino_pose_verify.data.results import ErrorStatistics
+from nino_pose_verify.data.spread import spread_settings
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.estimation.cross_validation import blocks_of
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -24,14 +27,19 @@ from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.clock import LONGEST_DELAY_S
+from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.estimation.time_offset.search import LEAST_PAIRS, find_offset_ns
 from nino_pose_verify.estimation.time_offset.trials import NoMatchError
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.pipeline.marks import marks_of
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import COMPANIONS
+from nino_pose_verify.verdict.uncertainty.noise import Noise
+from nino_pose_verify.verdict.uncertainty.region import region_of
 
-KEEPABLE = ("mocap_in_reference", "gripper_in_body", "mocap_delay_s")
+KEEPABLE = tuple(COMPANIONS)
 
 #: If a given clock offset leaves more than this, it was only a rough one.
 _LONGEST_REMAINDER_NS = NS_PER_S // 4
@@ -51,23 +59,44 @@ def fit_calibration(
 
     Raises `CannotFitError`, with the motion to add, if the recording cannot support the fit.
     """
-    frames = [term for term in _unkept(keep) if term.is_frame]
+    terms = _unkept(keep, settings)
+    frames = [term for term in terms if term.is_frame]
     # What the user gave may hold what no recording shows. So may a fit that is partly kept.
-    given = settings.with_own_uncertainty() if len(frames) == 2 else settings
-    observations, fits_delay, other_clock = _paired(segment, given, _unkept(keep))
+    given = settings.with_own_uncertainty() if frames == [*FRAMES] else settings
+    observations, fits_delay, other_clock = _paired(segment, given, terms)
     terms = [*frames, DELAY] if fits_delay else frames
-    estimate = _fit(observations, terms)
-    fit = estimate.model
-    blocks, fold_fits = _fit_folds(fit, terms)
+    alone = _fit(observations, terms)
+    blocks, alone_folds = _fit_folds(alone.model, terms)
+    poor_fit = alone.model.is_poor(1.0 if frames == [*FRAMES] else _KEPT_FRAME_ALLOWANCE)
 
-    whole = ErrorModel(replace(observations, frames=fit.observations.frames), fit.values)
+    every = replace(observations, frames=alone.model.observations.frames)
+    whole = ErrorModel(every, alone.model.values)
     whole = whole.only(whole.known)
-    residual, noise = _statistics([whole]), uncertainty.mocap_noise(whole)
-    base_body = "" if segment.base is None else segment.base.name
-    fitted = given.replace(
-        calibration_source="fitted" if frames else given.calibration_source,
-        calibrated_for=calibrated_for(given, segment.mocap.name, base_body),
-    ).with_fitted_uncertainty(*uncertainty.of_measurement(estimate, noise, residual))
+    fold_of = blocks.fold_of(whole.stamps_ns)
+    noise = Noise.of(whole.stamps_ns, *whole.at_tool)
+
+    def held_out(fits: Sequence[ErrorModel]) -> FitErrors:
+        values = [{term: fit.values[term] for term in terms} for fit in fits]
+        return _statistics([whole.only(fold_of == i).having(v) for i, v in enumerate(values)])
+
+    estimate, chain = (alone, "none") if poor_fit or not terms else with_flaws(alone, segment)
+    fold_fits = alone_folds
+    if chain != "none":
+        fitted_fold = blocks.fold_of(estimate.model.stamps_ns)
+        fold_fits = [estimate.without(fitted_fold == i) for i in range(blocks.folds)]
+    covariance = uncertainty.covariance(estimate, given, noise)
+    record = spread_settings(covariance) | _sources(given, frames)
+    record["calibrated_for"] = calibrated_for(
+        given, segment.mocap.name, "" if segment.base is None else segment.base.name
+    )
+    if frames:
+        record |= {"calibration_chain": chain, "calibration_region": region_of(whole.X_WG)}
+        record |= {"calibration_source": "fitted", "calibration_marks": marks_of(segment)}
+    if noise:
+        given = given.with_fitted_uncertainty(*noise.mocap * (1, observations.has_orientation))
+    fitted, *of_folds = (
+        _with_fit(given, fit, other_clock).replace(**record) for fit in (estimate.model, *fold_fits)
+    )
 
     notes = []
     if not (fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
@@ -85,29 +114,39 @@ def fit_calibration(
             "No posture is measured several times in a row, so the uncertainty leaves out the "
             "instrument's noise. Give that as position_uncertainty_m."
         )
-    fold_of = blocks.fold_of(whole.stamps_ns)
-    unseen = [whole.only(fold_of == i).having(f.values) for i, f in enumerate(fold_fits)]
-    folds = [Fold(_with_fit(fitted, f, other_clock), blocks, i) for i, f in enumerate(fold_fits)]
     return CalibrationResult(
-        settings=_with_fit(fitted, fit, other_clock),
-        uncertainty=uncertainty.of_values(estimate, other_clock),
+        settings=fitted,
+        uncertainty=uncertainty.of_values(covariance, estimate.model, other_clock),
         pairs=len(whole.observations),
-        residual=residual,
-        held_out=_statistics(unseen),
-        poor_fit=fit.is_poor(1.0 if len(frames) == 2 else _KEPT_FRAME_ALLOWANCE),
-        folds=tuple(folds),
+        residual=_statistics([whole]),
+        held_out=held_out(alone_folds),
+        poor_fit=poor_fit,
+        folds=tuple(Fold(each, blocks, i) for i, each in enumerate(of_folds)),
         notes=tuple(notes),
+        robot_error=None if chain == "none" else held_out(fold_fits),
     )
 
 
-def _unkept(keep: Collection[str]) -> list[Term]:
+def _unkept(keep: Collection[str], settings: Settings) -> list[Term]:
     for name in keep:
         if name not in KEEPABLE:
             raise InputError(
                 f"{name!r} cannot be kept{did_you_mean(name, KEEPABLE)}. "
                 f"Choose from {', '.join(KEEPABLE)}."
             )
-    return [term for name, term in zip(KEEPABLE, (*FRAMES, DELAY), strict=True) if name not in keep]
+    terms: dict[str, Term] = dict(zip(KEEPABLE, (*FRAMES, DELAY), strict=True))
+    if "gripper_in_body" in keep and settings.gripper_in_body_source == "pivoted":
+        terms["its rotation"] = MOUNT_TURN
+    return [term for name, term in terms.items() if name not in keep]
+
+
+def _sources(given: Settings, frames: Collection[Term]) -> dict[str, Any]:
+    origin, mount = given.frame_sources.values()
+    mount = "pivoted_and_fitted" if MOUNT_TURN in frames else mount
+    return {
+        "mocap_in_reference_source": "fitted" if ORIGIN in frames else origin,
+        "gripper_in_body_source": "fitted" if MOUNT in frames else mount,
+    }
 
 
 def _paired(
@@ -136,6 +175,8 @@ def _paired(
 
 
 def _fit(observations: Observations, terms: Sequence[Term]) -> Estimate:
+    if MOUNT_TURN in terms:
+        observations = _roughly_turned(observations, terms)
     frames = [term for term in terms if term.is_frame]
     least = _LEAST_POSTURES if observations.has_orientation or len(frames) < 2 else _LEAST_POINTS
     if len(observations) < least:
@@ -151,6 +192,20 @@ def _fit(observations: Observations, terms: Sequence[Term]) -> Estimate:
     fit = solve(some, frames if start.is_poor() else terms, start.values).model
     _refuse(fit_shortfall(fit, terms))
     return solve(some, terms, fit.values, most_steps=0)
+
+
+def _roughly_turned(observations: Observations, terms: Sequence[Term]) -> Observations:
+    """Return the observations with a fitted rotation of the mount about the given tool centre."""
+    if not observations.has_orientation:
+        raise InputError(
+            "gripper_in_body comes from pivoting a rigid body, but this mocap gives positions "
+            "only. Track the whole body, or leave out --keep gripper_in_body."
+        )
+    free = _fit(observations, [MOUNT if term == MOUNT_TURN else term for term in terms]).model
+    given = observations.frames
+    turned = free.X_GB.inverse() @ given.X_GT
+    X_BT = Pose((given.X_BG @ given.X_GT).position_m, turned.quaternion_xyzw)
+    return replace(observations, frames=replace(given, X_BG=X_BT @ given.X_GT.inverse()))
 
 
 def _fit_folds(fit: ErrorModel, terms: Sequence[Term]) -> tuple[Blocks, list[ErrorModel]]:
@@ -174,7 +229,7 @@ def _refuse(shortfall: str) -> None:
 def _with_fit(settings: Settings, fit: ErrorModel, other_clock: bool) -> Settings:
     if ORIGIN in fit.values:
         settings = settings.replace(mocap_in_reference=as_setting(fit.X_WM, *_DECIMALS))
-    if MOUNT in fit.values:
+    if MOUNT in fit.values or MOUNT_TURN in fit.values:
         settings = settings.replace(gripper_in_body=as_setting(fit.X_GB.inverse(), *_DECIMALS))
     if other_clock:
         rest_ns = fit.offset_ns - to_ns(settings.mocap_delay_s)

@@ -1,73 +1,58 @@
-"""How sure the fitted values are, and the uncertainty U of a measurement made with them."""
+"""What stays unknown about a calibration's values."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.calibration_results import (
-    CalibrationUncertainty,
-    FitErrors,
-    PoseUncertainty,
-)
-from nino_pose_verify.estimation.error_model import ErrorModel, carried, cross_matrix
-from nino_pose_verify.estimation.motion import progress, scatter
+from nino_pose_verify.data.calibration_results import CalibrationUncertainty, PoseUncertainty
+from nino_pose_verify.data.spread import ROWS, SIZE, spread_of
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.uncertainty.absorbed import absorbed_spread
+from nino_pose_verify.verdict.uncertainty.noise import Noise
 
-_OUTLIER_MEDIANS = 5
-_LEAST_REPEATS = 3
-_DRAWS = 8000
-
-
-def of_values(estimate: Estimate, other_clock: bool) -> CalibrationUncertainty:
-    """Return half the 95% interval of each fitted value."""
-    model, columns = estimate.model, estimate.system.columns
-    covariance = 1.96**2 * estimate.covariance(correlated=True)
-
-    def of_frame(term: Term, lever_m: Floats, turns: bool = True) -> PoseUncertainty | None:
-        """A step turns about a point that is ``lever_m`` short of the frame's own origin."""
-        if term not in columns:
-            return None
-        A = np.eye(len(covariance))[columns[term]]
-        A[:3] -= turns * cross_matrix(lever_m) @ A[3:]
-        halves = tuple(np.sqrt(np.abs(np.diag(A @ covariance @ A.T))).tolist())
-        return PoseUncertainty(halves[:3], halves[3:] if turns else None)
-
-    late_s = float(np.sqrt(np.diag(covariance)[columns[DELAY][0]])) if DELAY in columns else None
-    return CalibrationUncertainty(
-        of_frame(ORIGIN, model.X_WM.position_m - ORIGIN.pivot_m(model)),
-        of_frame(MOUNT, model.X_GB.inverse().position_m, model.observations.has_orientation),
-        mocap_delay_s=None if other_clock else late_s,
-        mocap_clock_offset_s=late_s if other_clock else None,
-    )
+_NAMES: dict[Term, str] = dict(zip((ORIGIN, MOUNT, DELAY), ROWS, strict=True))
 
 
-def of_measurement(estimate: Estimate, noise: Floats | None, residual: FitErrors) -> Floats:
-    """Return U at the tool centre in metres and radians: mocap's noise and the values' scatter."""
-    model, J, turns = estimate.model, estimate.system.J, residual.orientation_error_rad
-    if turns:
-        J = carried(J, model.at_tool[0].position_m - model.measured.position_m)
-    variances, axes = np.linalg.eigh(estimate.covariance())
-    draws = np.random.default_rng(0).normal(size=(_DRAWS, len(axes))) * np.sqrt(np.abs(variances))
-    errors = np.einsum("knij,nj->kni", J[:, np.arange(_DRAWS) % J.shape[1]], draws @ axes.T)
-    from_fit = np.percentile(norm(errors), 95, axis=1) * (1, turns is not None)
-    # Scatter beyond the whole residual is quick motion that the robot reports too.
-    ceiling = (residual.position_error_m.p95, turns.p95 if turns else 0.0)
-    return np.asarray(np.hypot(0 if noise is None else np.minimum(noise, ceiling), from_fit))
+def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floats:
+    """Return the (13, 13) covariance of the values, in the order of `data.spread`.
 
-
-def mocap_noise(model: ErrorModel) -> Floats | None:
-    """Return mocap's 95% noise at the tool centre in metres and radians, or None if none shows.
-
-    It is read from the scatter between frames, or between rows that repeat a posture.
+    A value that is kept keeps its spread, and passes it on to those that were fitted beside it.
     """
-    measured, reported = model.at_tool
-    if model.observations.is_posture_table:
-        done = progress(model.observations.robot, model.stamps_ns, is_posture_table=True)
-        repeats, error = np.diff(done) == 0, reported.inverse() @ measured
-        if repeats.sum() < _LEAST_REPEATS:
-            return None
-        first, second = error[:-1][repeats], error[1:][repeats]
-        samples = first.distance_m(second) / np.sqrt(2), first.angle_rad(second) / np.sqrt(2)
-    else:
-        samples = scatter(measured)
-    return np.array([np.percentile(s[s <= _OUTLIER_MEDIANS * np.median(s)], 95) for s in samples])
+    model, columns = estimate.model, estimate.system.columns
+    by_step = np.zeros((SIZE, len(estimate.system.values)))
+    for term, name in (*_NAMES.items(), (MOUNT_TURN, _NAMES[MOUNT])):
+        if term in columns:
+            by_step[ROWS[name], columns[term]] = term.in_setting(model)
+    spread, J = spread_of(given), np.zeros((2, len(model.observations), 3, SIZE))
+    for term, name in _NAMES.items():
+        if term in columns:
+            spread[ROWS[name]] = 0
+        elif spread[ROWS[name]].any() and term in type(term).candidates(model.observations):
+            J[..., ROWS[name]] = term.jacobian(model) @ np.linalg.pinv(term.in_setting(model))
+    spread += by_step @ estimate.response(J @ spread)
+    if model.observations.arm is None:
+        frames = replace(model.observations.frames, X_WM=model.X_WM, X_BG=model.X_GB.inverse())
+        fitted = [name for term, name in _NAMES.items() if term in columns]
+        at_tool = (X[model.known] for X in model.at_tool)
+        spread = np.hstack([spread, absorbed_spread(*at_tool, noise, frames, fitted)])
+    own = by_step @ estimate.covariance(correlated=True) @ by_step.T
+    return np.asarray(own + spread @ spread.T)
+
+
+def of_values(covariance: Floats, fit: ErrorModel, other_clock: bool) -> CalibrationUncertainty:
+    """Return half the 95% interval of each fitted value."""
+    halves = tuple((1.96 * np.sqrt(np.abs(np.diag(covariance)))).tolist())
+    origin, mount, (late_s,) = (halves[rows] for rows in ROWS.values())
+    turn_rad = mount[3:] if fit.observations.has_orientation else None
+    fits_mount = MOUNT in fit.values or MOUNT_TURN in fit.values
+    return CalibrationUncertainty(
+        PoseUncertainty(origin[:3], origin[3:]) if ORIGIN in fit.values else None,
+        PoseUncertainty(mount[:3], turn_rad) if fits_mount else None,
+        mocap_delay_s=late_s if DELAY in fit.values and not other_clock else None,
+        mocap_clock_offset_s=late_s if DELAY in fit.values and other_clock else None,
+    )

@@ -76,7 +76,8 @@ class CalibrationResult:
     """How many mocap frames have a reported pose at the same instant."""
     residual: FitErrors
     held_out: FitErrors
-    """Of each pair under the fold that has not seen it."""
+    """Of each pair under the fold that has not seen it. Like ``residual``, it is for frames that
+    are fitted alone, and so the least that the robot's error can be."""
     poor_fit: bool
     """Whether so much of the motion is left unexplained that a mistake is likely."""
     folds: tuple[Fold, ...] = field(repr=False)
@@ -84,6 +85,13 @@ class CalibrationResult:
     findings: tuple[Finding, ...] = ()
     """The most likely first."""
     inputs: dict[str, Any] = field(default_factory=dict)
+    robot_error: FitErrors | None = None
+    """Held out, under the frames of ``settings``, if they were fitted with the robot's flaws."""
+
+    @property
+    def expected(self) -> FitErrors:
+        """The errors to expect of a new recording with this calibration."""
+        return self.robot_error or self.held_out
 
 
 def as_setting(X: Pose, position_decimals: int, quaternion_decimals: int) -> tuple[float, ...]:

@@ -16,6 +16,7 @@ from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.rows import Rows
 
 _LONGEST_STEP_S = 0.25
+_VELOCITY_REACH_NS = NS_PER_S // 20
 
 
 class Outcome(IntEnum):
@@ -146,6 +147,18 @@ class Comparison(Rows):
         """Measured minus reported, in the reported axes of the tool."""
         q_TW = quaternion.conjugate(self.reported.quaternion_xyzw)
         return quaternion.rotate(q_TW, self.error_in_world_m)
+
+    def velocity(self, index: Ints) -> Floats:
+        """Return the reported linear and angular velocity at some rows, as (2, n, 3).
+
+        It is taken over a tenth of a second or more, which evens out the steps of the feedback.
+        """
+        if self.run_info.is_posture_table:
+            return np.zeros((2, len(index), 3))
+        reach = max(1, round(_VELOCITY_REACH_NS / self.period_ns))
+        before, after = np.clip([index - reach, index + reach], 0, len(self) - 1)
+        span_s = np.maximum(self.elapsed_s[after] - self.elapsed_s[before], 1e-9)
+        return np.asarray(self.reported[after].minus(self.reported[before]) / span_s[:, None])
 
     @cached_property
     def period_ns(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.scope import Scope
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings.fields import IDENTITY, Settings
@@ -48,24 +49,52 @@ class ErrorStatistics:
 
 
 @dataclass(frozen=True)
+class Budget:
+    """The 95% uncertainty of one measurement by part, in one unit. They add in quadrature."""
+
+    mocap_noise: float
+    slow_mocap_error: float
+    """What the stated uncertainty holds beyond the noise, and at least as much as the noise."""
+    timing: float
+    """What uneven stamps and an uncertain delay do at the gripper's speed."""
+    frames: float
+
+
+@dataclass(frozen=True)
 class Judged:
     """A judged error e, its tolerance T and the measurement's uncertainty U, in one unit."""
 
     error: float | None
     tolerance: float | None
     uncertainty: float
+    margins: tuple[float, float] | None = None
+    """How far below and above e the robot's true error may lie. None means U for both."""
+    budget: Budget | None = None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The lowest and highest that the robot's true error can be, each at 95%."""
+        below, above = self.margins or (self.uncertainty, self.uncertainty)
+        return None if self.error is None else (max(self.error - below, 0.0), self.error + above)
 
     @property
     def outcome(self) -> Verdict:
-        """Pass if e <= T - U, fail if e > T + U, and otherwise inconclusive."""
-        if self.error is None or self.tolerance is None:
+        """Pass if the interval is within T, fail if it is beyond, and otherwise inconclusive."""
+        if self.interval is None or self.error is None or self.tolerance is None:
             return "inconclusive"
-        if self.error > self.tolerance + self.uncertainty:
+        low, high = self.interval
+        if low > self.tolerance:
             return "fail"
-        passes = (
-            self.uncertainty < self.tolerance and self.error <= self.tolerance - self.uncertainty
-        )
-        return "pass" if passes else "inconclusive"
+        return "pass" if high <= self.tolerance > high - self.error else "inconclusive"
+
+    @property
+    def hangs_on_frames(self) -> bool:
+        """Whether it is inconclusive, and exact frames would decide it or matter most."""
+        if self.budget is None or self.tolerance is None or self.outcome != "inconclusive":
+            return False
+        rest = max(self.uncertainty**2 - self.budget.frames**2, 0.0) ** 0.5
+        decided = Judged(self.error, self.tolerance, rest).outcome != "inconclusive"
+        return decided or self.budget.frames > rest
 
 
 @dataclass(frozen=True)
@@ -190,11 +219,13 @@ class VerificationResult:
     notes: tuple[str, ...] = ()
     """How the inputs were read, and what was chosen from them."""
     inputs: dict[str, Any] = field(default_factory=dict)
+    scope: Scope | None = None
+    """What the verdict covers. None if nothing was judged."""
 
     @property
     def calibration_source(self) -> Literal["identity", "given", "fitted"]:
         """Where the frames came from."""
-        if self.settings.calibration_source != "given":
+        if self.settings.has_fitted_frames:
             return "fitted"
         frames = (self.settings.mocap_in_reference, self.settings.gripper_in_body)
         identity = frames == (IDENTITY, IDENTITY) and not self.settings.mocap_delay_s

@@ -10,7 +10,7 @@ from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
 from nino_pose_verify.diagnosis.scoring import Fitted, fit, misfit
-from nino_pose_verify.estimation.solver import LinearSystem
+from nino_pose_verify.estimation.linear_system import LinearSystem
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
 #: What a cause adds to the misfit: 0.1 is worth position residuals that are a tenth smaller. A far

@@ -6,7 +6,7 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import typical
-from nino_pose_verify.estimation.solver import newton_step
+from nino_pose_verify.estimation.linear_system import newton_step
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.wording import DEG, MM

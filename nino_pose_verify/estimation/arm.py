@@ -1,4 +1,4 @@
-"""The joints behind the reported poses, where a robot model bears them out."""
+"""The joints behind the reported poses, where a robot model or tf bears them out."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, shorter_way
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, interpolate
+from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.from_links import chain_of
 from nino_pose_verify.pipeline.robot.joints import JointTrack
+from nino_pose_verify.pipeline.robot.tf_links import Links
 
 #: The model bears the reported poses out if it typically comes this near: about as far as
 #: joint states and tf of one moving robot differ.
@@ -49,11 +51,25 @@ class Arm:
         reported = robot.poses[known][rows]
         for factor in (1.0, np.pi / 180, 180 / np.pi):
             arm = replace(given.reread(factor), misread_by=factor)
-            calculated = arm.poses(rows)
-            apart = np.median([calculated.distance_m(reported), calculated.angle_rad(reported)], 1)
-            if np.all(apart < (_AGREE_M, _AGREE_RAD)):
+            if _agree(arm.poses(rows), reported):
                 return arm, robot[known]
         return None, robot
+
+    @classmethod
+    def of_links(cls, links: Links | None, robot: PoseTimeline) -> Arm | None:
+        """Return the arm that tf's own edges show, if they give the reported poses."""
+        if not links or not (found := chain_of(links.poses, links.names)):
+            return None
+        chain, q, X_WA = found
+        arm = cls(chain, q, X_WA)
+        reported, known = robot.at(links.stamps_ns)
+        if not (known.any() and _agree(arm.poses()[known], reported[known])):
+            return None
+        return replace(arm, q=arm.at(bracket(links.stamps_ns, robot.stamps_ns))).giving(robot.poses)
+
+    def giving(self, X_WG: Pose) -> Arm:
+        """Return the arm with the anchor that makes it give just these poses at its rows."""
+        return replace(self, X_WA=X_WG @ self.chain.forward(self.q).inverse())
 
     def reread(self, angle_factor: float, reversed_joints: tuple[int, ...] = ()) -> Arm:
         """Return the arm with its angles in another unit, and some joints the other way."""
@@ -74,3 +90,8 @@ class Arm:
     def anchor_at(self, where: Brackets) -> Pose:
         """Return X_WA between rows."""
         return interpolate(self.X_WA, where) if self.X_WA.shape else self.X_WA
+
+
+def _agree(calculated: Pose, reported: Pose) -> bool:
+    apart = np.median([calculated.distance_m(reported), calculated.angle_rad(reported)], axis=1)
+    return bool(np.all(apart < (_AGREE_M, _AGREE_RAD)))

@@ -157,7 +157,7 @@ class ErrorModel:
         ends = (PoseTimeline(ns + given.frames.offset_ns, self.X_MB) for ns in ends_ns)
         before, after = (ErrorModel(replace(given, marker=at), values).predicted for at in ends)
         span_s = np.maximum(ends_ns[1] - ends_ns[0], 1) / NS_PER_S
-        return np.asarray(_difference(after, before) / span_s[:, None])
+        return np.asarray(after.minus(before) / span_s[:, None])
 
     @cached_property
     def twists(self) -> Floats:
@@ -166,6 +166,18 @@ class ErrorModel:
         J = self.arm.chain.jacobian(self.q)
         at_gripper = np.stack([R_WA @ J[:, :3], R_WA @ J[:, 3:]])
         return carried(at_gripper, self.predicted.position_m - self.X_WG.position_m)
+
+    @cached_property
+    def origins(self) -> Pose:
+        """Each joint's origin and last the gripper, in W, as (n, places)."""
+        X_WA = self.arm.anchor_at(self.where)
+        return (X_WA[:, None] if X_WA.shape else X_WA) @ self.arm.chain.origins(self.q)
+
+    @cached_property
+    def loads(self) -> Floats:
+        """Gravity's torque or force on each joint, as (n, joints), by the joints' feedback."""
+        down = self.arm.anchor_at(self.where).inverse().rotate_vectors((0, 0, -1))
+        return self.arm.chain.loads(self.arm.at(self.where), down)
 
     def misfit(self, percentile: float = 50) -> Floats:
         """Return a percentile of the residuals' lengths, as (1 or 2,)."""
@@ -194,8 +206,5 @@ def cross_matrix(v: Floats) -> Floats:
     return np.asarray(np.cross(np.eye(3), v[..., None, :]))
 
 
-def _difference(a: Pose, b: Pose, has_orientation: bool = True) -> Floats:
-    shift_m = a.position_m - b.position_m
-    if not has_orientation:
-        return shift_m[None]
-    return np.stack([shift_m, (a @ b.inverse()).as_rotation_vector_rad()])
+def _difference(a: Pose, b: Pose, has_orientation: bool) -> Floats:
+    return a.minus(b) if has_orientation else (a.position_m - b.position_m)[None]

@@ -13,7 +13,9 @@ LEVER_M = 0.2
 _STEP_NS = NS_PER_S // 4
 #: A step is rest if it is under this length, and this share of those of the fastest two seconds.
 _REST_M, _REST_SHARE, _FASTEST_STEPS = 0.004, 0.05, 8
-_SAME_POSTURE_M = 0.001
+SAME_POSTURE_M = 0.001
+#: Takes smooth motion out of five values in a row, and leaves white noise at its size.
+FOURTH_DIFFERENCE = np.array([1.0, -4.0, 6.0, -4.0, 1.0]) / np.sqrt(70)
 
 
 def steps_m(poses: Pose) -> Floats:
@@ -27,7 +29,7 @@ def progress(robot: PoseTimeline, stamps_ns: Ints, is_posture_table: bool = Fals
     Motion counts by its path, or in a posture table by the number of changes of posture.
     """
     if is_posture_table:
-        steps = (steps_m(robot.poses) > _SAME_POSTURE_M).astype(np.float64)
+        steps = (steps_m(robot.poses) > SAME_POSTURE_M).astype(np.float64)
     else:
         robot = robot[np.unique(robot.stamps_ns // _STEP_NS, return_index=True)[1]]
         steps = steps_m(robot.poses)
@@ -77,13 +79,11 @@ def spread(poses: Pose, percentile: float = 50) -> tuple[float, float]:
 def scatter(poses: Pose, most: int = 5000) -> tuple[Floats, Floats]:
     """Return samples of the size of the noise in consecutive poses, in metres and in radians.
 
-    A fourth difference removes smooth motion. It goes by frames and not by stamps, which
-    drivers bunch.
+    It goes by frames and not by stamps, which drivers bunch.
     """
     if len(poses) < 5:
         return np.zeros(1), np.zeros(1)
     centres = np.arange(2, len(poses) - 2, 1 + len(poses) // most)
-    around = poses[centres[:, None] + np.arange(-2, 3)]
-    relative = poses[centres[:, None]].inverse() @ around
-    weights = np.array([1.0, -4.0, 6.0, -4.0, 1.0]) / np.sqrt(70)
-    return norm(weights @ around.position_m), norm(weights @ relative.as_rotation_vector_rad())
+    around = poses[centres[:, None] + np.arange(-2, 3)].minus(poses[centres[:, None]])
+    sizes_m, sizes_rad = norm(FOURTH_DIFFERENCE @ around)
+    return sizes_m, sizes_rad

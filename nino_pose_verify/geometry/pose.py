@@ -213,6 +213,13 @@ class Pose:
         """Return the angle (...) of ``R_AB^T R_AC``, in [0, pi], for ``X_AC``."""
         return quaternion.angle_between(self._quaternion, other._quaternion)
 
+    def minus(self, other: Pose) -> Floats:
+        """Return (2, ..., 3): the shift and the rotation vector from ``other``, in the parent."""
+        turn = quaternion.multiply(
+            self.quaternion_xyzw, quaternion.conjugate(other.quaternion_xyzw)
+        )
+        return np.stack([self.position_m - other.position_m, quaternion.to_rotation_vector(turn)])
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Pose):
             return NotImplemented

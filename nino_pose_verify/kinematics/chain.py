@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -86,7 +85,8 @@ class KinematicChain:
             fixed = fixed @ after
         self._last = fixed
         links = [*(stage.fixed for stage in self._stages[1:]), fixed]
-        self.length_m = sum(float(norm(link.position_m)) for link in links)
+        self._lengths_m = [float(norm(link.position_m)) for link in links]
+        self.length_m = sum(self._lengths_m)
         """From the first moving joint to the source, along the links."""
 
     def forward(self, q: ArrayLike) -> Pose:
@@ -98,10 +98,20 @@ class KinematicChain:
         *_, (position, rotation) = self._frames(postures)
         return Pose(position, rotation)
 
-    def after_joint(self, q: ArrayLike, joint: int) -> Pose:
-        """Return, in the target, a frame on the link that ``joint_names[joint]`` moves last."""
-        last = max(i for i, stage in enumerate(self._stages) if stage.column == joint)
-        return Pose(*next(itertools.islice(self._frames(self._checked(q)), last, None)))
+    def origins(self, q: ArrayLike) -> Pose:
+        """Return (..., places): each moving joint's origin in the target, and last the source.
+
+        An origin is fixed to the link before its joint.
+        """
+        *frames, source = (Pose(*frame) for frame in self._frames(self._checked(q)))
+        befores = [Pose(np.zeros_like(source.position_m)), *frames]
+        places = [X @ stage.fixed for X, stage in zip(befores, self._stages, strict=False)]
+        return Pose.from_values(np.stack([X.as_values() for X in (*places, source)], axis=-2))
+
+    @property
+    def columns(self) -> list[int]:
+        """For each of the `origins` but the last, the index of the joint that drives it."""
+        return [stage.column for stage in self._stages]
 
     def jacobian(self, q: ArrayLike) -> Floats:
         """Return (..., 6, k): the source's linear, then angular, velocity in target axes."""
@@ -116,6 +126,24 @@ class KinematicChain:
             else:
                 J[..., :3, stage.column] += axis
         return J
+
+    def loads(self, q: ArrayLike, down: Floats) -> Floats:
+        """Return (..., k): the torque or force on each joint if the links' mass is evenly spread.
+
+        ``down`` is a unit vector in the target. Half of the mass is at the source, for a hand and
+        its markers. 1 is the load on the first joint of a chain that is stretched out level.
+        """
+        frames = list(self._frames(self._checked(q)))
+        loads = np.zeros(np.shape(q))
+        moment, mass = frames[-1][0], 1.0
+        stages = zip(self._stages, frames, frames[1:], self._lengths_m, strict=False)
+        for stage, (position, rotation), (end, _), length_m in reversed(list(stages)):
+            share = length_m / (self.length_m or 1)
+            moment, mass = moment + share * (position + end) / 2, mass + share
+            axis = stage.gain * quaternion.rotate(rotation, stage.axis)
+            lever = np.cross(axis, moment - mass * position) / (self.length_m or 1)
+            loads[..., stage.column] += np.sum((lever if stage.angular else mass * axis) * down, -1)
+        return loads / 1.5
 
     def _checked(self, q: ArrayLike) -> Floats:
         postures = np.asarray(q, dtype=np.float64)

@@ -20,6 +20,8 @@ from nino_pose_verify.report.document import (
 )
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
+from nino_pose_verify.settings.fields import RECORD, Settings
+from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.wording import DEG, MM, MS, Unit, paragraphs
 
@@ -32,7 +34,10 @@ _VALUES = (
     "orientation_uncertainty_deg",
 )
 #: What the file holds. The clock offset belongs to one recording, and is not among them.
-SAVED_SETTINGS = (*_VALUES, "mocap_units", "calibration_source", "calibrated_for")
+SAVED_SETTINGS = (
+    *(*_VALUES, "mocap_units", "calibration_source", "calibrated_for"),
+    *(name for name, spec in specs(Settings).items() if spec.group == RECORD),
+)
 
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2

@@ -19,6 +19,7 @@ from nino_pose_verify.verdict.accounting import count_samples, shortfalls
 from nino_pose_verify.verdict.checks.procedure import run_checks
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.scope import scope_of
 from nino_pose_verify.verdict.targets import find_targets, target_distances
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
@@ -64,6 +65,7 @@ def evaluate(
         rows=rows,
         judged_rows=samples.judged,
         notes=tuple(notes),
+        scope=scope_of(samples, labels),
     )
 
 

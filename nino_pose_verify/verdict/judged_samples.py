@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import Weights, rows_in
+from nino_pose_verify.verdict.uncertainty.interval import measured_limits
 
 #: Any verdict needs this many judged samples.
 FEWEST_SAMPLES = 3
@@ -35,12 +36,16 @@ class JudgedSamples:
     @property
     def position(self) -> Limit:
         """The limit on position errors."""
-        return Limit.position(self.settings)
+        return self._limits[0]
 
     @property
     def orientation(self) -> Limit:
         """The limit on orientation errors."""
-        return Limit.orientation(self.settings)
+        return self._limits[1]
+
+    @cached_property
+    def _limits(self) -> tuple[Limit, Limit]:
+        return measured_limits(self.rows, self.judged, self.weights, self.settings)
 
     @cached_property
     def weights(self) -> Weights:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from nino_pose_verify.data.results import Judged
+from nino_pose_verify.data.results import Budget, Judged
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import DEG, MM
 
@@ -18,6 +18,9 @@ class Limit:
     setting: str
     tolerance: float | None
     uncertainty: float
+    margins: tuple[float, float] | None = None
+    """As in `Judged`. The settings alone give none, nor a budget."""
+    budget: Budget | None = None
 
     @classmethod
     def position(cls, settings: Settings) -> Limit:
@@ -48,7 +51,7 @@ class Limit:
 
     def judge(self, error: float | None) -> Judged:
         """Hold an error against this limit."""
-        return Judged(error, self.tolerance, self.uncertainty)
+        return Judged(error, self.tolerance, self.uncertainty, self.margins, self.budget)
 
     def text(self, value: float) -> str:
         """Return a value as people read it, in millimetres or degrees."""

@@ -68,29 +68,48 @@ class Weights:
     def judged_error(
         self, errors: Floats, selected: Bools, tolerance: float | None
     ) -> float | None:
-        """Return ``judged_statistic`` of the selected errors, or None if there are none.
+        """Return ``judged_statistic`` of the selected errors, or None if there are none."""
+        index, weights = self._weighed(errors, selected, tolerance)
+        return judged_statistic(self._statistic, errors[index], weights) if len(index) else None
+
+    def representatives(
+        self, errors: Floats, selected: Bools, tolerance: float | None, count: int
+    ) -> Ints:
+        """Return so many rows that weigh the same, from the least error to the largest."""
+        index, weights = self._weighed(errors, selected, tolerance)
+        order = np.argsort(errors[index], kind="stable")
+        done = np.cumsum(weights[order])
+        return index[order[np.searchsorted(done, np.linspace(0, done[-1], count))]]
+
+    def _weighed(
+        self, errors: Floats, selected: Bools, tolerance: float | None
+    ) -> tuple[Ints, Floats]:
+        """Return the selected rows that have an error, and their weights.
 
         The part of a rest that is spent over the tolerance counts as a rest of its own, so that
         a gripper that sags for a while is not drowned by the minutes in which it did not.
         """
-        selected = selected & ~np.isnan(errors)
-        e = errors[selected]
-        if not len(e):
-            return None
-        block = np.arange(len(e)) // self._block
-        over = (np.bincount(block, e) / np.bincount(block))[block] > (tolerance or np.inf)
-        weights = _capped(self._duration_s[selected], 2 * self._rest[selected] + over)
-        return judged_statistic(self._statistic, e, weights)
+        index = np.flatnonzero(selected & ~np.isnan(errors))
+        block = np.arange(len(index)) // self._block
+        means = np.bincount(block, errors[index]) / np.bincount(block)
+        over = means[block] > (tolerance or np.inf)
+        return index, _capped(self._duration_s[index], 2 * self._rest[index] + over)
 
 
 def judged_statistic(name: str, errors: Floats, weights: Floats | None = None) -> float:
     """Return the ``max``, ``rmse`` or ``p95`` of errors (n,), which by default weigh the same."""
-    weights = np.ones(len(errors)) if weights is None else weights
+    return float(judged_statistics(name, errors, weights))
+
+
+def judged_statistics(name: str, errors: Floats, weights: Floats | None = None) -> Floats:
+    """Return the same for each row of errors (..., n). Weights take a single row."""
     if name == "max":
-        return float(errors.max())
+        return np.asarray(errors.max(axis=-1))
     if name == "rmse":
-        return float(np.sqrt(np.average(errors**2, weights=weights)))
-    return weighted_quantile(errors, weights, 0.95)
+        return np.asarray(np.sqrt(np.average(errors**2, axis=-1, weights=weights)))
+    if weights is None:
+        return np.asarray(np.quantile(errors, 0.95, axis=-1))
+    return np.asarray(weighted_quantile(errors, weights, 0.95))
 
 
 def _capped(duration_s: Floats, group: Ints) -> Floats:

@@ -1,12 +1,12 @@
 """The physical effects that a fit can switch on, each in one class."""
 
-from nino_pose_verify.estimation.terms import backlash, clock, gravity, joints, link, scale
+from nino_pose_verify.estimation.terms import backlash, clock, gravity, joints, link, scale, warp
 from nino_pose_verify.estimation.terms.clock import DELAY
 from nino_pose_verify.estimation.terms.frames import FRAMES, MOUNT, ORIGIN, MarkerMount, MocapOrigin
 from nino_pose_verify.estimation.terms.scale import SCALE
 from nino_pose_verify.estimation.terms.term import Term
 
-__all__ = ["DELAY", "FRAMES", "MOUNT", "ORIGIN", "SCALE", "TERMS", "Term"]
+__all__ = ["DELAY", "FLAWS", "FRAMES", "MOUNT", "ORIGIN", "SCALE", "TERMS", "Term"]
 
 #: Every effect. Diagnosis tries each one that the data allows, and the tests check its Jacobian.
 TERMS: tuple[type[Term], ...] = (
@@ -24,4 +24,16 @@ TERMS: tuple[type[Term], ...] = (
     gravity.Sag,
     gravity.Compliance,
     link.LinkShift,
+)
+
+#: The small flaws that every real robot and lab has, which a calibration fits with its frames.
+FLAWS: tuple[type[Term], ...] = (
+    joints.JointZeros,
+    link.LinkShifts,
+    link.LinkTilts,
+    gravity.Compliance,
+    backlash.Gaps,
+    joints.GearRatios,
+    joints.Harmonics,
+    warp.Warp,
 )

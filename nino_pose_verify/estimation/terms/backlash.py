@@ -1,4 +1,4 @@
-"""A joint lies somewhere in a gap around its drive. There are three ways to cross that gap."""
+"""A joint lies somewhere in a gap around its drive. There are several ways to cross that gap."""
 
 from abc import abstractmethod
 
@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.terms.term import JointTerm, Term
+from nino_pose_verify.estimation.terms.term import EveryJointTerm, JointTerm, Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats
 
 #: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
@@ -15,6 +15,8 @@ WIDE_GAP = 0.15
 #: The flicker of feedback lies between rounding and the 0.29 degree step of a hobby servo.
 _FLICKER_BOUNDS = (1e-5, 5e-3)
 _FULL_DRAG_PER_S = 0.02
+#: Under this share of the full load, friction is taken to hold a joint against gravity.
+_FRICTION = 0.05
 
 
 class _Backlash(JointTerm):
@@ -87,6 +89,20 @@ class Drag(_Backlash):
             speed = np.gradient(model.arm.q[:, self.joint], (stamps_ns - stamps_ns[0]) / NS_PER_S)
             cache[self] = -np.tanh(speed / _FULL_DRAG_PER_S)
         return cache[self]
+
+
+class Gaps(EveryJointTerm):
+    """Every joint's gap, in two parts: on the side that gravity loads, and that a move left."""
+
+    shapes = 3
+    prior_sigma = _Backlash.prior_sigma
+    as_if = "the joints had backlash"
+
+    def basis(self, model: ErrorModel) -> Floats:
+        loaded = np.tanh(model.loads / _FRICTION)
+        sides = (Reversal(joint).sides(model) for joint in range(loaded.shape[1]))
+        left = np.hstack([_halves(model, each) for each in sides])
+        return np.stack([loaded / 2, left, left * (1 - np.abs(loaded))], axis=-1)
 
 
 def _halves(model: ErrorModel, sides: Floats) -> Floats:

@@ -22,7 +22,7 @@ class _Frame(Term):
     is_frame = True
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
-        return super().overreach(model, step[3:])
+        return super().overreach(model, step[-3:])
 
     def is_far(self, model: ErrorModel) -> bool:
         shift_m, turn_rad = norm(model.values.get(self, np.zeros(6)).reshape(2, 3))
@@ -44,6 +44,9 @@ class MocapOrigin(_Frame):
         J[0, ..., :3] = J[1, ..., 3:] = np.eye(3)
         J[0, ..., 3:] = -cross_matrix(model.measured.position_m - self.pivot_m(model))
         return J
+
+    def in_setting(self, model: ErrorModel) -> Floats:
+        return about(self.pivot_m(model) - model.X_WM.position_m)
 
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
         pivot = Pose(self.pivot_m(model))
@@ -71,6 +74,10 @@ class MarkerMount(_Frame):
         J[0, ..., :3] = J[1, ..., 3:] = -quaternion.to_matrix(model.predicted.quaternion_xyzw)
         return J
 
+    def in_setting(self, model: ErrorModel) -> Floats:
+        turns = np.repeat([True, model.observations.has_orientation], 3)
+        return np.asarray(-about(-model.X_GB.inverse().position_m) * turns)
+
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
         return _values(_pose(model.values[self]) @ _pose(step))
 
@@ -89,7 +96,39 @@ class MarkerMount(_Frame):
         return {"gripper_in_body": as_setting(X_GB.inverse(), *_DECIMALS)}
 
 
+class MountTurn(MarkerMount):
+    """The mount's rotation alone, about the tool centre, whose place in B pivoting has given."""
+
+    size = 3
+
+    def on_mount(self, model: ErrorModel, X_GB: Pose) -> Pose:
+        tool = Pose(self._p_BT(model))
+        return X_GB @ tool @ _pose(np.append(np.zeros(3), model.values[self])) @ tool.inverse()
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return super().jacobian(model) @ about(self._p_BT(model))[:, 3:]
+
+    def in_setting(self, model: ErrorModel) -> Floats:
+        return super().in_setting(model) @ about(self._p_BT(model))[:, 3:]
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        now, more = (Pose.from_rotation_vector((0, 0, 0), v) for v in (model.values[self], step))
+        return (now @ more).as_rotation_vector_rad()
+
+    def _p_BT(self, model: ErrorModel) -> Floats:
+        given = model.observations.frames
+        return (given.X_BG @ given.X_GT).position_m
+
+
 FRAMES = ORIGIN, MOUNT = MocapOrigin(), MarkerMount()
+MOUNT_TURN = MountTurn()
+
+
+def about(point_m: Floats) -> Floats:
+    """Return the (6, 6) that takes a small shift and turn about a point to one about the origin."""
+    A = np.eye(6)
+    A[:3, 3:] = cross_matrix(point_m)
+    return A
 
 
 def with_frames(model: Model, X_WM: Pose | None = None, X_GB: Pose | None = None) -> Model:

@@ -5,8 +5,7 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import sparse
-from nino_pose_verify.estimation.terms.joints import JointZeros
-from nino_pose_verify.estimation.terms.term import Term, shifts
+from nino_pose_verify.estimation.terms.term import EveryJointTerm, Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 
@@ -39,24 +38,11 @@ class Sag(Term):
         return np.asarray(np.eye(3)[2, :, None] * shapes[:, None, :])
 
 
-class Compliance(JointZeros):
-    """``q + values * load``: zeros that grow with the torque of a weight at the gripper."""
+class Compliance(EveryJointTerm):
+    """``q + values * load``: each joint gives way under gravity, by so much at the full load."""
 
     prior_sigma = 0.005
-    fault_scale = Term.fault_scale
-    is_named = False
+    as_if = _SAGGED.message
 
-    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        return q + self._loads(model) * model.values[self]
-
-    def jacobian(self, model: ErrorModel) -> Floats:
-        return -model.twists * self._loads(model)[:, None]
-
-    def finding(self, model: ErrorModel) -> Finding:
-        return _SAGGED
-
-    def _loads(self, model: ErrorModel) -> Floats:
-        """Return ``J^T down`` as (n, joints), where 1 is the torque on an arm stretched level."""
-        down = model.arm.anchor_at(model.where).inverse().rotate_vectors((0, 0, -1))
-        J = model.arm.chain.jacobian(model.arm.at(model.where))[:, :3]
-        return np.asarray(np.sum(down[..., None] * J, axis=1) / (model.arm.chain.length_m or 1))
+    def basis(self, model: ErrorModel) -> Floats:
+        return model.loads[..., None]

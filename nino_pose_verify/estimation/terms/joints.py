@@ -1,15 +1,13 @@
-"""Joints that are not where their feedback says: by a constant, or in proportion."""
-
-from dataclasses import dataclass
+"""Joints that are not where their feedback says: by a constant, in proportion, or in waves."""
 
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.backlash import WIDE_GAP, Play
-from nino_pose_verify.estimation.terms.term import JointTerm, Term
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.estimation.terms.term import EveryJointTerm, JointTerm, Term
+from nino_pose_verify.geometry.arrays import Floats, shorter_way
+from nino_pose_verify.geometry.pose import METRES_PER_RAD
 
 _JOINTS_NAMED = 3
 
@@ -33,24 +31,16 @@ class JointZero(JointTerm):
         return Finding("joint_offset", said, joints={name: add})
 
 
-@dataclass(frozen=True)
-class JointZeros(Term):
+class JointZeros(EveryJointTerm):
     """The same for every joint. Where a fitted frame does as well, the prior leaves it at zero."""
 
-    size: int
     prior_sigma = JointZero.prior_sigma
     # Any wider, and a joint that hardly moves takes a large zero by chance, as TALOS's torso does.
     fault_scale = 3.0
+    is_named = True
 
-    @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        return [cls(observations.arm.q.shape[1])] if observations.arm else []
-
-    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        return q + model.values[self]
-
-    def jacobian(self, model: ErrorModel) -> Floats:
-        return -model.twists
+    def basis(self, model: ErrorModel) -> Floats:
+        return np.ones((1, 1, 1))
 
     def finding(self, model: ErrorModel) -> Finding:
         ranked = sorted(enumerate(model.values[self].tolist()), key=lambda each: -abs(each[1]))
@@ -83,3 +73,30 @@ class GearRatio(JointTerm):
     def finding(self, model: ErrorModel) -> Finding:
         said = f"the joint {self.name(model)} had another gear ratio than its feedback assumes"
         return Finding("unexplained", said)
+
+
+class GearRatios(EveryJointTerm):
+    """``q (1 + values)`` for every joint, with q counted from the middle of the recording's."""
+
+    prior_sigma = GearRatio.prior_sigma[1]
+    as_if = "the joints had other gear ratios than their feedback assumes"
+
+    def basis(self, model: ErrorModel) -> Floats:
+        arm = model.arm
+        if self not in arm.cache:
+            arm.cache[self] = np.median(arm.q, axis=0)
+        travel = shorter_way(arm.at(model.where) - arm.cache[self], arm.chain.angular)
+        return (travel / np.where(arm.chain.angular, 1.0, METRES_PER_RAD))[..., None]
+
+
+class Harmonics(EveryJointTerm):
+    """The sines and cosines of q and 2 q that an eccentric or tilted encoder adds, in radians."""
+
+    shapes = 4
+    prior_sigma = 0.002
+    as_if = "the joints' encoders were eccentric"
+
+    def basis(self, model: ErrorModel) -> Floats:
+        angles = model.arm.at(model.where)[..., None] * (1, 2)
+        waves = np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
+        return np.asarray(waves * model.arm.chain.angular[:, None])

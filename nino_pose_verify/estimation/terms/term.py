@@ -13,6 +13,7 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel, Part
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.wording import DEG, MM
 
 #: Over a turn of this size, sin(x) stays within a tenth of x.
@@ -51,6 +52,10 @@ class Term(ABC):
         """Return the terms of this class that the observations have the data for."""
         return [cls()]
 
+    def prior(self, model: ErrorModel) -> Floats:
+        """Return `prior_sigma` for each value."""
+        return np.full(self.size, self.prior_sigma)
+
     @abstractmethod
     def jacobian(self, model: ErrorModel) -> Floats:
         """Return d(residual) / d(step), as (2, n, 3, size): metres, then radians, in W."""
@@ -66,6 +71,10 @@ class Term(ABC):
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
         """Return the values after a step in the coordinates of `jacobian`."""
         return model.values[self] + step
+
+    def in_setting(self, model: ErrorModel) -> Floats:
+        """Return the matrix that takes a step to a change of the setting, as in `data.spread`."""
+        return np.eye(self.size)
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         """Return how many times longer a step is than the Jacobian can be trusted for."""
@@ -116,6 +125,40 @@ class JointTerm(Term):
     def travel(self, model: ErrorModel, value: float) -> str:
         """Return a movement of the joint as people read it."""
         return (DEG if model.arm.chain.angular[self.joint] else MM).amount(value)
+
+
+@dataclass(frozen=True)
+class EveryJointTerm(Term):
+    """``q + sum(basis * values)``, with so many ``shapes`` of error for each joint."""
+
+    size: int
+    shapes: ClassVar[int] = 1
+    is_named = False
+    as_if: ClassVar[str]
+
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [cls(cls.shapes * observations.arm.q.shape[1])] if observations.arm else []
+
+    @abstractmethod
+    def basis(self, model: ErrorModel) -> Floats:
+        """Return how far each joint moves for each of its values, as (n, joints, shapes)."""
+
+    def prior(self, model: ErrorModel) -> Floats:
+        per_rad = np.where(model.arm.chain.angular, 1.0, METRES_PER_RAD)
+        return super().prior(model) * np.repeat(per_rad, self.shapes)
+
+    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
+        return np.asarray(
+            q + np.sum(self.basis(model) * model.values[self].reshape(-1, self.shapes), axis=-1)
+        )
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        J = -model.twists[..., None] * self.basis(model)[:, None]
+        return J.reshape(*J.shape[:3], -1)
+
+    def finding(self, model: ErrorModel) -> Finding:
+        return Finding("unexplained", self.as_if)
 
 
 def shifts(columns: Floats) -> Floats:

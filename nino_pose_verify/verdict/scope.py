@@ -1,0 +1,72 @@
+"""The scope of a verdict: where, how fast and how far off the gripper was."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.data.scope import Excursion, JointRange, Scope, Speeds
+from nino_pose_verify.geometry.arrays import Floats, norm, runs
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.statistic import rows_in, weighted_quantile
+from nino_pose_verify.verdict.uncertainty.region import beyond, region_of
+
+#: Stretches over the tolerance are one if the error is back within it for less than this.
+_APART_S = 0.5
+
+
+def scope_of(samples: JudgedSamples, labels: Sequence[str]) -> Scope | None:
+    """Return the scope of the judged samples, if there are any. ``labels`` names a table's rows."""
+    rows, index = samples.rows, np.flatnonzero(samples.judged)
+    if not len(index):
+        return None
+    some = index[:: rows_in(rows, 0.1)]
+    reported, weights = rows.reported[some], samples.weights.seconds(samples.judged)
+    weights = weights[:: rows_in(rows, 0.1)]
+    speed_m, speed_rad = (
+        None
+        if rows.run_info.is_posture_table
+        else Speeds(weighted_quantile(v, weights, 0.5), v.max())
+        for v in norm(rows.velocity(some))
+    )
+    region, p = samples.settings.calibration_region, rows.reported.position_m[index]
+    outside = beyond(region, reported @ rows.run_info.X_GP.inverse())
+    return Scope(
+        frames=samples.settings.frame_sources,
+        box_m=(tuple(p.min(axis=0).tolist()), tuple(p.max(axis=0).tolist())),
+        turn_rad=region_of(reported)[-1],
+        joints=_joint_ranges(samples),
+        speed_m_per_s=speed_m,
+        speed_rad_per_s=speed_rad,
+        worst_position_m=_excursion(samples, rows.position_error_m, samples.position, labels),
+        worst_orientation_rad=None
+        if rows.run_info.position_only
+        else _excursion(samples, rows.orientation_error_rad, samples.orientation, labels),
+        beyond_calibration=weighted_quantile(outside, weights, 0.95) if region else None,
+    )
+
+
+def _joint_ranges(samples: JudgedSamples) -> tuple[JointRange, ...]:
+    run_info, ranges = samples.rows.run_info, []
+    columns = zip(run_info.joint_names, run_info.joint_limits, samples.rows.joints.T, strict=False)
+    for name, (lower, upper), q in columns:
+        if len(q := q[samples.judged & ~np.isnan(q)]):
+            limits = (lower, upper) if 0 < upper - lower < math.inf else None
+            covered = (float(q.min()), float(q.max()))
+            ranges.append(JointRange(name, name in run_info.sliding_joints, covered, limits))
+    return tuple(ranges)
+
+
+def _excursion(
+    samples: JudgedSamples, errors: Floats, limit: Limit, labels: Sequence[str]
+) -> Excursion:
+    rows, errors = samples.rows, np.where(samples.judged, errors, -1.0)
+    row, over = int(np.argmax(errors)), errors > (limit.tolerance or math.inf)
+    if rows.run_info.is_posture_table:
+        posture = labels[row] if labels else str(row + 1)
+        return Excursion(float(errors[row]), None, posture, int(over.sum()), None)
+    starts, ends = runs(over)
+    apart = rows.elapsed_s[starts[1:]] - rows.elapsed_s[ends[:-1]] >= _APART_S
+    times, seconds = int(over.any() + apart.sum()), float(rows.duration_s[over].sum())
+    return Excursion(float(errors[row]), float(rows.elapsed_s[row]), None, times, seconds)

@@ -1,0 +1,1 @@
+"""How far the judged error can be from the robot's true one, and why."""

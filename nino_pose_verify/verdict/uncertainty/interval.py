@@ -1,0 +1,126 @@
+"""The budget of a measurement's uncertainty, and the interval that it gives the judged error."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.results import Budget
+from nino_pose_verify.data.spread import SIZE, spread_of
+from nino_pose_verify.estimation.error_model import cross_matrix
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.statistic import Weights, judged_statistic, judged_statistics
+from nino_pose_verify.verdict.uncertainty.absorbed import absorbed_spread
+from nino_pose_verify.verdict.uncertainty.noise import Noise
+from nino_pose_verify.verdict.uncertainty.region import beyond
+
+#: So many calibrations are drawn, and each is tried on so many samples.
+_DRAWS, _SAMPLES = 400, 200
+_MOST_FOR_NOISE = 20_000
+
+
+def measured_limits(
+    rows: Comparison, judged: Bools, weights: Weights, settings: Settings
+) -> tuple[Limit, Limit]:
+    """Return the limits on position and orientation, with all that is unknown about these rows."""
+    limits = [Limit.position(settings), Limit.orientation(settings)]
+    if not judged.any():
+        return limits[0], limits[1]
+    frames, index = Frames.of(settings, rows.run_info.position_only), np.flatnonzero(rows.compared)
+    seen = rows[index[:_MOST_FOR_NOISE]]
+    noise = Noise.of(seen.stamps_ns, seen.measured, seen.reported)
+    saved = spread = spread_of(settings)
+    if settings.bare_fits:
+        seen = rows[index[:: 1 + len(index) // _MOST_FOR_NOISE]]
+        bound = absorbed_spread(seen.measured, seen.reported, noise, frames, settings.bare_fits)
+        spread = np.hstack([saved, bound])
+    for i, sizes in enumerate((rows.position_error_m, rows.orientation_error_rad)):
+        if i and frames.position_only:
+            break
+        stated = limits[i].uncertainty
+        white, jitter = (noise.mocap[i], noise.jitter[i]) if noise else (0.0, 0.0)
+        # What changes slowly cannot be told from the robot's error. It is taken to be no smaller
+        # than the noise, as is usual for optical mocap.
+        slow = np.sqrt(max(stated**2 - white**2 - jitter**2, white**2))
+        late = moved = down = up = 0.0
+        if spread.any():
+            some = weights.representatives(sizes, judged, limits[i].tolerance, _SAMPLES)
+            J = sensitivity(rows, some, frames, settings)[i]
+            errors = rows.measured[some].minus(rows.reported[some])[i]
+            late, moved = _sizes(J[..., -1:] @ spread[-1:]), _sizes(J[..., :-1] @ spread[:-1])
+            down, up = _margins(errors, J @ spread, J @ saved, settings.judged_statistic)
+        budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved)))
+        of_mocap = max(stated, float(np.sqrt(white**2 + jitter**2 + slow**2)))
+        # Noise can only add to the errors, unless there are few of them.
+        unseen = max(stated, float(np.hypot(slow, white / np.sqrt(judged.sum()))))
+        limits[i] = replace(
+            limits[i],
+            uncertainty=float(np.hypot(of_mocap, np.hypot(late, moved))),
+            margins=(float(np.hypot(down, of_mocap)), float(np.hypot(up, unseen))),
+            budget=budget,
+        )
+    return limits[0], limits[1]
+
+
+def sensitivity(rows: Comparison, index: Ints, frames: Frames, settings: Settings) -> Floats:
+    """Return d(error) / d(calibration) at some rows as (2, n, 3, 13), in `data.spread`'s order.
+
+    Outside the region of the fit it grows with the distance, as all that the fit left out does.
+    """
+    X_WP = rows.reported[index]
+    X_WG = X_WP @ frames.X_GP.inverse()
+    R_WB = quaternion.to_matrix((X_WG @ frames.X_BG.inverse()).quaternion_xyzw)
+    J = np.zeros((2, len(index), 3, SIZE))
+    for first, R, p_m in ((0, np.eye(3), frames.X_WM.position_m), (6, R_WB, X_WG.position_m)):
+        shifts, turns = slice(first, first + 3), slice(first + 3, first + 6)
+        J[0, ..., shifts] = J[1, ..., turns] = R
+        J[0, ..., turns] = -cross_matrix(X_WP.position_m - p_m) @ R
+    J *= 1 + beyond(settings.calibration_region, X_WG)[:, None, None]
+    J[..., -1] = rows.velocity(index)
+    return J
+
+
+def _sizes(effects: Floats) -> float:
+    """Return the 95% size of what standard normal values do, through effects (n, 3, k)."""
+    return float(np.percentile(norm(_drawn(effects)), 95))
+
+
+def _margins(errors: Floats, effects: Floats, of_saved: Floats, name: str) -> tuple[float, float]:
+    """Return how far below and above its value the statistic of errors (n, 3) may truly lie."""
+    as_given = judged_statistic(name, norm(errors))
+    drawn = judged_statistics(name, norm(errors + _drawn(effects)))
+    low, high = np.percentile(drawn, [5, 95])
+    low = min(low, judged_statistic(name, norm(_least_errors(errors, of_saved))))
+    return max(as_given - low, 0.0), max(high - as_given, 0.0)
+
+
+def _least_errors(errors: Floats, effects: Floats) -> Floats:
+    """Return the errors under the calibration that is likeliest once they are seen as well.
+
+    Hardly any draw hits the one calibration that would explain the errors away, and without this
+    a perfect robot could fail on uncertain frames. It minimises ``|z|^2 + 3 log(mean square)``,
+    which counts the robot's own error as three values of an unknown size.
+    """
+    A, e = effects.reshape(errors.size, -1), errors.ravel()
+    H, g, left = A.T @ A, A.T @ e, e
+    for _ in range(10):
+        if left.any():
+            left = e - A @ np.linalg.lstsq(H + left @ left / 3 * np.eye(len(H)), g, rcond=None)[0]
+    return left.reshape(errors.shape)
+
+
+def _drawn(effects: Floats) -> Floats:
+    """Return (draws, n, 3)."""
+    return np.tensordot(_normals(effects.shape[-1]), effects, (1, 2))
+
+
+@cache
+def _normals(count: int) -> Floats:
+    """Return the same draws in every run, with a mean of just 0 and a covariance of just 1."""
+    half = np.linalg.qr(np.random.default_rng(0).normal(size=(_DRAWS // 2, count)))[0]
+    return np.asarray(np.vstack([half, -half]) * np.sqrt(len(half)))

@@ -1,0 +1,74 @@
+"""Mocap's noise and the jitter of its stamps, as far as a recording shows them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nino_pose_verify.estimation.motion import FOURTH_DIFFERENCE, SAME_POSTURE_M, steps_m
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.geometry.pose import Pose
+
+#: 95% of the lengths of three standard normal values are below this.
+_LENGTH_95 = 2.795
+#: Samples that are closer share the frames they are interpolated from. Between samples that are
+#: further apart, the robot's own error has time to change.
+_NEAREST_NS, _FURTHEST_NS = NS_PER_S // 50, NS_PER_S // 4
+_MOST_WINDOWS, _LEAST_WINDOWS = 2000, 3
+_OUTLIER_MEDIANS = 5
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Each field is (2,), in metres and radians."""
+
+    mocap: Floats
+    """The 95% noise of one measurement."""
+    jitter: Floats
+    """What it has beyond that along the motion, as uneven stamps cause."""
+    rough: Floats
+    """The median size of all that changes from one error to the next."""
+
+    @classmethod
+    def of(cls, stamps_ns: Ints, measured: Pose, reported: Pose) -> Noise | None:
+        """Return the noise, or None if no samples are close in time and no posture is repeated."""
+        if (windows := _windows(stamps_ns)) is not None:
+            weights, middle = FOURTH_DIFFERENCE, windows[:, 2:3]
+        else:
+            repeats = np.flatnonzero(steps_m(reported) <= SAME_POSTURE_M)
+            windows, weights = repeats[:, None] + (0, 1), np.array([1, -1]) / np.sqrt(2)
+            middle = windows[:, :1]
+        if len(windows) < _LEAST_WINDOWS:
+            return None
+        seen, said = (X[windows].minus(X[middle]) for X in (measured, reported))
+        parts = map(_split, weights @ seen, weights @ (seen - said), said[:, :, -1] - said[:, :, 0])
+        return cls(*np.transpose(list(parts)))
+
+
+def _windows(stamps_ns: Ints) -> Ints | None:
+    """Return the rows (m, 5) of evenly spaced samples, or None if they are too far apart."""
+    if len(stamps_ns) < 5:
+        return None
+    usual_ns = max(float(np.median(stamps_ns[4:] - stamps_ns[:-4])) / 4, 1.0)
+    stride = int(np.ceil(_NEAREST_NS / usual_ns))
+    firsts = np.arange(0, len(stamps_ns) - 4 * stride, 1 + len(stamps_ns) // _MOST_WINDOWS)
+    windows = firsts[:, None] + stride * np.arange(5)
+    spans_ns = stamps_ns[windows[:, -1]] - stamps_ns[windows[:, 0]]
+    even = np.abs(spans_ns / (stride * usual_ns) - 4) < 0.5
+    return windows[even] if usual_ns <= _FURTHEST_NS and even.sum() >= _LEAST_WINDOWS else None
+
+
+def _split(of_measured: Floats, of_error: Floats, moves: Floats) -> tuple[float, float, float]:
+    """Return the fields of `Noise` from two sets of (m, 3) differences, and the moves there.
+
+    The measured poses also hold quick motion, and the errors the steps of the robot's feedback.
+    Both hold mocap's noise, so the smaller of the two is nearer to it.
+    """
+    samples = min(of_measured, of_error, key=lambda each: float(np.median(norm(each))))
+    usual = norm(samples) <= _OUTLIER_MEDIANS * np.median(norm(samples))
+    along = np.sum(samples * moves, axis=1) / np.maximum(norm(moves), np.finfo(float).tiny)
+    across = np.mean((norm(samples) ** 2 - along**2)[usual])
+    whole = float(np.percentile(norm(samples)[usual], 95))
+    noise = min(whole, _LENGTH_95 * float(np.sqrt(max(across, 0) / 2)))
+    return noise, float(np.sqrt(whole**2 - noise**2)), float(np.median(norm(of_error)))
