@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("speed", "live", "calibration", "diagnosis")
+BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust")
 
 
 def main() -> int:
