@@ -7,7 +7,7 @@ import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.trajectories import read_trajectory
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
@@ -55,25 +55,53 @@ def head_motion(seed: int) -> Motion:
     return Motion(("head_yaw", "head_pitch"), lambda t: (-0.3, 0.2) + 0.4 * waves.at(t))
 
 
+def size_unit(angular: Bools) -> Floats:
+    """Return a degree in radians for each joint that turns, else a millimetre in metres."""
+    return np.where(angular, np.pi / 180, 1e-3)
+
+
 class Play:
-    """A joint with backlash: it stays put until its drive has crossed the gap."""
+    """Joints with backlash: each stays put until its drive has crossed the gap.
+
+    ``drive`` gives positions (n,) for one gap, or (n, k) for k gaps. ``held`` takes those
+    positions, and returns the side that a load holds each joint to: 1, -1, or 0 for neither.
+    """
 
     _RATE_HZ = 200
 
-    def __init__(self, drive: Callable[[Floats], Floats], gap: float) -> None:
-        self._drive, self._half_gap = drive, gap / 2
-        self._lag = np.zeros(1)
+    def __init__(
+        self,
+        drive: Callable[[Floats], Floats],
+        gap: float | Floats,
+        held: Callable[[Floats], Floats] = np.zeros_like,
+    ) -> None:
+        self._drive, self._held, self._shape = drive, held, np.shape(gap)
+        self._half_gaps = np.ravel(gap) / 2
+        self._lags = (held(drive(np.zeros(1))) * self._half_gaps).reshape(-1, 1)
 
     def lag(self, times_s: Floats) -> Floats:
-        """Return the joint's position minus its drive's."""
+        """Return each joint's position minus its drive's."""
         ticks = times_s * self._RATE_HZ
-        known, needed = len(self._lag), int(ticks.max(initial=0)) + 2
-        if needed > known:
-            lags = [float(self._lag[-1])]
-            for step in np.diff(self._drive(np.arange(known - 1, needed) / self._RATE_HZ)).tolist():
-                lags.append(min(max(lags[-1] - step, -self._half_gap), self._half_gap))
-            self._lag = np.concatenate([self._lag, lags[1:]])
-        return np.asarray(np.interp(ticks, np.arange(len(self._lag)), self._lag))
+        self._extend(int(ticks.max(initial=0)) + 2)
+        known = np.arange(self._lags.shape[1])
+        lags = np.array([np.interp(ticks, known, lag) for lag in self._lags])
+        return lags.T.reshape(len(ticks), *self._shape)
+
+    def _extend(self, needed: int) -> None:
+        known = self._lags.shape[1]
+        if needed <= known:
+            return
+        q = self._drive(np.arange(known - 1, needed) / self._RATE_HZ)
+        sides = self._held(q[1:])
+        # A load puts a joint where an endless step of its drive the other way would.
+        steps = np.where(sides == 0, np.diff(q, axis=0), np.copysign(np.inf, -sides))
+        more = np.empty((len(self._half_gaps), needed - known))
+        for joint, own_steps in enumerate(steps.reshape(more.T.shape).T.tolist()):
+            half_gap, lags = float(self._half_gaps[joint]), [float(self._lags[joint, -1])]
+            for step in own_steps:
+                lags.append(min(max(lags[-1] - step, -half_gap), half_gap))
+            more[joint] = lags[1:]
+        self._lags = np.hstack([self._lags, more])
 
 
 def _joints(model: RobotModel, names: Sequence[str]) -> list[Joint]:

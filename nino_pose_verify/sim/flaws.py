@@ -1,0 +1,105 @@
+"""The small flaws that a servo arm has all at once, and where they put its gripper."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
+from nino_pose_verify.sim.motions import Play, size_unit
+from nino_pose_verify.sim.randomness import generator
+from nino_pose_verify.sim.weight import Weight
+
+# The sizes at scale 1. They are assumed for an arm of hobby servos, and measured on none.
+# One number is a standard deviation, on each axis. Two are the ends of a uniform range.
+_ZERO_DEG = 0.45
+_GAP_DEG = (0.15, 0.5)
+_COMPLIANCE_DEG_PER_NM = (0.4, 1.0)
+_ORIGIN_M, _TILT_DEG = 0.0003, 0.12
+_LEAN_DEG = 0.04
+#: Of the order of the load on such an arm's wrist, so that gravity and friction both win at times.
+_FRICTION_NM = (0.01, 0.05)
+#: The two common servo encoders: 4096 counts to a turn, and 1024 counts to 300 degrees.
+_FEEDBACK_STEPS_DEG = (0.088, 0.29)
+
+
+@dataclass(frozen=True)
+class Flaws:
+    """One robot's flaws. Arrays are (k,), in the order of its chain's ``joint_names``.
+
+    Units are radians and N m or, for a sliding joint, metres and N.
+    """
+
+    zeros: Floats
+    """The true position of each joint minus the reported one, apart from sag and gap."""
+    gaps: Floats
+    """The whole width of each gap."""
+    friction: Floats
+    """The load above which gravity holds a joint to one side of its gap."""
+    compliance: Floats
+    """How far each joint gives way for a unit of load."""
+    origin_errors: dict[str, Pose]
+    """By joint name, the true origin in the frame of the model's."""
+    lean: Pose
+    """The true root link in the frame of the reported one."""
+    feedback_step_deg: float
+
+
+def draw_flaws(chain: KinematicChain, robot_seed: int, scale: float) -> Flaws:
+    """Return the flaws of robot number ``robot_seed``. All but friction grow with ``scale``."""
+    rng, count = generator(robot_seed, "flaws"), len(chain.joint_names)
+    unit, rad = scale * size_unit(chain.angular), np.radians(scale)
+    return Flaws(
+        zeros=unit * rng.normal(0, _ZERO_DEG, count),
+        gaps=unit * rng.uniform(*_GAP_DEG, count),
+        friction=rng.uniform(*_FRICTION_NM, count),
+        compliance=unit * rng.uniform(*_COMPLIANCE_DEG_PER_NM, count),
+        origin_errors={
+            step.joint.name: Pose.from_rotation_vector(
+                scale * rng.normal(0, _ORIGIN_M, 3), rad * rng.normal(0, _TILT_DEG, 3)
+            )
+            for step in chain.steps
+            if step.joint.moves
+        },
+        lean=Pose.from_rotation_vector((0, 0, 0), (*rad * rng.normal(0, _LEAN_DEG, 2), 0)),
+        feedback_step_deg=scale * float(rng.choice(_FEEDBACK_STEPS_DEG)),
+    )
+
+
+class FlawedArm:
+    """A chain from the model's root R to the gripper G, as it was built and not as it was drawn.
+
+    ``drive`` gives the postures (n, k) that a perfect arm would have at times (n,).
+    """
+
+    def __init__(
+        self,
+        model: RobotModel,
+        chain: KinematicChain,
+        flaws: Flaws,
+        drive: Callable[[Floats], Floats],
+    ) -> None:
+        self._flaws, self._drive = flaws, drive
+        self._weight = Weight(model, chain)
+        self._play = Play(drive, flaws.gaps, self._held_sides)
+        steps = []
+        for step in chain.steps:
+            origin = step.joint.origin @ flaws.origin_errors.get(step.joint.name, Pose())
+            steps.append(replace(step, joint=replace(step.joint, origin=origin)))
+        self._as_built = KinematicChain(chain.target, chain.source, steps, model.joints)
+
+    def joints(self, times_s: Floats) -> Floats:
+        """Return the true postures (n, k): ``q + zero + compliance * load(q) + lag in the gap``."""
+        q = self._drive(times_s)
+        sag = self._flaws.compliance * self._weight.loads(q)
+        return q + self._flaws.zeros + sag + self._play.lag(times_s)
+
+    def gripper(self, times_s: Floats) -> Pose:
+        """Return the true X_RG."""
+        return self._as_built.forward(self.joints(times_s))
+
+    def _held_sides(self, q: Floats) -> Floats:
+        loads = self._weight.loads(q)
+        return np.asarray(np.sign(loads) * (np.abs(loads) > self._flaws.friction))
