@@ -1,5 +1,6 @@
 """Seeded numbers that do not depend on the order in which they are asked for."""
 
+import math
 import zlib
 
 import numpy as np
@@ -15,6 +16,10 @@ def generator(seed: int, purpose: str, block: int = 0) -> np.random.Generator:
 class Waves:
     """Smooth signals within [-1, 1] that never repeat: each a sum of three unrelated sines."""
 
+    _AMPLITUDES = (0.5, 0.3, 0.2)
+    #: The root mean square of each signal over a long time.
+    RMS = math.hypot(*_AMPLITUDES) / math.sqrt(2)
+
     def __init__(self, rng: np.random.Generator, count: int, low_hz: float, high_hz: float) -> None:
         # Every sine gets a band of its own, so that no two signals move together.
         bands = rng.permuted(np.arange(3 * count).reshape(3, count), axis=1)
@@ -27,4 +32,5 @@ class Waves:
         slow, middle, fast = np.sin(
             self._rad_per_s[:, None] * times_s[:, None] + self._phase[:, None]
         )
-        return np.asarray(0.5 * slow + 0.3 * middle + 0.2 * fast)
+        a, b, c = self._AMPLITUDES
+        return np.asarray(a * slow + b * middle + c * fast)
