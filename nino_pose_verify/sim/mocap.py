@@ -1,5 +1,6 @@
 """The simulated mocap system: noise, mounting, and the mistakes that a driver can make."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.axes import AxisMap
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.sim.faults import Fault
+from nino_pose_verify.sim.lab import MarkerBody
 from nino_pose_verify.sim.robot import Robot
 from nino_pose_verify.sim.settings import SimSettings
 
@@ -23,21 +25,33 @@ _X_LW = Pose.from_euler((1.2, -0.7, 0), (0, 0, 0.6), "sxyz")
 
 
 def measure(
-    robot: Robot, settings: SimSettings, stamps_ns: Ints, times_s: Floats, rng: np.random.Generator
+    robot: Robot,
+    settings: SimSettings,
+    stamps_ns: Ints,
+    times_s: Floats,
+    rng: np.random.Generator,
+    markers: Mapping[str, MarkerBody] | None = None,
+    lab_delay_s: float = 0.0,
 ) -> list[PoseStream]:
     """Return the gripper's stream, then the base's if there is one.
 
-    ``times_s`` are the stamps counted from the run's start. Nothing is occluded yet.
+    ``times_s`` are the stamps counted from the run's start, without their jitter. ``markers``
+    holds each topic's body in a realistic lab. Nothing is occluded yet.
     """
     faults = settings.faults
     size = {kind: fault.size for kind, fault in faults.items()}
-    late_s = settings.true_mocap_delay_s + size.get("clock_offset", 0)
+    late_s = settings.true_mocap_delay_s + lab_delay_s + size.get("clock_offset", 0)
     X_WR, X_WG = robot.truth((times_s - late_s) / (1 + size.get("clock_drift", 0)))
     X_WM = _slip(size.get("world_offset", 0)) @ Pose.from_values(settings.true_mocap_in_reference)
     X_BG = Pose.from_values(settings.true_gripper_in_body) @ _slip(size.get("tool_offset", 0))
     X_WB = X_WG @ X_BG.inverse()
+    if markers:
+        X_WB = markers[GRIPPER_TOPIC].measured(X_WB, times_s, rng)
     if settings.has_base_body:
-        bodies = {GRIPPER_TOPIC: _X_LW @ X_WB, BASE_TOPIC: _X_LW @ X_WR @ X_WM}
+        X_L_base = _X_LW @ X_WR @ X_WM
+        if markers:
+            X_L_base = _X_LW @ markers[BASE_TOPIC].measured(X_WR @ X_WM, times_s, rng)
+        bodies = {GRIPPER_TOPIC: _X_LW @ X_WB, BASE_TOPIC: X_L_base}
     else:
         bodies = {GRIPPER_TOPIC: X_WM.inverse() @ X_WB}
     frames = np.full(len(stamps_ns), MOCAP_FRAME, dtype=object)
@@ -76,8 +90,9 @@ def _noisy(X: Pose, settings: SimSettings, rng: np.random.Generator) -> Pose:
     shift, turn = rng.normal(size=(2, len(X), 3))
     gross = rng.random((len(X), 1)) < settings.outlier_share
     jump_m = rng.uniform(0.05, 0.5, (len(X), 1)) / norm(shift)[:, None]
-    shift *= np.where(gross, jump_m, settings.position_noise_m)
-    turn *= np.where(gross, 1.0, np.radians(settings.orientation_noise_deg))
+    ideal = settings.lab == "ideal"  # A realistic lab's noise is in its markers.
+    shift *= np.where(gross, jump_m, ideal * settings.position_noise_m)
+    turn *= np.where(gross, 1.0, ideal * np.radians(settings.orientation_noise_deg))
     return Pose(shift) @ X @ Pose.from_rotation_vector((0, 0, 0), turn)
 
 

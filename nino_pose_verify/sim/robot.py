@@ -11,7 +11,8 @@ from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.trajectory import limits
 from nino_pose_verify.sim.faults import JOINT_KINDS
-from nino_pose_verify.sim.motions import Play, arm_motion, head_motion
+from nino_pose_verify.sim.flaws import FlawedArm, draw_flaws
+from nino_pose_verify.sim.motions import Play, arm_motion, head_motion, size_unit
 from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 
@@ -53,16 +54,16 @@ class Robot:
         if "backlash" in self._faults:
             column = self._faulty["backlash"]
             self._play = Play(lambda t: self._commanded(t)[:, column], self._size("backlash"))
+        self._step_deg = settings.feedback_step_deg
+        self.flaws, self._flawed_arm = None, None
+        if settings.flaw_scale:
+            self.flaws = draw_flaws(self._chain, settings.robot_seed, settings.flaw_scale)
+            self._flawed_arm = FlawedArm(self.model, self._chain, self.flaws, self._faulty_arm)
+            self._step_deg = self._step_deg or self.flaws.feedback_step_deg
 
     def feedback(self, times_s: Floats) -> tuple[Floats, list[Edge]]:
         """Return the joint states and the moving transforms that the robot publishes."""
-        q = self._commanded(times_s)
-        if step := np.radians(self._settings.feedback_step_deg):
-            q = np.where(self._angular, np.round(q / step) * step, q)
-        published = q
-        if (fault := self._faults.get("angle_units")) and fault.variant != "table":
-            published = np.where(self._angular, np.degrees(q), q)
-            q = published if fault.variant == "tf" else q
+        published, q = self._readings(times_s)
         edges = [("odom", self.model.root, self._X_OR(times_s))] if self._stands_free else []
         for joint in self.model.joints.values():
             if joint.moves:
@@ -77,14 +78,22 @@ class Robot:
         edges = [(joint.parent, joint.child, joint.transform()) for joint in fixed]
         return [("world", "odom", X_WO)] * self._stands_free + edges
 
+    def reported(self, times_s: Floats) -> tuple[Pose, Pose]:
+        """Return X_WR and X_WG as tf gives them."""
+        X_WR = self._reported_X_WR(times_s)
+        return X_WR, X_WR @ self._X_RG(self._readings(times_s)[1])
+
     def truth(self, times_s: Floats) -> tuple[Pose, Pose]:
         """Return the true X_WR and X_WG."""
-        X_WR = (
-            X_WO @ self._X_OR(times_s) if self._stands_free else Pose(np.zeros((len(times_s), 3)))
-        )
+        X_WR = self._reported_X_WR(times_s)
+        if self.flaws:
+            X_WR = X_WR @ self.flaws.lean
         if fault := self._faults.get("base_motion"):
             X_WR = X_WR @ _leaning(fault.size * self._drift.at(times_s))
-        X_RG = self._X_RG(self._true_joints(times_s))
+        if self._flawed_arm:
+            X_RG = self._flawed_arm.gripper(times_s)
+        else:
+            X_RG = self._chain.forward(self._faulty_arm(times_s))
         if fault := self._faults.get("unexplained"):
             reach = norm(X_RG.position_m[:, :2]) / self._longest_reach_m
             X_RG = Pose(np.outer(fault.size * reach**4, (0, 0, -1))) @ X_RG
@@ -104,7 +113,18 @@ class Robot:
             q[:, self._columns(motion.joint_names)] = motion.at(times_s)
         return q
 
-    def _true_joints(self, times_s: Floats) -> Floats:
+    def _readings(self, times_s: Floats) -> tuple[Floats, Floats]:
+        """Return the joint states, and the joint positions that tf is made from."""
+        q = self._commanded(times_s)
+        if step := np.radians(self._step_deg):
+            q = np.where(self._angular, np.round(q / step) * step, q)
+        if (fault := self._faults.get("angle_units")) and fault.variant != "table":
+            published = np.where(self._angular, np.degrees(q), q)
+            return published, published if fault.variant == "tf" else q
+        return q, q
+
+    def _faulty_arm(self, times_s: Floats) -> Floats:
+        """Return the positions of the chain's joints, with their faults but without flaws."""
         q = self._commanded(times_s)
         if "backlash" in self._faults:
             q[:, self._faulty["backlash"]] += self._play.lag(times_s)
@@ -112,7 +132,12 @@ class Robot:
             q[:, self._faulty["joint_sign"]] *= -1
         if "joint_offset" in self._faults:
             q[:, self._faulty["joint_offset"]] += self._size("joint_offset")
-        return q
+        return q[:, self._columns(self._chain.joint_names)]
+
+    def _reported_X_WR(self, times_s: Floats) -> Pose:
+        if self._stands_free:
+            return X_WO @ self._X_OR(times_s)
+        return Pose(np.zeros((len(times_s), 3)))
 
     def _X_OR(self, times_s: Floats) -> Pose:
         sway_m = self._settings.sway_m * np.pad(self._sway.at(times_s), [(0, 0), (0, 1)])
@@ -134,8 +159,7 @@ class Robot:
 
     def _size(self, kind: str) -> float:
         """Return a joint fault's size, given in degrees or millimetres, in radians or metres."""
-        unit = np.pi / 180 if self._angular[self._faulty[kind]] else 1e-3
-        return self._faults[kind].size * unit
+        return self._faults[kind].size * float(size_unit(self._angular)[self._faulty[kind]])
 
 
 def _leaning(shift_m: Floats) -> Pose:

@@ -10,6 +10,7 @@ from nino_pose_verify.settings.kinds import (
     PATH,
     POSE,
     TEXTS,
+    changed_values,
     choice,
     convert_fields,
     integer,
@@ -34,7 +35,10 @@ class SimSettings:
 
     seed: int = setting(
         0, integer(0, 2**31 - 1), RUN,
-        "The same seed and settings give the same messages.")
+        "Draws the motion and the noise. The same seeds and settings give the same messages.")
+    robot_seed: int = setting(
+        0, integer(0, 2**31 - 1), RUN,
+        "Draws the robot's flaws and the realistic lab. Keep it to record the same robot again.")
     duration_s: float | None = setting(
         None, number(0, 1e6, above=True), RUN,
         "The length of the run. Unset: that of a planned motion, else 20.")
@@ -60,6 +64,9 @@ class SimSettings:
     moving_joints: tuple[str, ...] = setting(
         (), TEXTS, ROBOT,
         "The joints that move. Unset: all between the model's root and the gripper.")
+    flaw_scale: float = setting(
+        0.0, number(0, 10), ROBOT,
+        "The size of the robot's made-up flaws: 0 for none, 1 for an ordinary hobby servo arm.")
     tf_rate_hz: float = setting(
         100.0, number(0.1, 10_000), ROBOT,
         "The rate of joint states and tf.")
@@ -68,7 +75,7 @@ class SimSettings:
         "How far their stamps stray, to either side, from the time of the reading.")
     feedback_step_deg: float = setting(
         0.0, number(0, 90), ROBOT,
-        "The step size of joint feedback.")
+        "The step size of joint feedback. 0: no steps, or those drawn for a flawed robot.")
     sway_m: float = setting(
         0.001, number(0, 1), ROBOT,
         "How far the body sways. tf knows of it.")
@@ -76,15 +83,18 @@ class SimSettings:
         (0.0, 0.0, 0.0), NUMBERS, ROBOT,
         "The true gripper position minus the reported one, as x, y and z in the world.")
 
+    lab: str = setting(
+        "ideal", choice("ideal", "realistic"), MOCAP,
+        "A realistic lab has noisy markers that hide at times, a warped volume and late stamps.")
     mocap_rate_hz: float = setting(
         120.0, number(0.1, 10_000), MOCAP,
         "The rate of mocap frames.")
     position_noise_m: float = setting(
         0.0002, number(0, 1), MOCAP,
-        "The standard deviation of a measured position, on each axis.")
+        "The standard deviation of a measured position in the ideal lab, on each axis.")
     orientation_noise_deg: float = setting(
         0.05, number(0, 90), MOCAP,
-        "The standard deviation of a measured orientation, about each axis.")
+        "The standard deviation of a measured orientation in the ideal lab, about each axis.")
     true_mocap_in_reference: tuple[float, ...] = setting(
         IDENTITY, POSE, MOCAP,
         "The mocap origin in the world or, with a base body, that body on the base.")
@@ -93,13 +103,13 @@ class SimSettings:
         "The gripper frame in the frame of its marker body.")
     true_mocap_delay_s: float = setting(
         0.0, number(-60, 60), MOCAP,
-        "How late mocap stamps are.")
+        "How late mocap stamps are. A realistic lab adds a delay of its own.")
     occlusions_s: tuple[float, ...] = setting(
         (), NUMBERS, MOCAP,
         "When the gripper's markers are hidden: start and end of each span, from the run's start.")
     lost_marker: str = setting(
         "silence", choice("silence", "zeros", "nan", "frozen"), MOCAP,
-        "What mocap sends while they are hidden.")
+        "What mocap sends while they are hidden, or while a realistic lab sees too few of them.")
     outlier_share: float = setting(
         0.0, number(0, 1), MOCAP,
         "The share of frames that are off by 0.05 to 0.5 m and turned at random.")
@@ -124,6 +134,12 @@ class SimSettings:
             )
         if self.trajectory and (self.motion != "varied" or self.moving_joints):
             raise InputError("trajectory replaces motion and moving_joints. Leave those unset.")
+        for name in ("position_noise_m", "orientation_noise_deg"):
+            if self.lab == "realistic" and name in changed_values(self):
+                raise InputError(
+                    f"a realistic lab draws its own noise, so {name} would have no effect. "
+                    "Leave it unset, or set lab to ideal."
+                )
         turning = self.needs_table or "quaternion_order" in self.faults
         if turning and self.mocap_output == "position":
             raise InputError("that fault needs orientations. Set mocap_output to pose.")

@@ -12,13 +12,17 @@ from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.sim.lab import Lab, MarkerBody
 from nino_pose_verify.sim.mocap import BASE_TOPIC, BODY_FRAMES, GRIPPER_TOPIC, MOCAP_FRAME, measure
 from nino_pose_verify.sim.randomness import generator
 from nino_pose_verify.sim.robot import Robot
 from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.true_errors import TrueErrors
 
 #: Messages are made this many at a time, whichever of them are asked for.
 _BLOCK = 512
+#: A mocap stamp strays by at most this many periods. Under a half, it stays nearest its own tick.
+_MOST_JITTER = 0.45
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,13 @@ class _Ticks:
     phase: float
 
     def times_s(self, block: int) -> Floats:
-        return (self.phase + np.arange(block * _BLOCK, (block + 1) * _BLOCK)) / self.rate_hz
+        return self.at(np.arange(block * _BLOCK, (block + 1) * _BLOCK))
+
+    def at(self, ticks: Ints) -> Floats:
+        return (self.phase + ticks) / self.rate_hz
+
+    def nearest(self, times_s: Floats) -> Ints:
+        return np.round(times_s * self.rate_hz - self.phase).astype(np.int64)
 
     def blocks(self, from_ns: int, until_ns: int) -> range:
         """Return the blocks that may have a stamp in the span, allowing for jitter."""
@@ -54,6 +64,9 @@ class Simulator:
         self._mocap_ticks = _Ticks(
             settings.mocap_rate_hz, generator(settings.seed, "phase").uniform(0.05, 0.95)
         )
+        self.lab = lab = Lab(settings.robot_seed) if settings.lab == "realistic" else None
+        self._markers = {t: MarkerBody(lab, settings.seed, t) for t in BODY_FRAMES} if lab else {}
+        self._lab_delay_s = lab.delay_s if lab else 0.0
         self._robot_block = functools.lru_cache(2)(self._make_robot_block)
         self._mocap_block = functools.lru_cache(4)(self._make_mocap_block)
 
@@ -98,7 +111,7 @@ class Simulator:
         )
 
     def true_settings(self) -> dict[str, Any]:
-        """Return the values of `Settings` under which a run without faults passes."""
+        """Return the values of `Settings` under which a run without faults or flaws passes."""
         settings, based = self.settings, self.settings.has_base_body
         if settings.mocap_output == "tf":
             origin = BODY_FRAMES[BASE_TOPIC] if based else MOCAP_FRAME
@@ -112,8 +125,27 @@ class Simulator:
             **source,
             "mocap_in_reference": settings.true_mocap_in_reference,
             "gripper_in_body": settings.true_gripper_in_body,
-            "mocap_delay_s": settings.true_mocap_delay_s,
+            "mocap_delay_s": settings.true_mocap_delay_s + self._lab_delay_s,
         }
+
+    def true_errors(self) -> TrueErrors:
+        """Return how far the gripper truly is from where tf puts it, at each stamp of the run.
+
+        Both poses are taken in the reference frame of `true_settings`. The robot's flaws and
+        faults count, and nothing that mocap does.
+        """
+        parts = []
+        for block in self._robot_ticks.blocks(0, self.end_ns - self.start_ns):
+            times_s, stamps_ns = self._robot_instants(block)
+            stamped_s = (stamps_ns - self.start_ns) / NS_PER_S
+            reported, true = (
+                X_WR.inverse() @ X_WG if self.settings.has_base_body else X_WG
+                for X_WR, X_WG in (self.robot.reported(times_s), self.robot.truth(stamped_s))
+            )
+            parts.append((stamps_ns, reported.distance_m(true), reported.angle_rad(true)))
+        stamps_ns, position_m, orientation_rad = map(np.concatenate, zip(*parts, strict=True))
+        rows = stamps_ns < self.end_ns
+        return TrueErrors(stamps_ns[rows], position_m[rows], orientation_rad[rows])
 
     def _robot_between(self, start_ns: int, end_ns: int) -> tuple[JointStream, list[Transforms]]:
         blocks = self._robot_ticks.blocks(start_ns - self.start_ns, end_ns - self.start_ns)
@@ -132,32 +164,45 @@ class Simulator:
                 angles = np.concatenate([piece.euler.angles for piece in pieces])
                 stream = replace(stream, euler=replace(euler, angles=angles))
             streams.append(stream[slice(*np.searchsorted(stream.stamps_ns, [start_ns, end_ns]))])
-        return [self._occluded(streams[0]), *streams[1:]]
+        return [self._occluded(stream, body) for body, stream in enumerate(streams)]
 
-    def _occluded(self, stream: PoseStream) -> PoseStream:
-        """Hide the markers."""
-        stream = stream[np.arange(len(stream))]  # A copy, to overwrite.
-        spans, shown_as = self.settings.occlusions_s, self.settings.lost_marker
+    def _occluded(self, stream: PoseStream, body: int) -> PoseStream:
+        """Hide the markers of a body: 0 for the gripper's, and 1 for the base's."""
+        ticks, shown_as = self._mocap_ticks, self.settings.lost_marker
+        own = ticks.nearest((stream.stamps_ns - self.start_ns) / NS_PER_S)
+        times_s, last_seen = ticks.at(own), own.copy()
+        hidden = np.zeros(len(own), dtype=bool)
+        spans = self.settings.occlusions_s if stream.topic == GRIPPER_TOPIC else ()
         for from_s, to_s in zip(spans[::2], spans[1::2], strict=True):
-            times_s = (stream.stamps_ns - self.start_ns) / NS_PER_S
-            hidden = (times_s >= from_s) & (times_s < to_s)
-            if shown_as == "silence":
-                stream = stream[~hidden]
-            elif shown_as == "frozen" and hidden.any():
-                ticks = self._mocap_ticks
-                block, row = divmod(max(int(from_s * ticks.rate_hz - ticks.phase), 0), _BLOCK)
-                last_seen = _columns(self._mocap_block(block)[0])
-                for values, seen in zip(_columns(stream), last_seen, strict=True):
-                    values[hidden] = seen[row]
-            else:
-                for values in _columns(stream):
-                    values[hidden] = np.nan if shown_as == "nan" else 0.0
+            within = (times_s >= from_s) & (times_s < to_s)
+            last_seen[within] = max(int(from_s * ticks.rate_hz - ticks.phase), 0)
+            hidden |= within
+        if markers := self._markers.get(stream.topic):
+            hidden |= markers.is_lost(times_s)
+            while (lost := markers.is_lost(ticks.at(last_seen)) & (last_seen > 0)).any():
+                last_seen -= lost
+        if shown_as == "silence":
+            return stream[~hidden]
+        stream = stream[np.arange(len(stream))]  # A copy, to overwrite.
+        if shown_as == "frozen":
+            for tick in np.unique(last_seen[hidden]).tolist():
+                block, row = divmod(tick, _BLOCK)
+                source = _columns(self._mocap_block(block)[body])
+                for values, seen in zip(_columns(stream), source, strict=True):
+                    values[hidden & (last_seen == tick)] = seen[row]
+        else:
+            for values in _columns(stream):
+                values[hidden] = np.nan if shown_as == "nan" else 0.0
         return stream
 
-    def _make_robot_block(self, block: int) -> tuple[JointStream, list[Transforms]]:
+    def _robot_instants(self, block: int) -> tuple[Floats, Ints]:
+        """Return when the joints are read, and the stamps that those readings get."""
         times_s = self._robot_ticks.times_s(block)
         jitter = generator(self.settings.seed, "jitter", block).uniform(-1, 1, _BLOCK)
-        stamps_ns = self._stamps_ns(times_s + self.settings.feedback_jitter_s * jitter)
+        return times_s, self._stamps_ns(times_s + self.settings.feedback_jitter_s * jitter)
+
+    def _make_robot_block(self, block: int) -> tuple[JointStream, list[Transforms]]:
+        times_s, stamps_ns = self._robot_instants(block)
         q, edges = self.robot.feedback(times_s)
         q.flags.writeable = stamps_ns.flags.writeable = False
         return JointStream(stamps_ns, self.robot.joint_names, q), [
@@ -168,7 +213,14 @@ class Simulator:
     def _make_mocap_block(self, block: int) -> list[PoseStream]:
         times_s = self._mocap_ticks.times_s(block)
         rng = generator(self.settings.seed, "mocap", block)
-        return measure(self.robot, self.settings, self._stamps_ns(times_s), times_s, rng)
+        stamps_ns = self._stamps_ns(times_s + self._mocap_jitter_s(block))
+        return measure(
+            self.robot, self.settings, stamps_ns, times_s, rng, self._markers, self._lab_delay_s
+        )
+
+    def _mocap_jitter_s(self, block: int) -> Floats:
+        most_s = min(self.lab.jitter_s if self.lab else 0, _MOST_JITTER / self._mocap_ticks.rate_hz)
+        return generator(self.settings.seed, "mocap jitter", block).uniform(-most_s, most_s, _BLOCK)
 
     def _stamps_ns(self, times_s: Floats) -> Ints:
         return self.start_ns + np.round(times_s * NS_PER_S).astype(np.int64)

@@ -25,8 +25,9 @@ def test_no_name_is_also_one_of_the_verifier():
     assert not specs(SimSettings).keys() & specs(Settings).keys()
 
 
+@pytest.mark.parametrize("rig", [{}, {"flaw_scale": 1, "lab": "realistic", "robot_seed": 3}])
 @pytest.mark.parametrize("lost_marker", ["silence", "frozen", "nan"])
-def test_the_messages_do_not_depend_on_how_time_is_cut(lost_marker):
+def test_the_messages_do_not_depend_on_how_time_is_cut(lost_marker, rig):
     settings = SimSettings(
         duration_s=6,
         feedback_jitter_s=0.004,
@@ -34,6 +35,7 @@ def test_the_messages_do_not_depend_on_how_time_is_cut(lost_marker):
         lost_marker=lost_marker,
         outlier_share=0.1,
         fault="backlash",
+        **rig,
     )
     whole, simulator = Simulator(settings).recording(), Simulator(settings)
     cuts = np.random.default_rng(0).integers(simulator.start_ns, simulator.end_ns, 300)
@@ -48,6 +50,21 @@ def test_the_messages_do_not_depend_on_how_time_is_cut(lost_marker):
     ):
         np.testing.assert_array_equal(np.concatenate([column(r) for r in parts]), column(whole))
     assert sum(any(edge.static for edge in r.transforms) for r in parts) == 1
+
+
+def test_a_late_slice_needs_no_earlier_one():
+    settings = SimSettings(duration_s=12, flaw_scale=1, lab="realistic")
+    whole, simulator = Simulator(settings).recording().streams[0], Simulator(settings)
+    last = simulator.between(simulator.end_ns - 10**9, simulator.end_ns).streams[0]
+    np.testing.assert_array_equal(last.position, whole.position[-len(last) :])
+
+
+@pytest.mark.parametrize("robot_seed", [0, 7])
+def test_the_default_messages_are_the_released_ones(robot_seed):
+    stream = record(duration_s=20, robot_seed=robot_seed).streams[0]
+    assert stream.stamps_ns[-1] == 1700000019997365609
+    released = [0.3078027690429632, -0.26331539179222946, 0.39754084444335985]
+    assert stream.position[-1] == pytest.approx(released, abs=1e-14)
 
 
 def test_the_default_run():
@@ -107,6 +124,9 @@ def test_hobby_servo_feedback():
         ({"true_gripper_link": "r_griper"}, "did you mean 'r_gripper'"),
         ({"true_gripper_link": "base_link"}, "no joint moves"),
         ({"moving_joints": ["r_elbw"]}, "did you mean 'r_elbow'"),
+        ({"flaw_scale": -1}, "flaw_scale must be"),
+        ({"lab": "real"}, "ideal, realistic"),
+        ({"lab": "realistic", "position_noise_m": 0.001}, "draws its own noise"),
         ({"fault": "axes_map"}, "did you mean 'axis_map'"),
         ({"fault": "units:big"}, "takes a number"),
         ({"fault": "units:0"}, "size of units"),
