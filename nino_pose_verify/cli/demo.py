@@ -13,11 +13,14 @@ from nino_pose_verify.nodes.launching.live_settings import demo_settings
 from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES, write_results
 from nino_pose_verify.report.terminal import summary
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.sim.faults import KINDS
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
 _BAG = "bag"
+#: The simulator's settings that choose the robot and the lab.
+_RIG = ("flaw_scale", "lab", "robot_seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,15 +33,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--duration-s", metavar="N", help="run this long (default: until the test motion ends)"
     )
+    for name in _RIG:
+        spec = specs(SimSettings)[name]
+        described = f"{spec.help} (default: {spec.default})"
+        parser.add_argument(spec.flag, metavar=spec.kind.metavar, help=described)
 
 
 def run(args: argparse.Namespace) -> int:
     """Run the demo, and return 0 if it shows what it should."""
-    simulated, settings = demo_settings({"fault": args.fault, "duration_s": args.duration_s})
+    given = {name: getattr(args, name) for name in ("fault", "duration_s", *_RIG)}
+    simulated, settings = demo_settings(given)
+    simulator = Simulator(SimSettings(**simulated))
     names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, _BAG)
     folder = claim_folder(args.out, names) if args.out else new_run_folder("out", "demo")
     faults = simulated["fault"]
     say(STAND_IN_NOTE + (f" Injected fault: {', '.join(faults)}." if faults else ""))
+    if simulator.settings.flaw_scale:
+        say(simulator.true_errors().sentence())
     if all(map(importlib.util.find_spec, ("rclpy", "tf2_msgs"))):
         from nino_pose_verify.nodes.demo.processes import run_nodes
 
@@ -49,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
             warn(f"interrupted. What was measured until then is in {folder}")
             raise
     else:
-        _verify_a_bag(Simulator(SimSettings(**simulated)), settings, folder)
+        _verify_a_bag(simulator, settings, folder)
     verdict = json.loads((folder / DOCUMENT_FILE).read_text(encoding="utf-8"))["verdict"]
     if not faults:
         return EXIT_STATUS[verdict]

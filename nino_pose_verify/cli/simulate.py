@@ -65,5 +65,7 @@ def run(args: argparse.Namespace) -> int:
     say(f"Simulated {simulator.duration_s:.1f} s {faults}, into {folder}.")
     for note in recording.notes:
         say(note)
+    if settings.flaw_scale:
+        say(simulator.true_errors().sentence())
     say(f"Next: {shlex.join(command)}")
     return EXIT_DONE

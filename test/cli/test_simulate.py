@@ -1,4 +1,7 @@
+import importlib.util
 import json
+import math
+import re
 import shlex
 
 import pytest
@@ -53,6 +56,38 @@ def test_a_perfect_robot_scores_under_0_02_mm_with_every_rig(verified, rig):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_fault_fails(verified, kind):
     assert verified(f"--duration-s 6 --fault {kind}")["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("rig", "share"),
+    [
+        (CLEAN, 0.03),
+        ("--lab realistic", 0.15),
+        ("--lab realistic --marker-bodies gripper_and_base --mocap-output tf", 0.25),
+    ],
+)
+def test_the_printed_truth_is_what_verify_finds_with_the_true_frames(cli, tmp_path, rig, share):
+    arguments = f"--duration-s 10 --flaw-scale 2 {MOUNTED} {rig}".split()
+    _, said, _ = cli("simulate", "--out", tmp_path, *arguments)
+    mm, deg = map(float, re.search(r"p95 (\S+) mm, orientation p95 (\S+) deg", said).groups())
+    _, text, _ = cli("verify", tmp_path / "bag", "--config", tmp_path / "settings.yaml", "--json")
+    result = json.loads(text)
+    assert 1000 * result["position_error_m"]["p95"] == pytest.approx(mm, rel=share)
+    assert math.degrees(result["orientation_error_rad"]["p95"]) == pytest.approx(deg, rel=share)
+
+
+def test_the_demo_takes_the_robot_and_the_lab(cli, tmp_path, monkeypatch):
+    find_spec = importlib.util.find_spec
+    monkeypatch.setattr(
+        importlib.util,
+        "find_spec",
+        lambda name, *a: None if name == "rclpy" else find_spec(name, *a),
+    )
+    rig = ["--flaw-scale", 4, "--lab", "realistic", "--robot-seed", 2, "--duration-s", 6]
+    status, shown, _ = cli("demo", "--out", tmp_path / "demo", *rig)
+    _, said, _ = cli("simulate", "--out", tmp_path / "run", "--motion", "procedure", *rig)
+    assert status == 1
+    assert re.search("True error.*", said).group() in shown
 
 
 def test_the_short_procedure_passes_every_check(verified):
