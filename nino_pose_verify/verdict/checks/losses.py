@@ -14,13 +14,16 @@ from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.verdict.holds import settling_radius
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.wording import DEG, MM, counted
 
-#: At most this share of runs with random losses is inconclusive. It is just over the chance that
-#: three blank rows of a table are the three visits to one of five targets, 5 / C(15, 3).
-_FALSE_ALARMS = 0.015
-#: These resolve that share: it is 15 shuffles, and a loss that is shifted by up to 7 points.
+#: The share of runs with random losses that may be inconclusive.
+_FALSE_ALARMS = 0.01
+#: The same for held poses, whose scores tie and so stay well under it. It is just over the chance
+#: that three blank rows of a table are the three visits to one of five targets, 5 / C(15, 3).
+_FALSE_ALARMS_HELD = 0.015
+#: These resolve 1%: it is 10 shuffles, and 5 of the places that a loss can take.
 _SHUFFLES, _POINTS = 1000, 500
 #: Unseen poses matter once a gross error there would fail, or p95 would move.
 _MATTERS_S, _MATTERS_SHARE = 0.5, 0.05
@@ -60,8 +63,12 @@ def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
     order = orders[family][row]
     unseen = order[: last + 1][gain[order[: last + 1]] > 0]
     unseen_s, total_s = seconds[unseen].sum(), seconds[wanted].sum()
-    matters = len(unseen) and unseen_s >= min(_MATTERS_S, _MATTERS_SHARE * total_s)
-    if not matters or _chance(orders, lost, rng, is_table=is_table) > _FALSE_ALARMS:
+    if not len(unseen) or unseen_s < min(_MATTERS_S, _MATTERS_SHARE * total_s):
+        return passed
+    spread_m = np.median(poses[unseen].distance_m(poses[unseen[len(unseen) // 2]]))
+    held = is_table or spread_m < settling_radius(samples.settings)[0]
+    level = _FALSE_ALARMS_HELD if held else _FALSE_ALARMS
+    if _chance(orders, lost, rng, is_table=is_table) > level:
         return passed
     edge = float(depths[family][row, order[last : last + 2]].mean())
     postures = counted(round(len(unseen) * watched.sum() / len(index)), "posture")
