@@ -38,8 +38,8 @@ def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floa
     if model.observations.arm is None:
         frames = replace(model.observations.frames, X_WM=model.X_WM, X_BG=model.X_GB.inverse())
         fitted = [name for term, name in _NAMES.items() if term in columns]
-        at_tool = (X[model.known] for X in model.at_tool)
-        spread = np.hstack([spread, absorbed_spread(*at_tool, noise, frames, fitted)])
+        measured, reported = (X[model.known] for X in model.at_tool)
+        spread = np.hstack([spread, absorbed_spread(measured, reported, noise, frames, fitted)])
     own = by_step @ estimate.covariance(correlated=True) @ by_step.T
     return np.asarray(own + spread @ spread.T)
 

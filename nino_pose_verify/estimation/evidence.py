@@ -1,22 +1,33 @@
 """Learn from the observations how large each kind of flaw is, and how much they really say.
 
 The values of one term share a width. Those that the motion shows set it, and it then also holds
-for those that no motion can show, such as the first joint's zero.
+for those that no motion can show, such as the first joint's zero. A width may rest on two or three
+values, so the terms also share a level: a robot with good links is likely to have good joints.
 """
 
 import numpy as np
 
 from nino_pose_verify.estimation.linear_system import LinearSystem, regular
+from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Floats
 
-#: The variances that a term may have, as multiples of its starting prior's.
+
+def _pull(variances: Floats, rise: float, fall: float) -> Floats:
+    """Return chances that go as ``width ** rise`` below a width of 1, and as ``width ** -fall``."""
+    density = variances ** (rise / 2) / (1 + variances**2) ** ((rise + fall) / 4)
+    return np.asarray(density / density.sum(axis=-1, keepdims=True))
+
+
+#: The variances that a term, or the level, may have, as multiples of the starting prior's.
 _VARIANCES = np.geomspace(1e-7, 1e4, 111)
-#: The pull to the starting width, as the log of a density over log width: it rises as the square
-#: root of the width up to there, and falls as the cube beyond.
-_PULL = np.log(_VARIANCES) / 4 - 1.75 * np.log1p(_VARIANCES)
+#: The chance of each level, and of each variance at each level. Both pull only weakly upwards, so
+#: that a flaw which the robot lacks shrinks to nothing. They were chosen on the seeds of
+#: bench.trust below FIRST_SEED.
+_LEVELS, _AT_LEVEL = _pull(_VARIANCES, 0.5, 3), _pull(_VARIANCES / _VARIANCES[:, None], 1.5, 4)
 _SWEEPS = 3
-#: Residuals are averaged in so many blocks of time, to see how far neighbours agree.
-_BLOCKS = (12, 24, 48, 96)
+#: Residuals are averaged in so many blocks of time, to see how far neighbours agree. A fit may
+#: have used up this share of their means at most.
+_BLOCKS, _MOST_USED = (6, 8, 12, 24, 48, 96), 0.85
 
 
 def learn(system: LinearSystem, precision: Floats | None) -> Floats:
@@ -24,14 +35,15 @@ def learn(system: LinearSystem, precision: Floats | None) -> Floats:
 
     The search starts from ``precision``, if an earlier step has one. Each term in turn takes the
     variance to expect, given the evidence for each. That is MacKay's update, but with the mean in
-    place of the peak, so that a width which rests on two or three values errs on the wide side.
+    place of the peak, so that a width which rests on few values errs on the wide side.
     """
     start, (Hs, gs) = system.precision, system.normal_equations()
     P, scales = (start if precision is None else precision).copy(), np.ones(len(Hs))
+    evidence: dict[Term, Floats] = {}
 
     def posterior() -> tuple[Floats, Floats]:
         covariance = np.linalg.inv(regular(np.tensordot(scales, Hs, 1) + np.diag(P)))
-        return covariance, -covariance @ (scales @ gs + P * system.values)
+        return np.asarray(covariance), -covariance @ (scales @ gs + P * system.values)
 
     for _ in range(_SWEEPS):
         covariance, step = posterior()
@@ -39,15 +51,16 @@ def learn(system: LinearSystem, precision: Floats | None) -> Floats:
         for i, (H, r) in enumerate(zip(Hs, left, strict=True)):
             fitted = scales[i] * float(np.sum(covariance * H))
             scales[i] = 1 / max(_variance(r[system.W[i] > 0], fitted), 1.0)
-        for columns in system.columns.values():
+        for term, columns in system.columns.items():
             if start[columns].all():
                 covariance, step = posterior()
                 unit = np.sqrt(start[columns])
-                P[columns] = start[columns] / _expected_variance(
+                evidence[term] = _evidence(
                     covariance[np.ix_(columns, columns)] * np.outer(unit, unit),
                     (system.values + step)[columns] * unit,
                     start[columns[0]] / P[columns[0]],
                 )
+                P[columns] = start[columns] / _expected_variance(term, evidence)
     system.precision, system.W = P, system.W * scales[:, None]
     return P
 
@@ -62,19 +75,28 @@ def _variance(residuals: Floats, fitted: float) -> float:
     """Return the variance that independent residuals (n, 3) would need to scatter as these do."""
     variances = [np.sum(residuals**2) / max(residuals.size - fitted, 1)]
     for count in _BLOCKS:
-        if fitted < 2 * count and count < len(residuals):
+        if fitted < _MOST_USED * 3 * count and count < len(residuals):
             starts = np.arange(count) * len(residuals) // count
             sums, sizes = np.add.reduceat(residuals, starts), np.diff(starts, append=len(residuals))
             variances.append(np.sum(sums**2 / sizes[:, None]) / (3 * count - fitted))
     return float(max(variances))
 
 
-def _expected_variance(covariance: Floats, mean: Floats, variance: float) -> float:
-    """Return the mean variance of some values, given their posterior under this prior variance."""
+def _evidence(covariance: Floats, mean: Floats, variance: float) -> Floats:
+    """Return how likely the observations are at each of `_VARIANCES`, from a term's posterior."""
     spreads, axes = np.linalg.eigh(covariance)
     spreads = np.clip(spreads, 1e-12 * variance, variance)
     # What the observations alone say along each axis: a precision, and that times a mean.
     information, pulls = 1 / spreads - 1 / variance, mean @ axes / spreads
     gains = 1 + np.outer(_VARIANCES, information)
-    log_p = _PULL + np.sum(np.outer(_VARIANCES, pulls**2) / gains - np.log(gains), axis=1) / 2
-    return float(np.average(_VARIANCES, weights=np.exp(log_p - log_p.max())))
+    log_p = np.sum(np.outer(_VARIANCES, pulls**2) / gains - np.log(gains), axis=1) / 2
+    return np.asarray(np.exp(log_p - log_p.max()))
+
+
+def _expected_variance(term: Term, evidence: dict[Term, Floats]) -> float:
+    """The robot's terms share one level, and mocap's another."""
+    levels = _LEVELS
+    for other, each in evidence.items():
+        if other != term and other.acts_on("marker") == term.acts_on("marker"):
+            levels = levels * (_AT_LEVEL @ each)
+    return float(np.average(_VARIANCES, weights=levels @ _AT_LEVEL * evidence[term]))

@@ -23,7 +23,9 @@ def chain_of(links: Pose, names: Sequence[str]) -> tuple[KinematicChain, Floats,
     last link that moves in more than one way, such as a base that walks. q counts from the first
     row. A chain needs two joints, since one link may well stand for a whole robot.
     """
-    X_WA, joints, columns = Pose(), [], []
+    X_WA = Pose()
+    joints: list[Joint] = []
+    columns: list[Floats] = []
     for i, name in enumerate(names):
         joint, q = _joint(links[:, i], name)
         if joint is None:

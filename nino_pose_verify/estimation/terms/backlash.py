@@ -92,10 +92,10 @@ class Drag(_Backlash):
 
 
 class Gaps(EveryJointTerm):
-    """Every joint's gap, in two parts: on the side that gravity loads, and that a move left."""
+    """Every joint's gap: as gravity loads it, as a move left it, and that again at small loads."""
 
     shapes = 3
-    prior_sigma = _Backlash.prior_sigma
+    prior_sigma = 0.005
     as_if = "the joints had backlash"
 
     def basis(self, model: ErrorModel) -> Floats:

@@ -41,7 +41,8 @@ class Sag(Term):
 class Compliance(EveryJointTerm):
     """``q + values * load``: each joint gives way under gravity, by so much at the full load."""
 
-    prior_sigma = 0.005
+    prior_sigma = 0.015
+    fault_scale = 30.0
     as_if = _SAGGED.message
 
     def basis(self, model: ErrorModel) -> Floats:

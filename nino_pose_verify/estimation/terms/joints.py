@@ -93,7 +93,7 @@ class Harmonics(EveryJointTerm):
     """The sines and cosines of q and 2 q that an eccentric or tilted encoder adds, in radians."""
 
     shapes = 4
-    prior_sigma = 0.002
+    prior_sigma = 0.001
     as_if = "the joints' encoders were eccentric"
 
     def basis(self, model: ErrorModel) -> Floats:

@@ -10,7 +10,7 @@ from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class LinkShifts(Term):
     @classmethod
     def candidates(cls, observations: Observations) -> list[Term]:
         return [cls(3 * len(observations.arm.chain.columns) + 3)] if observations.arm else []
+
+    def prior(self, model: ErrorModel) -> Floats:
+        """`prior_sigma` is for each metre of the chain."""
+        return super().prior(model) * max(model.arm.chain.length_m, METRES_PER_RAD)
 
     def places(self, model: ErrorModel) -> Pose:
         """Return the origins that it moves, as (n, size / 3)."""
@@ -49,6 +53,7 @@ class LinkTilts(LinkShifts):
     """Each is turned about its own axes by a small rotation vector, in radians."""
 
     prior_sigma = 0.005
+    prior = Term.prior
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         places = self.places(model)

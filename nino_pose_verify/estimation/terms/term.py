@@ -155,7 +155,7 @@ class EveryJointTerm(Term):
 
     def jacobian(self, model: ErrorModel) -> Floats:
         J = -model.twists[..., None] * self.basis(model)[:, None]
-        return J.reshape(*J.shape[:3], -1)
+        return np.asarray(J).reshape(*J.shape[:3], -1)
 
     def finding(self, model: ErrorModel) -> Finding:
         return Finding("unexplained", self.as_if)

@@ -22,7 +22,7 @@ class Warp(Term):
     """
 
     size = 33
-    prior_sigma = 0.0003
+    prior_sigma = 0.0006
     is_named = False
 
     def on_marker(self, model: ErrorModel, X_MB: Pose) -> Pose:

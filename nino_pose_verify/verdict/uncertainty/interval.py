@@ -22,6 +22,11 @@ from nino_pose_verify.verdict.uncertainty.region import beyond
 #: So many calibrations are drawn, and each is tried on so many samples.
 _DRAWS, _SAMPLES = 400, 200
 _MOST_FOR_NOISE = 20_000
+#: The widths behind the draws err on the wide side. In bench.trust the true error is over their
+#: 90th percentile as rarely as it is under their 5th, for about one robot in twenty.
+_PERCENTILES = (5, 90)
+#: The robot's own error counts as so many independent values, however many samples show it.
+_OWN_VALUES = 1.5
 
 
 def measured_limits(
@@ -94,7 +99,7 @@ def _margins(errors: Floats, effects: Floats, of_saved: Floats, name: str) -> tu
     """Return how far below and above its value the statistic of errors (n, 3) may truly lie."""
     as_given = judged_statistic(name, norm(errors))
     drawn = judged_statistics(name, norm(errors + _drawn(effects)))
-    low, high = np.percentile(drawn, [5, 95])
+    low, high = np.percentile(drawn, _PERCENTILES)
     low = min(low, judged_statistic(name, norm(_least_errors(errors, of_saved))))
     return max(as_given - low, 0.0), max(high - as_given, 0.0)
 
@@ -103,14 +108,18 @@ def _least_errors(errors: Floats, effects: Floats) -> Floats:
     """Return the errors under the calibration that is likeliest once they are seen as well.
 
     Hardly any draw hits the one calibration that would explain the errors away, and without this
-    a perfect robot could fail on uncertain frames. It minimises ``|z|^2 + 3 log(mean square)``,
-    which counts the robot's own error as three values of an unknown size.
+    a perfect robot could fail on uncertain frames. It minimises ``|z|^2 + n log(mean square)``,
+    for a robot whose own error is n values of an unknown size.
     """
     A, e = effects.reshape(errors.size, -1), errors.ravel()
     H, g, left = A.T @ A, A.T @ e, e
     for _ in range(10):
         if left.any():
-            left = e - A @ np.linalg.lstsq(H + left @ left / 3 * np.eye(len(H)), g, rcond=None)[0]
+            left = (
+                e
+                - A
+                @ np.linalg.lstsq(H + left @ left / _OWN_VALUES * np.eye(len(H)), g, rcond=None)[0]
+            )
     return left.reshape(errors.shape)
 
 
