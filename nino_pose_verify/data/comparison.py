@@ -57,7 +57,7 @@ class RunInfo:
     noisy: bool = False
     """Whether mocap has shown noise."""
     unusable_rows: int = 0
-    """Rows of a table that gave no reported pose."""
+    """Rows of a table, or stamps of a chain, that gave no reported pose."""
     quaternions: int = 0
     non_unit_quaternions: int = 0
     """Of ``quaternions``, on the side where their share is larger."""

@@ -18,7 +18,6 @@ from nino_pose_verify.geometry.arrays import blocks, runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.notes import robot_notes
 from nino_pose_verify.pipeline.pairing import bodies_of
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.settings import Settings
@@ -98,7 +97,7 @@ class _Examiner:
         gripper = robot.settings.gripper_frame or settings.gripper_frame
         self.settings = settings.replace(gripper_frame=gripper)
         self.tree = watch.tree
-        self.edges, passes = watch.summarise(Patience.of(settings, live=False))
+        self.edges, passes = watch.summarise(settings)
         self._passes = max(passes, len(robot.passes), len(mocap.passes[0]) * (not self._separate))
         self.candidates = mocap_candidates(mocap, settings)
         self._topics = robot.recording.topics

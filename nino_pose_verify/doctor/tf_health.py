@@ -7,10 +7,10 @@ import numpy as np
 
 from nino_pose_verify.doctor.lines import Level, Line, Timing
 from nino_pose_verify.errors import listing
-from nino_pose_verify.geometry.arrays import NS_PER_S, Ints
+from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, to_ns
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.rows import Rows
-from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.geometry.tf_edge import LONGEST_REPEAT_NS, Transforms, slow_step_ns
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
@@ -35,6 +35,7 @@ class EdgeSummary:
     rejected: int
     misshapen: int
     """Of the rejected transforms, those that hold neither NaN nor a zero quaternion."""
+    is_repeated_constant: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,10 @@ class TfWatch:
                 log = self._stamps.setdefault((parent, child), RowLog(_Stamps(each.stamps_ns[:0])))
                 log.append(_Stamps(each.stamps_ns))
 
-    def summarise(self, patience: Patience) -> tuple[list[EdgeSummary], int]:
+    def summarise(self, settings: Settings) -> tuple[list[EdgeSummary], int]:
         """Return each frame's summary over its longest pass, and how many passes there are."""
         stamps: dict[str, list[Ints]] = {child: [] for child in self._edges}
-        most_passes = 1
+        most_passes, patience = 1, Patience.of(settings, live=False)
         while self._stamps:
             link, log = self._stamps.popitem()
             rounds = Rewinds[tuple[str, str]]().split({link: log.rows}, patience.until())
@@ -81,9 +82,11 @@ class TfWatch:
         edges = []
         for child, edge in sorted(self._edges.items()):
             timing = Timing.of(np.concatenate(stamps[child])) if stamps[child] else None
-            edges.append(
-                replace(edge, timing=timing, also_static=edge.also_static and bool(timing))
-            )
+            edge = replace(edge, timing=timing, also_static=edge.also_static and bool(timing))
+            if timing and child in self.tree.edges and not self.tree.edges[child].has_changed:
+                slow = timing.rate_hz * slow_step_ns(to_ns(settings.max_tf_gap_s)) < NS_PER_S
+                edge = replace(edge, is_repeated_constant=slow)
+            edges.append(edge)
         return edges, most_passes
 
 
@@ -127,7 +130,8 @@ def _faults(edge: EdgeSummary, needed: bool, newest_ns: int, settings: Settings)
     elif behind_s > _STALE_S and (timing.distinct == 1 or behind_s * timing.rate_hz > 10):
         remedy = "Restart its broadcaster; if it runs, put it on the same clock as the others."
         yield Line("failure", f"{name} is stale: it ends {behind_s:.1f} s before the rest", remedy)
-    if needed and timing.longest_gap_s > settings.max_tf_gap_s:
+    bridged = edge.is_repeated_constant and to_ns(timing.longest_gap_s) <= LONGEST_REPEAT_NS
+    if needed and timing.longest_gap_s > settings.max_tf_gap_s and not bridged:
         always = timing.rate_hz * settings.max_tf_gap_s < 1
         what = f"{name} comes at {timing.rate_hz:.3g} Hz, with gaps of {timing.longest_gap_s:.2f} s"
         remedy = (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.rows import Rows
@@ -12,6 +12,13 @@ from nino_pose_verify.geometry.timeline import bracket, identities, interpolate
 
 #: tf2 drops a quaternion whose squared norm is this far from 1.
 _SQUARED_NORM_TOLERANCE = 0.01
+#: A slow edge holds between two equal transforms this far apart: once in 10 s, and some jitter.
+LONGEST_REPEAT_NS = 12 * NS_PER_S
+#: A step is long if it is over this, the default of ``max_tf_gap_s``, or over a smaller value of
+#: that setting.
+_LONG_STEP_NS = NS_PER_S // 4
+#: Transforms are equal within what single precision keeps, in metres and in radians.
+_SAME = 1e-6
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,18 @@ class _Accepted(Rows):
     poses: Pose
 
 
+@dataclass(frozen=True)
+class Steps:
+    """For each stamp, the step from an edge's last transform before it to the next one."""
+
+    same: Bools
+    """Whether the two transforms are equal."""
+    held: Bools
+    """Whether the edge is slow, and constant throughout the step."""
+    long: Bools
+    """Whether the edge is slow, and the step long or without an end."""
+
+
 class Edge:
     """The accepted transforms of one child frame, sorted, each with its own parent."""
 
@@ -57,6 +76,9 @@ class Edge:
         self.static = static
         self.parents: list[str] = []
         self.log = RowLog(_Accepted(np.empty(0, np.int64), np.empty(0, np.int64), identities(0)))
+        self.has_changed = False
+        """Whether any two of its transforms so far differ."""
+        self._first_ns = NEVER_NS
 
     @property
     def stamps_ns(self) -> Ints:
@@ -91,17 +113,57 @@ class Edge:
         if parent not in self.parents:
             self.parents.append(parent)
         parent_index = np.full(len(stamps_ns), self.parents.index(parent))
+        if not (self.static or self.has_changed):
+            first = self.poses[:1] if len(self.log) else poses[:1]
+            self.has_changed = len(self.parents) > 1 or not _are_same(first, poses).all()
+        self._first_ns = min(self._first_ns, int(stamps_ns.min()))
         self.log.insert(_Accepted(stamps_ns, parent_index, poses))
+
+    def is_slow(self, max_gap_ns: int) -> bool:
+        """Return whether the edge has been slow so far, or has only one transform to tell by."""
+        return self.is_slow_within((self.newest_ns, NEVER_NS), max_gap_ns)
+
+    def is_slow_within(self, span_ns: tuple[int, int], max_gap_ns: int) -> bool:
+        """Return whether the edge is slow at any time after a span's start and up to its end."""
+        first, last = np.searchsorted(self.stamps_ns, (span_ns[0] + 1, span_ns[1]))
+        return bool(self._is_slow_after(np.arange(max(first - 1, 0), last), max_gap_ns).any())
+
+    def is_repeated_constant(self, max_gap_ns: int) -> bool:
+        """Return whether the edge has been one transform so far, sent slowly again and again."""
+        return not self.has_changed and self.newest_ns > self._first_ns and self.is_slow(max_gap_ns)
+
+    def steps_to(self, stamps_ns: Ints, max_gap_ns: int) -> Steps:
+        """Describe the step that each stamp lies in, or ends."""
+        after = np.searchsorted(self.stamps_ns, stamps_ns)
+        before = np.maximum(after - 1, 0)
+        slow = (after > 0) & self._is_slow_after(before, max_gap_ns)
+        step_ns, after = self._step_after_ns(before), np.minimum(after, len(self.log) - 1)
+        same = (after > before) & (self.parent_index[before] == self.parent_index[after])
+        same &= _are_same(self.poses[before], self.poses[after])
+        held = slow & same & (step_ns <= LONGEST_REPEAT_NS)
+        return Steps(same, held, slow & (step_ns > min(max_gap_ns, _LONG_STEP_NS)))
+
+    def hold_until(self, end_ns: int, max_gap_ns: int) -> None:
+        """Repeat a slow constant at the end of a recording, unless it has missed two repeats."""
+        if self.static or len(self.log) < 2:
+            return
+        step_ns = self.newest_ns - int(self.stamps_ns[-2])
+        is_recent = 0 < end_ns - self.newest_ns < 2 * step_ns
+        if is_recent and self.steps_to(self.stamps_ns[-1:], max_gap_ns).held[0]:
+            self.add(self.parent, np.array([end_ns]), self.poses[-1:])
 
     def parent_index_at(self, stamps_ns: Ints) -> Ints:
         """Return the index in ``parents`` of the parent in force at each stamp."""
         return self.parent_index[bracket(self.stamps_ns, stamps_ns).before]
 
     def covers(self, stamps_ns: Ints, max_gap_ns: int | None) -> Bools:
-        """Return at which stamps the transform is known."""
+        """Return at which stamps the transform is known. A slow constant bridges its gaps."""
         if self.static or self._own_rows(stamps_ns):
             return np.ones(len(stamps_ns), dtype=bool)
-        return bracket(self.stamps_ns, stamps_ns).covered(max_gap_ns)
+        known = bracket(self.stamps_ns, stamps_ns).covered(max_gap_ns)
+        if max_gap_ns is not None and not known.all():
+            known[~known] = self.steps_to(stamps_ns[~known], max_gap_ns).held
+        return known
 
     def at(self, stamps_ns: Ints) -> Pose:
         """Return X_parent,child. Between two parents the earlier transform holds, as in tf2."""
@@ -120,3 +182,24 @@ class Edge:
         start = int(np.searchsorted(self.stamps_ns, stamps_ns[:1]).sum())
         rows = slice(start, start + len(stamps_ns))
         return rows if np.array_equal(self.stamps_ns[rows], stamps_ns) else None
+
+    def _step_after_ns(self, rows: Ints) -> Ints:
+        following = np.minimum(rows + 1, len(self.log) - 1)
+        return np.where(
+            following > rows, self.stamps_ns[following] - self.stamps_ns[rows], NEVER_NS
+        )
+
+    def _is_slow_after(self, rows: Ints, max_gap_ns: int) -> Bools:
+        """Go by the mean step up to each row, and at the first transform by the step after it."""
+        steps, slow_ns = self.log.dropped + rows, slow_step_ns(max_gap_ns)
+        on_average = self.stamps_ns[rows] - self._first_ns > steps * slow_ns
+        return np.where(steps > 0, on_average, self._step_after_ns(rows) > slow_ns)
+
+
+def slow_step_ns(max_gap_ns: int) -> int:
+    """Return the mean step above which an edge is slow: one lost message makes it a long one."""
+    return min(max_gap_ns, _LONG_STEP_NS) // 2
+
+
+def _are_same(a: Pose, b: Pose) -> Bools:
+    return np.asarray((a.distance_m(b) <= _SAME) & (a.angle_rad(b) <= _SAME))

@@ -68,6 +68,11 @@ class TfTree:
         for child, stamps_ns in self.rejected_ns.items():
             self.rejected_ns[child] = np.unique(stamps_ns[stamps_ns >= stamps_ns[-1] - span_ns])
 
+    def hold_constants_until(self, end_ns: int, max_gap_ns: int) -> None:
+        """Let each slowly repeated constant hold from its last repeat to the end of a recording."""
+        for edge in self.edges.values():
+            edge.hold_until(end_ns, max_gap_ns)
+
     def forget_history(self) -> None:
         """Keep only the shape of the tree and its newest transforms, and free the rest's memory."""
         for edge in self.edges.values():

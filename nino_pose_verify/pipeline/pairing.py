@@ -15,6 +15,7 @@ from nino_pose_verify.geometry.rows import Batch
 from nino_pose_verify.pipeline.comparator import LOOK_AHEAD_NS, Comparator
 from nino_pose_verify.pipeline.mocap.faults import LOOK_AHEAD_FRAMES
 from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.patience import SLOW_WAIT_NS
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 
@@ -48,9 +49,10 @@ class Pairing:
         if self._mocap_pass >= len(markers) and is_young and not final:
             return  # Mocap is about to run backwards too.
         newest_ns = int(stamps_ns[-1]) if len(stamps_ns) else -NEVER_NS
+        due_ns = NEVER_NS if final else self._due_ns(newest_ns)
         while True:
             end_ns = self._mocap_end_ns(newest_ns)
-            yield from self._feed(end_ns)
+            yield from self._feed(due_ns if end_ns == NEVER_NS else end_ns)
             # The robot will not follow a rewind once it is clear of it, or mocap has made another.
             is_clear = newest_ns > end_ns + LOOK_AHEAD_NS or self._mocap_pass + 2 < len(markers)
             if end_ns == NEVER_NS or not (final or is_clear):
@@ -67,6 +69,13 @@ class Pairing:
         for log in filter(len, done):
             if log not in kept:
                 log.free()
+
+    def _due_ns(self, newest_ns: int) -> int:
+        """Return the last of the robot's stamps whose mocap is not held up by a slow edge of tf."""
+        on_tf = self._mocap.on_tf
+        if on_tf is None or (awaited_ns := on_tf.awaited_ns) == NEVER_NS:
+            return NEVER_NS
+        return max(awaited_ns - self.comparator.offset_ns, newest_ns - SLOW_WAIT_NS - LOOK_AHEAD_NS)
 
     def _mocap_end_ns(self, newest_ns: int) -> int:
         """Return the last of the robot's stamps that goes with mocap's present pass."""

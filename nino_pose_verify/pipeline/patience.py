@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, to_ns
+from nino_pose_verify.geometry.tf_edge import LONGEST_REPEAT_NS
 from nino_pose_verify.settings import Settings
 
 #: A stamp this far behind the one before it is a rewind. Less is a late message.
 REWIND_NS = NS_PER_S
+
+#: Live, a slow edge is given the time for two more transforms, since only the second shows that
+#: the first is no stray stamp.
+SLOW_WAIT_NS = 2 * LONGEST_REPEAT_NS
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,13 @@ class Patience:
         """Whether nothing is waited for."""
         return self.forced_ns == NEVER_NS
 
-    def ready_ns(self, newest_ns: int, complete_ns: int) -> int:
-        """Return the last stamp to decide, of a stream whose needs are met to ``complete_ns``."""
+    def ready_ns(self, newest_ns: int, complete_ns: int, slow_ends_ns: Iterable[int] = ()) -> int:
+        """Return the last stamp to decide, of a stream whose needs are met to ``complete_ns``.
+
+        ``slow_ends_ns`` says how far the slow edges among them have come.
+        """
         if self.live:
-            return max(complete_ns, newest_ns - self.look_ahead_ns, self.forced_ns)
+            given_up_ns = newest_ns - self.look_ahead_ns
+            awaited = (end for end in slow_ends_ns if end + SLOW_WAIT_NS > given_up_ns)
+            return max(min([max(complete_ns, given_up_ns), *awaited]), self.forced_ns)
         return max(min(complete_ns, newest_ns) - REWIND_NS, self.forced_ns)

@@ -29,7 +29,7 @@ class TfEdges:
         self._wanted = {frame.removeprefix("/") for frame in frames if frame}
         self._outlined: set[str] = set()
         self._backlog: dict[Link, deque[Transforms]] = {}
-        self._most_batches = _LIVE_BACKLOG if live else 1
+        self._live = live
 
     def learn(self, transforms: Sequence[Transforms]) -> bool:
         """Add static edges and the shape of the tree, and return whether that has changed."""
@@ -63,12 +63,18 @@ class TfEdges:
                 pending += self.links.get(frame, ())
         return found
 
-    def select(self, transforms: Sequence[Transforms]) -> dict[Link, Transforms]:
-        """Return the moving transforms that are wanted, with any backlog of theirs."""
+    def select(
+        self, transforms: Sequence[Transforms], *, awaits_link: bool = False
+    ) -> dict[Link, Transforms]:
+        """Return the moving transforms that are wanted, with any backlog of theirs.
+
+        While a file ``awaits_link``, any edge may yet turn out to be needed, so all are kept.
+        """
+        most_batches = _LIVE_BACKLOG if self._live else None if awaits_link else 1
         for each in transforms:
             if each and not each.static:
                 link = each.link
-                most = None if link[1] in self._wanted else self._most_batches
+                most = None if link[1] in self._wanted else most_batches
                 parts = self._backlog[link] = deque([*self._backlog.get(link, ()), each], most)
                 while most and each.stamps_ns[0] - parts[0].stamps_ns[-1] > _LIVE_BACKLOG_NS:
                     parts.popleft()

@@ -109,3 +109,12 @@ def test_non_unit_quaternions_above_a_frame_are_counted_but_missing_data_is_not(
     feed.tree.keep_last(0)
     send(feed, slide(ns([3]), [np.nan], parent="base"))
     assert feed.non_unit_quaternions == 2
+
+
+def test_a_constant_that_is_repeated_slowly_holds_between_its_repeats_and_after_the_last(feed):
+    t = np.arange(80) / 10
+    send(feed, slide(ns(t), t, child="wrist"), slide(ns([0, 3, 6]), [0.5] * 3, "wrist"))
+    feed.finish()
+    samples = feed.passes[0].rows
+    assert samples.stamps_ns.tolist() == ns(t).tolist()
+    np.testing.assert_allclose(samples.poses.position_m[:, 0], t + 0.5, atol=1e-9)

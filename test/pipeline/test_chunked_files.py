@@ -167,3 +167,23 @@ def test_live_mocap_that_loops_without_the_robot_is_not_kept():
     rows, pipeline = live_rows([bag([ROBOT], SEEN), *[bag([], SEEN)] * 5], SETTINGS)
     assert rows.compared.sum() == 600
     assert [bool(len(log)) for log in pipeline.mocap.passes[0]] == [1, 0, 0, 0, 1, 1]
+
+
+def edge_after_edge(*edges):
+    return [
+        bag([each[start : start + 150]]) for each in edges for start in range(0, len(each), 150)
+    ]
+
+
+def test_edges_above_the_fallback_frame_are_kept_until_they_join_it():
+    above = [edge(origin, T, child="map"), edge(origin, T, "map", "odom")]
+    parts = edge_after_edge(edge(wander, T, "odom"), *above)
+    result = from_file([*parts, bag([], OFF_AT_FIRST)])
+    assert (result.verdict, result.samples.compared) == ("fail", 600)
+
+
+def test_edges_above_mocap_on_tf_are_kept_until_they_join_it():
+    markers = replace(as_tf(OFF_AT_FIRST, "markers"), parent="cameras")
+    parts = edge_after_edge(ROBOT, edge(origin, MOCAP_T, child="cameras"), markers)
+    result = from_file(parts, mocap_frame="markers")
+    assert (result.verdict, result.samples.compared) == ("fail", 600)

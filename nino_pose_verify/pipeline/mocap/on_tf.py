@@ -1,6 +1,6 @@
 """Mocap that a driver publishes as tf frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import present
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.slow_edges import clock_edge, slow_ends_ns
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
@@ -38,8 +39,9 @@ class MocapOnTf:
         patience = self._patience.until() if final else self._patience
         self._edges.learn(transforms)
         found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
-        rounds = self._rewinds.split(self._edges.select(transforms), patience)
-        for number, parts in enumerate(rounds):
+        apart = not all(self.tree.chain(self._origin, frame) for frame in self.frames)
+        selected = self._edges.select(transforms, awaits_link=apart)
+        for number, parts in enumerate(self._rewinds.split(selected, patience)):
             for frame in self.frames if number else ():
                 own = any(child == self._own_edge(frame) for _, child in parts)
                 end_ns = NEVER_NS if own else max(self._edges.end_ns(parts), default=-NEVER_NS)
@@ -53,6 +55,11 @@ class MocapOnTf:
         for edge in () if patience.live else self.tree.edges.values():
             edge.log.forget_before(min(self._read_until_ns.values()))
         return [PoseStream.concatenate(parts) for parts in found.values() if parts]
+
+    @property
+    def awaited_ns(self) -> int:
+        """The stamp after which frames wait for a slow edge, or `NEVER_NS`."""
+        return min((end for f in self.frames for end in self._slow_ends_ns(f)), default=NEVER_NS)
 
     def missing_link(self, frame: str) -> str:
         """Say why a body has no frames, or return nothing if its chain moves."""
@@ -72,9 +79,14 @@ class MocapOnTf:
             )
 
     def _own_edge(self, frame: str) -> str:
-        """Return the moving edge nearest a body, or nothing."""
+        """Return the moving edge nearest a body, past any repeated constant, or nothing."""
         chain = self.tree.chain(self._origin, frame)
-        return next(iter(self.tree.moving(chain.children)), "") if chain else ""
+        return clock_edge(self.tree, chain.children, self._max_gap_ns) if chain else ""
+
+    def _slow_ends_ns(self, frame: str) -> Iterator[int]:
+        chain = self.tree.chain(self._origin, frame)
+        others = set(chain.children if chain else ()) - {self._own_edge(frame)}
+        return slow_ends_ns(self.tree, others, self._max_gap_ns)
 
     def _read(self, frame: str, patience: Patience) -> list[PoseStream]:
         chain, child = self.tree.chain(self._origin, frame), self._own_edge(frame)
@@ -82,7 +94,10 @@ class MocapOnTf:
             return []
         edge = self.tree.edges[child]
         stamps_ns = np.union1d(edge.stamps_ns, self.tree.rejected_ns.get(child, edge.stamps_ns[:0]))
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.tree.complete_until_ns(chain))
+        if patience.final:
+            self.tree.hold_constants_until(edge.newest_ns, self._max_gap_ns)
+        complete_ns = self.tree.complete_until_ns(chain)
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns, self._slow_ends_ns(frame))
         stamps_ns = stamps_ns[(stamps_ns > self._read_until_ns[frame]) & (stamps_ns <= ready_ns)]
         if not len(stamps_ns):
             return []

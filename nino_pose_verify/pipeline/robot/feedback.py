@@ -11,7 +11,7 @@ import numpy as np
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import Patience
@@ -57,6 +57,13 @@ class Feedback:
     def logs(self) -> list[RowLog[Any]]:
         """The history of each joint, and of each joint's commands."""
         return [*self.joints.logs.values(), *self.commands.logs.values()]
+
+    @property
+    def stamps_ns(self) -> Ints:
+        """Those of the joint nearest the gripper, once every joint of the chain has come."""
+        if self.missing or not self.joint_names:
+            return np.empty(0, np.int64)
+        return self.joints.logs[self.joint_names[-1]].rows.stamps_ns
 
     def note(self, chunk: Recording) -> None:
         """Take the names of a chunk's joints, and its model if none has given a chain yet."""
@@ -110,15 +117,15 @@ class Feedback:
         return replace(samples, joints=q, commands=held, anchor=self.arm.anchor_at(stamps_ns))
 
     def as_reported(self, patience: Patience) -> PoseStream | None:
-        """Return the new calculated poses, at the stamps of the joint nearest the gripper."""
-        if self.arm is None or self.missing or not self.joint_names:
+        """Return the new calculated poses, at `stamps_ns`."""
+        if self.arm is None or not len(stamps_ns := self.stamps_ns):
             return None
-        stamps_ns = self.joints.logs[self.joint_names[-1]].rows.stamps_ns
         waits = patience.live and not patience.final and np.ptp(stamps_ns) < _TF_WAIT_NS
         self.stands_in |= not waits
         if not self.stands_in:
             return None
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), self.arm.complete_until_ns(self.joints))
+        complete_ns = self.arm.complete_until_ns(self.joints)
+        ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns, self.arm.slow_ends_ns())
         stamps_ns = stamps_ns[(stamps_ns > self._calculated_ns) & (stamps_ns <= ready_ns)]
         self._calculated_ns = int(stamps_ns.max(initial=self._calculated_ns))
         q = self.joints.at(self.arm.chain, stamps_ns, self.settings)

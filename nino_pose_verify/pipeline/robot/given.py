@@ -37,7 +37,7 @@ def as_samples(
 
 
 def count_unusable(rows_ns: Sequence[Ints], poses_ns: Ints, settings: Settings) -> int:
-    """Count the samples that a table's blank rows cost. A robot may be slower than the table."""
+    """Count the samples that rows without a pose cost. A robot may be slower than its table."""
     blank_ns = np.concatenate([poses_ns[:0], *rows_ns])
     if len(poses_ns) and len(blank_ns):
         blank_ns = blank_ns[~bracket(poses_ns, blank_ns).covered(to_ns(settings.max_tf_gap_s))]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,8 +15,9 @@ from nino_pose_verify.geometry.arrays import NEVER_NS, Bools, Floats, Ints, shor
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.rows import Rows
-from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.geometry.tf_tree import Chain, TfTree
 from nino_pose_verify.geometry.timeline import bracket
+from nino_pose_verify.pipeline.slow_edges import slow_ends_ns
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
@@ -115,9 +116,18 @@ class ModelChain:
 
     def complete_until_ns(self, joints: JointHistory) -> int:
         """Return the newest stamp that each joint and the anchor have reached."""
-        chain = self._tree and self._tree.chain(self._settings.compared_frame, self.anchor)
+        chain = self._to_anchor
         anchor_ns = self._tree.complete_until_ns(chain) if self._tree and chain else NEVER_NS
         return min([anchor_ns, *joints.newest_ns(self.chain.joint_names)])
+
+    def slow_ends_ns(self) -> Iterator[int]:
+        """Yield how far each slow edge of tf above the anchor has come."""
+        if self._tree and (chain := self._to_anchor):
+            yield from slow_ends_ns(self._tree, chain.children, to_ns(self._settings.max_tf_gap_s))
+
+    @property
+    def _to_anchor(self) -> Chain | None:
+        return self._tree.chain(self._settings.compared_frame, self.anchor) if self._tree else None
 
     def anchor_at(self, stamps_ns: Ints) -> Floats | None:
         """Return X_WA as (n, 7) values, NaN where it is unknown, or None if it is the identity."""

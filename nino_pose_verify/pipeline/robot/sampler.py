@@ -1,5 +1,6 @@
 """From a tf tree to the gripper's pose at each stamp of its own edge."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import replaced
 from nino_pose_verify.pipeline.patience import REWIND_NS, Patience
 from nino_pose_verify.pipeline.robot.reference_choice import ReferenceChoice
+from nino_pose_verify.pipeline.slow_edges import clock_edge, sample_stamps, slow_ends_ns
 from nino_pose_verify.settings import Settings
 
 #: The frame under which poses from a topic, or from joint feedback, enter the tree.
@@ -60,7 +62,7 @@ def reported_transforms(stream: PoseStream, settings: Settings) -> list[Transfor
 
 
 class Sampler:
-    """Looks the gripper up at each stamp of the moving edge nearest to it.
+    """Looks the gripper up at each stamp of the moving edge nearest to it: see `sample_stamps`.
 
     The caller fills the tree and calls `advance`. Failures are counted once a period.
     """
@@ -92,8 +94,8 @@ class Sampler:
 
     @property
     def clock(self) -> str:
-        """The moving edge nearest the gripper, or nothing."""
-        return next(iter(self._tree.moving(self.path or self._tree.lineage(self.source))), "")
+        """The moving edge nearest the gripper, past any repeated constant, or nothing."""
+        return clock_edge(self._tree, self._edges, self._max_gap_ns)
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -108,6 +110,14 @@ class Sampler:
     def has_just_restarted(self) -> bool:
         """Whether time has run backwards, and nothing has been looked up since."""
         return self.decided_ns is None and self._restarted_ns > -NEVER_NS
+
+    @property
+    def _edges(self) -> Sequence[str]:
+        return self.path or self._tree.lineage(self.source)
+
+    def stamps_within(self, span_ns: tuple[int, int]) -> Ints:
+        """Return the stamps to look up, after a span's start and up to its end."""
+        return sample_stamps(self._tree, self._edges, span_ns, self._max_gap_ns)
 
     def advance(self, patience: Patience, now_ns: int | None = None) -> SampleBatch:
         """Return the new poses. ``now_ns`` is the clock of an all-static chain, which has none."""
@@ -159,8 +169,9 @@ class Sampler:
             gaze = self._tree.chain(preferred, self._settings.gaze_frame) or chain
             complete_ns = min(map(self._tree.complete_until_ns, (chain, gaze)))
         first_ns = -NEVER_NS if self.decided_ns is None else self.decided_ns
-        span_ns = first_ns, patience.ready_ns(edge.newest_ns, complete_ns)
-        return edge.stamps_ns[slice(*np.searchsorted(edge.stamps_ns, span_ns, side="right"))]
+        slow_ns = slow_ends_ns(self._tree, self._edges, self._max_gap_ns)
+        ready_ns = patience.ready_ns(edge.newest_ns, complete_ns, slow_ns)
+        return self.stamps_within((first_ns, ready_ns))
 
     def _look_up(self, stamps_ns: Ints, events: list[Event]) -> SampleBatch:
         if not len(stamps_ns):

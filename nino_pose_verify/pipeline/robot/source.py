@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, to_ns
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_edge import Edge
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -29,6 +29,8 @@ from nino_pose_verify.settings import Settings
 _REPORTED = "the reported poses"
 #: Streams that are this far apart are on different clocks.
 _APART_NS = 60 * NS_PER_S
+#: Missed poses are counted this far back into a gap: half of what a live system keeps of tf.
+_COUNTED_NS = 30 * NS_PER_S
 
 #: Is given each batch of new poses, and those of them that go into poses.csv.
 Record = Callable[[SampleBatch, SampleBatch], None]
@@ -71,6 +73,7 @@ class RobotSource:
         self._non_unit: Counter[str] = Counter()
         self.table_ns: list[list[Ints]] = [[]]
         """For each pass, the stamps of a table's rows, blank ones too."""
+        self._missed = 0
         self._others_ns: list[Ints] = []
         self._earlier_edge: Edge | None = None
         self.use(settings)
@@ -92,9 +95,10 @@ class RobotSource:
 
     @property
     def unusable_rows(self) -> int:
-        """How many samples a table's blank rows cost."""
+        """How many samples are lost to a table's blank rows, or to gaps in a chain."""
         passes = zip(self.table_ns, self.passes, strict=False)
-        return sum(count_unusable(rows, log.rows.stamps_ns, self.settings) for rows, log in passes)
+        blank = (count_unusable(rows, log.rows.stamps_ns, self.settings) for rows, log in passes)
+        return self._missed + sum(blank)
 
     @property
     def longest_own_edge(self) -> Edge | None:
@@ -145,7 +149,7 @@ class RobotSource:
 
     def reset(self) -> None:
         """Drop the poses so far."""
-        self.passes, self._non_unit = [RowLog(NO_SAMPLES)], Counter()
+        self.passes, self._non_unit, self._missed = [RowLog(NO_SAMPLES)], Counter(), 0
         self.links = TfLinks(self.tree)
 
     def keep_last(self, span_ns: int) -> None:
@@ -209,6 +213,8 @@ class RobotSource:
             self._others_ns += [each.stamps_ns for each in (*moving, *chunk.streams)]
         if (decided_ns := self.sampler.decided_ns) is not None:
             needed_ns = int(self._waiting.rows.stamps_ns.min(initial=decided_ns))
+            for last_ns in self.passes[-1].rows.stamps_ns[-1:].tolist():
+                needed_ns = max(last_ns, needed_ns - _COUNTED_NS)
             # The gripper's own edge is held against mocap at the end, in case it is a copy.
             edges = [edge for child, edge in self.tree.edges.items() if child != self.sampler.clock]
             for log in (*self.feedback.logs, *(edge.log for edge in edges)):
@@ -216,7 +222,9 @@ class RobotSource:
 
     def _sample(self, chunk: Recording, patience: Patience, now_ns: int | None) -> None:
         """Add the streams that the robot's pose rests on, a pass at a time, and sample them."""
-        streams: dict[Any, Any] = self.edges.select(chunk.transforms)
+        joined = self.tree.chain(self.settings.compared_frame, self.sampler.source)
+        in_fallback = bool(self.sampler.path) and not joined
+        streams: dict[Any, Any] = self.edges.select(chunk.transforms, awaits_link=in_fallback)
         named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
         streams |= {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
         for number, parts in enumerate(self._rewinds.split(streams, patience)):
@@ -278,6 +286,8 @@ class RobotSource:
 
     def _release(self, patience: Patience, now_ns: int | None = None) -> None:
         """Sample what can be decided, and add to the pass the samples whose joints have come."""
+        if patience.final:
+            self._hold_constants()
         if not self.given:
             if not self.on_tf and (calculated := self.feedback.as_reported(patience)):
                 self.tree.add(*reported_transforms(calculated, self.settings))
@@ -294,7 +304,30 @@ class RobotSource:
             if not self._record:
                 ready = self.feedback.with_joints(ready)
                 self.links.add(ready.stamps_ns, self.settings, len(self.passes) - 1)
+            if self.recording.kind == "bag":
+                self._count_missed(np.append(log.rows.stamps_ns[-1:], ready.stamps_ns))
             log.append(ready)
+
+    def _hold_constants(self) -> None:
+        """Let repeated constants hold until the stream that sets the stamps ends."""
+        ends_ns = [] if self.on_tf else self.feedback.stamps_ns[-1:].tolist()
+        if clock := self.sampler.clock:
+            ends_ns.append(self.tree.edges[clock].newest_ns)
+        if ends_ns:
+            self.tree.hold_constants_until(max(ends_ns), to_ns(self.settings.max_tf_gap_s))
+
+    def _count_missed(self, poses_ns: Ints) -> None:
+        """Count the stamps between these poses at which a part of the chain was unknown."""
+        gaps = np.flatnonzero(np.diff(poses_ns) > to_ns(self.settings.max_tf_gap_s))
+        if not len(gaps):
+            return
+        if self.on_tf:
+            due_ns = self.sampler.stamps_within((int(poses_ns[gaps[0]]), int(poses_ns[-1])))
+        else:
+            due_ns = self.feedback.stamps_ns
+            due_ns = due_ns[(due_ns > poses_ns[0]) & (due_ns <= poses_ns[-1])]
+        due_ns = due_ns[poses_ns[np.searchsorted(poses_ns, due_ns)] - due_ns <= _COUNTED_NS]
+        self._missed += count_unusable([due_ns], poses_ns, self.settings)
 
     def _deliver(self, poses: SampleBatch) -> None:
         if any(event.name == TIME_RESET for event in poses.events):
