@@ -39,6 +39,8 @@ class RunInfo:
     """Where on the gripper the poses are taken: the tool centre, or a lone marker."""
     is_posture_table: bool = False
     """Whether the rows are the postures of a table."""
+    posture_commands: Floats | None = field(default=None, compare=False)
+    """For each row of a posture table, its commanded joints and poses as the table gives them."""
     joint_names: tuple[str, ...] = ()
     sliding_joints: tuple[str, ...] = ()
     """Those of the joints whose positions are in metres."""
