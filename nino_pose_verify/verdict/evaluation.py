@@ -42,7 +42,7 @@ def evaluate(
     counts = count_samples(samples, to_judge)
     position = samples.judge(rows.position_error_m, samples.position)
     orientation = samples.judge(rows.orientation_error_rad, samples.orientation)
-    targets = find_targets(holds, settings, rows.run_info.position_only)
+    targets = find_targets(holds, settings, rows.run_info)
     checks = run_checks(
         samples, position, orientation, targets, frames_fitted_here=fitted == "everything"
     )

@@ -2,19 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import RunInfo
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS
 from nino_pose_verify.data.results import Hold, Target, TargetDistance
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.holds import settling_radius
+from nino_pose_verify.verdict.visits import group_visits
 
-#: Holds whose reported poses are within this many settling radii are visits to one target.
+#: Without a label or a command, holds within this many settling radii are visits to one target.
 _TARGET_RADII = 2
+#: Commands are the same if they are to a tenth of a millimetre or of a milliradian.
+_COMMAND_DECIMALS = 4
 #: With more targets than this, distances are given from each to the next only.
 _ALL_PAIRS_UP_TO = 6
 
@@ -26,26 +31,26 @@ def repeatability_m(points_m: Floats) -> float:
 
 
 def find_targets(
-    holds: Sequence[Hold], settings: Settings, position_only: bool
+    holds: Sequence[Hold], settings: Settings, run_info: RunInfo
 ) -> tuple[Target, ...]:
-    """Group the holds that mocap saw by their reported pose, in order of first visit."""
+    """Group the holds that mocap saw as `group_visits` does, in order of first visit."""
     seen = np.array([i for i, hold in enumerate(holds) if hold.measured], dtype=np.int64)
     reported = Pose.concatenate([hold.reported for hold in holds if hold.measured])
     measured = Pose.concatenate([hold.measured for hold in holds if hold.measured])
     radius_m, radius_rad = (_TARGET_RADII * radius for radius in settling_radius(settings))
-    p, q = reported.position_m, reported.quaternion_xyzw
-    targets: list[Target] = []
-    left = np.arange(len(seen))
-    while len(left):
-        near = norm(p[left] - p[left[0]]) <= radius_m
-        near &= np.abs(q[left] @ q[left[0]]) >= math.cos(radius_rad / 2)
-        visits, left = left[near], left[~near]
-        if len(visits) > 1:
-            name, indices = f"T{len(targets) + 1}", tuple(seen[visits].tolist())
-            targets.append(
-                _target(name, indices, reported[visits], measured[visits], position_only)
-            )
-    return tuple(targets)
+    labels, commands = [holds[i].label for i in seen], [_command(holds[i], run_info) for i in seen]
+    return tuple(
+        _target(name, tuple(seen[i].tolist()), reported[i], measured[i], run_info.position_only)
+        for name, i in group_visits(reported, labels, commands, (radius_m, radius_rad))
+    )
+
+
+def _command(hold: Hold, run_info: RunInfo) -> tuple[tuple[int, float], ...]:
+    """Return the known values of a hold's command, each with its column."""
+    values: Iterable[float] = hold.commanded_joints.values()
+    if run_info.posture_commands is not None:
+        values = run_info.posture_commands[hold.stamp_ns // POSTURE_SPACING_NS].tolist()
+    return tuple((i, round(v, _COMMAND_DECIMALS)) for i, v in enumerate(values) if math.isfinite(v))
 
 
 def target_distances(targets: Sequence[Target]) -> tuple[TargetDistance, ...]:
