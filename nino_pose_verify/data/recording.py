@@ -29,6 +29,7 @@ NO_BODY = "<no body>"
 MAX_JOINTS = 1000
 
 Names = NDArray[np.object_]
+Role = Literal["measured", "commanded", "calculated"]
 
 
 def absolute(topic: str) -> str:
@@ -53,6 +54,8 @@ class PoseStream(Rows):
     """Each pose's ``frame_id``, if the source has one."""
     euler: EulerAngles | None = None
     """The angles that ``quaternion`` was made from, if a table gave any."""
+    role: Role = "measured"
+    """Where the poses come from, as far as the body's name in a table says."""
 
     @property
     def name(self) -> str:
@@ -148,6 +151,10 @@ class Recording:
     topics: dict[str, Topic] = field(default_factory=dict)
     labels: tuple[str, ...] = ()
     """The name of each row of a posture table, if it has a column for that."""
+    joint_headings: tuple[tuple[str, str], ...] = ()
+    """Each of a table's columns that is of use only to a model with some joint, and that joint."""
+    applied: frozenset[str] = frozenset()
+    """The settings that it took to read the file."""
     notes: tuple[str, ...] = ()
     """What users should know about how the file was read, a sentence each."""
     incomplete: bool = False

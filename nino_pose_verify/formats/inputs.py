@@ -69,4 +69,6 @@ def with_model(recording: Recording, settings: Settings) -> Recording:
             model = parse_urdf(text)
         except InputError as error:
             notes.append(f"/robot_description is not used: {error}")
-    return replace(recording, model=model, notes=(*recording.notes, *notes))
+    # Only a DH table gives a model a tip.
+    applied = recording.applied | {"dh_convention"} if model and model.tip else recording.applied
+    return replace(recording, model=model, applied=applied, notes=(*recording.notes, *notes))

@@ -55,6 +55,11 @@ def unused_model(robot: RobotSource) -> str:
 def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
     """Say which body was taken for the gripper's, unless the settings name it."""
     marker = mocap.chosen[0]
+    if marker.role != "measured":
+        return (
+            f"{marker.body!r} is taken for mocap, though by its name it is {marker.role}. "
+            "Unless it was measured, this does not test the real robot."
+        )
     chosen_topic = marker.topic and not settings.mocap_topic
     chosen_body = marker.body and not (settings.mocap_body or settings.mocap_frame)
     said = f"Mocap is taken from {describe(marker, settings)}, the only candidate."

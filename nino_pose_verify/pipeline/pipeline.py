@@ -7,13 +7,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
+
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Floats
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline import marks, notes, refusals
+from nino_pose_verify.pipeline.idle_settings import TIMING_SETTINGS, idle_note
+from nino_pose_verify.pipeline.leftovers import NO_LEFTOVERS, find_leftovers
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
 from nino_pose_verify.pipeline.robot.choice import with_reported
@@ -53,6 +57,10 @@ class Pipeline:
         self.mocap = MocapSource(settings, live=live, tree=new_tree())
         self.refusal = ""
         """Why a live pipeline takes no more mocap, if it has turned out to be the robot's own."""
+        self.leftovers = NO_LEFTOVERS
+        """What a file holds beside what is compared, once it has been read."""
+        self._given_settings = settings
+        self._applied: set[str] = set()
         self._read_notes: dict[str, None] = {}
         self._incomplete = self._finished = False
         self._pairing: Pairing | None = None
@@ -90,15 +98,15 @@ class Pipeline:
                 refusals.refuse_lone_rewind(self.robot, self.mocap)
         self._refuse_copy()
         if not self._live:
-            self.robot.forget_tf()
+            with self._guard("mocap"):
+                self.leftovers = find_leftovers(self.robot, self.mocap, separate=self._separate)
+            self.robot.forget_input()
 
     def add(self, recording: Recording) -> None:
         """Add the next chunk. Static tf and the robot's model should be in the first."""
         self._note(recording)
         if recording.kind == "postures":
-            # Rows are paired by their number, which no rate or offset may disturb.
-            untimed = self.settings.replace(mocap_delay_s=0, mocap_clock_offset_s=0)
-            self.robot.use(untimed.replace(sample_rate_hz=None))
+            self.robot.use(self.settings.replace(**dict.fromkeys(TIMING_SETTINGS)))
         with self._guard("robot"):
             recording = with_reported(recording, self.settings, holds_mocap=not self._separate)
             self.robot.add(recording)
@@ -166,7 +174,14 @@ class Pipeline:
             said += [self.mocap.newcomers(self.settings), self.refusal]
             said += notes.segment_notes(self.segments, self.settings, live=self._live)
             said += marks.notes(self.segments, self.settings)
+        said += [*self.leftovers.notes, self.idle_note(self._given_settings)]
         return tuple(dict.fromkeys(filter(None, said)))
+
+    def idle_note(self, settings: Settings) -> str:
+        """Name those of the settings that have no effect on a file."""
+        if self._live or not self.mocap.chosen:
+            return ""
+        return idle_note(settings, self.robot, self.mocap, self._applied)
 
     @property
     def inputs(self) -> dict[str, str | bool | None]:
@@ -183,11 +198,21 @@ class Pipeline:
     @property
     def labels(self) -> tuple[str, ...]:
         """The name of each sample of a posture table."""
-        table = self.robot.recording
-        if table.kind != "postures":
+        table = self.robot.table
+        if table is None or table.kind != "postures":
             return ()
         rows = self.robot.passes[0].rows.stamps_ns // POSTURE_SPACING_NS
         return tuple(table.labels[row] if table.labels else str(row + 1) for row in rows)
+
+    @property
+    def _posture_commands(self) -> Floats | None:
+        table = self.robot.table
+        if table is None or table.kind != "postures":
+            return None
+        poses = [s for s in (*table.streams, table.reported) if s and s.role == "commanded"]
+        parts = [part for s in poses for part in (s.position, s.quaternion) if part is not None]
+        parts += [table.joint_commands.positions] if table.joint_commands else []
+        return np.hstack(parts) if parts else None
 
     @property
     def _silence(self) -> Literal["all", "gaps", "none"]:
@@ -220,6 +245,7 @@ class Pipeline:
     def _note(self, chunk: Recording) -> None:
         self._read_notes |= dict.fromkeys(chunk.notes)
         self._incomplete |= chunk.incomplete
+        self._applied |= chunk.applied
 
     def _refuse_copy(self) -> None:
         if self._separate or self.mocap.on_tf or self.refusal:
@@ -249,7 +275,8 @@ class Pipeline:
         return replace(
             run_info,
             calculated_stands_in=robot.stands_in,
-            unusable_rows=robot.unusable_rows,
+            posture_commands=self._posture_commands,
+            unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
             trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),
         ).with_robot_quaternions(
             sum(len(log) + log.dropped for log in robot.passes), robot.non_unit_quaternions

@@ -23,11 +23,14 @@ def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
     recording = robot.recording
     if separate.reported is not None and not separate.streams:
         separate = replace(separate, streams=[separate.reported], reported=None)
+    elif separate.reported is not None:
+        streams = [*separate.streams, replace(separate.reported, role="calculated")]
+        separate = replace(separate, streams=streams, reported=None)
     if (separate.kind == "postures") != (recording.kind == "postures"):
         timeless = separate if separate.kind == "postures" else recording
         raise InputError(
-            f"{timeless.path} has no time column, so its rows cannot be paired with timed poses. "
-            "Add one, or put joints and measurements in one posture table."
+            f"{timeless.path} has no time column that tells its rows apart, so they cannot be "
+            "paired with timed poses. Add one, or put joints and measurements in one posture table."
         )
     if recording.kind == "postures":
         rows = sum(map(len, robot.table_ns[0]))

@@ -89,7 +89,19 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
     wanted = settings.mocap_body
     if not wanted and settings.made_for.get("mocap_body") in {s.body for s in streams}:
         wanted = settings.made_for["mocap_body"]
+    if not wanted:
+        streams = _measured(streams, where)
     return pick_body(streams, wanted, "mocap_body", where), base
+
+
+def _measured(streams: list[PoseStream], where: str) -> list[PoseStream]:
+    if measured := [stream for stream in streams if stream.role == "measured"]:
+        return measured
+    raise InputError(
+        f"{where} holds no measured poses: by the name, {listing(s.body for s in streams)} is "
+        "calculated or commanded. Add columns such as measured_x, or give the mocap file with "
+        "--mocap. If it was measured after all, set mocap_body to it."
+    )
 
 
 def only_topic(recording: Recording, with_poses: Container[str], settings: Settings) -> str:

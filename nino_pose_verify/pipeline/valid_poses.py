@@ -7,6 +7,7 @@ import numpy as np
 from nino_pose_verify.data.recording import NO_BODY, POSTURE_SPACING_NS, PoseStream, Recording
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.pipeline.leftovers import unused_note
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
 from nino_pose_verify.pipeline.patience import Patience
@@ -20,7 +21,7 @@ _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_invert
 def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, list[str]]:
     """Return the body that ``mocap_body`` names, or the only one, and notes on what was done."""
     stream, is_robot = _pick(recording, settings)
-    notes: list[str] = []
+    notes = list(filter(None, [unused_note(recording, [stream])]))
     total = len(stream)
     if is_robot:
         stream = _in_one_frame(stream, settings, recording.path, notes)
@@ -65,7 +66,8 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
 
 def _pick(recording: Recording, settings: Settings) -> tuple[PoseStream, bool]:
     """Return the chosen stream, and whether it is the robot's own."""
-    streams = [stream for stream in recording.streams if stream.body != NO_BODY]
+    # Any body may be converted, measured or not.
+    streams = [replace(s, role="measured") for s in recording.streams if s.body != NO_BODY]
     streams += [] if recording.reported is None else [recording.reported]
     recording = replace(recording, streams=streams)
     alone = settings.replace(mocap_base_body="", mocap_base_topic="")

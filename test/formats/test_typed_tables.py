@@ -74,7 +74,7 @@ def test_units_in_cells_are_sent_to_the_header(tmp_path, row):
 )
 def test_a_unit_outside_the_header_gets_a_note(tmp_path, text):
     assert "name their columns x_mm" in read(tmp_path, text).notes[0]
-    assert read(tmp_path, text, mocap_units="mm").notes == ()
+    assert "x_mm" not in " ".join(read(tmp_path, text, mocap_units="mm").notes)
 
 
 TWO_CLOCKS = "{},robot_x,robot_y,robot_z,{},x1,y1,z1\n0,1,2,3,0.03,1,2,3\n0.1,1,2,4,0.12,1,2,4\n"

@@ -96,7 +96,7 @@ def test_unset_stamps_are_no_rewind(rows):
 
     for recording in (bag([unset(ROBOT)], SEEN), bag([ROBOT], unset(SEEN))):
         result = judge(recording)
-        assert (result.verdict, len(result.notes)) == ("pass", 1)
+        assert (result.verdict, "backwards" in " ".join(result.notes)) == ("pass", False)
         assert 996 <= result.samples.total <= 1000
 
 

@@ -1,15 +1,18 @@
 """The data rows below a table's header, converted a column at a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream, Recording
+from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.cells import (
+    COMMENT_MARKS,
     MAX_MAGNITUDE,
     Row,
     Sheet,
@@ -108,10 +111,24 @@ class Block:
         joined = {i: Decimals.concatenate(parts) for i, parts in exact.items()}
         return Columns(self.sheet, self.line_numbers, values, cells, joined)
 
+    def note_unread(self, headings: Sequence[str], used: Collection[int]) -> None:
+        """Name the columns that are not ``used``, and count those that hold something unnamed."""
+        unread = sorted(set(range(len(headings))) - set(used))
+        named = dict.fromkeys(shortened(headings[i]) for i in unread if headings[i])
+        sample = [] if all(headings[i] for i in unread) else self.sample()
+        bare = [i for i in unread if not headings[i] and any(row[i] for row in sample)]
+        parts = [listing(named, most=40)] * bool(named)
+        if bare:
+            parts.append(f"{len(bare)} without a name, from column {bare[0] + 1}")
+        if parts:
+            name = Path(self.sheet.path).name
+            self.sheet.notes.append(f"Columns of {name} that are not read: {'; '.join(parts)}.")
+
     def recording(self, streams: list[PoseStream], kind: _Kind = "table", **more: Any) -> Recording:
         """Return what was read from these lines, with the sheet's notes."""
         path, notes = self.sheet.path, tuple(dict.fromkeys(self.sheet.notes))
-        return Recording(path, kind, (), streams, notes=notes, incomplete=self.incomplete, **more)
+        more |= {"applied": frozenset(self.sheet.applied), "incomplete": self.incomplete}
+        return Recording(path, kind, (), streams, notes=notes, **more)
 
     def _split(
         self, line_numbers: list[int], columns: list[int], least: int, width: int
@@ -179,15 +196,8 @@ def find_block(
     left_out = [after + 1 + i for i in left_out]
     while numbers and not ends_with_newline and _is_remark(sheet.row(numbers[-1])):
         left_out.append(numbers.pop())
-    for line in left_out[:_MOST_NOTES]:
-        start = shortened(sheet.row(line)[0])
-        sheet.notes.append(f"Line {line} ({start!r}) is no measurement, and is left out.")
-    comments = (sheet.row(after + 1 + i) for i in unusual if lines[i].startswith("#"))
-    if hidden := [row.line for row in comments if sum(map(is_number, row.cells)) >= 3]:
-        sheet.notes.append(
-            f"Rows that begin with # are comments, and are left out: {len(hidden)} of them, "
-            f"from line {hidden[0]}."
-        )
+    skipped = {after + 1 + i for i in unusual if not is_data[i] and lines[i] != header}
+    _note_left_out(sheet, left_out, sorted(skipped - {*left_out}), numbers)
     unended = bool(numbers) and numbers[-1] == len(sheet.lines)
     incomplete = unended and (ends_with_newline or _is_cut_short(sheet, numbers))
     if incomplete:
@@ -195,6 +205,29 @@ def find_block(
             f"The file ends in the middle of line {numbers.pop()}, which is left out."
         )
     return Block(sheet, numbers, incomplete)
+
+
+def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: list[int]) -> None:
+    """Name the lines that are remarks, and count the rows among the other ``skipped`` lines."""
+    for line in remarks[:_MOST_NOTES]:
+        start = shortened(sheet.row(line)[0])
+        sheet.notes.append(f"Line {line} ({start!r}) is no measurement, and is left out.")
+    hidden, blank = [], []
+    for line in skipped:
+        text = sheet.lines[line - 1]
+        if text.lstrip(' \t"').startswith(COMMENT_MARKS):
+            hidden += [line] * (sum(map(is_number, sheet.row(line).cells)) >= 3)
+        elif sheet.delimiter in text.strip(" ") and data and data[0] < line < data[-1]:
+            blank.append(line)
+    for rows, lines in (
+        ("More rows are no measurements", remarks[_MOST_NOTES:]),
+        ("Rows that begin with #, % or // are comments", hidden),
+        ("Rows among the data are blank", blank),
+    ):
+        if lines:
+            sheet.notes.append(
+                f"{rows}, and are left out: {len(lines)} of them, from line {min(lines)}."
+            )
 
 
 def _summaries(lines: list[str], candidates: list[int]) -> list[int]:

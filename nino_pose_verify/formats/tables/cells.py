@@ -17,7 +17,7 @@ MAX_MAGNITUDE = 1e30
 #: A table's header, and the rows that show its delimiter, lie within this many lines with text.
 HEAD_LINES = 200
 
-_COMMENT_MARKS = ("#", "%", "//")
+COMMENT_MARKS = ("#", "%", "//")
 _DELIMITERS = "\t;,| "
 _PADDING = _DELIMITERS + '"\xa0'
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\u2013", "\u2014"}
@@ -54,6 +54,8 @@ class Sheet:
     decimal_mark: str
     notes: list[str] = field(default_factory=list)
     """What users should know about how it is read, a sentence each. Its readers add to this."""
+    applied: set[str] = field(default_factory=set)
+    """The settings that its readers have gone by."""
 
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Yield the rows below line ``after``, without comments and empty rows."""
@@ -70,7 +72,7 @@ class Sheet:
         return [
             (line, text.lstrip(_PADDING).lstrip("#%/ ").rstrip(_PADDING))
             for line, text in enumerate(self.lines[:HEAD_LINES], 1)
-            if text.lstrip(_PADDING).startswith(_COMMENT_MARKS)
+            if text.lstrip(_PADDING).startswith(COMMENT_MARKS)
         ]
 
     def row(self, line: int) -> Row:
@@ -128,7 +130,7 @@ def read_sheet(path: str | Path) -> Sheet:
 def holds_cells(line: str) -> bool:
     """Return whether a line is more than a comment, empty cells or a rule of dashes."""
     text = line.lstrip(_PADDING)
-    if text.startswith(_COMMENT_MARKS):
+    if text.startswith(COMMENT_MARKS):
         return bool(_SPREADSHEET_ERROR.match(text)) or line.startswith((",", ";"))
     return bool(text.lstrip(_PADDING + "-=_:"))
 

@@ -61,6 +61,23 @@ def named_pose(
     return pose_stream(stamps_ns, body, columns.stack(axes), units, orientation)
 
 
+def pose_columns(layout: Layout, body: str) -> list[int]:
+    """Return the columns that `named_pose` makes a body's poses of."""
+    parts = layout.bodies[body]
+    angles = ORIENTATIONS.get(_orientation_kind(parts) or "", ())
+    return [parts[name] for name in (*"xyz", *angles)]
+
+
+def joint_headings(headers: Sequence[str], *, with_commands: bool) -> tuple[tuple[str, str], ...]:
+    """Return each header with the name of the joint whose feedback or command it holds."""
+    matches = ((header, _COMMANDED.match(header)) for header in headers)
+    return tuple(
+        (header, _name_and_unit(header[command.end() :] if command else header)[0])
+        for header, command in matches
+        if with_commands or not command
+    )
+
+
 def read_joints(
     columns: Columns, headers: Sequence[str], indices: Sequence[int], stamps_ns: Ints
 ) -> tuple[JointStream | None, JointStream | None]:
@@ -77,9 +94,7 @@ def _joints(
         return None
     joints: dict[str, str | None] = {}
     for _, header in headers:
-        name, unit = split_unit(header)
-        if unit not in (*ANGLE_UNITS, *METRES):
-            name, unit = header, None
+        name, unit = _name_and_unit(header)
         if name in joints:
             raise columns.sheet.error(f"two columns are named {name!r}. Rename or delete one.")
         joints[name] = unit
@@ -91,10 +106,19 @@ def _joints(
     return JointStream(stamps_ns, tuple(joints), positions, units)
 
 
+def _name_and_unit(header: str) -> tuple[str, str | None]:
+    name, unit = split_unit(header)
+    return (name, unit) if unit in (*ANGLE_UNITS, *METRES) else (header, None)
+
+
+def _orientation_kind(parts: dict[str, int]) -> str | None:
+    return next((kind for kind, names in ORIENTATIONS.items() if parts.keys() >= {*names}), None)
+
+
 def _orientation(
     columns: Columns, layout: Layout, parts: dict[str, int], settings: Settings
 ) -> Floats | EulerAngles | None:
-    kind = next((kind for kind, names in ORIENTATIONS.items() if parts.keys() >= {*names}), None)
+    kind = _orientation_kind(parts)
     if kind is None:
         given = listing(layout.names[i] for part, i in parts.items() if part not in ("x", "y", "z"))
         if parts.keys() & {"qx", "qy", "qz"}:
@@ -117,12 +141,14 @@ def _orientation(
         return matrix_quaternions(columns, values.reshape(-1, 3, 3))
     stated = _one_unit(columns, layout, indices, ANGLE_UNITS)
     units = settings.angle_units or stated or _evident_unit(columns, values, given)
+    columns.sheet.applied.add("angle_units")
     if stated and units != stated:
         columns.sheet.notes.append(
             f"{given} are read in {units}, as angle_units says, and not in {stated}."
         )
     if kind == "rotation_vector":
         return quaternion.from_rotation_vector(values * RADIANS[units])
+    columns.sheet.applied.add("euler_order")
     if not settings.euler_order:
         if kind != "roll_pitch_yaw":
             raise columns.sheet.error(

@@ -75,6 +75,7 @@ def _unit(columns: Columns, values: Floats, setting: str | None) -> str:
             return unit
     # One setting serves both tables of a run, so it is not forced on one that it cannot fit.
     if setting and (step >= 1 or step * 10.0 ** (NS_EXPONENT[setting] - 9) >= _SHORTEST_STEP_S):
+        columns.sheet.applied.add("time_units")
         return setting
     if step < 1 and not setting:
         return "s"

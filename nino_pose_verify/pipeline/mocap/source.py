@@ -46,9 +46,15 @@ class MocapSource:
         """Every body that has been seen, live only with the frames that are new."""
         return [stream for stream in self._offered.streams if stream.body != NO_BODY]
 
+    def frames_of(self, body: PoseStream) -> PoseStream:
+        """Return the frames of one of the bodies on offer, as they came."""
+        return self._offered.rows_of(body)
+
     def add(self, chunk: Recording, settings: Settings) -> None:
         """Add the next chunk."""
-        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics)
+        self.recording = Recording(
+            chunk.path, chunk.kind, topics=chunk.topics, joint_headings=chunk.joint_headings
+        )
         if settings.mocap_frame and chunk.kind == "bag":
             self.on_tf = self.on_tf or MocapOnTf(settings, self._patience, self._tree)
             self._offered.add(self.on_tf.add(chunk.transforms))
@@ -69,7 +75,7 @@ class MocapSource:
         if not (self.chosen or self._choose(settings, final=final)):
             return
         streams = {
-            (index, body.name or self.recording.path): self._offered.rows_of(body)
+            (index, body.name or self.recording.path): self.frames_of(body)
             for index, body in enumerate(self.chosen)
         }
         for log in self._offered if patience.live else ():

@@ -16,16 +16,21 @@ class PoseTopic:
         self._settings, self._topic = settings, absolute(settings.pose_topic)
         self._bodies: dict[str, PoseStream] = {}
 
+    @property
+    def chosen(self) -> list[PoseStream]:
+        """The robot's body without its poses, once one has come and is sure."""
+        try:
+            return [self._pick()] if self._bodies else []
+        except InputError:  # The body may yet turn up.
+            return []
+
     def poses(self, streams: Sequence[PoseStream]) -> PoseStream | None:
         """Return the robot's poses among a chunk's streams, if it has any."""
         offered = {s.body: s for s in streams if s.topic == self._topic and s.body != NO_BODY}
         for body, stream in offered.items():
             if body not in self._bodies or stream.quaternion is not None:
                 self._bodies[body] = stream[:0]
-        try:
-            own = offered.get(self._pick().body)
-        except InputError:  # The body may yet turn up.
-            return None
+        own = next((offered.get(body.body) for body in self.chosen), None)
         return own if own and own.quaternion is not None else None
 
     def check(self, recording: Recording | None = None) -> None:
@@ -58,9 +63,12 @@ def with_recorded_gripper(recording: Recording, settings: Settings) -> Settings:
 
 def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool) -> Recording:
     """Move the robot's body of a table out of its streams, into ``reported``."""
-    if recording.kind == "bag" or recording.reported is not None:
-        return recording
     streams, wanted = list(recording.streams), settings.pose_body
+    if recording.kind == "bag" or (recording.reported is not None and not wanted):
+        return recording
+    if recording.reported is not None:
+        streams.append(replace(recording.reported, role="calculated"))
+    offered = streams
     if not wanted and recording.model is not None and recording.joints is not None:
         return recording
     if holds_mocap and not wanted:
@@ -69,5 +77,5 @@ def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool
         if not settings.mocap_body or len(streams) != 1:
             return recording
     reported = pick_body(streams, wanted, "pose_body", recording.path)
-    others = [stream for stream in recording.streams if stream is not reported]
+    others = [stream for stream in offered if stream is not reported]
     return replace(recording, reported=reported, streams=others)

@@ -55,6 +55,8 @@ class RobotSource:
         self.passes = [RowLog(NO_SAMPLES)]
         self.recording = Recording("", "bag")
         """The latest chunk, without its streams."""
+        self.table: Recording | None = None
+        """The input with its streams, unless it is a bag."""
         self.given = False
         """Whether a table or a sampler gives the poses."""
         self.on_tf = bool(settings.pose_topic)
@@ -108,7 +110,8 @@ class RobotSource:
 
     def add(self, chunk: Recording, now_ns: int | None = None) -> None:
         """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
-        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics, labels=chunk.labels)
+        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics)
+        self.table = None if chunk.kind == "bag" else chunk
         self.given |= chunk.reported is not None
         if self.settings.pose_topic and chunk.kind != "bag" and not self.given:
             self.on_tf = False  # A table has no topics, so its joints stand in.
@@ -142,8 +145,17 @@ class RobotSource:
             self._release(self._patience.until(), stamp_ns)
         self._end_pass()
 
-    def forget_tf(self) -> None:
-        """Free the history of tf, once a file is done with."""
+    def forget_input(self) -> None:
+        """Free the history of tf and the rows of a timed table, once a file is done with."""
+        if self.table and self.table.kind != "postures":
+            reported = self.table.reported
+            self.table = replace(
+                self.table,
+                streams=(),
+                reported=None if reported is None else reported[np.arange(0)],
+                joints=None,
+                joint_commands=None,
+            )
         self.tree.forget_history()
         self._earlier_edge = None
 

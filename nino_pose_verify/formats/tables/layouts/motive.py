@@ -43,7 +43,14 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
         position = columns.stack([parts["position", axis] for axis in "xyz"])
         orientation = _orientation(columns, parts, details.get("rotation type", ""), settings)
         streams.append(pose_stream(stamps_ns, name, position, units, orientation))
+    block.note_unread(_kinds(head[: end + 1], width), {0, 1, *used})
     return block.recording(streams)
+
+
+def _kinds(header: list[Row], width: int) -> list[str]:
+    """Return what each column holds, such as ``Marker`` or ``Mean Marker Error``."""
+    types = next(row for row in header if "rigid body" in map(str.lower, row.cells[2:]))
+    return [header[-2][i] if types[i].lower() == "rigid body" else types[i] for i in range(width)]
 
 
 def _details(rows: list[Row]) -> dict[str, str]:
@@ -100,6 +107,7 @@ def _orientation(
             "Export quaternions, or set --euler-order."
         )
     units = settings.angle_units or "deg"
+    columns.sheet.applied.update(("angle_units", "euler_order"))
     columns.sheet.notes.append(f"Motive's Euler angles are read in {units}, in the order {order}.")
     angles = columns.stack([parts["rotation", axis] for axis in "xyz"])
     return EulerAngles(angles, units, order, by_axis=True)

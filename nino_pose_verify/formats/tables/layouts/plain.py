@@ -17,10 +17,16 @@ from nino_pose_verify.formats.tables.cells import (
     shortened,
 )
 from nino_pose_verify.formats.tables.layouts.headers import REPORTED_BODIES, Layout, parse_header
-from nino_pose_verify.formats.tables.streams import named_pose, read_joints
+from nino_pose_verify.formats.tables.layouts.roles import role_of
+from nino_pose_verify.formats.tables.streams import (
+    joint_headings,
+    named_pose,
+    pose_columns,
+    read_joints,
+)
 from nino_pose_verify.formats.tables.times import check_stamps_differ, is_time_of_day, read_stamps
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, NS_EXPONENT
-from nino_pose_verify.geometry.arrays import Ints, norm
+from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
 from nino_pose_verify.settings import Settings
 
 _ANSWERS = {
@@ -42,21 +48,16 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
         for i in layout.others
         if i not in time and (layout.units[i] in ANGLE_UNITS or _is_numeric(sample, i))
     ]
-    pose_columns = [i for parts in layout.bodies.values() for i in parts.values()]
+    poses = [i for body in layout.bodies for i in pose_columns(layout, body)]
     named = [i for i in (layout.label, layout.body, layout.frame) if i is not None]
     times = sorted({*time, *layout.own_times.values()})
     columns = block.read(
-        len(header.cells), pose_columns + joint_columns, times=times, texts=[*named, *layout.flags]
+        len(header.cells), poses + joint_columns, times=times, texts=[*named, *layout.flags]
     )
     _blank_flagged_rows(columns, layout)
 
-    if time:
-        stamps_ns = _stamps(columns, layout, time, settings)
-    else:
-        stamps_ns = np.arange(len(columns), dtype=np.int64) * POSTURE_SPACING_NS
-        sheet.notes.append(
-            "The table has no time column, so each row is read as one still posture."
-        )
+    has_both_sides = len(layout.bodies) > 1 or bool(joint_columns and settings.robot_model)
+    stamps_ns, timed = _row_stamps(columns, layout, time, has_both_sides, settings)
     own_ns = {b: _stamps(columns, layout, (i,), settings) for b, i in layout.own_times.items()}
     streams = [
         named_pose(columns, layout, body, own_ns.get(body, stamps_ns), settings)
@@ -64,10 +65,14 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
     ]
     if not (settings.mocap_units or settings.pose_units or any(each.units for each in streams)):
         _note_unit_elsewhere(sheet, header, sample)
+    used = {*poses, *joint_columns, *times, *layout.flags}
     if layout.frame is not None and not _is_numeric(sample, layout.frame):
+        used.add(layout.frame)
         frames = np.array([name.strip('"') for name in columns.texts[layout.frame]], dtype=object)
         streams = [replace(stream, frames=frames) for stream in streams]
-    streams = _split_by_row(columns, layout, streams, timed=bool(time))
+    streams, body_column = _split_by_row(columns, layout, streams, timed)
+    label = None if timed else layout.label
+    block.note_unread(header.cells, used | {i for i in (body_column, label) if i is not None})
     for stream in streams:
         check_stamps_differ(columns, stream.stamps_ns)
     reported = [stream for stream in streams if stream.body.lower() in REPORTED_BODIES]
@@ -75,14 +80,40 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
         names = listing(stream.body for stream in reported)
         raise sheet.error(f"{names} each name the robot's reported pose. Rename all but one.")
     joints, commands = read_joints(columns, header.cells, joint_columns, stamps_ns)
+    beside_robot = bool(reported or (joints and settings.robot_model))
     return block.recording(
-        [stream for stream in streams if stream.body.lower() not in REPORTED_BODIES],
-        "table" if time else "postures",
+        [
+            replace(stream, role=role_of(stream.body, beside_robot=beside_robot))
+            for stream in streams
+            if stream.body.lower() not in REPORTED_BODIES
+        ],
+        "table" if timed else "postures",
         reported=reported[0] if reported else None,
         joints=joints,
         joint_commands=commands,
-        labels=() if time or layout.label is None else tuple(columns.texts[layout.label]),
+        joint_headings=joint_headings([header[i] for i in joint_columns], with_commands=timed),
+        labels=() if label is None else tuple(columns.texts[label]),
     )
+
+
+def _row_stamps(
+    columns: Columns,
+    layout: Layout,
+    time: tuple[int, ...],
+    has_both_sides: bool,
+    settings: Settings,
+) -> tuple[Ints, bool]:
+    """Return each row's stamp, and whether that is its time and not its number as a posture."""
+    why = "The table has no time column"
+    if time:
+        stamps_ns = _stamps(columns, layout, time, settings)
+        rows_are_pairs = has_both_sides and not layout.own_times and layout.body is None
+        is_slow = np.ptp(stamps_ns) >= (len(stamps_ns) - 1) * NS_PER_S
+        if not (rows_are_pairs and is_slow and np.any(np.diff(stamps_ns) <= 0)):
+            return stamps_ns, True
+        why = "The rows are seconds apart or more, and some times repeat or run backwards"
+    columns.sheet.notes.append(f"{why}, so each row is read as one still posture.")
+    return np.arange(len(columns), dtype=np.int64) * POSTURE_SPACING_NS, False
 
 
 def _check_header(sheet: Sheet, header: Row, layout: Layout, block: Block) -> None:
@@ -199,28 +230,29 @@ def _stamps(columns: Columns, layout: Layout, time: tuple[int, ...], settings: S
                 "Set --time-units if that means s, ms, us or ns, or else convert them."
             )
         unit = settings.time_units
+        columns.sheet.applied.add("time_units")
     return read_stamps(columns, time[0], unit, settings.time_units)
 
 
 def _split_by_row(
     columns: Columns, layout: Layout, streams: list[PoseStream], timed: bool
-) -> list[PoseStream]:
-    """Return a stream a body for a table in which each row names its body."""
+) -> tuple[list[PoseStream], int | None]:
+    """Return a stream a body, and the column in which each row names its body, if one does."""
     if len(streams) > 1 or (layout.body is None and not timed):
-        return streams
+        return streams, None
     stream, column = streams[0], layout.body
     if column is None and np.sum(np.diff(stream.stamps_ns) == 0) > len(stream) / 3:
         column = layout.label
     if column is None:
-        return streams
+        return streams, None
     rows: dict[str, list[int]] = {}
     for row, name in enumerate(columns.texts[column]):
         rows.setdefault(name.strip('"'), []).append(row)
     if layout.body is None and len(rows) > len(stream) / 2:
-        return streams
+        return streams, None
     if len(rows) > 1 and not timed:
         raise columns.sheet.error(
             f"the rows are of the bodies {listing(rows)}, but a posture table has one row a "
             "posture. Give each body its own columns, such as hand_x, hand_y and hand_z."
         )
-    return [replace(stream[np.array(each)], body=name) for name, each in rows.items()]
+    return [replace(stream[np.array(each)], body=name) for name, each in rows.items()], column

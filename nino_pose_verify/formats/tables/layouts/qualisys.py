@@ -44,6 +44,10 @@ def read_qualisys(sheet: Sheet) -> Recording:
         R[columns.values[start + _RESIDUAL] < 0] = np.nan
         position = columns.stack([start + i for i in _POSITION])
         streams.append(pose_stream(stamps_ns, name, position, "mm", matrix_quaternions(columns, R)))
+    headings = [(header[i] if header else "") for i in range(starts[-1] + _BODY_WIDTH)]
+    for start in starts:
+        headings[start + len(_POSITION) : start + _RESIDUAL] = "Roll", "Pitch", "Yaw"
+    block.note_unread(headings, {*used, *range(2 * timed)})
     return block.recording(streams)
 
 

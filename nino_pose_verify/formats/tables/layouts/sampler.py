@@ -116,6 +116,7 @@ def read_recording(sheet: Sheet) -> Recording:
     frame = [names.index("reference_frame")] if "reference_frame" in names else []
     block = find_block(sheet, header.line, ends_with_newline=True)
     columns = block.read(len(names), numbers, times=[stamp], texts=frame)
+    block.note_unread(header.cells, {stamp, *numbers, *frame})
     stamps_ns = read_stamps(columns, stamp, "ns")
     check_stamps_differ(columns, stamps_ns)
     to_ros, values = CONVENTIONS[details["pose_convention"]].inverse(), columns.stack(numbers)

@@ -6,6 +6,7 @@ import re
 import numpy as np
 
 from nino_pose_verify.data.recording import EulerAngles, Recording
+from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
 from nino_pose_verify.formats.tables.streams import pose_stream
@@ -59,6 +60,8 @@ def read_vicon(sheet: Sheet, settings: Settings) -> Recording:
         position = columns.stack([parts[axis] for axis in "xyz"])
         orientation = _orientation(columns, title.removesuffix(name), parts, units, settings)
         streams.append(pose_stream(stamps_ns, body, position, length_unit, orientation))
+    headings = [f"{title} {axes[i]}".strip() for i, title in enumerate(_titles(names, axes))]
+    block.note_unread(headings, {0, 1, *used})
     return block.recording(streams)
 
 
@@ -74,16 +77,27 @@ def _section(sheet: Sheet) -> tuple[int, int | None]:
         raise sheet.error(
             "this Vicon export has no Objects, Segments or Trajectories. Export it with those."
         )
+    if others := [sheet.row(line)[0] for line in titles if line != starts[0]]:
+        sheet.notes.append(
+            f"Only the section {sheet.row(starts[0])[0]!r} from line {starts[0]} is read, "
+            f"and not {listing(others)}."
+        )
     return starts[0], next((line for line in titles if line > starts[0]), None)
+
+
+def _titles(names: Row, axes: Row) -> list[str]:
+    """Return each column's title, which stands above the first of its columns."""
+    titles = [""]
+    for i in range(len(axes.cells)):
+        titles.append(names[i] or titles[-1])
+    return titles[1:]
 
 
 def _bodies(names: Row, axes: Row) -> dict[str, dict[str, int]]:
     """Return the columns below each title that has a position, which is X or TX and so on."""
     bodies: dict[str, dict[str, int]] = {}
-    title = ""
-    for i in range(2, len(axes.cells)):
-        title, axis = names[i] or title, axes[i].lower()
-        if re.fullmatch(r"[rt]?[xyz]|rw", axis):
+    for i, title in enumerate(_titles(names, axes)):
+        if re.fullmatch(r"[rt]?[xyz]|rw", axis := axes[i].lower()):
             bodies.setdefault(title, {}).setdefault(axis.removeprefix("t"), i)
     return {title: parts for title, parts in bodies.items() if parts.keys() >= {"x", "y", "z"}}
 
@@ -102,5 +116,6 @@ def _orientation(
     if not axes and "euler" not in form.lower():
         return quaternion.from_rotation_vector(values * RADIANS[unit])
     order = settings.euler_order or f"r{axes[0] if axes else 'xyz'}"
+    columns.sheet.applied.add("euler_order")
     columns.sheet.notes.append(f"Vicon's Euler angles are read in the order {order}.")
     return EulerAngles(values, unit, order, by_axis=True)

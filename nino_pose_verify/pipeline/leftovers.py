@@ -1,0 +1,160 @@
+"""The rows, columns and bodies of a file that take no part in the comparison."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from nino_pose_verify.data.recording import NO_BODY, JointStream, PoseStream, Recording
+from nino_pose_verify.data.samples import first_in_periods
+from nino_pose_verify.errors import listing
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.geometry.timeline import rising
+from nino_pose_verify.pipeline.mocap.faults import present
+from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.robot.source import RobotSource
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """How many of one stream's rows are not taken as they stand."""
+
+    blank: int = 0
+    copies: int = 0
+    """Rows with the time and the values of an earlier one."""
+    clashing: int = 0
+    """Rows with the time of an earlier one, and other values."""
+    stray: int = 0
+    unordered: int = 0
+    """Rows that are a little earlier than the one above, and are sorted in."""
+
+    @classmethod
+    def of_poses(cls, stream: PoseStream, *, reported: bool = False) -> "RowCounts":
+        """Count a body's rows. A ``reported`` pose, unlike a marker, may well be at the origin."""
+        given = present(
+            np.abs(stream.position) + 1 if reported else stream.position, stream.quaternion
+        )
+        parts = [each for each in (stream.position, stream.quaternion) if each is not None]
+        return cls._of(stream.stamps_ns, parts, given)
+
+    @classmethod
+    def of_joints(cls, joints: JointStream, names: Collection[str]) -> "RowCounts":
+        """Count the rows of some joints."""
+        q = joints.positions[:, [name in names for name in joints.names]]
+        return cls._of(joints.stamps_ns, [q], np.asarray(np.isfinite(q).all(axis=1)))
+
+    @classmethod
+    def _of(cls, stamps_ns: Ints, values: Sequence[Floats], given: Bools) -> "RowCounts":
+        blank = int(np.sum(~given))
+        if isinstance(rising(stamps_ns), slice) and stamps_ns.all():
+            return cls(blank)
+        numbered = PoseStream(stamps_ns, np.arange(len(stamps_ns), dtype=np.float64), None)
+        kept = copies = clashing = unordered = 0
+        for each in filter(None, Rewinds[str]().split({"": numbered}, Patience(False, 0).until())):
+            rows = each[""].position.astype(np.int64)
+            rows = rows[given[rows]]
+            _, first, which = np.unique(stamps_ns[rows], return_index=True, return_inverse=True)
+            same = np.all([(v[rows] == v[rows[first[which]]]).all(axis=1) for v in values], axis=0)
+            kept += len(rows)
+            copies += int(same.sum()) - len(first)
+            clashing += int(np.sum(~same))
+            unordered += int(np.sum(np.diff(stamps_ns[rows[np.sort(first)]]) < 0))
+        return cls(blank, copies, clashing, len(stamps_ns) - blank - kept, unordered)
+
+    @property
+    def unjudged(self) -> int:
+        """How many rows hold a pose of their own that cannot be given a time."""
+        return self.clashing + self.stray
+
+    def note(self, what: str, path: str) -> str:
+        """Say what became of the rows, or nothing if all are taken as they stand."""
+        counts = {
+            "blank or lost": self.blank,
+            "left out for repeating an earlier row": self.copies,
+            "left out for repeating an earlier row's time with other values": self.clashing,
+            "left out for a time that is zero or far from its neighbours'": self.stray,
+            "out of order and sorted in": self.unordered,
+        }
+        if not (said := [f"{count} {fate}" for fate, count in counts.items() if count]):
+            return ""
+        remedy = " If the times are rounded, save them with all their digits." * bool(self.clashing)
+        return f"Rows of {what} in {Path(path).name}: {'; '.join(said)}.{remedy}"
+
+
+@dataclass(frozen=True)
+class Leftovers:
+    """What the files of one run hold beside what is compared."""
+
+    notes: tuple[str, ...]
+    unjudged_rows: int
+    """Rows of the input that would be samples if their times told them apart."""
+
+
+NO_LEFTOVERS = Leftovers((), 0)
+
+
+def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) -> Leftovers:
+    """Account for the two sides of files that have been read, with mocap ``separate`` or not."""
+    table, joints = robot.table, robot.feedback.joint_names
+    notes, unjudged = [], 0
+    if table:
+        counts = RowCounts()
+        if table.reported is not None:
+            counts = RowCounts.of_poses(table.reported, reported=True)
+        elif table.joints is not None and joints:
+            counts = RowCounts.of_joints(table.joints, joints)
+        notes.append(counts.note("the robot's poses", table.path))
+        unjudged = counts.unjudged
+    for body in mocap.chosen:
+        counts = RowCounts.of_poses(mocap.frames_of(body))
+        if mocap.recording.kind == "bag":  # A driver's lost frames are no fault of the file.
+            counts = replace(counts, blank=0)
+        notes.append(counts.note(repr(body.name) if body.name else "mocap", mocap.recording.path))
+        if table and not separate:
+            unjudged = max(unjudged, counts.unjudged)
+    if table and (separate or mocap.chosen):
+        used = [] if separate else [*mocap.chosen]
+        used += [] if table.reported is None else [table.reported]
+        notes.append(unused_note(table, used, joints))
+    if mocap.chosen and (separate or not table):
+        offered = replace(mocap.recording, streams=mocap.offered)
+        notes.append(
+            unused_note(offered, [*mocap.chosen, *([] if separate else robot.topic.chosen)])
+        )
+    if unjudged and len(stamps_ns := robot.passes[0].rows.stamps_ns):
+        sampled = first_in_periods(stamps_ns, robot.settings.sample_rate_hz, stamps_ns[:0])
+        unjudged = round(unjudged * len(stamps_ns[sampled]) / len(stamps_ns))
+    return Leftovers(tuple(filter(None, notes)), unjudged)
+
+
+def unused_note(
+    recording: Recording, used: Sequence[PoseStream], joints: Collection[str] = ()
+) -> str:
+    """Name the bodies beside those ``used``, and a table's numbers that are none of ``joints``.
+
+    Of a bag, only the topics in use are looked at.
+    """
+    offered = [*recording.streams, *([] if recording.reported is None else [recording.reported])]
+    names = {(stream.topic, stream.body) for stream in used}
+    topics = {"", *(topic for topic, _ in names)}
+    bodies = [
+        stream.body or "x, y, z"
+        for stream in offered
+        if stream.topic in topics
+        and stream.body != NO_BODY
+        and (stream.topic, stream.body) not in names
+    ]
+    columns = [heading for heading, joint in recording.joint_headings if joint not in joints]
+    parts = [f"the poses of {listing(bodies)}"] * bool(bodies)
+    parts += [f"the columns {listing(columns, most=40)}"] * bool(columns)
+    if not parts:
+        return ""
+    said = f"Not used from {Path(recording.path).name}: {'; '.join(parts)}."
+    if len(columns) >= 3 and any(stream.quaternion is None for stream in used):
+        said += (
+            " If they hold an orientation, name them as in docs/files.md, such as hand_roll_deg."
+        )
+    return said
