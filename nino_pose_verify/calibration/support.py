@@ -9,7 +9,7 @@ from nino_pose_verify.estimation.motion import mostly_moving, scatter, spread, s
 from nino_pose_verify.estimation.starting_values import rotation_from_orientations, with_rotation
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.wording import DEG, MM
@@ -32,7 +32,7 @@ def motion_shortfall(robot: PoseTimeline, position_only: bool) -> str:
     if len(robot) < 2:
         return "there are too few reported poses. Record the gripper while it moves and turns."
     poses = robot.poses[mostly_moving(robot, robot.stamps_ns, 5000)]
-    noise_m, noise_rad = (float(np.median(samples)) for samples in scatter(robot.poses))
+    noise_m, noise_rad = _own_noise(robot)
     shortfall = _turn_shortfall(poses, noise_rad)
     if position_only and not shortfall:
         return _path_shortfall(poses.position_m, None, noise_m)
@@ -55,6 +55,14 @@ def fit_shortfall(fit: ErrorModel, terms: Collection[Term], leniency: float = 1.
         p_WB = (X_WG @ fit.X_GB).position_m
         return _path_shortfall(p_WB, X_WG if MOUNT in terms else None, misfit[0], leniency)
     return ""
+
+
+def _own_noise(robot: PoseTimeline) -> tuple[float, float]:
+    """Return the median noise in m and rad. Poses a second apart, as postures are, show none."""
+    if len(robot) < 2 or np.median(np.diff(robot.stamps_ns)) >= NS_PER_S:
+        return 0.0, 0.0
+    noise_m, noise_rad = (float(np.median(samples)) for samples in scatter(robot.poses))
+    return noise_m, noise_rad
 
 
 def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
@@ -87,8 +95,7 @@ def _orientation_noise_rad(fit: ErrorModel) -> float:
         ways = (fit, fit.with_marker(fit.X_MB.inverse()))
         fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in ways)]
         return float(min(each.misfit()[1] for each in fits))
-    robot, is_table = fit.observations.robot, fit.observations.is_posture_table
-    own_rad = 0.0 if is_table else float(np.median(scatter(robot.poses)[1]))
+    own_rad = _own_noise(fit.observations.robot)[1]
     lever_m = max(float(norm(fit.X_GB.position_m)), _LEAST_LEVER_M)
     return own_rad if fit.is_poor() else max(own_rad, float(fit.misfit()[0]) / lever_m)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.calibration import motion_shortfall
+from nino_pose_verify.calibration import fit_calibration, motion_shortfall
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
@@ -13,7 +13,7 @@ from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_he
 from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
 from nino_pose_verify.doctor.settings_lines import settings_lines
 from nino_pose_verify.doctor.starter import Choices, mocap_candidates, open_choices
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.geometry.arrays import blocks, runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.notes import robot_notes
@@ -21,6 +21,9 @@ from nino_pose_verify.pipeline.pairing import bodies_of
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.settings import Settings
+
+#: With more poses than this, a fit would take longer than the rest of the examination.
+_MOST_POSES_FITTED = 5000
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def examine(
     except InputError:
         choices = {}
     sections = {
-        "Settings": list(settings_lines(examiner.settings)),
+        "Settings": [*settings_lines(examiner.settings), *examiner.idle()],
         "Input": examiner.input(),
         "tf": examiner.tf(),
         "Robot": examiner.robot(choices),
@@ -120,12 +123,17 @@ class _Examiner:
             settings, separate_mocap=self._separate, record=lambda *_: None, on_error=note
         )
 
+    def idle(self) -> list[Line]:
+        note = "" if self._live or self._errors else self.pipeline.idle_note(self.settings)
+        return [Line("ok", note)] if note else []
+
     def input(self) -> list[Line]:
+        lines = [*self._input_lines, *(Line("ok", note) for note in self.pipeline.leftovers.notes)]
         if self._passes == 1:
-            return self._input_lines
+            return lines
         message = f"Time runs backwards; the longest of the {self._passes} passes is examined."
         remedy = "Record one run to a bag, with every node on one clock."
-        return [*self._input_lines, Line("warning", message, remedy)]
+        return [*lines, Line("warning", message, remedy)]
 
     def robot(self, choices: Choices) -> list[Line]:
         robot = self.pipeline.robot
@@ -160,14 +168,16 @@ class _Examiner:
             named = settings.mocap_topic or settings.mocap_frame or settings.mocap_body
             level: Level = "failure" if named or len(candidates) == 1 else "warning"
             return [*offered, *self._silent_candidates(), _refusal(error, level)]
-        used = {(stream.topic, stream.body) for stream in self._bodies}
+        used = {
+            stream.topic for stream in self._bodies
+        }  # Their other bodies are named under Input.
         lines = []
         for stream in self._bodies:
             paired = self._has_robot_stamps(stream)
             lines += mocap_lines.stream_lines(
                 stream, settings, is_posture_table=self._is_posture_table, paired=paired
             )
-        if unused := [s.name for s in candidates if (s.topic, s.body) not in used]:
+        if unused := [s.name for s in candidates if s.topic not in used]:
             lines.append(Line("ok", f"Not used: {listing(unused)}."))
         return lines
 
@@ -209,13 +219,25 @@ class _Examiner:
     def motion(self) -> list[Line]:
         if not self._samples:
             return []
-        samples = self._samples[self._samples.frames == self._samples.frames[-1]]
-        position_only = any(body.quaternion is None for body in self._bodies)
-        lacks = motion_shortfall(PoseTimeline(samples.stamps_ns, samples.poses), position_only)
-        if not lacks:
+        if not (lacks := self._calibration_lacks()):
             return [Line("ok", "The motion can support a calibration.")]
         cause, _, remedy = lacks.partition(". ")
         return [Line("warning", f"The motion cannot support a calibration: {cause}.", remedy)]
+
+    def _calibration_lacks(self) -> str:
+        """Ask the fit itself about a file with both sides, unless it is long and moves enough."""
+        samples = self._samples[self._samples.frames == self._samples.frames[-1]]
+        position_only = any(body.quaternion is None for body in self._bodies)
+        lacks = motion_shortfall(PoseTimeline(samples.stamps_ns, samples.poses), position_only)
+        if self._live or not self._bodies or (len(samples) > _MOST_POSES_FITTED and not lacks):
+            return lacks
+        if not (segment := self.pipeline.longest).robot:
+            return lacks
+        try:
+            fit_calibration(segment, self.pipeline.settings)
+        except CannotFitError as error:
+            return str(error)
+        return ""
 
     def _has_robot_stamps(self, stream: PoseStream) -> bool:
         if not self._samples:

@@ -21,7 +21,11 @@ Choices = dict[str, tuple[str, ...]]
 def mocap_candidates(mocap: MocapSource, settings: Settings) -> list[PoseStream]:
     """Return every body that could be the gripper's."""
     topics = candidate_topics({n: t.type for n, t in mocap.recording.topics.items()}, settings)
-    return [s for s in mocap.offered if mocap.recording.kind != "bag" or s.topic in topics]
+    return [
+        s
+        for s in mocap.offered
+        if s.role == "measured" and (mocap.recording.kind != "bag" or s.topic in topics)
+    ]
 
 
 def open_choices(

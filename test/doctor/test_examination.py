@@ -157,7 +157,9 @@ def test_a_marker_that_is_lost_on_tf_is_no_fault_of_tf():
 
 def test_mocap_that_never_changes_is_a_warning():
     found = lines(streams=(mocap(at_rest, mocap_times(12)),))
-    assert ["never changes" in line.message for line in found if line.level != "ok"] == [True]
+    unchanging, no_fit = (line.message for line in found if line.level != "ok")
+    assert "never changes" in unchanging
+    assert "cannot support a calibration" in no_fit
 
 
 def test_sparse_poses_at_the_robot_s_stamps_show_neither_gaps_nor_noise():
