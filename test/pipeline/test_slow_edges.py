@@ -140,6 +140,18 @@ def test_joints_that_stand_in_hang_on_a_slow_edge_too(motion, holds):
     assert (result.samples.coverage > 0.9) == holds
 
 
+def test_the_poses_that_a_slow_last_joint_costs_are_counted():
+    simulator = Simulator(SimSettings(duration_s=8.0, start_stamp_s=1.7e9))
+    simulated, model = simulator.recording(), simulator.robot.model
+    settings = {**simulator.true_settings(), "reference_frame": "base_link"}
+    last = model.chain("base_link", settings["gripper_frame"]).joint_names[-1]
+    joints, rate = simulated.joints, len(simulated.joints) // 8
+    joints.positions[np.arange(len(joints)) % rate > 0, joints.names.index(last)] = np.nan
+    samples = judged(replace(simulated, transforms=(), model=model), **settings).samples
+    sent = len(joints.stamps_ns[::rate])
+    assert samples.skipped["no_robot_pose"] == (sent - 1) * (rate - 1)
+
+
 def test_the_verifier_counts_what_the_sampler_could_not_look_up():
     t = np.arange(24)
     recording = bag(chain("above", creeping, t), SEEN, reported=PoseStream(ns(t), *wander(t)))

@@ -52,6 +52,15 @@ class JointHistory:
         names = self.logs if names is None else names
         return [int(self.logs[name].rows.stamps_ns[-1]) for name in names if name in self.logs]
 
+    def busiest_stamps_ns(self, starts_ns: Ints, ends_ns: Ints) -> Ints:
+        """Return the stamps within each span, of whichever joint has the most there."""
+        each = [log.rows.stamps_ns for log in self.logs.values()]
+        busiest = (
+            max((s[slice(*np.searchsorted(s, span))] for s in each), key=len, default=ends_ns[:0])
+            for span in zip(starts_ns + 1, ends_ns, strict=True)
+        )
+        return np.concatenate([ends_ns[:0], *busiest])
+
     def at(
         self, chain: KinematicChain, stamps_ns: Ints, settings: Settings, *, hold: bool = False
     ) -> Floats:

@@ -336,8 +336,7 @@ class RobotSource:
         if self.on_tf:
             due_ns = self.sampler.stamps_within((int(poses_ns[gaps[0]]), int(poses_ns[-1])))
         else:
-            due_ns = self.feedback.stamps_ns
-            due_ns = due_ns[(due_ns > poses_ns[0]) & (due_ns <= poses_ns[-1])]
+            due_ns = self.feedback.joints.busiest_stamps_ns(poses_ns[gaps], poses_ns[gaps + 1])
         due_ns = due_ns[poses_ns[np.searchsorted(poses_ns, due_ns)] - due_ns <= _COUNTED_NS]
         self._missed += count_unusable([due_ns], poses_ns, self.settings)
 
