@@ -40,6 +40,8 @@ class RunInfo:
     """Where on the gripper the poses are taken: the tool centre, or a lone marker."""
     is_posture_table: bool = False
     """Whether the rows are the postures of a table."""
+    posture_commands: Floats | None = field(default=None, compare=False)
+    """For each row of a posture table, its commanded joints and poses as the table gives them."""
     joint_names: tuple[str, ...] = ()
     sliding_joints: tuple[str, ...] = ()
     """Those of the joints whose positions are in metres."""
@@ -58,7 +60,7 @@ class RunInfo:
     noisy: bool = False
     """Whether mocap has shown noise."""
     unusable_rows: int = 0
-    """Rows of a table that gave no reported pose."""
+    """Rows of a table, or stamps of a chain, that gave no reported pose."""
     quaternions: int = 0
     non_unit_quaternions: int = 0
     """Of ``quaternions``, on the side where their share is larger."""
