@@ -1,0 +1,1 @@
+"""Frames, and mocap's own error, measured without the robot's joints."""

@@ -1,0 +1,121 @@
+"""Known points, each with where mocap saw the marker on it: typed in, or found in a recording."""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.survey.bodies import Body, naming, offered, read_body
+from nino_pose_verify.data.recording import (
+    METRES_PER_UNIT,
+    POSTURE_SPACING_NS,
+    PoseStream,
+    Recording,
+)
+from nino_pose_verify.errors import CannotFitError, InputError, listing
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import counted, joined
+
+#: What the columns of the known positions may be called, the likeliest first.
+_KNOWN = ("known", "reference", "ref", "true", "nominal", "world", "")
+#: A marker rests if it stays this near for this long: a hand in the air does not.
+_REST_M, _REST_S = 0.002, 1.0
+#: No more ways to choose among too many rests are tried.
+_MOST_CHOICES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """n points as (n, 3) in metres: known in W, and measured in M."""
+
+    labels: tuple[str, ...]
+    known_m: Floats
+    measured_m: Floats
+    base_name: str
+
+
+def read_points(
+    table: Recording, touches: Recording | None, probe: str, settings: Settings, notes: list[str]
+) -> Points:
+    """Pair each row of the table with its measured columns, or else with a rest in ``touches``."""
+    known = _known(table, alone=touches is not None)
+    typed = table.labels or [""] * len(known)
+    labels = tuple(label or str(row) for row, label in enumerate(typed, 1))
+    known_m = known.position * METRES_PER_UNIT[known.units or "m"]
+    if blank := [labels[row] for row in np.flatnonzero(np.isnan(known_m).any(axis=1))]:
+        raise InputError(f"{table.path} has no known position for {listing(blank)}. Fill it in.")
+    if not known.units:
+        notes.append("The known positions have no unit in the header, and are read as metres.")
+    stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
+    others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
+    unused = [*(table.joints.names if table.joints else ()), *(e.name for e in others if touches)]
+    if unused:
+        notes.append(f"The columns {listing(unused)} of {table.path} are not used.")
+
+    recording = touches or replace(table, kind="postures", streams=others)
+    if not (touches or offered(recording, settings)):
+        raise InputError(
+            f"{table.path} has no measured positions. Add the columns measured_x, measured_y and "
+            "measured_z, or give a recording of the marker with --touches."
+        )
+    if probe:
+        settings = naming(probe, "--probe", recording, settings)
+    elif not touches and len(offered(recording, settings)) == 1:
+        settings = settings.replace(mocap_body="")
+    body = read_body(recording, settings, notes, rests=True)
+    if body.has_orientation:
+        notes.append("The probe is a rigid body, so its origin is taken to be on each point.")
+    if touches:
+        return Points(labels, known_m, _touched(body, known_m, notes), body.base_name)
+    seen = np.isin(stamps_ns, body.track.stamps_ns)
+    if not seen.all():
+        unseen = listing(itertools.compress(labels, ~seen))
+        notes.append(f"Left out, as the measured position is blank or all zeros: {unseen}.")
+    labels = tuple(itertools.compress(labels, seen))
+    return Points(labels, known_m[seen], body.track.poses.position_m, body.base_name)
+
+
+def _known(table: Recording, alone: bool) -> PoseStream:
+    named = [each for name in _KNOWN for each in table.streams if each.body.lower() == name]
+    found = named or (table.streams if alone and len(table.streams) == 1 else [])
+    if table.kind == "bag" or not found or len({len(each) for each in table.streams}) > 1:
+        raise InputError(
+            f"{table.path} is no table of known points. It needs a row for each, under a header "
+            "such as point, known_x_mm, known_y_mm, known_z_mm."
+        )
+    return found[0]
+
+
+def _touched(body: Body, known_m: Floats, notes: list[str]) -> Floats:
+    """Return the place of the rest on each point. Of too many, take those as far apart as they."""
+    rests, count = _rests(body), len(known_m)
+    places_m = np.array([np.median(body.track.poses.position_m[rest], axis=0) for rest in rests])
+    times = [body.when(body.track.stamps_ns[rest[0]]) for rest in rests]
+    if not 0 < math.comb(len(rests), count) <= _MOST_CHOICES:
+        at = f" (at {joined(times, 12)})" if times else ""
+        raise CannotFitError(
+            f"{repr(body.name) if body.name else 'the marker'} rests in "
+            f"{counted(len(rests), 'place')}{at}, but the table has {counted(count, 'point')}. "
+            "Hold it still on each for 3 s, in the table's order, and keep it moving in between. "
+            "If that is the wrong body, name the right one with --probe."
+        )
+    choices = np.array(list(itertools.combinations(range(len(rests)), count)))
+    apart_m, wanted_m = (norm(p[:, None] - p) for p in (places_m, known_m))
+    best = min(choices, key=lambda rows: np.sum((apart_m[np.ix_(rows, rows)] - wanted_m) ** 2))
+    if spare := [time for row, time in enumerate(times) if row not in best]:
+        notes.append(f"The marker also rests at {joined(spare)}, which is taken for no point.")
+    return np.asarray(places_m[best])
+
+
+def _rests(body: Body) -> list[Ints]:
+    """Return the frames of each rest. Each row of a posture table is at rest."""
+    p, time_s = body.track.poses.position_m, (body.track.stamps_ns - body.start_ns) / NS_PER_S
+    still = np.ones(len(p), dtype=bool)
+    for lag_s in () if body.is_posture_table else np.linspace(-_REST_S / 2, _REST_S / 2, 5):
+        then = np.column_stack([np.interp(time_s + lag_s, time_s, axis) for axis in p.T])
+        still &= norm(then - p) <= _REST_M
+    frames = np.flatnonzero(still)
+    moves = norm(np.diff(p[frames], axis=0)) > 2 * _REST_M
+    return np.split(frames, 1 + np.flatnonzero(moves)) if still.any() else []

@@ -1,0 +1,68 @@
+"""The settings that a survey gives, such that the files of separate runs stack."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nino_pose_verify.data.calibration_results import as_setting
+from nino_pose_verify.data.frames import Frames, calibrated_for, refuse_other_setup
+from nino_pose_verify.data.spread import ROWS, SIZE, spread_settings
+from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.settings.fields import IDENTITY, Settings
+
+_READING = ("mocap_axes", "mocap_quaternion_order", "mocap_inverted")
+#: What each frame holds for.
+_DEPENDS_ON = {
+    "mocap_in_reference": ("reference_frame", "mocap_base_body", *_READING),
+    "gripper_in_body": ("gripper_frame", "mocap_body", *_READING),
+}
+
+
+def of_bar(bar: BarSurvey, settings: Settings) -> dict[str, Any]:
+    """Return the uncertainties, but none below the user's own."""
+    own, found = settings.with_own_uncertainty(), {}
+    found["position_uncertainty_m"] = bar.position_uncertainty_m
+    if bar.orientation_uncertainty_rad is not None:
+        found["orientation_uncertainty_deg"] = math.degrees(bar.orientation_uncertainty_rad)
+    return {name: max(float(f"{U:.3g}"), getattr(own, name)) for name, U in found.items()}
+
+
+def of_origin(origin: OriginSurvey) -> dict[str, Any]:
+    """Return ``mocap_in_reference`` and what describes it."""
+    return _frame("mocap_in_reference", origin.mocap_in_reference, "surveyed", origin.covariance)
+
+
+def of_pivot(pivot: PivotSurvey, settings: Settings) -> dict[str, Any]:
+    """Return the given ``gripper_in_body``, shifted so that the tool centre is the pivot."""
+    given = Frames.of(settings, position_only=False)
+    X_BG = Pose(pivot.tool_in_body_m - (given.X_BG @ given.X_GT).position_m) @ given.X_BG
+    values = _frame("gripper_in_body", X_BG, "pivoted", np.pad(pivot.covariance, (0, 3)))
+    if settings.tool_in_gripper != IDENTITY:
+        values["tool_in_gripper"] = settings.tool_in_gripper
+    return values
+
+
+def context(saved: dict[str, Any], settings: Settings, body: str, base: str) -> dict[str, Any]:
+    """Return what the saved frames hold for, together with what a frame that stays holds for."""
+    new = {name for frame, names in _DEPENDS_ON.items() if frame in saved for name in names}
+    stays = [f for f in _DEPENDS_ON if f not in saved and getattr(settings, f) != IDENTITY]
+    old = {name for frame in stays for name in _DEPENDS_ON[frame]}
+
+    def among(entries: tuple[str, ...], names: set[str]) -> tuple[str, ...]:
+        return tuple(entry for entry in entries if entry.partition("=")[0] in names)
+
+    earlier = settings.calibrated_for
+    refuse_other_setup(settings.replace(calibrated_for=among(earlier, old & new)), body, base)
+    entries = among(calibrated_for(settings, body, base), new) + among(earlier, old - new)
+    values = {"mocap_units": settings.mocap_units, "calibrated_for": entries if new else None}
+    return {name: value for name, value in values.items() if value}
+
+
+def _frame(name: str, X: Pose, source: str, covariance: Floats) -> dict[str, Any]:
+    whole = np.zeros((SIZE, SIZE))
+    whole[ROWS[name], ROWS[name]] = covariance
+    spread = spread_settings(whole)[f"{name}_spread"]
+    return {name: as_setting(X, 7, 10), f"{name}_source": source, f"{name}_spread": spread}

@@ -1,0 +1,46 @@
+"""A survey from start to finish."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nino_pose_verify.calibration.survey import saving
+from nino_pose_verify.calibration.survey.bar import bar_ends, survey_bar
+from nino_pose_verify.calibration.survey.bodies import in_room
+from nino_pose_verify.calibration.survey.origin import survey_origin
+from nino_pose_verify.calibration.survey.pivot import survey_pivot
+from nino_pose_verify.calibration.survey.points import read_points
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.survey_results import POINTS_UNCERTAINTY_M, SurveyResult
+from nino_pose_verify.settings import Settings
+
+
+def run_survey(
+    recordings: dict[str, Recording],
+    settings: Settings,
+    probe: str,
+    points_uncertainty_m: float | None,
+    bar_bodies: Sequence[str],
+    bar_length_m: float | None,
+) -> SurveyResult:
+    """Survey what there are ``recordings`` for: ``points`` and ``touches``, ``pivot``, ``bar``."""
+    # That a typed table has no time column is how it should be.
+    notes = [n for each in recordings.values() for n in each.notes if "no time column" not in n]
+    saved: dict[str, Any] = {}
+    origin, pivot, bar, body_name, base_name = None, None, None, "", ""
+    if "bar" in recordings:
+        a, b = bar_ends(recordings["bar"], bar_bodies, settings, notes)
+        bar = survey_bar(a, b, bar_length_m, settings)
+        saved |= saving.of_bar(bar, settings)
+    if "points" in recordings:
+        points = read_points(
+            recordings["points"], recordings.get("touches"), probe, settings, notes
+        )
+        mocap_m = settings.with_own_uncertainty().replace(**saved).position_uncertainty_m
+        origin = survey_origin(points, points_uncertainty_m or POINTS_UNCERTAINTY_M, mocap_m)
+        saved, base_name = saved | saving.of_origin(origin), points.base_name
+    if "pivot" in recordings:
+        body = in_room(recordings["pivot"], settings, notes)
+        pivot, body_name = survey_pivot(body, notes), body.name
+        saved |= saving.of_pivot(pivot, settings)
+    saved |= saving.context(saved, settings, body_name, base_name)
+    return SurveyResult(settings.replace(**saved), saved, origin, pivot, bar, tuple(notes))
