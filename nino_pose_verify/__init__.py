@@ -9,9 +9,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nino_pose_verify.api import calibrate, verify
+    from nino_pose_verify.api import calibrate, survey, verify
     from nino_pose_verify.data.calibration_results import CalibrationResult
     from nino_pose_verify.data.results import VerificationResult
+    from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.errors import CannotFitError, InputError
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.settings import Settings
@@ -23,8 +24,10 @@ __all__ = [
     "InputError",
     "Pose",
     "Settings",
+    "SurveyResult",
     "VerificationResult",
     "calibrate",
+    "survey",
     "verify",
 ]
 
@@ -34,8 +37,10 @@ _MODULES = {
     "InputError": "errors",
     "Pose": "geometry.pose",
     "Settings": "settings",
+    "SurveyResult": "data.survey_results",
     "VerificationResult": "data.results",
     "calibrate": "api",
+    "survey": "api",
     "verify": "api",
 }
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -26,6 +26,7 @@ from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
+    from nino_pose_verify.data.survey_results import SurveyResult
 
 
 def verify(
@@ -171,3 +172,48 @@ def _held_out(data: Pipeline, calibration: CalibrationResult) -> Comparison:
         indices.append(np.flatnonzero(fold.holds_out(rows.stamps_ns)))
         parts.append(rows[indices[-1]])
     return Comparison.concatenate(parts, parts[0].run_info)[np.argsort(np.concatenate(indices))]
+
+
+def survey(
+    settings: Settings | None = None,
+    *,
+    points: str | Path | None = None,
+    touches: str | Path | None = None,
+    probe: str = "",
+    points_uncertainty_m: float | None = None,
+    pivot: str | Path | None = None,
+    bar: str | Path | None = None,
+    bar_bodies: Sequence[str] = (),
+    bar_length_m: float | None = None,
+    progress: Progress | None = None,
+) -> SurveyResult:
+    """Measure the mocap origin, the tool centre or mocap's own error, without the robot's joints.
+
+    ``points`` is a table of points that are known in the reference frame, to within
+    ``points_uncertainty_m`` at 95% (by default 1 mm). It holds their measured positions too, or
+    else the body ``probe`` rests on each in turn in the recording ``touches``. In ``pivot`` the
+    gripper tilts on its tip. In ``bar`` two ``bar_bodies``, ``bar_length_m`` apart, are swept.
+
+    Raises `InputError` for input that cannot be used, and `CannotFitError` for a poor survey.
+    """
+    from nino_pose_verify.calibration.survey.survey import run_survey
+    from nino_pose_verify.data.recording_log import join_chunks
+
+    if not (points or touches or pivot or bar):
+        raise InputError("nothing to survey. Give one or more of --points, --pivot and --bar.")
+    if not points and (touches or probe or points_uncertainty_m is not None):
+        raise InputError("--touches, --probe and --points-uncertainty-m need a table in --points.")
+    if not bar and (bar_bodies or bar_length_m is not None):
+        raise InputError("--bar-bodies and --bar-length-m need a recording in --bar.")
+    if points_uncertainty_m is not None and not 1e-6 <= points_uncertainty_m <= 0.05:
+        raise InputError("--points-uncertainty-m is from 1e-6 to 0.05 metres: 1 mm is 0.001.")
+    if bar_length_m is not None and not 0 < bar_length_m < np.inf:
+        raise InputError("--bar-length-m is a length above 0, in metres.")
+    given = settings or Settings()
+    paths = {"points": points, "touches": touches, "pivot": pivot, "bar": bar}
+    recordings = {
+        part: join_chunks(input_chunks(path, given, progress, robot=False, every_topic=True))
+        for part, path in paths.items()
+        if path
+    }
+    return run_survey(recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m)

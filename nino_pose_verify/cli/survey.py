@@ -1,0 +1,93 @@
+"""nino-verify survey."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nino_pose_verify.cli import console, options
+from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING, Settings
+from nino_pose_verify.settings.kinds import specs
+
+if TYPE_CHECKING:
+    from nino_pose_verify.data.survey_results import SurveyResult
+
+_BODY = ("mocap_body", "mocap_topic", "mocap_frame")
+_SHOWN = (
+    *("reference_frame", "gripper_frame", "tool_in_gripper", *_BODY, "mocap_origin_frame"),
+    *("mocap_base_body", "mocap_base_topic", READING, "time_units", "angle_units", "euler_order"),
+    *("position_uncertainty_m", "orientation_uncertainty_deg"),
+)
+_INPUTS = (
+    *("points", "touches", "probe", "points_uncertainty_m"),
+    *("pivot", "bar", "bar_bodies", "bar_length_m"),
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    add = parser.add_argument_group("the origin, from three or more known points").add_argument
+    add("--points", metavar="TABLE", help="columns point, known_x_mm, ... and measured_x_mm, ...")
+    add("--touches", metavar="RECORDING", help="or measure them here: a rest on each in turn")
+    add("--probe", metavar="NAME", default="", help="the body, topic or frame that touches them")
+    add(
+        "--points-uncertainty-m",
+        metavar="METRES",
+        type=float,
+        help="how far the marker may be from a known position, at 95%% (default: 0.001)",
+    )
+    add = parser.add_argument_group("the tool centre, by pivoting").add_argument
+    add("--pivot", metavar="RECORDING", help="mocap of the gripper as it tilts on its tip")
+    add = parser.add_argument_group("mocap's own error, from a rigid bar").add_argument
+    add("--bar", metavar="RECORDING", help="mocap of the bar as it is swept through the volume")
+    add("--bar-bodies", nargs=2, metavar=("A", "B"), default=(), help="its ends, among several")
+    add("--bar-length-m", metavar="METRES", type=float, help="the true distance between them")
+    options.add_out(parser, "survey.yaml")
+    options.add_json(parser)
+    options.add_settings(parser, _SHOWN)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Survey the parts that are given, and write or print them."""
+    from nino_pose_verify.api import survey
+    from nino_pose_verify.report import survey as report
+    from nino_pose_verify.report.files import write_text
+
+    inputs = {name: getattr(args, name) for name in _INPUTS}
+    with console.progress_bar("Reading") as progress:
+        result = survey(options.settings_from(args), **inputs, progress=progress)
+    path, text = Path(report.SURVEY_FILE), report.survey_file(result)
+    saved = f"No file was written. --out DIR saves this as {path}:\n{text}"
+    if args.out:
+        path = claim_folder(args.out, [path.name]) / path
+        write_text(path, text)
+        saved = f"Saved: {path}"
+    for note in result.notes:
+        console.warn(note)
+    command = _calibrate_command(args, result, path)
+    if args.json:
+        console.say_json({**report.survey_document(result), "next": command})
+    else:
+        console.say(f"{report.survey_summary(result)}\n\n{saved}\nNext: {command}")
+    return console.EXIT_DONE
+
+
+def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Path) -> str:
+    """Return the command that fits the rest, with what the file does not hold."""
+    words = ["nino-verify", "calibrate", "TAKE"]
+    for path in (*args.config, file):
+        words += ["--config", str(path)]
+    held = {*result.saved, *(result.settings.made_for.keys() & CALIBRATION_CONTEXT)}
+    # Only in pivoting is the chosen body sure to be the gripper's.
+    dropped = held if result.pivot else {*held, *_BODY}
+    for name, spec in specs(Settings).items():
+        value = getattr(args, name)
+        if value is not None and name not in dropped:
+            words += [spec.flag, *(value if isinstance(value, list) else [value])]
+    for name, source in result.settings.frame_sources.items():
+        if source.startswith(("surveyed", "pivoted")):
+            words += ["--keep", name]
+    return shlex.join([*words, "--out", str(file.parent) if args.out else "DIR"])

@@ -1,0 +1,136 @@
+"""A survey as terminal text, as JSON and as survey.yaml."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from nino_pose_verify import __version__
+from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, SurveyResult
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.report.document import FORMAT_VERSION, json_ready
+from nino_pose_verify.report.tables import Table
+from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.wording import DEG, MM, Unit, joined, paragraphs
+
+SURVEY_FILE = "survey.yaml"
+
+
+def survey_file(result: SurveyResult) -> str:
+    """Return the parameter file that ``--config`` takes."""
+    comments = [f"Made by nino-verify survey {__version__}.", _headline(result)]
+    comments.append("Poses are x, y, z in metres, then the quaternion x, y, z, w.")
+    return format_parameter_file(result.saved, comments)
+
+
+def survey_document(result: SurveyResult) -> dict[str, Any]:
+    """Return the result in the types of strict JSON."""
+    parts = {"origin": result.origin, "pivot": result.pivot, "bar": result.bar}
+    document = {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "headline": _headline(result),
+        **{name: part and vars(part) for name, part in parts.items()},
+        "saved": result.saved,
+        "notes": result.notes,
+        "settings": result.settings.as_dict(),
+    }
+    return {name: json_ready(value) for name, value in document.items()}
+
+
+def survey_summary(result: SurveyResult) -> str:
+    """Return each part's values with their uncertainty, and what that part cannot show."""
+    origin, pivot, bar, settings = result.origin, result.pivot, result.bar, result.settings
+    return paragraphs(
+        [
+            [_headline(result)],
+            _origin(origin, settings) if origin else [],
+            _pivot(pivot, settings) if pivot else [],
+            _bar(bar, settings) if bar else [],
+        ]
+    )
+
+
+def _headline(result: SurveyResult) -> str:
+    parts = {"the origin": result.origin, "the tool centre": result.pivot}
+    parts_done = [name for name, part in {**parts, "mocap's error": result.bar}.items() if part]
+    return f"SURVEYED  {joined(parts_done)}"
+
+
+def _origin(origin: OriginSurvey, settings: Settings) -> list[str]:
+    X_WM, count, worst = origin.mocap_in_reference, len(origin.labels), origin.residuals_m.argmax()
+    rows = [
+        _row("position", MM, X_WM.position_m, origin.covariance[:3, :3]),
+        _row("rotation vector", DEG, X_WM.as_rotation_vector_rad(), origin.covariance[3:, 3:]),
+    ]
+    growth = [
+        f"{MM.amount(U)} " + (f"at {distance_m:g} m" if distance_m else "amid the points")
+        for distance_m, U in zip(origin.distances_m, origin.uncertainties_m, strict=True)
+    ]
+    is_upside_down = X_WM.as_matrix()[2, 2] < -0.5 and not settings.has_base_body
+    return _part(
+        f"Origin: mocap_in_reference in {settings.compared_frame!r}, from {count} points",
+        rows,
+        f"Point {origin.labels[worst]!r} fits worst, by {MM.amount(origin.residuals_m[worst])}.",
+        f"A position is uncertain by {joined(growth)} from there.",
+        f"That takes each point as known to {MM.brief(origin.points_uncertainty_m)}. "
+        "--points-uncertainty-m says how well yours are.",
+        "Mocap sees the marker's centre, so the known positions must include its radius.",
+        "Three points can hide a mistake, such as a wrong height. Touch more." * (count == 3),
+        "The points lie in a plane, so a mirror image would fit as well." * origin.is_flat,
+        "Mocap's z points down here: check mocap_axes and the points' order." * int(is_upside_down),
+    )
+
+
+def _pivot(pivot: PivotSurvey, settings: Settings) -> list[str]:
+    return _part(
+        f"Tool centre: the tip in the marker body, from {pivot.frames} frames",
+        [_row("position", MM, pivot.tool_in_body_m, pivot.covariance)],
+        f"The tip stayed within {MM.amount(pivot.wander_m)}, while the gripper tilted by at least "
+        f"{DEG.amount(pivot.tilt_rad)} RMS about two axes.",
+        "The tip is taken for the gripper frame's origin. If it is elsewhere, survey again with "
+        "--tool-in-gripper."
+        if settings.tool_in_gripper == IDENTITY
+        else "The tip is taken for the point in tool_in_gripper.",
+        "Pivoting gives no rotation: calibrate fits that.",
+    )
+
+
+def _bar(bar: BarSurvey, settings: Settings) -> list[str]:
+    def amounts(position_m: float, turn_rad: float) -> str:
+        turns = bar.orientation_uncertainty_rad is not None
+        return MM.amount(position_m) + f" and {DEG.amount(turn_rad)}" * turns
+
+    found = amounts(bar.position_uncertainty_m, bar.orientation_uncertainty_rad or 0.0)
+    kept = settings.position_uncertainty_m, np.radians(settings.orientation_uncertainty_deg)
+    box = [f"{a} {low:.2f} to {high:.2f}" for a, low, high in zip("xyz", *bar.box_m, strict=True)]
+    return _part(
+        f"Mocap's error: {found} for one measurement (95%), from {bar.frames} frames",
+        [],
+        f"With your own larger value, {amounts(*kept)} is saved." * (amounts(*kept) != found),
+        f"It holds for the box that was swept: {joined(box)} m in mocap's frame.",
+        f"The bar measures {MM.fixed(bar.length_m, 2)} mm"
+        + (
+            ". Without --bar-length-m, an error of scale goes unseen."
+            if bar.scale_error is None
+            else f": a scale error of {bar.scale_error:+.3%}, counted from the middle of the box "
+            "to its corners."
+        ),
+        "A bar cannot see an error that its two ends share, such as a shift or a slow bend of the "
+        "whole volume, nor what the gripper's own markers add.",
+    )
+
+
+def _row(name: str, unit: Unit, values: Floats, covariance: Floats) -> list[str]:
+    pairs = zip(values, 1.96 * np.sqrt(np.diag(covariance)), strict=True)
+    cells = [f"{unit.fixed(value, 2)} +/- {unit.number(half)}" for value, half in pairs]
+    return [f"{name} ({unit.name})", *cells]
+
+
+def _part(heading: str, rows: list[list[str]], *sentences: str) -> list[str]:
+    lines = Table(["+/- at 95%", "x", "y", "z"], rows).lines()
+    lines += [
+        line for each in sentences for line in textwrap.wrap(each, 98, break_on_hyphens=False)
+    ]
+    return [heading, *(f"  {line}" for line in lines)]
