@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.data.frames import refuse_unfinished
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
@@ -48,6 +49,8 @@ def verify(
     the fit, the result is inconclusive and its first reason says why.
     """
     given = settings or Settings()
+    if not fit:
+        refuse_unfinished(given)
     data = load(recording, _for_new_fit(given) if fit else given, mocap, progress)
     try:
         result = _verify_fitted(data) if fit else _verify_given(data, sync)

@@ -23,13 +23,11 @@ def with_flaws(alone: Estimate, segment: Segment) -> tuple[Estimate, str]:
     """
     some = alone.model.observations.thinned(_MOST_OBSERVATIONS)
     (arm, robot), chain = Arm.of(segment.feedback, some.robot), "model"
-    if arm:
-        arm = arm.giving(robot.poses)
-    else:
+    if arm is None:
         arm, chain = Arm.of_links(segment.links, robot), "tf"
     if arm is None:
         return alone, "none"
-    some = replace(some, robot=robot, arm=arm, noise_floor=_NOISE_FLOOR)
+    some = replace(some, robot=robot, arm=arm.following(robot.poses), noise_floor=_NOISE_FLOOR)
     terms = [*alone.system.columns, *(term for each in FLAWS for term in each.candidates(some))]
     estimate = solve(
         some, terms, alone.model.values, learns=True, most_steps=_MOST_STEPS, settled=_SETTLED

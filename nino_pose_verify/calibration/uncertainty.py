@@ -10,7 +10,7 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.uncertainty.absorbed import absorbed_spread
 from nino_pose_verify.verdict.uncertainty.noise import Noise
@@ -39,7 +39,9 @@ def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floa
         frames = replace(model.observations.frames, X_WM=model.X_WM, X_BG=model.X_GB.inverse())
         fitted = [name for term, name in _NAMES.items() if term in columns]
         measured, reported = (X[model.known] for X in model.at_tool)
-        spread = np.hstack([spread, absorbed_spread(measured, reported, noise, frames, fitted)])
+        speed = np.sqrt(np.mean(norm(model.velocity[0]) ** 2)) if DELAY in columns else 0.0
+        bound = absorbed_spread(measured, reported, noise, frames, fitted, speed or np.inf)
+        spread = np.hstack([spread, bound])
     own = by_step @ estimate.covariance(correlated=True) @ by_step.T
     return np.asarray(own + spread @ spread.T)
 

@@ -11,7 +11,7 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.sim.faults import KINDS
-from nino_pose_verify.sim.settings import JUDGED, SimSettings
+from nino_pose_verify.sim.settings import SimSettings
 
 BAG, SETTINGS_FILE, TABLE_FILE = "bag", "settings.yaml", "mocap.csv"
 MAX_MESSAGES = 2_000_000
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     recording = simulator.recording()
     write_bag(folder / BAG, recording)
 
-    values = simulator.true_settings() | JUDGED
+    values = simulator.true_settings() | simulator.settings.judged
     command = ["nino-verify", "verify", str(folder / BAG), "--config", str(folder / SETTINGS_FILE)]
     if wants_table:
         stream = recording.streams[0]

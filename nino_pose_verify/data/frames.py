@@ -69,6 +69,15 @@ def refuse_other_setup(settings: Settings, body: str, base_body: str) -> None:
             )
 
 
+def refuse_unfinished(settings: Settings) -> None:
+    """Raise if a survey has left the marker body's rotation open."""
+    if settings.gripper_in_body_source == "pivoted":
+        raise InputError(
+            "gripper_in_body comes from pivoting, which gives no rotation. Complete it with "
+            "'nino-verify calibrate --keep gripper_in_body', and use that file."
+        )
+
+
 def same_body(a: str, b: str) -> bool:
     """Return whether two names are equal, or one is a body that the other names as its topic."""
     short, long = sorted((a.strip("/").casefold(), b.strip("/").casefold()), key=len)

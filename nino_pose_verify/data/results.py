@@ -232,6 +232,12 @@ class VerificationResult:
         return "identity" if identity else "given"
 
     @property
+    def hangs_on_frames(self) -> bool:
+        """Whether what is unknown about the frames keeps the verdict inconclusive."""
+        judged = self.judged_position_m, self.judged_orientation_rad
+        return self.verdict == "inconclusive" and any(each.hangs_on_frames for each in judged)
+
+    @property
     def missing_motions(self) -> tuple[str, ...]:
         """What would complete the procedure: nothing if every axis and the direction are tested."""
         return tuple(dict.fromkeys(check.needs for check in self.checks if check.needs))

@@ -16,6 +16,7 @@ from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search
+from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import Floats
@@ -37,7 +38,8 @@ def diagnose(
     """
     with suppress(*_BREAKDOWNS):
         if segments:
-            return _diagnose(max(segments, key=lambda each: len(each.robot)), settings, fitted)
+            longest = max(segments, key=lambda each: len(each.robot))
+            return with_sound_frames(_diagnose(longest, settings, fitted), longest, settings)
     return ()
 
 

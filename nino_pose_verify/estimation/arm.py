@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Floats, shorter_way
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.arrays import Floats, blocks, shorter_way
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.from_links import chain_of
@@ -17,7 +17,7 @@ from nino_pose_verify.pipeline.robot.tf_links import Links
 #: The model bears the reported poses out if it typically comes this near: about as far as
 #: joint states and tf of one moving robot differ.
 _AGREE_M, _AGREE_RAD = 0.003, 0.02
-_ROWS_CHECKED = 60
+_ROWS_CHECKED, _SAME_M = 60, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +65,23 @@ class Arm:
         reported, known = robot.at(links.stamps_ns)
         if not (known.any() and _agree(arm.poses()[known], reported[known])):
             return None
-        return replace(arm, q=arm.at(bracket(links.stamps_ns, robot.stamps_ns))).giving(robot.poses)
+        where = bracket(links.stamps_ns, robot.stamps_ns)
+        return cls(chain, arm.at(where), arm.anchor_at(where))
 
-    def giving(self, X_WG: Pose) -> Arm:
-        """Return the arm with the anchor that makes it give just these poses at its rows."""
-        return replace(self, X_WA=X_WG @ self.chain.forward(self.q).inverse())
+    def following(self, X_WG: Pose) -> Arm:
+        """Return the arm with the nearest joint positions that give these poses at its rows.
+
+        That is one damped Newton step, as the two differ by a step of the feedback or so.
+        """
+        q, X_AG = self.q.copy(), self.X_WA.inverse() @ X_WG
+        scales = np.repeat([1.0, METRES_PER_RAD], 3)
+        for block in blocks(len(q)):
+            apart = np.hstack(tuple(X_AG[block].minus(self.chain.forward(q[block])))) * scales
+            if np.abs(apart).max(initial=0) > _SAME_M:
+                J = self.chain.jacobian(q[block]) * scales[:, None]
+                H = J.swapaxes(1, 2) @ J + _AGREE_M**2 * np.eye(q.shape[1])
+                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0]
+        return replace(self, q=q)
 
     def reread(self, angle_factor: float, reversed_joints: tuple[int, ...] = ()) -> Arm:
         """Return the arm with its angles in another unit, and some joints the other way."""

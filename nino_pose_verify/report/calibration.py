@@ -20,9 +20,9 @@ from nino_pose_verify.report.document import (
 )
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
-from nino_pose_verify.settings.fields import RECORD, Settings
-from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.fields import RECORD_SETTINGS
 from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.verdict.caveats import of_fitted_frames
 from nino_pose_verify.wording import DEG, MM, MS, Unit, paragraphs
 
 CALIBRATION_FILE = "calibration.yaml"
@@ -34,10 +34,7 @@ _VALUES = (
     "orientation_uncertainty_deg",
 )
 #: What the file holds. The clock offset belongs to one recording, and is not among them.
-SAVED_SETTINGS = (
-    *(*_VALUES, "mocap_units", "calibration_source", "calibrated_for"),
-    *(name for name, spec in specs(Settings).items() if spec.group == RECORD),
-)
+SAVED_SETTINGS = (*_VALUES, "mocap_units", "calibration_source", "calibrated_for", *RECORD_SETTINGS)
 
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2
@@ -69,13 +66,14 @@ def calibration_document(result: CalibrationResult) -> dict[str, Any]:
         "headline": _headline(result),
         "poor_fit": not is_usable(result),
         "calibration": {
-            "source": "given" if settings.calibration_source == "given" else "fitted",
+            "source": "fitted" if settings.has_fitted_frames else "given",
             **{name: getattr(settings, name) for name in (*_VALUES, "mocap_clock_offset_s")},
         },
         "uncertainty": _uncertainty_entry(result.uncertainty),
         "pairs": result.pairs,
         "residual": _errors_entry(result.residual),
         "held_out": _errors_entry(result.held_out),
+        "expected": _errors_entry(result.expected),
         "findings": [finding_entry(finding) for finding in result.findings],
         "notes": result.notes,
         "settings": settings.as_dict(),
@@ -126,9 +124,9 @@ def _errors_entry(errors: FitErrors) -> dict[str, Any]:
 
 
 def _headline(result: CalibrationResult) -> str:
-    errors = [MM.amount(result.held_out.position_error_m.rmse)]
-    if result.held_out.orientation_error_rad:
-        errors.append(DEG.amount(result.held_out.orientation_error_rad.rmse))
+    errors = [MM.amount(result.expected.position_error_m.rmse)]
+    if result.expected.orientation_error_rad:
+        errors.append(DEG.amount(result.expected.orientation_error_rad.rmse))
     outcome = "CALIBRATED" if is_usable(result) else "POOR FIT"
     return f"{outcome}  held-out rmse {' and '.join(errors)}, from {result.pairs} pairs of poses"
 
@@ -177,11 +175,14 @@ def _uncertainty_line(result: CalibrationResult) -> str:
     amounts = [MM.amount(result.settings.position_uncertainty_m)]
     if result.residual.orientation_error_rad:
         amounts.append(DEG.amount(math.radians(result.settings.orientation_uncertainty_deg)))
-    return f"Uncertainty of a measurement (95%): {' and '.join(amounts)}"
+    return f"Uncertainty of a measurement (95%), apart from the frames: {' and '.join(amounts)}"
 
 
 def _errors_table(result: CalibrationResult) -> Table:
     fits = {"in-sample": result.residual, "held-out": result.held_out}
+    if result.robot_error:
+        alone = {f"{kind}, frames fitted alone": fit for kind, fit in fits.items()}
+        fits = {"held-out": result.robot_error, **alone}
     shifts = [("Position", MM, kind, fit.position_error_m) for kind, fit in fits.items()]
     turns = [("Orientation", DEG, kind, fit.orientation_error_rad) for kind, fit in fits.items()]
     rows = [
@@ -193,19 +194,9 @@ def _errors_table(result: CalibrationResult) -> Table:
 
 
 def _caveats(result: CalibrationResult) -> list[str]:
-    hidden = []
-    if result.uncertainty.mocap_in_reference:
-        hidden.append("the robot's origin or the zero of its first joint")
-    if result.uncertainty.gripper_in_body:
-        hidden.append("the gripper frame or the zero of the last joint")
-    lines = []
-    if hidden:
-        lines.append(
-            f"A fit absorbs real error. No run with this calibration can show an error in "
-            f"{', or in '.join(hidden)}. Survey the frames to test those."
-        )
+    lines = [of_fitted_frames(result.settings)] if result.settings.has_fitted_frames else []
     noise_m = result.settings.position_uncertainty_m
-    if result.held_out.position_error_m.p95 > _BEYOND_NOISE * max(noise_m, 1e-4):
+    if result.expected.position_error_m.p95 > _BEYOND_NOISE * max(noise_m, 1e-4):
         lines.append(
             "The error is larger than the measurement's uncertainty. The rest is the robot's own, "
             "or a distortion of the measured volume: 'nino-verify verify' looks for its cause."

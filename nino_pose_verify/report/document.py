@@ -11,6 +11,7 @@ import numpy as np
 
 from nino_pose_verify import __version__
 from nino_pose_verify.data.results import (
+    Budget,
     Check,
     ErrorStatistics,
     Finding,
@@ -21,6 +22,7 @@ from nino_pose_verify.data.results import (
     TargetDistance,
     VerificationResult,
 )
+from nino_pose_verify.data.scope import Excursion, JointRange, Scope, Speeds
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.report.terminal import headline
@@ -48,6 +50,7 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
             "position": _judged(result.judged_position_m, "m"),
             "orientation": _judged(result.judged_orientation_rad, "rad"),
         },
+        "scope": result.scope and _scope(result.scope),
         "calibration": {
             "source": result.calibration_source,
             "fitted_here": result.fitted,
@@ -183,5 +186,56 @@ def _judged(judged: Judged, unit: str) -> dict[str, Any]:
         f"error_{unit}": judged.error,
         f"tolerance_{unit}": judged.tolerance,
         f"uncertainty_{unit}": judged.uncertainty,
+        f"interval_{unit}": judged.interval,
+        f"budget_{unit}": judged.budget and _budget(judged.budget),
         "outcome": judged.outcome,
+    }
+
+
+def _budget(budget: Budget) -> dict[str, float]:
+    return {
+        "mocap_noise": budget.mocap_noise,
+        "slow_mocap_error": budget.slow_mocap_error,
+        "timing": budget.timing,
+        "frames": budget.frames,
+    }
+
+
+def _scope(scope: Scope) -> dict[str, Any]:
+    return {
+        "frames": scope.frames,
+        "box_m": {"min": scope.box_m[0], "max": scope.box_m[1]},
+        "turn_rad": scope.turn_rad,
+        "joints": [_joint_range(joint) for joint in scope.joints],
+        "speed_m_per_s": _speeds(scope.speed_m_per_s),
+        "speed_rad_per_s": _speeds(scope.speed_rad_per_s),
+        "worst_position": _excursion(scope.worst_position_m, "m"),
+        "worst_orientation": _excursion(scope.worst_orientation_rad, "rad"),
+        "beyond_calibration": scope.beyond_calibration,
+    }
+
+
+def _joint_range(joint: JointRange) -> dict[str, Any]:
+    return {
+        "name": joint.name,
+        "unit": "m" if joint.slides else "rad",
+        "covered": joint.covered,
+        "limits": joint.limits,
+        "share": joint.share,
+    }
+
+
+def _speeds(speeds: Speeds | None) -> dict[str, float] | None:
+    return None if speeds is None else {"median": speeds.median, "max": speeds.highest}
+
+
+def _excursion(excursion: Excursion | None, unit: str) -> dict[str, Any] | None:
+    if excursion is None:
+        return None
+    return {
+        f"error_{unit}": excursion.peak,
+        "at_s": excursion.at_s,
+        "posture": excursion.posture,
+        "times_over": excursion.times_over,
+        "seconds_over": excursion.seconds_over,
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.data.results import Finding, Judged, VerificationResult
+from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
     SUGGESTION_FILE,
@@ -13,6 +14,7 @@ from nino_pose_verify.report.suggestion import (
     suggested_settings,
 )
 from nino_pose_verify.report.tables import Table, statistics_table, targets_table
+from nino_pose_verify.settings.fields import RECORD_SETTINGS
 from nino_pose_verify.settings.parameter_files import format_value
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
 
@@ -44,7 +46,7 @@ def _judged_figures(result: VerificationResult) -> str:
     settings, samples = result.settings, result.samples
     statistic = settings.judged_statistic
     parts = [
-        f"{name} {statistic} {unit.amount(judged.error)} ({_limit(judged, unit)})"
+        f"{name} {statistic} {unit.amount(judged.error)} ({_interval_and_limit(judged, unit)})"
         for name, unit, judged in (
             ("position", MM, result.judged_position_m),
             ("orientation", DEG, result.judged_orientation_rad),
@@ -71,7 +73,9 @@ def summary(result: VerificationResult, folder: Path | None) -> str:
     blocks = (
         verdict,
         finding_lines(result.findings),
+        [f"{label + ':':8}{text}" for label, text in scope_lines(result).items()],
         statistics_table(result).lines(),
+        budget_table(result).lines(),
         _target_lines(result),
         [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
         [f"Next: {_next_step(result, folder)}", _files_line(folder)],
@@ -93,8 +97,9 @@ def finding_lines(findings: Sequence[Finding]) -> list[str]:
 
 
 def setting_lines(settings: Mapping[str, Any]) -> list[str]:
-    """Return each setting as a line of a parameter file."""
-    return [f"{name}: {format_value(value)}" for name, value in settings.items()]
+    """Return each setting as a line of a parameter file, but for the record of a fit."""
+    shown = [name for name in settings if name not in RECORD_SETTINGS]
+    return [f"{name}: {format_value(settings[name])}" for name in shown]
 
 
 def finding_effects(findings: Sequence[Finding]) -> list[str]:
@@ -119,6 +124,8 @@ def _effect(finding: Finding) -> str:
 def _next_step(result: VerificationResult, folder: Path | None) -> str:
     """Return what the user should do now."""
     lacking = _missing_tolerances(result)
+    if result.hangs_on_frames and result.settings.has_fitted_frames:
+        return "survey the frames with 'nino-verify survey', which narrows the interval."
     if suggested_settings(result.findings):
         if folder is None:
             return "if the cause is right, apply the fix and verify again."
@@ -181,13 +188,18 @@ def _remark(result: VerificationResult | str) -> str:
     return "; ".join(remarks)
 
 
-def _limit(judged: Judged, unit: Unit) -> str:
-    if judged.tolerance is None:
-        return "no limit set"
-    limit = f"limit {unit.limit(judged.tolerance)}"
-    return (
-        f"{limit}, uncertainty {unit.number(judged.uncertainty)}" if judged.uncertainty else limit
-    )
+def _interval_and_limit(judged: Judged, unit: Unit) -> str:
+    limit = "no limit set" if judged.tolerance is None else f"limit {unit.limit(judged.tolerance)}"
+    return ", ".join(filter(None, [limit, interval_text(judged, unit)]))
+
+
+def interval_text(judged: Judged, unit: Unit) -> str:
+    """Return the interval without its unit, or nothing if it is too narrow to show."""
+    if judged.interval is None:
+        return ""
+    high = unit.number(judged.interval[1])
+    low = unit.fixed(judged.interval[0], len(high.partition(".")[2]))
+    return "" if low == high else f"interval {low} to {high}"
 
 
 def _missing_tolerances(result: VerificationResult) -> list[str]:

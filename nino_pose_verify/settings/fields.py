@@ -291,7 +291,12 @@ class Settings:
                     own.setdefault(name, merged.get(name, 0.0))
                 else:
                     own.pop(name, None)
+            earlier = merged.get("calibrated_for") or ()
             merged |= _lapsed(merged, layer) | dict(layer)
+            # A file that gives only part of a calibration adds to what the rest was made for.
+            if layer is not values and not layer.keys() >= set(FRAME_SETTINGS):
+                entries = (*earlier, *(layer.get("calibrated_for") or ()))
+                merged["calibrated_for"] = tuple({e.partition("=")[0]: e for e in entries}.values())
         return cls.from_values(merged)._remembering(own)
 
     @classmethod
@@ -375,6 +380,10 @@ class Settings:
     def made_for(self) -> dict[str, str]:
         """``calibrated_for`` as names and values."""
         return dict(entry.partition("=")[::2] for entry in self.calibrated_for)
+
+
+#: What calibrate and survey write beside the values, for the package and not for people.
+RECORD_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == RECORD)
 
 
 def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -20,12 +20,6 @@ from nino_pose_verify.settings.kinds import (
 from nino_pose_verify.sim.faults import FAULTS, Fault, parse_fault
 
 RUN, ROBOT, MOCAP = "Simulated run", "Simulated robot", "Simulated mocap"
-#: The values of `Settings` by which a simulated run is judged, unless the user gives others.
-JUDGED = {
-    "position_tolerance_m": 0.005,
-    "orientation_tolerance_deg": 2.0,
-    "test_conditions": "Simulated.",
-}
 
 
 # fmt: off
@@ -148,6 +142,12 @@ class SimSettings:
     def faults(self) -> dict[str, Fault]:
         """The faults by kind."""
         return {fault.kind: fault for fault in map(parse_fault, self.fault)}
+
+    @property
+    def judged(self) -> dict[str, float | str]:
+        """The values of `Settings` by which the run is judged, unless the user gives others."""
+        turns = {} if self.mocap_output == "position" else {"orientation_tolerance_deg": 2.0}
+        return {"position_tolerance_m": 0.005, **turns, "test_conditions": "Simulated."}
 
     @property
     def needs_table(self) -> bool:

@@ -1,6 +1,7 @@
 """From compared samples to the verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,9 @@ from nino_pose_verify.data.results import (
 )
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict.accounting import count_samples, shortfalls
+from nino_pose_verify.verdict.caveats import calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
@@ -24,7 +27,6 @@ from nino_pose_verify.verdict.targets import find_targets, target_distances
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
 _SAID = {"fail": "fails", "inconclusive": "is inconclusive"}
-_IDENTICAL_M = 1e-9
 
 
 def evaluate(
@@ -45,12 +47,16 @@ def evaluate(
     orientation = samples.judge(rows.orientation_error_rad, samples.orientation)
     targets = find_targets(holds, settings, rows.run_info)
     checks = run_checks(
-        samples, position, orientation, targets, frames_fitted_here=fitted == "everything"
+        samples, position, orientation, targets, to_judge, frames_fitted_here=fitted == "everything"
     )
-    verdict, reasons = _verdict(checks, shortfalls(rows, counts, settings))
+    required = CHECKS if "all" in settings.required_checks else settings.required_checks
+    untested = [c.name for c in checks if c.outcome == "not_tested" and c.name in required]
+    checks = tuple(_required(c) if c.name in untested and samples.enough else c for c in checks)
+    verdict, reasons = _verdict(checks, shortfalls(rows, counts, settings), untested)
+    scope = scope_of(samples, labels)
     return VerificationResult(
         verdict=verdict,
-        reasons=(*reasons, *_untested(rows, settings, fitted)),
+        reasons=(*reasons, *caveats(samples, scope, fitted)),
         samples=counts,
         position_error_m=ErrorStatistics.of(rows.position_error_m),
         orientation_error_rad=ErrorStatistics.of(rows.orientation_error_rad),
@@ -64,12 +70,14 @@ def evaluate(
         fitted=fitted,
         rows=rows,
         judged_rows=samples.judged,
-        notes=tuple(notes),
-        scope=scope_of(samples, labels),
+        notes=(*notes, *calibration_notes(settings)),
+        scope=scope,
     )
 
 
-def _verdict(checks: Sequence[Check], lacks: list[str]) -> tuple[Verdict, list[str]]:
+def _verdict(
+    checks: Sequence[Check], lacks: list[str], required: Collection[str]
+) -> tuple[Verdict, list[str]]:
     """A failed check fails the run. A pass needs enough data, and no inconclusive check."""
     verdict = worst([check.outcome for check in checks] + ["inconclusive"] * len(lacks))
     deciding = [check for check in checks if check.outcome == verdict]
@@ -77,37 +85,14 @@ def _verdict(checks: Sequence[Check], lacks: list[str]) -> tuple[Verdict, list[s
     errors = [check for check in deciding if check.name in _ERROR_CHECKS]
     others = [check for check in deciding if check.name not in _ERROR_CHECKS]
     if errors:
-        others = [c for c in others if c.name == "different_poses" and verdict == "inconclusive"]
+        apart = ("different_poses", "unseen_poses", *required)
+        others = [c for c in others if c.name in apart and verdict == "inconclusive"]
     reasons = [check.detail for check in errors]
     reasons += [f"The check {check.name} {_SAID[verdict]}. {check.detail}" for check in others]
     return verdict, reasons + lacks if verdict == "fail" else lacks + reasons
 
 
-def _untested(rows: Comparison, settings: Settings, fitted: Fitted) -> list[str]:
-    """Say what the verdict has not tested."""
-    said = []
-    if settings.calibration_source != "given":
-        how = (
-            "fitted to the robot's own poses"
-            if settings.calibration_source == "fitted"
-            else "suggested by a diagnosis"
-        )
-        held_out = " Each sample is judged by a fit that left it out." * (fitted == "everything")
-        said.append(
-            f"The frames were {how}, so this cannot see a constant bias: it has not tested the "
-            "robot's origin, or the zeros of its first and last joints. Survey the frames to test "
-            f"those.{held_out}"
-        )
-    if fitted == "time_offset":
-        said.append(
-            "The time offset was fitted to this recording, so this has not tested whether the "
-            "robot reports its pose late."
-        )
-    if rows.compared.any() and np.nanmax(rows.position_error_m) < _IDENTICAL_M:
-        said.append(
-            "Measured and reported positions are identical. Unless this is a simulation, the "
-            "mocap source is the robot's own pose, and nothing has been tested."
-        )
-    if rows.run_info.position_only:
-        said.append("Mocap gives positions only, so orientation is not tested.")
-    return said
+def _required(check: Check) -> Check:
+    needs = f" It needs {check.needs}." * bool(check.needs)
+    detail = f"It is required, and was not tested. {check.detail}{needs}"
+    return replace(check, outcome="inconclusive", detail=detail)

@@ -34,6 +34,11 @@ class JudgedSamples:
     """Which samples are in holds, if those are known."""
 
     @property
+    def enough(self) -> bool:
+        """Whether there are enough of them for any verdict."""
+        return bool(self.judged.sum() >= FEWEST_SAMPLES)
+
+    @property
     def position(self) -> Limit:
         """The limit on position errors."""
         return self._limits[0]

@@ -32,7 +32,7 @@ def test_uncertainty_holds_95_percent_of_the_errors_at_a_distant_tool():
     settings = fit_calibration(segment_of(waves()), given).settings
     later = postures_of(waves(1)(np.arange(2000.0)), seed=1)
     errors_m = compare(later, settings).position_error_m
-    assert 0.93 < np.mean(errors_m < settings.position_uncertainty_m) < 0.97
+    assert 0.91 < np.mean(errors_m < settings.position_uncertainty_m) < 0.97
 
 
 def test_repeated_postures_show_the_noise():

@@ -60,8 +60,17 @@ def test_postures_whose_times_repeat_or_run_backwards_are_all_judged(tmp_path, t
     ],
 )
 def test_angles_that_are_not_read_are_named(name, robot, columns):
-    notes = verify(FILES / name, TOL.replace(**robot)).notes
+    result = verify(FILES / name, TOL.replace(**robot))
+    notes = result.notes
+    assert result.verdict == "inconclusive"
     assert f"the columns {columns}. If they hold an orientation" in " ".join(notes)
+
+
+def test_an_orientation_tolerance_that_cannot_be_tested_is_inconclusive():
+    result = verify(FILES / "three_points.csv", TOL)
+    assert result.verdict == "inconclusive"
+    assert "orientation_tolerance_deg is set" in result.reasons[0]
+    assert verify(FILES / "three_points.csv", POS).verdict == "pass"
 
 
 def test_pose_body_wins_over_a_body_named_reported():

@@ -8,6 +8,7 @@ import yaml
 from bench.calibration import random_rig
 from nino_pose_verify import Settings, calibrate, verify
 from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.settings.fields import RECORD_SETTINGS
 from nino_pose_verify.sim.simulator import Simulator
 
 GRIPPER = ["--gripper-frame", "r_gripper"]
@@ -85,7 +86,7 @@ def test_the_file_holds_the_calibration_and_refuses_another_set_up(cli, first, t
     document = calibrated(cli, first / "bag", *GRIPPER, "--out", tmp_path)
     file = tmp_path / "calibration.yaml"
     values = yaml.safe_load(file.read_text())["/**"]["ros__parameters"]
-    assert set(values) == {
+    assert set(values) - set(RECORD_SETTINGS) == {
         *("mocap_in_reference", "gripper_in_body", "mocap_delay_s", "calibration_source"),
         *("position_uncertainty_m", "orientation_uncertainty_deg", "calibrated_for"),
     }

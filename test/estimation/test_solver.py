@@ -103,4 +103,5 @@ def test_residuals_that_agree_with_their_neighbours_widen_the_covariance():
         return (estimate.covariance(correlated=True) / estimate.covariance()).item()
 
     assert widening(noise_m) < 2
-    assert widening(np.repeat(noise_m[:12], 20)) == pytest.approx(20, rel=0.1)
+    # Twenty rows say what one does. The worst of several lengths of block is somewhat more.
+    assert 18 < widening(np.repeat(noise_m[:12], 20)) < 40

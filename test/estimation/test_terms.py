@@ -1,4 +1,4 @@
-"""Every term of the one list, so that a new term is checked without a new test."""
+"""Every term of the lists, so that a new term is checked without a new test."""
 
 import numpy as np
 import pytest
@@ -7,10 +7,14 @@ from bench.diagnosis_cases import Case
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
-from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, TERMS
+from nino_pose_verify.estimation.terms import FLAWS, MOUNT, ORIGIN, TERMS
+from nino_pose_verify.estimation.terms.frames import MountTurn
+from nino_pose_verify.estimation.terms.link import LinkTilts
+from nino_pose_verify.estimation.terms.warp import Warp
 
 CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
-pytestmark = pytest.mark.parametrize("term_class", TERMS, ids=lambda each: each.__name__)
+EVERY = list(dict.fromkeys((*TERMS, *FLAWS, MountTurn)))
+pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.__name__)
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +24,9 @@ def observations():
 
 
 def some_values(term):
-    return np.random.default_rng(0).uniform(0.002, 0.004, term.size) * (1 if term.size == 1 else 5)
+    return np.random.default_rng(0).uniform(0.002, 0.004, term.size) * (
+        1 if term.size == 1 or type(term) is LinkTilts else 5
+    )
 
 
 def test_the_jacobian_is_the_finite_difference_of_the_residuals(observations, term_class):
@@ -28,8 +34,11 @@ def test_the_jacobian_is_the_finite_difference_of_the_residuals(observations, te
     assert terms
     # A velocity is itself a difference, over several of the robot's poses.
     tolerance = 0.02 if terms[0].acts_on("clock") else 1e-5
+    # These add small rotation vectors, so that their Jacobians hold to first order.
+    tolerance = 0.04 if term_class in (LinkTilts, Warp) else tolerance
     for term in terms:
-        model = ErrorModel(observations, {t: some_values(t) for t in (ORIGIN, MOUNT, term)})
+        others = (ORIGIN,) if term_class is MountTurn else (ORIGIN, MOUNT)
+        model = ErrorModel(observations, {t: some_values(t) for t in (*others, term)})
         # A rotation vector's derivative is taken where the residual is small.
         model = model.with_marker(model.X_WM.inverse() @ model.predicted)
         size = 1e-5 if term.acts_on("clock") else 1e-7
@@ -59,4 +68,5 @@ def test_a_fit_undoes_the_effect_and_can_be_put_in_words(observations, term_clas
         shifted = plain.with_marker(faulty.X_MB)
     fit = solve(shifted.observations, [term], faulty=True).model
     assert np.abs(fit.residuals[:, fit.known]).max() < np.abs(shifted.residuals).max() / 20
-    assert (term.finding(fit).kind != "unexplained") == term.is_named
+    if term_class is not MountTurn:  # No diagnosis tries it.
+        assert (term.finding(fit).kind != "unexplained") == term.is_named

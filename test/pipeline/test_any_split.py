@@ -103,7 +103,11 @@ CASES = {
         {"mocap_topic": "/mocap", "mocap_body": "hand", "tool_in_gripper": (0.1, 0, 0, 0, 0, 0, 1)},
         "fail",
     ),
-    "a lone marker": lambda: ([named(replace(body(), quaternion=None))], {}, "pass"),
+    "a lone marker": lambda: (
+        [named(replace(body(), quaternion=None))],
+        {"orientation_tolerance_deg": None},
+        "pass",
+    ),
     "a body that comes late": lambda: (
         [named(body(spoil=left_out(-1, 0.7)), body("wand", left_out(-1, 0.3)))],
         {"mocap_body": "hand"},

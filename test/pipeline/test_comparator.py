@@ -70,7 +70,8 @@ def test_errors_are_taken_at_the_tool_centre():
 
 
 def test_a_point_is_compared_with_the_marker_carried_on_the_gripper():
-    result = judge(bag(ROBOT, replace(mocap(marker, mocap_times(20)), quaternion=None)), **FRAMES)
+    points = bag(ROBOT, replace(mocap(marker, mocap_times(20)), quaternion=None))
+    result = judge(points, **FRAMES, orientation_tolerance_deg=None)
     assert (result.verdict, result.orientation_error_rad) == ("pass", None)
     assert result.position_error_m.max < 2e-5
     assert "orientation is not tested" in result.reasons[-1]

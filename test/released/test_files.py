@@ -10,8 +10,18 @@ from nino_pose_verify import Settings, verify
 
 CONFIGS = [FILES / name for name in ("settings.yaml", "calibration.yaml", "suggested.yaml")]
 TAKE, MOCAP = FILES / "take" / "poses.csv", FILES / "mocap" / "poses.csv"
-#: Wording may improve, and paths depend on where the files are.
-FREE = ("version", "headline", "reasons", "detail", "needs", "notes", "inputs")
+#: Wording may improve, the uncertainty counts more parts, and paths depend on where the files are.
+FREE = (
+    "uncertainty_m",
+    "uncertainty_rad",
+    "version",
+    "headline",
+    "reasons",
+    "detail",
+    "needs",
+    "notes",
+    "inputs",
+)
 
 
 def assert_holds(now, then, path=""):
@@ -36,7 +46,10 @@ def test_every_value_of_a_parameter_file_is_read(file):
 
 def test_a_recording_is_read_whole_and_gives_the_same_errors():
     result = verify(TAKE, Settings.load(*CONFIGS, max_gap_s=0.3), mocap=MOCAP)
-    assert (result.verdict, result.samples.total, result.samples.compared) == ("pass", 15, 15)
+    assert (result.samples.total, result.samples.compared) == (15, 15)
+    # That release passed it, but did not allow for what its frames may have absorbed.
+    assert result.verdict == "inconclusive"
+    assert "Calibrate again" in result.notes[-1]
     assert not result.inputs["incomplete"]
     assert result.position_error_m.rmse == pytest.approx(0.0012869253, rel=1e-6)
     assert result.position_error_m.max == pytest.approx(0.0019096717, rel=1e-6)
@@ -51,6 +64,9 @@ def test_converted_poses_are_read_whole(tmp_path):
 def test_the_settings_in_a_result_give_that_result_again(tmp_path):
     then = json.loads((FILES / "result.json").read_text())
     given = {name: value for name, value in then["settings"].items() if value is not None}
+    # As that release took them: exact.
+    given |= {"mocap_in_reference_source": "fitted", "mocap_in_reference_spread": [0.0] * 21}
+    given |= {"gripper_in_body_source": "fitted", "gripper_in_body_spread": [0.0] * 57}
     config = tmp_path / "settings.yaml"
     config.write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
     now = json.loads(run("verify", TAKE, "--mocap", MOCAP, "--config", config, "--json"))

@@ -23,6 +23,8 @@ def test_gives_the_errors_in_metres_and_radians():
         "error_m": pytest.approx(math.sqrt(29) / 1000),
         "tolerance_m": 0.005,
         "uncertainty_m": 0.0,
+        "interval_m": pytest.approx([math.sqrt(29) / 1000] * 2),
+        "budget_m": dict.fromkeys(("mocap_noise", "slow_mocap_error", "timing", "frames"), 0.0),
         "outcome": "fail",
     }
     assert document["judged"]["orientation"]["tolerance_rad"] == pytest.approx(math.pi / 90)

@@ -24,7 +24,7 @@ def test_headline_gives_the_verdict_in_millimetres_and_degrees():
     [
         ("no samples", "INCONCLUSIVE  nothing to judge, 0 of 0 samples compared"),
         ("no tolerances", "(no limit set)"),
-        ("too uncertain", "(limit 5.0, uncertainty 20.0)"),
+        ("too uncertain", "(limit 5.0, interval 0.0 to 20.0)"),
         ("postures", "11 of 12 postures"),
     ],
 )
@@ -70,7 +70,7 @@ def test_summary_leads_with_the_verdict_and_ends_with_the_next_step():
     assert lines[-2].endswith("--config 'my run/suggested.yaml'")
     assert "my run/report.html" in lines[-1]
     assert ["T1", "3", "5.39"] in [line.split()[:3] for line in lines]
-    assert len(lines) < 25
+    assert len(lines) < 35
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,12 @@ from nino_pose_verify.calibration.survey.points import Points
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.survey_results import OriginSurvey
 from nino_pose_verify.errors import CannotFitError
-from nino_pose_verify.estimation.error_model import ErrorModel, cross_matrix
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import ORIGIN
+from nino_pose_verify.estimation.terms.frames import about
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
@@ -55,8 +56,7 @@ def survey_origin(points: Points, stated_m: float, mocap_m: float) -> OriginSurv
 
     def at(point_m: Floats) -> Floats:
         """Return the covariance of a shift of this point in W, and of a turn about it."""
-        A = np.eye(6)
-        A[:3, 3:] = -cross_matrix(point_m - ORIGIN.pivot_m(model))
+        A = about(ORIGIN.pivot_m(model) - point_m)
         return np.asarray(A @ step @ A.T)
 
     places_m = known_m.mean(axis=0) + np.multiply.outer(_DISTANCES_M, directions)

@@ -146,7 +146,7 @@ class EveryJointTerm(Term):
 
     def prior(self, model: ErrorModel) -> Floats:
         per_rad = np.where(model.arm.chain.angular, 1.0, METRES_PER_RAD)
-        return super().prior(model) * np.repeat(per_rad, self.shapes)
+        return np.asarray(super().prior(model) * np.repeat(per_rad, self.shapes))
 
     def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
         return np.asarray(
@@ -155,7 +155,7 @@ class EveryJointTerm(Term):
 
     def jacobian(self, model: ErrorModel) -> Floats:
         J = -model.twists[..., None] * self.basis(model)[:, None]
-        return np.asarray(J).reshape(*J.shape[:3], -1)
+        return np.asarray(J.reshape(*J.shape[:3], -1), dtype=np.float64)
 
     def finding(self, model: ErrorModel) -> Finding:
         return Finding("unexplained", self.as_if)

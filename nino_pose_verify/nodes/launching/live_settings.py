@@ -9,7 +9,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
-from nino_pose_verify.sim.settings import JUDGED, SimSettings
+from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
 _TOPIC_NAME = re.compile(r"(/[A-Za-z_]\w*)+", re.ASCII)
@@ -22,7 +22,7 @@ _SIMULATED: dict[str, Any] = {
     "true_gripper_in_body": (0.02, -0.01, 0.04, 0.0, 0.6, 0.0, 0.8),
     "true_mocap_delay_s": 0.012,
 }
-_JUDGED = {"sample_rate_hz": 50.0, "pose_convention": "rep103", **JUDGED}
+_SAMPLING = {"sample_rate_hz": 50.0, "pose_convention": "rep103"}
 
 
 def node_settings(values: Mapping[str, Any]) -> Settings:
@@ -62,7 +62,8 @@ def demo_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
         )
     judged = {name: value for name, value in values.items() if name not in given}
     simulated = {name: getattr(simulator.settings, name) for name in simulated}
-    return simulated, node_settings({**simulator.true_settings(), **_JUDGED, **judged})
+    usual = simulator.true_settings() | _SAMPLING | simulator.settings.judged
+    return simulated, node_settings({**usual, **judged})
 
 
 def check_topic(topic: str, source: str) -> None:

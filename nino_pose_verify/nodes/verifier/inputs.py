@@ -6,7 +6,7 @@ from functools import partial
 
 from rclpy.node import Node
 
-from nino_pose_verify.data.frames import refuse_other_setup
+from nino_pose_verify.data.frames import refuse_other_setup, refuse_unfinished
 from nino_pose_verify.data.recording import NO_POSES, Recording
 from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
@@ -57,6 +57,7 @@ class VerifierInputs:
         self._has_every_pose = False
         others = (resolved(node, t) for t in ("pose_sampler/scene_pose", "~/measured_pose"))
         self._own_topics = {self._samples.topic, every_pose, *others}
+        refuse_unfinished(settings)
         self._refuse_at_once()
         self._faults = {"robot": Fault(), "mocap": Fault()}
         self.pipeline = Pipeline(

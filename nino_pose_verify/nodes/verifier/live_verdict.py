@@ -62,7 +62,8 @@ class LiveVerdict:
     def _objection(self, start: int, run_info: RunInfo) -> Judgement | None:
         """Return one window's judgement, unless all that it lacks for a pass is motion."""
         end = start + self._window
-        result = evaluate(self._spool.read(run_info, start, end), self._settings)
+        settings = self._settings.replace(required_checks=())
+        result = evaluate(self._spool.read(run_info, start, end), settings)
         outcomes = {c.outcome for c in result.checks if c.name != "different_poses"}
         covered = result.samples.coverage >= self._settings.min_coverage
         if covered and "pass" in outcomes and outcomes <= {"pass", "not_tested"}:

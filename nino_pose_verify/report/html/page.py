@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from nino_pose_verify import __version__, wording
 from nino_pose_verify.data.results import Judged, VerificationResult
-from nino_pose_verify.report import suggestion, terminal
+from nino_pose_verify.report import scope, suggestion, terminal
 from nino_pose_verify.report.html import observations, record
 from nino_pose_verify.report.html.traces import Traces
 from nino_pose_verify.report.tables import Table, statistics_table
@@ -37,8 +37,7 @@ class Gauge:
 
     def percent(self, value: float) -> str:
         """Return where on the scale a value lies. The tolerance is never past three quarters."""
-        limit = (self.judged.tolerance or 0.0) + self.judged.uncertainty
-        full = max(limit / 0.75, (self.judged.error or 0.0) / 0.97)
+        full = max((self.judged.tolerance or 0.0) / 0.75, max(self.judged.interval or [0.0]) / 0.97)
         return f"{100 * max(value, 0.0) / full:.2f}%"
 
 
@@ -60,6 +59,9 @@ def report_html(result: VerificationResult) -> str:
         effects=terminal.finding_effects(result.findings),
         fix=terminal.setting_lines(fix),
         frame_warning=suggestion.FRAME_WARNING if suggestion.moves_a_frame(fix) else "",
+        scope=scope.scope_lines(result),
+        joint_ranges=scope.joints_table(result),
+        budget=scope.budget_table(result),
         plots=_plots(result),
         statistics=statistics_table(result),
         targets=observations.full_targets_table(result),
@@ -89,6 +91,7 @@ def _template() -> jinja2.Template:
         heading=wording.title,
         joined=wording.joined,
         counted=wording.counted,
+        interval=terminal.interval_text,
     )
     return environment.get_template("report.html.j2")
 

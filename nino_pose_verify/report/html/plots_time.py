@@ -39,7 +39,7 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
             _draw_trace(axes, traces, every * unit.scale, figures.PALE_BLUE)
         _draw_trace(axes, traces, judged_only * unit.scale, figures.BLUE)
         if statistics:
-            limit = (judged.tolerance + judged.uncertainty) if judged.tolerance else 0.0
+            limit = (judged.tolerance + (judged.margins or [0])[0]) if judged.tolerance else 0.0
             usual, largest = max(limit, statistics.p95) * unit.scale, statistics.max * unit.scale
             axes.set_ylim(0, _fit_scale(axes, usual, largest, most_ticks=4))
         axes.set_ylabel(f"{name} error ({unit.name})")
@@ -85,9 +85,10 @@ def _draw_trace(axes: Axes, traces: Traces, extremes: Floats, colour: str) -> No
 def _draw_tolerance(axes: Axes, judged: Judged, unit: Unit) -> None:
     if judged.tolerance is None:
         return
-    limit, margin = judged.tolerance * unit.scale, judged.uncertainty * unit.scale
-    axes.axhspan(0, max(limit - margin, 0), color=figures.PALE_GREEN, linewidth=0, zorder=0)
-    axes.axhspan(limit - margin, limit + margin, color=figures.PALE_AMBER, linewidth=0, zorder=0)
+    limit = judged.tolerance * unit.scale
+    below, above = np.multiply(judged.margins or (0, 0), unit.scale)
+    axes.axhspan(0, max(limit - above, 0), color=figures.PALE_GREEN, linewidth=0, zorder=0)
+    axes.axhspan(limit - above, limit + below, color=figures.PALE_AMBER, linewidth=0, zorder=0)
     axes.axhline(limit, color=figures.RED, linewidth=1, linestyle="--")
 
 
@@ -140,7 +141,7 @@ def _legend(result: VerificationResult, traces: Traces) -> list[Any]:
         ),
         (
             any(j.tolerance and j.uncertainty for j in judged),
-            Patch(color=figures.PALE_AMBER, label="\N{PLUS-MINUS SIGN} uncertainty"),
+            Patch(color=figures.PALE_AMBER, label="too close to call"),
         ),
         (traces.gaps, Patch(color=figures.GREY, label="gap")),
         (traces.dropouts, Line2D([], [], color=figures.MUTED, marker="|", ls="", label="dropout")),

@@ -93,7 +93,7 @@ def _source(result: VerificationResult) -> str:
     source = {
         "identity": "none: mocap is taken to measure the gripper in the reference frame",
         "given": "given in the settings",
-        "fitted": f"{result.settings.calibration_source} from a recording, not surveyed",
+        "fitted": f"{result.settings.calibration_source} from a recording",
     }[result.calibration_source]
     timed = result.fitted == "time_offset"
     return f"{source}; the time offset is fitted to this recording" if timed else source

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from nino_pose_verify.data.results import Check, Judged, Target, worst
-from nino_pose_verify.geometry.arrays import Floats, norm, runs
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm, runs
+from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict.checks import frames
-from nino_pose_verify.verdict.checks.motion import MOTION_CHECKS, motion_checks
+from nino_pose_verify.verdict.checks.losses import unseen_poses
+from nino_pose_verify.verdict.checks.motion import motion_checks
 from nino_pose_verify.verdict.judged_samples import (
     FEWEST_SAMPLES,
     SEVERAL_TOLERANCES,
@@ -19,37 +21,28 @@ from nino_pose_verify.verdict.limits import Limit
 _GROSS_S = 0.5
 _FEWEST_VISITS = 3
 
-_FURTHER_CHECKS = (
-    "different_poses",
-    "valid_rotations",
-    "transform_direction",
-    *MOTION_CHECKS,
-    "origin",
-    "repeatability",
-    "calculated_pose",
-)
-
 
 def run_checks(
     samples: JudgedSamples,
     position: Judged,
     orientation: Judged,
     targets: Sequence[Target],
+    to_judge: Bools,
     *,
     frames_fitted_here: bool,
 ) -> tuple[Check, ...]:
-    """Return every check, always the same ones in the same order."""
+    """Return every check, in the order of `CHECKS`."""
     rows = samples.rows
-    if samples.judged.sum() < FEWEST_SAMPLES:
-        names = ("position_error", "orientation_error", *_FURTHER_CHECKS)
-        return _untested(names, "There are too few samples to judge.")
+    if not samples.enough:
+        return _untested(CHECKS, "There are too few samples to judge.")
     errors = (
         _error(samples, rows.position_error_m, position, samples.position),
         _error(samples, rows.orientation_error_rad, orientation, samples.orientation),
+        unseen_poses(samples, to_judge),
     )
     tolerance_m = position.tolerance
     if tolerance_m is None:
-        return errors + _untested(_FURTHER_CHECKS, "No position tolerance is set.")
+        return errors + _untested(CHECKS[len(errors) :], "No position tolerance is set.")
     different = _different_poses(samples, tolerance_m)
     return (
         *errors,
@@ -62,7 +55,7 @@ def run_checks(
             different_poses=different.outcome == "pass",
             frames_fitted_here=frames_fitted_here,
         ),
-        _repeatability(targets, samples.position),
+        _repeatability(targets, Limit.position(samples.settings)),
         _calculated_pose(samples),
     )
 
@@ -73,27 +66,37 @@ def _untested(names: Sequence[str], why: str) -> tuple[Check, ...]:
 
 def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit) -> Check:
     name = f"{limit.quantity}_error"
-    if judged.error is None:
-        return Check(name, "not_tested", "Mocap gives no orientation.")
+    T = limit.tolerance
+    if judged.error is None or judged.interval is None:
+        if T is None:
+            return Check(name, "not_tested", "Mocap gives no orientation.")
+        detail = (
+            f"{limit.setting} is set, but mocap gives no orientation to test it. Track a rigid "
+            "body, or leave that setting out to judge positions alone."
+        )
+        return Check(name, "inconclusive", detail)
     statistic = samples.settings.judged_statistic
     size = f"The {limit.quantity} error's {statistic} is {limit.text(judged.error)}"
-    T, U = limit.tolerance, limit.uncertainty
     if T is None:
         return Check(name, "inconclusive", f"{size}. Set {limit.setting} to have it judged.")
-    bound = f"the limit of {limit.text(T)}"
+    bound, (low, high) = f"the limit of {limit.text(T)}", judged.interval
     if judged.outcome == "fail":
         return Check(name, "fail", f"{size}, over {bound}.")
     if lasting := _lasting_excess(samples, errors, limit):
         return Check(name, "fail", f"{size}, but {lasting}, against {bound}.")
     if judged.outcome == "pass":
         return Check(name, "pass", f"{size}, within {bound}.")
-    if U >= T:
+    if high - judged.error >= T and not judged.hangs_on_frames:
         detail = (
-            f"{size}, but nothing can pass: the measurement's uncertainty of {limit.text(U)} is "
-            f"no smaller than {bound}. Measure more precisely, or raise {limit.setting}."
+            f"{size}, but nothing can pass: the measurement's uncertainty of "
+            f"{limit.text(high - judged.error)} is no smaller than {bound}. Measure more "
+            f"precisely, or raise {limit.setting}."
         )
     else:
-        detail = f"{size}, closer to {bound} than the measurement's uncertainty of {limit.text(U)}."
+        detail = (
+            f"{size}, which is too close to call: with the measurement's uncertainty it may be "
+            f"from {limit.text(low)} to {limit.text(high)}, against {bound}."
+        )
     return Check(name, "inconclusive", detail)
 
 
@@ -163,7 +166,8 @@ def _calculated_pose(samples: JudgedSamples) -> Check:
     if np.sum(samples.judged & ~np.isnan(both[0])) < FEWEST_SAMPLES:
         return Check(name, "not_tested", "It takes a robot model and joint feedback.")
     outcomes, sizes = [], []
-    for limit, errors in zip((samples.position, samples.orientation), both, strict=True):
+    limits = Limit.position(samples.settings), Limit.orientation(samples.settings)
+    for limit, errors in zip(limits, both, strict=True):
         judged = samples.judge(errors, limit)
         sizes.append(limit.text(judged.error or 0.0))
         if limit.tolerance is not None:

@@ -10,8 +10,6 @@ from nino_pose_verify.estimation.motion import FOURTH_DIFFERENCE, SAME_POSTURE_M
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 
-#: 95% of the lengths of three standard normal values are below this.
-_LENGTH_95 = 2.795
 #: Samples that are closer share the frames they are interpolated from. Between samples that are
 #: further apart, the robot's own error has time to change.
 _NEAREST_NS, _FURTHEST_NS = NS_PER_S // 50, NS_PER_S // 4
@@ -68,7 +66,8 @@ def _split(of_measured: Floats, of_error: Floats, moves: Floats) -> tuple[float,
     samples = min(of_measured, of_error, key=lambda each: float(np.median(norm(each))))
     usual = norm(samples) <= _OUTLIER_MEDIANS * np.median(norm(samples))
     along = np.sum(samples * moves, axis=1) / np.maximum(norm(moves), np.finfo(float).tiny)
-    across = np.mean((norm(samples) ** 2 - along**2)[usual])
-    whole = float(np.percentile(norm(samples)[usual], 95))
-    noise = min(whole, _LENGTH_95 * float(np.sqrt(max(across, 0) / 2)))
+    squares, whole = norm(samples)[usual] ** 2, float(np.percentile(norm(samples)[usual], 95))
+    # Two thirds of the noise lie across the motion, and none of the jitter.
+    across = 1 - np.sum(along[usual] ** 2) / (squares.sum() or 1)
+    noise = whole * float(np.sqrt(np.clip(1.5 * across, 0, 1)))
     return noise, float(np.sqrt(whole**2 - noise**2)), float(np.median(norm(of_error)))

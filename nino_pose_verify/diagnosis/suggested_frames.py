@@ -1,0 +1,85 @@
+"""Frames that a diagnosis suggests are fitted as a calibration's are, with the robot's flaws."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nino_pose_verify.calibration import CalibrationResult, fit_calibration
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.data.spread import ROWS, spread_of
+from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings.fields import COMPANIONS, FRAME_SETTINGS, RECORD_SETTINGS, Settings
+
+_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
+#: Six standard normal values have a larger sum of squares once in a thousand times.
+_MOVED = 22.5
+_OWN_ERROR = Finding(
+    "unexplained",
+    "The frames are right, so the error is the robot's own, from flaws of its joints and links. "
+    "Other frames would lower it only by hiding it.",
+)
+
+
+def with_sound_frames(
+    findings: Sequence[Finding], segment: Segment, settings: Settings
+) -> tuple[Finding, ...]:
+    """Return the findings with their frames fitted anew, less any frame that has not moved."""
+    fix = findings[0].settings if findings else {}
+    if not (names := [name for name in FRAME_SETTINGS if name in fix]):
+        return tuple(findings)
+    sources = {f"{name}_source": source for name, source in settings.frame_sources.items()}
+    fix = fix | sources | {f"{name}_source": "fitted" for name in names}
+    if fit := _fit(segment, settings.replace(**fix), names):
+        as_read = fix.keys() <= {*COMPANIONS, *sources, "calibration_source"}
+        if as_read and fit.robot_error and not any(_has_moved(n, settings, fit) for n in names):
+            return _without_frames(findings, fix)
+        record = {name: getattr(fit.settings, name) for name in (*names, *RECORD_SETTINGS)}
+        fix |= {name: value for name, value in record.items() if value}
+        if fit.robot_error and not any(each.joints for each in findings):
+            findings = [_with_errors_of(fit, each) for each in findings]
+    others = (
+        replace(each, settings={name: fix.get(name, v) for name, v in each.settings.items()})
+        for each in findings[1:]
+    )
+    return (replace(findings[0], settings=fix), *others)
+
+
+def _fit(segment: Segment, corrected: Settings, names: Sequence[str]) -> CalibrationResult | None:
+    with suppress(CannotFitError):
+        fit = fit_calibration(segment, corrected, [n for n in COMPANIONS if n not in names])
+        return None if fit.poor_fit else fit
+    return None
+
+
+def _has_moved(name: str, given: Settings, fit: CalibrationResult) -> bool:
+    """Return whether a frame differs from the given one by more than is unknown about the two."""
+    new, old = (Pose.from_values(getattr(each, name)) for each in (fit.settings, given))
+    spread = np.hstack([spread_of(each)[ROWS[name]] for each in (fit.settings, given)])
+    draws = np.linalg.lstsq(spread, new.minus(old).ravel(), rcond=None)[0]
+    return bool(draws @ draws > _MOVED)
+
+
+def _without_frames(findings: Sequence[Finding], fix: dict[str, Any]) -> tuple[Finding, ...]:
+    """The errors that the other findings would leave counted on the frames, and are unknown."""
+    rest = [each for each in findings if each.kind not in (*_KINDS.values(), "unexplained")]
+    rest = [replace(each, position_after_m=None, orientation_after_rad=None) for each in rest]
+    if not rest:
+        return (_OWN_ERROR,)
+    left = {name: value for name, value in fix.items() if name == "mocap_delay_s"}
+    return (replace(rest[0], settings=left), *rest[1:])
+
+
+def _with_errors_of(fit: CalibrationResult, finding: Finding) -> Finding:
+    if finding.position_after_m is None:
+        return finding
+    errors, name = fit.expected, fit.settings.judged_statistic
+    return replace(
+        finding,
+        position_after_m=getattr(errors.position_error_m, name),
+        orientation_after_rad=getattr(errors.orientation_error_rad, name, None),
+    )
