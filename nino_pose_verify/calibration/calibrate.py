@@ -92,27 +92,20 @@ def fit_calibration(
     if frames:
         record |= {"calibration_chain": chain, "calibration_region": region_of(whole.X_WG)}
         record |= {"calibration_source": "fitted", "calibration_marks": marks_of(segment)}
-    if noise:
-        given = given.with_fitted_uncertainty(*noise.mocap * (1, observations.has_orientation))
+    given, notes = uncertainty.with_noise(given, noise, estimate)
     fitted, *of_folds = (
         _with_fit(given, fit, other_clock).replace(**record) for fit in (estimate.model, *fold_fits)
     )
 
-    notes = []
-    if not (fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
-        notes.append(
-            "The two motions agree at no time offset, so the stamps are taken as they are. "
-            "Check that the recordings are of one run."
-        )
     if given.mocap_clock_offset_s and fits_delay and not other_clock:
         notes.append(
             "The delay is what the given mocap_clock_offset_s leaves over, and is only as right "
             "as that."
         )
-    if noise is None and not given.position_uncertainty_m:
+    if not (fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
         notes.append(
-            "No posture is measured several times in a row, so the uncertainty leaves out the "
-            "instrument's noise. Give that as position_uncertainty_m."
+            "The two motions agree at no time offset, so the stamps are taken as they are. "
+            "Check that the recordings are of one run."
         )
     return CalibrationResult(
         settings=fitted,

@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.calibration_results import CalibrationUncertainty, PoseUncertainty
 from nino_pose_verify.data.spread import ROWS, SIZE, spread_of
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.solver import Estimate
+from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.geometry.arrays import Floats, norm
@@ -58,3 +58,24 @@ def of_values(covariance: Floats, fit: ErrorModel, other_clock: bool) -> Calibra
         mocap_delay_s=late_s if DELAY in fit.values and not other_clock else None,
         mocap_clock_offset_s=late_s if DELAY in fit.values and other_clock else None,
     )
+
+
+def with_noise(given: Settings, noise: Noise | None, fit: Estimate) -> tuple[Settings, list[str]]:
+    """Return the settings with mocap's noise as their uncertainty, and a note if none shows."""
+    model, counted = fit.model, "leaves out the instrument's noise"
+    if noise:
+        noise_m, noise_rad = noise.mocap
+        return given.with_fitted_uncertainty(
+            noise_m, noise_rad * model.observations.has_orientation
+        ), []
+    if given.position_uncertainty_m:
+        return given, []
+    if model.observations.arm:
+        counted = "is all that the fit leaves unexplained, the robot's own scatter included"
+        noise_m, noise_rad, *_ = *(RADIUS_SIGMAS / np.sqrt(fit.system.W.max(axis=1))), 0.0
+        lever_m = model.at_tool[0][0].distance_m(model.measured[0])
+        given = given.with_fitted_uncertainty(np.hypot(noise_m, noise_rad * lever_m), noise_rad)
+    return given, [
+        f"No posture is measured several times in a row, so the uncertainty {counted}. "
+        "Give the instrument's as position_uncertainty_m."
+    ]

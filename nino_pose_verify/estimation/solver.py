@@ -18,6 +18,9 @@ from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
+#: 95% of the lengths of three standard normal values are below this.
+RADIUS_SIGMAS = 2.7955
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:

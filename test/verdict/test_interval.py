@@ -72,7 +72,7 @@ def test_a_stated_uncertainty_counts_in_full_to_both_sides():
 
 def test_an_uncertain_shift_along_the_error_gives_the_normal_percentiles():
     judged = run(spoil=shifted((0.02, 0, 0)), **spread(x=0.001)).judged_position_m
-    assert judged.interval == pytest.approx(norm(0.02, 0.001).ppf([0.05, 0.9]), abs=2e-4)
+    assert judged.interval == pytest.approx(norm(0.02, 0.001).ppf([0.05, 0.92]), abs=2e-4)
     assert judged.budget.frames == pytest.approx(0.00196, rel=0.1)
 
 
@@ -120,7 +120,7 @@ def test_the_sensitivity_is_the_change_of_the_errors(position_only):
         return judge(recording, **frames, mocap_delay_s=change[12], tool_in_gripper=X_GT)
 
     base, index, size = result(np.zeros(13)), np.arange(20, 280, 20), 1e-4
-    J = sensitivity(base.rows, index, Frames.of(base.settings, position_only), base.settings)
+    J = sensitivity(base.rows, index, Frames.of(base.settings, position_only))
     for column, change in enumerate(size * np.eye(13)):
         a, b = (
             rows.measured[index].minus(rows.reported[index])

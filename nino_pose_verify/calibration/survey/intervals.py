@@ -5,8 +5,6 @@ from scipy.special import chdtri, stdtrit
 
 from nino_pose_verify.geometry.arrays import Floats
 
-#: 95% of errors are shorter than this many times their standard deviation on one axis: 2.8.
-RADIUS_SIGMAS = float(np.sqrt(chdtri(3, 0.05)))
 #: How often a test may refuse a sound survey.
 FALSE_ALARM = 0.001
 

@@ -14,7 +14,7 @@ from nino_pose_verify.data.survey_results import OriginSurvey
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.solver import Estimate, solve
+from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate, solve
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import ORIGIN
 from nino_pose_verify.estimation.terms.frames import about
@@ -39,7 +39,7 @@ def survey_origin(points: Points, stated_m: float, mocap_m: float) -> OriginSurv
     known_m, count = points.known_m, len(points.labels)
     if count < 3:
         raise CannotFitError(f"the origin needs 3 points and has {count}. Touch 4 or more.")
-    sigma_m = float(np.hypot(stated_m, mocap_m)) / intervals.RADIUS_SIGMAS
+    sigma_m = float(np.hypot(stated_m, mocap_m)) / RADIUS_SIGMAS
     estimate = _fit(known_m, points.measured_m)
     model, residuals_m = estimate.model, norm(estimate.system.r[0])
     if np.sum(residuals_m**2) > _allowed(count, sigma_m):
@@ -52,7 +52,7 @@ def survey_origin(points: Points, stated_m: float, mocap_m: float) -> OriginSurv
         )
     step = _covariance(estimate, sigma_m)
     # An error that all the points share, such as that of their datum, does not average out.
-    step[:3, :3] += np.eye(3) * (stated_m / intervals.RADIUS_SIGMAS) ** 2
+    step[:3, :3] += np.eye(3) * (stated_m / RADIUS_SIGMAS) ** 2
 
     def at(point_m: Floats) -> Floats:
         """Return the covariance of a shift of this point in W, and of a turn about it."""

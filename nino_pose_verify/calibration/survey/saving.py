@@ -9,7 +9,7 @@ from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.frames import Frames, calibrated_for, refuse_other_setup
 from nino_pose_verify.data.spread import ROWS, SIZE, spread_settings
 from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 
@@ -21,10 +21,13 @@ _DEPENDS_ON = {
 }
 
 
-def of_bar(bar: BarSurvey, settings: Settings) -> dict[str, Any]:
-    """Return the uncertainties, but none below the user's own."""
+def of_bar(bar: BarSurvey, settings: Settings, pivot: PivotSurvey | None) -> dict[str, Any]:
+    """Return the uncertainties at the tool centre, but none below the user's own."""
     own, found = settings.with_own_uncertainty(), {}
-    found["position_uncertainty_m"] = bar.position_uncertainty_m
+    given = Frames.of(settings, position_only=False)
+    lever_m = norm(pivot.tool_in_body_m if pivot else (given.X_BG @ given.X_GT).position_m)
+    turned_m = lever_m * (bar.orientation_uncertainty_rad or 0.0)
+    found["position_uncertainty_m"] = math.hypot(bar.position_uncertainty_m, turned_m)
     if bar.orientation_uncertainty_rad is not None:
         found["orientation_uncertainty_deg"] = math.degrees(bar.orientation_uncertainty_rad)
     return {name: max(float(f"{U:.3g}"), getattr(own, name)) for name, U in found.items()}

@@ -27,20 +27,21 @@ def run_survey(
     notes = [n for each in recordings.values() for n in each.notes if "no time column" not in n]
     saved: dict[str, Any] = {}
     origin, pivot, bar, body_name, base_name = None, None, None, "", ""
-    if "bar" in recordings:
-        a, b = bar_ends(recordings["bar"], bar_bodies, settings, notes)
-        bar = survey_bar(a, b, bar_length_m, settings)
-        saved |= saving.of_bar(bar, settings)
-    if "points" in recordings:
-        points = read_points(
-            recordings["points"], recordings.get("touches"), probe, settings, notes
-        )
-        mocap_m = settings.with_own_uncertainty().replace(**saved).position_uncertainty_m
-        origin = survey_origin(points, points_uncertainty_m or POINTS_UNCERTAINTY_M, mocap_m)
-        saved, base_name = saved | saving.of_origin(origin), points.base_name
     if "pivot" in recordings:
         body = in_room(recordings["pivot"], settings, notes)
         pivot, body_name = survey_pivot(body, notes), body.name
         saved |= saving.of_pivot(pivot, settings)
+    if "bar" in recordings:
+        a, b = bar_ends(recordings["bar"], bar_bodies, settings, notes)
+        bar = survey_bar(a, b, bar_length_m, settings)
+        saved |= saving.of_bar(bar, settings, pivot)
+    if "points" in recordings:
+        points = read_points(
+            recordings["points"], recordings.get("touches"), probe, settings, notes
+        )
+        own_m = settings.with_own_uncertainty().position_uncertainty_m
+        mocap_m = max(own_m, bar.position_uncertainty_m if bar else 0.0)
+        origin = survey_origin(points, points_uncertainty_m or POINTS_UNCERTAINTY_M, mocap_m)
+        saved, base_name = saved | saving.of_origin(origin), points.base_name
     saved |= saving.context(saved, settings, body_name, base_name)
     return SurveyResult(settings.replace(**saved), saved, origin, pivot, bar, tuple(notes))

@@ -12,13 +12,16 @@ from nino_pose_verify.geometry.pose import Pose
 #: Mocap's distortion changes by about its own size over this distance, or over a wider motion.
 _LENGTH_M = 0.3
 _PAIRS = np.triu_indices(3)
+#: The values that shift x by x, y by y and z by z.
+_STRETCHES = slice(3, 12, 4)
 
 
 class Warp(Term):
     """``p_MB`` is shifted by a quadratic in itself, and ``R_MB`` is turned. All is in metres.
 
     A mocap origin can do what the constant shift and the turn do. They are here so that the rest,
-    which the data shows, says how far off that origin may be.
+    which the data shows, says how far off that origin may be. It has no change of scale, or a fit
+    could shrink both the links and the volume, and the noise with them.
     """
 
     size = 33
@@ -26,25 +29,26 @@ class Warp(Term):
     is_named = False
 
     def on_marker(self, model: ErrorModel, X_MB: Pose) -> Pose:
-        shapes, length_m = self._shapes(model)
-        values = model.values[self].reshape(-1, 3)
-        turned = Pose.from_rotation_vector((0, 0, 0), values[-1] / length_m) @ X_MB
-        return Pose(X_MB.position_m + shapes @ values[:-1], turned.quaternion_xyzw)
+        shift_m, turn_rad = self._basis(model) @ model.values[self]
+        turned = Pose.from_rotation_vector((0, 0, 0), turn_rad) @ X_MB
+        return Pose(X_MB.position_m + shift_m, turned.quaternion_xyzw)
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        shapes, length_m = self._shapes(model)
-        R_WM = quaternion.to_matrix(model.X_WM.quaternion_xyzw)
-        J = np.zeros((2, len(shapes), 3, self.size))
-        J[0, ..., :-3] = np.kron(shapes[:, None], R_WM)
-        J[1, ..., -3:] = R_WM / length_m
-        return J
+        return np.asarray(quaternion.to_matrix(model.X_WM.quaternion_xyzw) @ self._basis(model))
 
     def finding(self, model: ErrorModel) -> Finding:
         return Finding("unexplained", "mocap's volume was distorted")
 
-    def _shapes(self, model: ErrorModel) -> tuple[Floats, float]:
+    def _basis(self, model: ErrorModel) -> Floats:
+        """Return the shift and the turn in M for each value, as (2, n, 3, size)."""
         p_MB = model.observations.marker.poses.position_m
         away_m = p_MB - np.median(p_MB, axis=0)
         length_m = max(_LENGTH_M, float(np.median(norm(away_m))))
         x = away_m / length_m
-        return np.column_stack([np.ones(len(x)), x, x[:, _PAIRS[0]] * x[:, _PAIRS[1]]]), length_m
+        shapes = np.column_stack([np.ones(len(x)), x, x[:, _PAIRS[0]] * x[:, _PAIRS[1]]])
+        basis = np.zeros((2, len(x), 3, self.size))
+        for axis in range(3):
+            basis[0, :, axis, axis:-3:3] = shapes
+        basis[0, ..., _STRETCHES] -= x[..., None] / 3
+        basis[1, ..., -3:] = np.eye(3) / length_m
+        return basis

@@ -23,8 +23,8 @@ from nino_pose_verify.verdict.uncertainty.region import beyond
 _DRAWS, _SAMPLES = 400, 200
 _MOST_FOR_NOISE = 20_000
 #: The widths behind the draws err on the wide side. In bench.trust the true error is over their
-#: 90th percentile as rarely as it is under their 5th, for about one robot in twenty.
-_PERCENTILES = (5, 90)
+#: 92nd percentile as rarely as it is under their 5th, for about one robot in twenty.
+_PERCENTILES = (5, 92)
 #: The robot's own error counts as so many independent values, however many samples show it.
 _OWN_VALUES = 1.5
 
@@ -44,6 +44,9 @@ def measured_limits(
         seen = rows[index[:: 1 + len(index) // _MOST_FOR_NOISE]]
         bound = absorbed_spread(seen.measured, seen.reported, noise, frames, settings.bare_fits)
         spread = np.hstack([saved, bound])
+    # A fit with a chain has put mocap's distortion into the spread, and only noise into U.
+    has_warp = settings.calibration_chain in ("model", "tf") and not settings.bare_fits
+    own = [limit(settings.with_own_uncertainty()) for limit in (Limit.position, Limit.orientation)]
     for i, sizes in enumerate((rows.position_error_m, rows.orientation_error_rad)):
         if i and frames.position_only:
             break
@@ -55,14 +58,20 @@ def measured_limits(
         late = moved = down = up = 0.0
         if spread.any():
             some = weights.representatives(sizes, judged, limits[i].tolerance, _SAMPLES)
-            J = sensitivity(rows, some, frames, settings)[i]
+            J = sensitivity(rows, some, frames)[i]
             errors = rows.measured[some].minus(rows.reported[some])[i]
-            late, moved = _sizes(J[..., -1:] @ spread[-1:]), _sizes(J[..., :-1] @ spread[:-1])
-            down, up = _margins(errors, J @ spread, J @ saved, settings.judged_statistic)
+            # Outside the region of the fit, all that the fit left out grows with the distance.
+            X_WG = rows.reported[some] @ frames.X_GP.inverse()
+            growth = 1 + beyond(settings.calibration_region, X_WG)[:, None, None]
+            of_delay, of_frames = J[..., -1:] @ spread[-1:], growth * J[..., :-1] @ spread[:-1]
+            late, moved = _sizes(of_delay), _sizes(of_frames)
+            least = _least_errors(errors, growth.mean() * J @ saved)
+            down, up = _margins(errors, of_delay + of_frames, least, settings.judged_statistic)
         budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved)))
         of_mocap = max(stated, float(np.sqrt(white**2 + jitter**2 + slow**2)))
-        # Noise can only add to the errors, unless there are few of them.
-        unseen = max(stated, float(np.hypot(slow, white / np.sqrt(judged.sum()))))
+        # Noise only adds to the errors, unless there are few. What lasts may also cancel them.
+        lasting = own[i].uncertainty if has_warp and stated < 2 * white else max(stated, slow)
+        unseen = max(lasting, of_mocap / np.sqrt(judged.sum()))
         limits[i] = replace(
             limits[i],
             uncertainty=float(np.hypot(of_mocap, np.hypot(late, moved))),
@@ -72,11 +81,8 @@ def measured_limits(
     return limits[0], limits[1]
 
 
-def sensitivity(rows: Comparison, index: Ints, frames: Frames, settings: Settings) -> Floats:
-    """Return d(error) / d(calibration) at some rows as (2, n, 3, 13), in `data.spread`'s order.
-
-    Outside the region of the fit it grows with the distance, as all that the fit left out does.
-    """
+def sensitivity(rows: Comparison, index: Ints, frames: Frames) -> Floats:
+    """Return d(error) / d(calibration) at some rows as (2, n, 3, 13), in `data.spread`'s order."""
     X_WP = rows.reported[index]
     X_WG = X_WP @ frames.X_GP.inverse()
     R_WB = quaternion.to_matrix((X_WG @ frames.X_BG.inverse()).quaternion_xyzw)
@@ -85,7 +91,6 @@ def sensitivity(rows: Comparison, index: Ints, frames: Frames, settings: Setting
         shifts, turns = slice(first, first + 3), slice(first + 3, first + 6)
         J[0, ..., shifts] = J[1, ..., turns] = R
         J[0, ..., turns] = -cross_matrix(X_WP.position_m - p_m) @ R
-    J *= 1 + beyond(settings.calibration_region, X_WG)[:, None, None]
     J[..., -1] = rows.velocity(index)
     return J
 
@@ -95,12 +100,12 @@ def _sizes(effects: Floats) -> float:
     return float(np.percentile(norm(_drawn(effects)), 95))
 
 
-def _margins(errors: Floats, effects: Floats, of_saved: Floats, name: str) -> tuple[float, float]:
+def _margins(errors: Floats, effects: Floats, least: Floats, name: str) -> tuple[float, float]:
     """Return how far below and above its value the statistic of errors (n, 3) may truly lie."""
     as_given = judged_statistic(name, norm(errors))
     drawn = judged_statistics(name, norm(errors + _drawn(effects)))
     low, high = np.percentile(drawn, _PERCENTILES)
-    low = min(low, judged_statistic(name, norm(_least_errors(errors, of_saved))))
+    low = min(low, judged_statistic(name, norm(least)))
     return max(as_given - low, 0.0), max(high - as_given, 0.0)
 
 
@@ -111,16 +116,16 @@ def _least_errors(errors: Floats, effects: Floats) -> Floats:
     a perfect robot could fail on uncertain frames. It minimises ``|z|^2 + n log(mean square)``,
     for a robot whose own error is n values of an unknown size.
     """
-    A, e = effects.reshape(errors.size, -1), errors.ravel()
-    H, g, left = A.T @ A, A.T @ e, e
-    for _ in range(10):
-        if left.any():
-            left = (
-                e
-                - A
-                @ np.linalg.lstsq(H + left @ left / _OWN_VALUES * np.eye(len(H)), g, rcond=None)[0]
-            )
-    return left.reshape(errors.shape)
+    U, sizes, _ = np.linalg.svd(effects.reshape(errors.size, -1), full_matrices=False)
+    e = errors.ravel()
+    if not e.any():
+        return errors
+    # The minimum is a ridge regression's, with a ridge of the sum of squares that is left over n.
+    ridges = e @ e / _OWN_VALUES * np.geomspace(1, 1e-6, 60)[:, None]
+    z = sizes * (e @ U) / (sizes**2 + ridges)
+    left = e - z * sizes @ U.T
+    costs = np.sum(z**2, axis=1) + _OWN_VALUES * np.log(np.sum(left**2, axis=1) + ridges[-1])
+    return np.asarray(left[np.argmin(costs)].reshape(errors.shape))
 
 
 def _drawn(effects: Floats) -> Floats:
