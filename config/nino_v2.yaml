@@ -36,6 +36,7 @@
     # An estimate for hobby servos, not a maker's figure: 1 degree of play in each of three joints
     # in line adds up to 3 degrees, and to about 10 mm at the end of a 0.3 m arm.
     position_tolerance_m: 0.01
+    # Remove this line if mocap tracks a lone marker, which has no orientation to test.
     orientation_tolerance_deg: 3.0
 
     # A biped sways, and servo feedback lags while the arm moves. Judge it where it has settled.

@@ -72,7 +72,7 @@ def with_noise(given: Settings, noise: Noise | None, fit: Estimate) -> tuple[Set
         return given, []
     if model.observations.arm:
         counted = "is all that the fit leaves unexplained, the robot's own scatter included"
-        noise_m, noise_rad, *_ = *(RADIUS_SIGMAS / np.sqrt(fit.system.W.max(axis=1))), 0.0
+        noise_m, noise_rad = np.append(RADIUS_SIGMAS / np.sqrt(fit.system.W.max(axis=1)), 0)[:2]
         lever_m = model.at_tool[0][0].distance_m(model.measured[0])
         given = given.with_fitted_uncertainty(np.hypot(noise_m, noise_rad * lever_m), noise_rad)
     return given, [

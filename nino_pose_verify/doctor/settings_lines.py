@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from nino_pose_verify.doctor.lines import Line
 from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.verdict.caveats import calibration_notes
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.wording import MM
+from nino_pose_verify.wording import MM, words
 
 
 def settings_lines(settings: Settings) -> Iterator[Line]:
@@ -47,4 +48,6 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
         )
         yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:
-        yield Line("ok", f"The calibration is {settings.calibration_source}.")
+        origin, mount = map(words, settings.frame_sources.values())
+        yield Line("ok", f"The mocap origin is {origin}, and the marker's mount is {mount}.")
+    yield from (Line("warning", note) for note in calibration_notes(settings))

@@ -82,7 +82,9 @@ def test_all_three_parts_give_one_file_and_the_next_command(cli, rng):
     np.testing.assert_allclose(settings.gripper_in_body, [*TIP, 0, 0, 0, 1], atol=2e-4)
     assert list(settings.frame_sources.values()) == ["surveyed", "pivoted"]
     assert list(spread_of(settings).any(axis=1)) == [True] * 9 + [False] * 4
-    assert settings.position_uncertainty_m == pytest.approx(2.8 * 3e-4, rel=0.1)
+    assert settings.position_uncertainty_m == pytest.approx(
+        2.8 * np.hypot(3e-4, 2e-3 * np.linalg.norm(TIP)), rel=0.1
+    )
     assert settings.orientation_uncertainty_deg == pytest.approx(np.degrees(2.8 * 2e-3), rel=0.1)
     assert settings.made_for["mocap_body"] == "hand"
     assert "already holds" in cli("survey", "--points", typed(), "--out", "rig")[2]

@@ -13,6 +13,8 @@ from nino_pose_verify.estimation.terms.link import LinkTilts
 from nino_pose_verify.estimation.terms.warp import Warp
 
 CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
+#: These add small rotation vectors, so that their Jacobians hold to first order.
+FIRST_ORDER = (LinkTilts, Warp)
 EVERY = list(dict.fromkeys((*TERMS, *FLAWS, MountTurn)))
 pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.__name__)
 
@@ -25,7 +27,7 @@ def observations():
 
 def some_values(term):
     return np.random.default_rng(0).uniform(0.002, 0.004, term.size) * (
-        1 if term.size == 1 or type(term) is LinkTilts else 5
+        1 if term.size == 1 or type(term) in FIRST_ORDER else 5
     )
 
 
@@ -34,8 +36,7 @@ def test_the_jacobian_is_the_finite_difference_of_the_residuals(observations, te
     assert terms
     # A velocity is itself a difference, over several of the robot's poses.
     tolerance = 0.02 if terms[0].acts_on("clock") else 1e-5
-    # These add small rotation vectors, so that their Jacobians hold to first order.
-    tolerance = 0.04 if term_class in (LinkTilts, Warp) else tolerance
+    tolerance = 0.04 if term_class in FIRST_ORDER else tolerance
     for term in terms:
         others = (ORIGIN,) if term_class is MountTurn else (ORIGIN, MOUNT)
         model = ErrorModel(observations, {t: some_values(t) for t in (*others, term)})

@@ -72,7 +72,7 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
             return Check(name, "not_tested", "Mocap gives no orientation.")
         detail = (
             f"{limit.setting} is set, but mocap gives no orientation to test it. Track a rigid "
-            "body, or leave that setting out to judge positions alone."
+            "body, or unset it (an empty text will do) to judge positions alone."
         )
         return Check(name, "inconclusive", detail)
     statistic = samples.settings.judged_statistic
