@@ -15,10 +15,10 @@ from nino_pose_verify.verdict.uncertainty.noise import Noise
 #: The frames take up the constant part of each joint's error, and leave what changes as the arm
 #: swings. So the absorbed part is about the residual over the swing, times this in position and
 #: in orientation. The two were chosen on the seeds of bench.trust below FIRST_SEED.
-_PER_SWING = np.array([0.9, 0.55])
+_PER_SWING = np.array([1.1, 0.65])
 _LEAST_SWING_RAD = 0.1
 #: Backlash looks like a delay, of about this share of the residual over the speed. Chosen likewise.
-_PER_SPEED = 0.2
+_PER_SPEED = 0.25
 
 
 def absorbed_spread(
