@@ -15,7 +15,8 @@ def test_the_demo_shows_a_fault_apart_from_the_lab_and_ends_with_the_verdict(lau
     assert domain != lab.env["ROS_DOMAIN_ID"]
     assert "] FAIL  position" in process.output
     assert "report.html" in process.output.splitlines()[-2]
-    assert launcher.result()["position_error_m"]["median"] == pytest.approx(0.03, abs=0.001)
+    # The origin is 30 mm off and turned, so the median depends on when the verifier joins.
+    assert launcher.result()["position_error_m"]["median"] == pytest.approx(0.031, abs=0.0015)
 
 
 def test_a_live_run_its_replay_and_its_bag_agree(launcher):

@@ -138,7 +138,8 @@ def test_live_and_bag_give_one_verdict_with_the_same_counts_and_findings(
     stop_quietly(*nodes)
     live = result_in(folder_of(ros, "pose_verifier"))
     assert (live["verdict"], live["samples"]) == (offline["verdict"], offline["samples"])
-    assert live["judged"]["position"] == pytest.approx(offline["judged"]["position"])
+    for name, value in offline["judged"]["position"].items():
+        assert live["judged"]["position"][name] == pytest.approx(value, abs=1e-9)
     for part, key in (("checks", "outcome"), ("findings", "kind")):
         assert [each[key] for each in live[part]] == [each[key] for each in offline[part]]
     recorded = rows_of(folder_of(ros, "pose_sampler") / "poses.csv")

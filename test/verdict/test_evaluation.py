@@ -206,3 +206,16 @@ def test_a_period_s_sample_is_its_first_pose_that_resolves():
 def test_a_slow_sample_rate_asks_for_longer_holds():
     result = run(judged_samples="settled", sample_rate_hz=1)
     assert "Hold each pose for 4 s or sample faster" in result.reasons[0]
+
+
+def test_a_press_that_hides_the_markers_is_no_pass_but_random_losses_are():
+    def pressed(_, position, quaternion):
+        quaternion[position[:, 2] < 0.207] = 0
+
+    def at_random(t, _, quaternion):
+        quaternion[np.random.default_rng(0).random(len(t)) < 0.06] = 0
+
+    hidden, scattered = (run(duration_s=40, noise_m=1e-4, spoil=s) for s in (pressed, at_random))
+    assert hidden.samples.coverage > 0.8
+    assert (hidden.verdict, scattered.verdict) == ("inconclusive", "pass")
+    assert "unseen_poses" in hidden.reasons[0]
