@@ -133,7 +133,7 @@ class Case:
             "mocap_body": "markers",
             "mocap_base_body": "pedestal" * self.setup.base,
             "position_tolerance_m": TOLERANCE_M,
-            "orientation_tolerance_deg": TOLERANCE_DEG,
+            "orientation_tolerance_deg": TOLERANCE_DEG if self.setup.orientation else None,
         }
         if self.setup.calibration == "given":
             given["mocap_in_reference"] = values(self._healthy.X_WM).tolist()

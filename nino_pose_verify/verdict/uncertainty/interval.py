@@ -70,7 +70,10 @@ def measured_limits(
         budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved)))
         of_mocap = max(stated, float(np.sqrt(white**2 + jitter**2 + slow**2)))
         # Noise only adds to the errors, unless there are few. What lasts may also cancel them.
-        lasting = own[i].uncertainty if has_warp and stated < 2 * white else max(stated, slow)
+        e = weights.judged_error(sizes, judged, limits[i].tolerance) or 0.0
+        lasting = max(stated, slow - (e - np.sqrt(max(e**2 - white**2, 0))))
+        if has_warp and stated < 2 * white:
+            lasting = own[i].uncertainty
         unseen = max(lasting, of_mocap / np.sqrt(judged.sum()))
         limits[i] = replace(
             limits[i],
