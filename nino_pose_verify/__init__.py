@@ -9,8 +9,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nino_pose_verify.api import calibrate, survey, verify
+    from nino_pose_verify.api import calibrate, identify, survey, verify
     from nino_pose_verify.data.calibration_results import CalibrationResult
+    from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.results import VerificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.errors import CannotFitError, InputError
@@ -21,12 +22,14 @@ __version__ = "0.1.0"
 __all__ = [
     "CalibrationResult",
     "CannotFitError",
+    "IdentificationResult",
     "InputError",
     "Pose",
     "Settings",
     "SurveyResult",
     "VerificationResult",
     "calibrate",
+    "identify",
     "survey",
     "verify",
 ]
@@ -34,12 +37,14 @@ __all__ = [
 _MODULES = {
     "CalibrationResult": "data.calibration_results",
     "CannotFitError": "errors",
+    "IdentificationResult": "data.identification_results",
     "InputError": "errors",
     "Pose": "geometry.pose",
     "Settings": "settings",
     "SurveyResult": "data.survey_results",
     "VerificationResult": "data.results",
     "calibrate": "api",
+    "identify": "api",
     "survey": "api",
     "verify": "api",
 }

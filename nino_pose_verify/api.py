@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,16 +17,19 @@ from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import input_chunks
+from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import robot_notes
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import FRAME_SETTINGS
 from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
+    from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
 
 
@@ -83,15 +86,57 @@ def calibrate(
     from nino_pose_verify.calibration import fit_calibration
 
     given = settings or Settings()
-    keeps_frames = not set(keep).isdisjoint({"mocap_in_reference", "gripper_in_body"})
-    data = load(recording, given if keeps_frames else _for_new_fit(given), mocap, progress)
+    data = load(recording, _for_new_fit(given, keep), mocap, progress)
     try:
         result = fit_calibration(data.longest, data.settings, keep)
     except CannotFitError as error:
-        mistakes = " ".join(finding.message for finding in _gross_mistakes(data))
-        raise CannotFitError(f"{error} A likely cause: {mistakes}") if mistakes else error from None
+        raise _with_cause(error, [data]) from None
     notes = (*data.notes, *result.notes)
     return replace(result, notes=notes, findings=_gross_mistakes(data), inputs=data.inputs)
+
+
+def identify(
+    recordings: str | Path | Sequence[str | Path],
+    settings: Settings | None = None,
+    *,
+    mocap: str | Path | Sequence[str | Path] | None = None,
+    keep: Collection[str] = (),
+    without: Collection[str] = (),
+    progress: Progress | None = None,
+) -> IdentificationResult:
+    """Fit the robot's own flaws together with the frames, and test the gain on held-out data.
+
+    ``recordings`` are one or several of what `calibrate` takes, all with the same markers and
+    mocap origin, and ``mocap`` is a separate export for each. They need joint feedback and a
+    robot model. ``without`` switches groups off: ``zeros``, ``geometry``, ``compliance``,
+    ``backlash``, ``gear_ratio`` or ``harmonics``. ``keep`` is that of `calibrate`.
+
+    Raises `InputError` for input that cannot be used, and `CannotFitError`, with what to record,
+    if the data cannot support the fit.
+    """
+    from nino_pose_verify.calibration.identify.identify import flaws_but, identify_robot
+
+    flaws, given = flaws_but(without), _for_new_fit(settings or Settings(), keep)
+    paths, exports = (
+        [each] if isinstance(each, str | Path) else list(each or ()) for each in (recordings, mocap)
+    )
+    if len({user_path(path).resolve() for path in paths}) < max(len(paths), 1):
+        raise InputError("give one or more recordings, and each of them only once.")
+    if exports and len(exports) != len(paths):
+        raise InputError(
+            f"there are {len(paths)} recordings and {len(exports)} mocap files. Give --mocap once "
+            "for each recording, in the same order."
+        )
+    raw = given.replace(judged_pose="calculated", robot_corrections="")
+    data = [load(path, raw, export, progress) for path, export in zip_longest(paths, exports)]
+    try:
+        if any(map(_gross_mistakes, data)):
+            raise CannotFitError("the two sides disagree in a way that no robot's flaws explain.")
+        result = identify_robot(data, keep, flaws)
+    except CannotFitError as error:
+        raise _with_cause(error, data) from None
+    anew = ("The given robot_corrections are left out, and fitted anew.",)
+    return replace(result, notes=result.notes + anew * bool(given.robot_corrections))
 
 
 def sample(
@@ -128,9 +173,15 @@ def load(
     return load(recording, settings, None, progress)
 
 
-def _for_new_fit(settings: Settings) -> Settings:
+def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
     """A calibration that is about to be replaced need not suit this set-up."""
-    return settings.replace(calibrated_for=(), calibration_marks=())
+    keeps_frame = not set(keep).isdisjoint(FRAME_SETTINGS)
+    return settings if keeps_frame else settings.replace(calibrated_for=(), calibration_marks=())
+
+
+def _with_cause(error: CannotFitError, data: Sequence[Pipeline]) -> CannotFitError:
+    mistakes = dict.fromkeys(finding.message for each in data for finding in _gross_mistakes(each))
+    return CannotFitError(f"{error} A likely cause: {' '.join(mistakes)}") if mistakes else error
 
 
 def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:

@@ -1,16 +1,19 @@
 """Fit the frames again, together with the robot's flaws, so that they do not bend to hide them."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.terms import FLAWS
+from nino_pose_verify.estimation.terms import FLAWS, Term
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 
 #: A real robot's residuals agree with their neighbours', so more observations would add little.
-_MOST_OBSERVATIONS = 1000
+MOST_OBSERVATIONS = 1000
 #: In metres and radians: no instrument is better, and exact data would swamp the priors.
 _NOISE_FLOOR = np.array([5e-6, 2e-5])
 _MOST_STEPS, _SETTLED = 12, 0.02
@@ -21,15 +24,30 @@ def with_flaws(alone: Estimate, segment: Segment) -> tuple[Estimate, str]:
 
     Without a chain from a model or from tf, that is the given fit.
     """
-    some = alone.model.observations.thinned(_MOST_OBSERVATIONS)
-    (arm, robot), chain = Arm.of(segment.feedback, some.robot), "model"
+    some, chain = with_arm(alone.model.observations.thinned(MOST_OBSERVATIONS), segment)
+    if some.arm is None:
+        return alone, chain
+    return fit_flaws(some, list(alone.system.columns), FLAWS, alone.model.values), chain
+
+
+def with_arm(observations: Observations, segment: Segment) -> tuple[Observations, str]:
+    """Return the observations with an arm, and where that is from: model, tf or none."""
+    (arm, robot), chain = Arm.of(segment.feedback, observations.robot), "model"
     if arm is None:
         arm, chain = Arm.of_links(segment.links, robot), "tf"
     if arm is None:
-        return alone, "none"
-    some = replace(some, robot=robot, arm=arm.following(robot.poses), noise_floor=_NOISE_FLOOR)
-    terms = [*alone.system.columns, *(term for each in FLAWS for term in each.candidates(some))]
-    estimate = solve(
-        some, terms, alone.model.values, learns=True, most_steps=_MOST_STEPS, settled=_SETTLED
-    )
-    return estimate, chain
+        return observations, "none"
+    return replace(observations, robot=robot, arm=arm.following(robot.poses)), chain
+
+
+def fit_flaws(
+    observations: Observations,
+    terms: Sequence[Term],
+    flaws: Iterable[type[Term]],
+    start: Mapping[Term, Floats],
+) -> Estimate:
+    """Fit some terms together with flaws, whose widths are learned."""
+    some = replace(observations, noise_floor=_NOISE_FLOOR)
+    terms = [*terms, *(term for each in flaws for term in each.candidates(some))]
+    start = {term: start[term] for term in terms if term in start}
+    return solve(some, terms, start, learns=True, most_steps=_MOST_STEPS, settled=_SETTLED)

@@ -1,7 +1,5 @@
 """What stays unknown about a calibration's values."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from nino_pose_verify.data.calibration_results import CalibrationUncertainty, PoseUncertainty
@@ -36,11 +34,10 @@ def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floa
             J[..., ROWS[name]] = term.jacobian(model) @ np.linalg.pinv(term.in_setting(model))
     spread += by_step @ estimate.response(J @ spread)
     if model.observations.arm is None:
-        frames = replace(model.observations.frames, X_WM=model.X_WM, X_BG=model.X_GB.inverse())
         fitted = [name for term, name in _NAMES.items() if term in columns]
         measured, reported = (X[model.known] for X in model.at_tool)
         speed = np.sqrt(np.mean(norm(model.velocity[0]) ** 2)) if DELAY in columns else 0.0
-        bound = absorbed_spread(measured, reported, noise, frames, fitted, speed or np.inf)
+        bound = absorbed_spread(measured, reported, noise, model.frames, fitted, speed or np.inf)
         spread = np.hstack([spread, bound])
     own = by_step @ estimate.covariance(correlated=True) @ by_step.T
     return np.asarray(own + spread @ spread.T)

@@ -1,12 +1,14 @@
 """The result of a calibration, and its parts."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.data.results import ErrorStatistics, Finding
-from nino_pose_verify.geometry.arrays import Bools, Ints
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 
@@ -18,6 +20,13 @@ class FitErrors:
     position_error_m: ErrorStatistics
     orientation_error_rad: ErrorStatistics | None
     """None for position-only data."""
+
+    @classmethod
+    def of(cls, errors: Floats) -> FitErrors:
+        """Sum up (1 or 2, n) errors: metres, then radians."""
+        position, *orientation = map(ErrorStatistics.of, errors)
+        assert position is not None
+        return cls(position, orientation[0] if orientation else None)
 
 
 @dataclass(frozen=True)

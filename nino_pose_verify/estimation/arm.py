@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Floats, blocks, shorter_way
-from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.geometry.arrays import Floats, shorter_way
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.from_links import chain_of
+from nino_pose_verify.kinematics.loads import Loads, Weight
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
 
 #: The model bears the reported poses out if it typically comes this near: about as far as
 #: joint states and tf of one moving robot differ.
 _AGREE_M, _AGREE_RAD = 0.003, 0.02
-_ROWS_CHECKED, _SAME_M = 60, 1e-6
+_ROWS_CHECKED, _ROWS_WEIGHED = 60, 500
+#: A smaller share of a joint's full load may come from a mere tilt of the model. A fit could only
+#: use it with an absurd compliance.
+_FELT = 0.02
+#: The flicker of feedback lies between rounding and the 0.29 degree step of a hobby servo.
+_FLICKER_BOUNDS = (1e-5, 5e-3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,15 +80,38 @@ class Arm:
 
         That is one damped Newton step, as the two differ by a step of the feedback or so.
         """
-        q, X_AG = self.q.copy(), self.X_WA.inverse() @ X_WG
-        scales = np.repeat([1.0, METRES_PER_RAD], 3)
-        for block in blocks(len(q)):
-            apart = np.hstack(tuple(X_AG[block].minus(self.chain.forward(q[block])))) * scales
-            if np.abs(apart).max(initial=0) > _SAME_M:
-                J = self.chain.jacobian(q[block]) * scales[:, None]
-                H = J.swapaxes(1, 2) @ J + _AGREE_M**2 * np.eye(q.shape[1])
-                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0]
-        return replace(self, q=q)
+        return replace(self, q=self.chain.nearest(self.q, self.X_WA.inverse() @ X_WG, _AGREE_M))
+
+    @cached_property
+    def down(self) -> tuple[float, ...] | None:
+        """Gravity's direction in A where tf places the chain, with the reference frame's z up."""
+        if Pose() == self.X_WA:
+            return None
+        down = self.X_WA.inverse().rotate_vectors((0, 0, -1))
+        return tuple(np.median(down.reshape(-1, 3), axis=0).tolist())
+
+    @cached_property
+    def weight(self) -> Weight:
+        """What loads the joints."""
+        return Weight(self.chain, self.down)
+
+    @cached_property
+    def felt(self) -> Loads:
+        """1 for each load that is ever of some size, and 0 for the others."""
+        loads = self.weight.on(self.chain, self.q[:: 1 + len(self.q) // _ROWS_WEIGHED])
+        return Loads(*(1.0 * (np.abs(each).max(axis=0) > _FELT) for each in astuple(loads)))
+
+    @cached_property
+    def middle(self) -> Floats:
+        """Each joint's median position."""
+        return np.asarray(np.median(self.q, axis=0))
+
+    @cached_property
+    def flicker(self) -> Floats:
+        """How far each joint's feedback can go back without the joint having reversed."""
+        steps = np.abs(np.diff(self.q[:2000], 4, axis=0))
+        usual = np.percentile(steps, 80, axis=0) if len(steps) else np.zeros(self.q.shape[1])
+        return np.asarray(np.clip(usual, *_FLICKER_BOUNDS))
 
     def reread(self, angle_factor: float, reversed_joints: tuple[int, ...] = ()) -> Arm:
         """Return the arm with its angles in another unit, and some joints the other way."""

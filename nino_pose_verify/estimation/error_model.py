@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 
+from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.observations import Observations
@@ -22,11 +23,13 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.loads import Loads
 
 if TYPE_CHECKING:
     from nino_pose_verify.estimation.terms import Term
 
-Part = Literal["clock", "coverage", "origin", "marker", "mount", "joints", "gripper"]
+Part = Literal["clock", "coverage", "origin", "marker", "mount", "links", "joints", "gripper"]
 Model = TypeVar("Model", bound="ErrorModel")
 _Value = TypeVar("_Value")
 
@@ -103,18 +106,45 @@ class ErrorModel:
         return self.observations.arm
 
     @cached_property
+    def changes(self) -> Pose:
+        """From each of the model's origins to the true one, as (places,)."""
+        return self._through("links", Pose(np.zeros((len(self.arm.chain.places), 3))))
+
+    @cached_property
+    def chain(self) -> KinematicChain:
+        """The true chain."""
+        return self.arm.chain.with_origins(self.changes) if self._has("links") else self.arm.chain
+
+    @cached_property
+    def feedback(self) -> Floats:
+        """The reported joint positions, as (n, joints)."""
+        return self.arm.at(self.where)
+
+    @cached_property
     def q(self) -> Floats:
-        """The true joint positions, as (n, joints)."""
-        return self._through("joints", self.arm.at(self.where))
+        """The positions of the true chain's joints, as (n, joints)."""
+        return self._through("joints", self.feedback)
+
+    @cached_property
+    def _rigid(self) -> Pose:
+        """X_WG from the reported poses, unless a term acts on the arm."""
+        if self._has("joints") or self._has("links"):
+            return self.arm.anchor_at(self.where) @ self.chain.forward(self.q)
+        return interpolate(self.observations.robot.poses, self.where)
 
     @cached_property
     def X_WG(self) -> Pose:
-        """The gripper: from the reported poses, unless a term acts on the joints."""
-        if any(term.acts_on("joints") for term in self.values):
-            X_WG = self.arm.anchor_at(self.where) @ self.arm.chain.forward(self.q)
-        else:
-            X_WG = interpolate(self.observations.robot.poses, self.where)
-        return self._through("gripper", X_WG)
+        """The gripper."""
+        return self._through("gripper", self._rigid)
+
+    @cached_property
+    def unbent(self) -> Pose:
+        """X_WB before terms act on the gripper itself.
+
+        Jacobians are taken here, where the arm's frames agree with each other. Else a fit would
+        take their small differences for a way to tell a link from the marker's mount.
+        """
+        return self._rigid @ self.X_GB
 
     @cached_property
     def measured(self) -> Pose:
@@ -132,15 +162,24 @@ class ErrorModel:
         return _difference(self.measured, self.predicted, self.observations.has_orientation)
 
     @cached_property
+    def frames(self) -> Frames:
+        """The frames, with the terms applied."""
+        return replace(self.observations.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse())
+
+    @cached_property
     def at_tool(self) -> tuple[Pose, Pose]:
         """The tool centre in W, or a lone marker: as measured, and as predicted."""
-        frames = replace(self.observations.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse())
-        return frames.measured(self.X_MB), self.X_WG @ frames.X_GP
+        return self.frames.measured(self.X_MB), self.X_WG @ self.frames.X_GP
 
     @cached_property
     def errors(self) -> Floats:
         """A verification's errors, as (1 or 2, n)."""
-        return norm(_difference(*self.at_tool, self.observations.has_orientation))
+        return norm(self.error_vectors(self.X_WG))
+
+    def error_vectors(self, X_WG: Pose) -> Floats:
+        """Return measured minus reported at the tool centre (1 or 2, n, 3), for any such poses."""
+        has_orientation = self.observations.has_orientation
+        return _difference(self.at_tool[0], X_WG @ self.frames.X_GP, has_orientation)
 
     @cached_property
     def velocity(self) -> Floats:
@@ -163,21 +202,21 @@ class ErrorModel:
     def twists(self) -> Floats:
         """The marker's velocity in W for a unit speed of each joint, as (2, n, 3, joints)."""
         R_WA = quaternion.to_matrix(self.arm.anchor_at(self.where).quaternion_xyzw)
-        J = self.arm.chain.jacobian(self.q)
+        J = self.chain.jacobian(self.q)
         at_gripper = np.stack([R_WA @ J[:, :3], R_WA @ J[:, 3:]])
-        return carried(at_gripper, self.predicted.position_m - self.X_WG.position_m)
+        return carried(at_gripper, self.unbent.position_m - self._rigid.position_m)
 
     @cached_property
     def origins(self) -> Pose:
-        """Each joint's origin and last the gripper, in W, as (n, places)."""
+        """The chain's origins in W, as (n, places)."""
         X_WA = self.arm.anchor_at(self.where)
-        return (X_WA[:, None] if X_WA.shape else X_WA) @ self.arm.chain.origins(self.q)
+        return (X_WA[:, None] if X_WA.shape else X_WA) @ self.chain.origins(self.q)
 
     @cached_property
-    def loads(self) -> Floats:
-        """Gravity's torque or force on each joint, as (n, joints), by the joints' feedback."""
-        down = self.arm.anchor_at(self.where).inverse().rotate_vectors((0, 0, -1))
-        return self.arm.chain.loads(self.arm.at(self.where), down)
+    def loads(self) -> Loads:
+        """What gravity does to each joint, by the joints' feedback."""
+        loads, felt = self.arm.weight.on(self.chain, self.feedback), self.arm.felt
+        return Loads(loads.torques * felt.torques, loads.bending * felt.bending)
 
     def misfit(self, percentile: float = 50) -> Floats:
         """Return a percentile of the residuals' lengths, as (1 or 2,)."""
@@ -188,6 +227,9 @@ class ErrorModel:
         """Return whether the residuals are too much of the motion to be a robot's errors."""
         limits = np.maximum(_POOR_SHARE * np.array(spread(self.X_WG[self.known], 75)), _POOR_FLOOR)
         return bool(np.any(self.misfit(75) > allowance * limits[: len(self.residuals)]))
+
+    def _has(self, part: Part) -> bool:
+        return any(term.acts_on(part) for term in self.values)
 
     def _through(self, part: Part, value: _Value) -> _Value:
         for term in self.values:

@@ -50,7 +50,7 @@ def learn(system: LinearSystem, precision: Floats | None) -> Floats:
         left = np.sqrt(system.W)[..., None] * (system.r + system.J @ step)
         for i, (H, r) in enumerate(zip(Hs, left, strict=True)):
             fitted = scales[i] * float(np.sum(covariance * H))
-            scales[i] = 1 / max(_variance(r[system.W[i] > 0], fitted), 1.0)
+            scales[i] = 1 / max(_variance(r[system.W[i] > 0], fitted, system.in_time), 1.0)
         for term, columns in system.columns.items():
             if start[columns].all():
                 covariance, step = posterior()
@@ -71,10 +71,10 @@ def agreement(residuals: Floats, fitted: float) -> float:
     return _variance(residuals, fitted) / within if within else 1.0
 
 
-def _variance(residuals: Floats, fitted: float) -> float:
+def _variance(residuals: Floats, fitted: float, in_time: bool = True) -> float:
     """Return the variance that independent residuals (n, 3) would need to scatter as these do."""
     variances = [np.sum(residuals**2) / max(residuals.size - fitted, 1)]
-    for count in _BLOCKS:
+    for count in _BLOCKS if in_time else ():
         if fitted < _MOST_USED * 3 * count and count < len(residuals):
             starts = np.arange(count) * len(residuals) // count
             sums, sizes = np.add.reduceat(residuals, starts), np.diff(starts, append=len(residuals))

@@ -24,6 +24,8 @@ class LinearSystem:
 
     def __init__(self, model: ErrorModel, terms: Sequence[Term], faulty: bool = False) -> None:
         observations, self.r = model.observations, model.residuals
+        self.in_time = not observations.is_posture_table
+        """Whether neighbouring rows are close in time, so that their residuals may agree."""
         blocks = [term.jacobian(model)[: len(self.r)] for term in terms]
         ends = np.cumsum([0, *(block.shape[-1] for block in blocks)])
         self.columns = dict(zip(terms, map(np.arange, ends, ends[1:]), strict=True))

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.motion import mostly_moving
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
@@ -59,6 +61,19 @@ class Observations:
         if not segment.robot:
             return every[:0]
         return every[bracket(every.robot.stamps_ns, every.stamps_ns).covered(every.max_gap_ns)]
+
+    @classmethod
+    def exact(
+        cls, arm: Arm, X_GB: Pose, *, position_only: bool, X_WG: Pose | None = None
+    ) -> Observations:
+        """Return postures of an arm as a perfect mocap in W would see them.
+
+        The gripper is where the arm says, or else at ``X_WG``.
+        """
+        stamps_ns, reported = np.arange(len(arm.q)) * POSTURE_SPACING_NS, arm.poses()
+        marker = PoseTimeline(stamps_ns, (reported if X_WG is None else X_WG) @ X_GB)
+        frames = Frames(Pose(), X_GB.inverse(), X_GB, 0, position_only)
+        return cls(marker, PoseTimeline(stamps_ns, reported), frames, Settings(), True, 0, arm)
 
     @property
     def has_orientation(self) -> bool:

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, norm
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, blocks, norm
+from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.joint import Joint, Mimic
 
 #: This many postures at a time stay in the processor's cache.
 _BATCH = 4096
+_SAME_M = 1e-6
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,8 @@ class KinematicChain:
         self, target: str, source: str, steps: Sequence[Step], joints: Mapping[str, Joint]
     ) -> None:
         self.target, self.source, self.steps = target, source, tuple(steps)
+        self.model_joints = joints
+        """Every joint of the model, on the way or not."""
         self.joint_names = tuple(dict.fromkeys(s.drive.joint for s in steps if s.joint.moves))
         self.joints = tuple(joints[name] for name in self.joint_names)
         self.angular: Bools = np.array([joint.angular for joint in self.joints], dtype=bool)
@@ -84,10 +88,44 @@ class KinematicChain:
                 fixed = Pose()
             fixed = fixed @ after
         self._last = fixed
-        links = [*(stage.fixed for stage in self._stages[1:]), fixed]
-        self._lengths_m = [float(norm(link.position_m)) for link in links]
-        self.length_m = sum(self._lengths_m)
+
+    @functools.cached_property
+    def length_m(self) -> float:
         """From the first moving joint to the source, along the links."""
+        links = [*(stage.fixed for stage in self._stages[1:]), self._last]
+        return sum(float(norm(link.position_m)) for link in links)
+
+    @functools.cached_property
+    def places(self) -> tuple[Step, ...]:
+        """The steps whose origins set the chain's shape: moving ones, and a fixed one at an end.
+
+        Any other origin can only do what one of these does.
+        """
+        ends = [*self.steps[-1:], *(step for step in self.steps[:1] if step.upward)]
+        return tuple(s for s in self.steps if s.joint.moves or any(s is end for end in ends))
+
+    @property
+    def checksum(self) -> str:
+        """Eight hexadecimal digits that follow from the poses at a few postures."""
+        postures = np.sin(np.outer((1, 2, 3), np.arange(1, 1 + len(self.joint_names))))
+        micrometres = np.round(self.forward(postures).as_matrix() * 1e6).astype("<i8")
+        return f"{zlib.crc32(micrometres.tobytes()):08x}"
+
+    def with_origins(self, changes: Pose) -> KinematicChain:
+        """Return the chain with ``origin @ change`` at each of its `places`."""
+        moved = Pose.from_values([s.joint.origin.as_values() for s in self.places]) @ changes
+        new = {s.joint.name: replace(s.joint, origin=moved[i]) for i, s in enumerate(self.places)}
+        steps = [replace(step, joint=new.get(step.joint.name, step.joint)) for step in self.steps]
+        return KinematicChain(self.target, self.source, steps, {**self.model_joints, **new})
+
+    def zeros_as_changes(self, zeros: Floats) -> Pose:
+        """Return the changes for `with_origins` that do what adding (k,) to q does."""
+        by_name, moves = dict(zip(self.joint_names, zeros, strict=True)), []
+        for step in self.places:
+            travel = step.drive.multiplier * by_name[step.drive.joint] if step.joint.moves else 0
+            moves.append(np.outer([not step.joint.angular, step.joint.angular], step.joint.axis))
+            moves[-1] = moves[-1] * travel
+        return Pose.from_rotation_vector(*np.swapaxes(moves, 0, 1))
 
     def forward(self, q: ArrayLike) -> Pose:
         """Return X_target,source."""
@@ -98,20 +136,35 @@ class KinematicChain:
         *_, (position, rotation) = self._frames(postures)
         return Pose(position, rotation)
 
-    def origins(self, q: ArrayLike) -> Pose:
-        """Return (..., places): each moving joint's origin in the target, and last the source.
+    def bodies(self, q: ArrayLike) -> Pose:
+        """Return (..., stages + 2) poses: the target, a frame after each moving step, the source.
 
-        An origin is fixed to the link before its joint.
+        Each of those frames lies on its joint's axis.
         """
-        *frames, source = (Pose(*frame) for frame in self._frames(self._checked(q)))
-        befores = [Pose(np.zeros_like(source.position_m)), *frames]
-        places = [X @ stage.fixed for X, stage in zip(befores, self._stages, strict=False)]
-        return Pose.from_values(np.stack([X.as_values() for X in (*places, source)], axis=-2))
+        frames = [np.concatenate(frame, axis=-1) for frame in self._frames(self._checked(q))]
+        target = np.broadcast_to(Pose().as_values(), frames[0].shape)
+        return Pose.from_values(np.stack([target, *frames], axis=-2))
 
-    @property
-    def columns(self) -> list[int]:
-        """For each of the `origins` but the last, the index of the joint that drives it."""
-        return [stage.column for stage in self._stages]
+    def origins(self, q: ArrayLike) -> Pose:
+        """Return the origin of each of the `places` in the target, as (..., places)."""
+        body, offsets = self._origins_in_bodies
+        return self.bodies(q)[..., body] @ offsets
+
+    @functools.cached_property
+    def _origins_in_bodies(self) -> tuple[Ints, Pose]:
+        found, passed = [], 0
+        for step in self.places:
+            joint = step.joint
+            if joint.moves:
+                before = self._stages[passed].fixed
+                found.append((passed + 1, Pose()) if step.upward else (passed, before))
+                passed += 1
+            elif step is self.steps[-1]:
+                found.append((-1, joint.origin if step.upward else joint.tail.inverse()))
+            else:
+                found.append((0, joint.tail.inverse()))
+        body, offsets = zip(*found, strict=True)
+        return np.array(body), Pose.from_values([X.as_values() for X in offsets])
 
     def jacobian(self, q: ArrayLike) -> Floats:
         """Return (..., 6, k): the source's linear, then angular, velocity in target axes."""
@@ -127,23 +180,26 @@ class KinematicChain:
                 J[..., :3, stage.column] += axis
         return J
 
-    def loads(self, q: ArrayLike, down: Floats) -> Floats:
-        """Return (..., k): the torque or force on each joint if the links' mass is evenly spread.
+    def nearest(
+        self, q: Floats, goal: Pose, damping_m: float, point_m: ArrayLike = (0, 0, 0)
+    ) -> Floats:
+        """Return (n, k) after one damped Newton step from q towards the poses ``goal``.
 
-        ``down`` is a unit vector in the target. Half of the mass is at the source, for a hand and
-        its markers. 1 is the load on the first joint of a chain that is stretched out level.
+        Distances are taken at a point of the source. A motion that moves it by less than
+        ``damping_m`` for each radian is hardly used.
         """
-        frames = list(self._frames(self._checked(q)))
-        loads = np.zeros(np.shape(q))
-        moment, mass = frames[-1][0], 1.0
-        stages = zip(self._stages, frames, frames[1:], self._lengths_m, strict=False)
-        for stage, (position, rotation), (end, _), length_m in reversed(list(stages)):
-            share = length_m / (self.length_m or 1)
-            moment, mass = moment + share * (position + end) / 2, mass + share
-            axis = stage.gain * quaternion.rotate(rotation, stage.axis)
-            lever = np.cross(axis, moment - mass * position) / (self.length_m or 1)
-            loads[..., stage.column] += np.sum((lever if stage.angular else mass * axis) * down, -1)
-        return loads / 1.5
+        q, point = q.copy(), Pose(point_m)
+        scales = np.repeat([1.0, METRES_PER_RAD], 3)
+        for block in blocks(len(q)):
+            now = self.forward(q[block])
+            apart = np.hstack(tuple((goal[block] @ point).minus(now @ point))) * scales
+            if np.abs(apart).max(initial=0) > _SAME_M:
+                J = self.jacobian(q[block])
+                J[:, :3] += np.cross(J[:, 3:], now.rotate_vectors(point_m)[..., None], axis=1)
+                J *= scales[:, None]
+                H = J.swapaxes(1, 2) @ J + damping_m**2 * np.eye(q.shape[1])
+                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0]
+        return q
 
     def _checked(self, q: ArrayLike) -> Floats:
         postures = np.asarray(q, dtype=np.float64)

@@ -26,6 +26,14 @@ class DhRow:
     upper: float = math.inf
 
 
+@dataclass(frozen=True)
+class DhTable:
+    """Rows in the ``standard`` or the ``modified`` convention."""
+
+    rows: tuple[DhRow, ...]
+    convention: str
+
+
 def dh_model(rows: Sequence[DhRow], convention: str) -> RobotModel:
     """Return a chain of the links ``base``, one named after each joint, and ``tool`` on the last.
 
@@ -49,4 +57,4 @@ def dh_model(rows: Sequence[DhRow], convention: str) -> RobotModel:
     if links[-1] != TOOL:
         joints.append(Joint(TOOL, "fixed", links[-1], TOOL))
         links.append(TOOL)
-    return RobotModel(links, joints, tip=TOOL)
+    return RobotModel(links, joints, TOOL, DhTable(tuple(rows), convention))

@@ -1,6 +1,7 @@
 """A chain of joints, read from how the links of a robot move against each other."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,6 +39,9 @@ def chain_of(links: Pose, names: Sequence[str]) -> tuple[KinematicChain, Floats,
     moving = [q for joint, q in zip(joints, columns, strict=True) if joint.moves]
     if len(moving) < 2:
         return None
+    if joints[-1].moves:  # The last edge may hold the last link too.
+        tail, joints[-1] = joints[-1].tail, replace(joints[-1], tail=Pose())
+        joints.append(Joint(f"{names[-1]} frame", "fixed", "", names[-1], tail))
     steps = [Step(joint, False, Mimic(joint.name)) for joint in joints]
     chain = KinematicChain("", names[-1], steps, {joint.name: joint for joint in joints})
     return chain, np.column_stack(moving), X_WA

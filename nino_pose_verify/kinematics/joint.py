@@ -43,6 +43,10 @@ class Joint:
     mimic: Mimic | None = None
     gearing: float = 1.0
     """How many times as fast as this joint the fastest that mimics it goes, but at least 1."""
+    mass_kg: float = 0.0
+    """Of the child link, if the model gives it."""
+    centre_m: tuple[float, ...] = (0.0, 0.0, 0.0)
+    """The centre of that mass, in the child link."""
 
     @property
     def angular(self) -> bool:
@@ -53,6 +57,11 @@ class Joint:
     def moves(self) -> bool:
         """Whether the joint turns or slides by one coordinate."""
         return self.kind in MOVING_KINDS
+
+    @property
+    def endless(self) -> bool:
+        """Whether the joint turns without limits, so that its angle may wrap."""
+        return self.angular and math.isinf(self.lower) and math.isinf(self.upper)
 
     def limited_by(self, follower: Joint, drive: Mimic) -> Joint:
         """Return this joint with the limits that keep a joint that mimics it within its own."""

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain, Step
 from nino_pose_verify.kinematics.joint import Joint, Mimic
+
+if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.dh import DhTable
 
 __all__ = ["KinematicChain", "RobotModel"]
 
@@ -23,7 +27,11 @@ class RobotModel:
     """
 
     def __init__(
-        self, links: Sequence[str], joints: Sequence[Joint], tip: str | None = None
+        self,
+        links: Sequence[str],
+        joints: Sequence[Joint],
+        tip: str | None = None,
+        document: str | DhTable | None = None,
     ) -> None:
         if max(len(links), len(joints)) > MAX_LINKS:
             raise InputError(f"the model has more than {MAX_LINKS} links or joints, the limit.")
@@ -34,6 +42,8 @@ class RobotModel:
         self.joints = {joint.name: joint for joint in joints}
         self.tip = tip
         """The last link, if the model is a single chain that has one."""
+        self.document = document
+        """The URDF text or the DH table that the model was made from."""
         self._above = {joint.child: joint for joint in joints}
         self.root = self._checked_root()
         self._drives = {joint.name: self._resolve(joint) for joint in joints}

@@ -1,11 +1,11 @@
 """Checksums by which a run recognises the rows and the robot model that made its calibration."""
 
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
@@ -15,11 +15,11 @@ _MODEL = "model="
 _MIXERS = np.array([pow(6364136223846793005, power, 2**63) for power in range(1, 7)])
 
 
-def marks_of(segment: Segment) -> tuple[str, ...]:
-    """Return the value of ``calibration_marks`` for a fit to this segment."""
-    rows = np.unique(_row_marks(segment))
+def marks_of(segments: Sequence[Segment]) -> tuple[str, ...]:
+    """Return the value of ``calibration_marks`` for a fit to these segments."""
+    rows = np.unique(np.concatenate([_row_marks(segment) for segment in segments]))
     marks = [f"row={mark:08x}" for mark in rows[:: 1 + len(rows) // _ROWS_MARKED]]
-    return (*filter(None, [_model_mark(segment)]), *marks)
+    return (*filter(None, [_model_mark(segments[0])]), *marks)
 
 
 def notes(segments: Sequence[Segment], settings: Settings) -> list[str]:
@@ -61,10 +61,10 @@ def _row_marks(segment: Segment) -> Ints:
 
 
 def _model_mark(segment: Segment) -> str:
-    """Return a checksum of the chain's poses at a few postures, or nothing without a model."""
-    if segment.feedback is None:
-        return ""
-    chain = segment.feedback.chain
-    postures = np.sin(np.outer((1, 2, 3), np.arange(1, 1 + len(chain.joint_names))))
-    micrometres = np.round(chain.forward(postures).as_matrix() * 1e6).astype("<i8")
-    return f"{_MODEL}{zlib.crc32(micrometres.tobytes()):08x}"
+    """Return the chain's checksum, or nothing without a model."""
+    return model_mark(segment.feedback.chain) if segment.feedback else ""
+
+
+def model_mark(chain: KinematicChain) -> str:
+    """Return the entry of ``calibration_marks`` that stands for a model."""
+    return f"{_MODEL}{chain.checksum}"

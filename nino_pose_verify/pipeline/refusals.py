@@ -16,6 +16,10 @@ from nino_pose_verify.settings import Settings
 
 #: Over a minute of frames tells a copy as surely as all of them.
 _FRAMES_FOR_COPY = 20_000
+_NO_MODEL = (
+    "the pose is to be calculated from the joints, but {} comes with no robot model and joint "
+    "feedback. Give a URDF, xacro or DH table as robot_model."
+)
 
 
 def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
@@ -58,6 +62,8 @@ def refuse_no_robot(robot: RobotSource) -> None:
         robot.topic.check(recording)
     if not (robot.given or robot.on_tf):
         obstacle = robot.feedback.obstacle(recording.path)
+        if settings.judged_pose == "calculated" and (obstacle or robot.feedback.model is None):
+            raise InputError(obstacle or _NO_MODEL.format(recording.path))
         # A model that merely came with the bag is passed over if it does not serve.
         if obstacle and (settings.robot_model or not robot.tree.edges):
             raise InputError(obstacle)

@@ -114,6 +114,13 @@ class Settings:
         "", FILE, ROBOT,
         "A URDF, xacro or DH table, looked for beside the parameter file first. "
         "Unset: /robot_description, if there is one.")
+    robot_corrections: str = setting(
+        "", FILE, ROBOT,
+        "The corrections.yaml that identify made for robot_model. It is applied to joint feedback.")
+    judged_pose: str = setting(
+        "reported", choice("reported", "calculated"), ROBOT,
+        "calculated judges the pose that the model and the joint feedback give, and passes over "
+        "the one that the robot reports.")
     dh_convention: str | None = setting(
         None, choice("standard", "modified"), ROBOT,
         "The convention of a DH table, which needs it.")

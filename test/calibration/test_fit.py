@@ -17,7 +17,7 @@ from bench.calibration_motions import (
 )
 from nino_pose_verify import InputError, Pose, Settings
 from nino_pose_verify.calibration import fit_calibration
-from nino_pose_verify.calibration.calibrate import KEEPABLE
+from nino_pose_verify.calibration.frames_alone import KEEPABLE
 
 FRAMES = ("mocap_in_reference", "gripper_in_body")
 

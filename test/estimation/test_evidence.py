@@ -13,6 +13,7 @@ from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms.joints import Harmonics, JointZeros
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.kinematics.joint import Joint
+from nino_pose_verify.kinematics.loads import Weight
 from nino_pose_verify.kinematics.model import RobotModel
 
 JOINTS, ROWS, LINK_M = 12, 150, 0.1
@@ -53,8 +54,10 @@ def test_a_width_is_learned_and_a_flaw_that_is_absent_shrinks(sigma_rad):
 
 def test_the_load_is_that_of_the_links_and_the_hand():
     chain = planar_chain()
-    level = chain.loads(np.zeros(JOINTS), np.array([0.0, 1.0, 0.0]))
+    q = np.zeros((1, JOINTS))
+    (level,) = Weight(chain, (0, 1, 0)).on(chain, q).torques
     # Beyond a joint lies a share s of the links, with its centre at s / 2, and the hand at s.
     share = np.arange(JOINTS, 0, -1) / JOINTS
-    np.testing.assert_allclose(level, (share * share / 2 + share) / 1.5)
-    np.testing.assert_allclose(chain.loads(np.zeros(JOINTS), np.array([1.0, 0, 0])), 0, atol=1e-12)
+    carried = share * share / 2 + share
+    np.testing.assert_allclose(level, np.sqrt(carried / carried[0]), rtol=1e-6)
+    np.testing.assert_allclose(Weight(chain, (1, 0, 0)).on(chain, q).torques, 0, atol=1e-12)

@@ -9,12 +9,13 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import FLAWS, MOUNT, ORIGIN, TERMS
 from nino_pose_verify.estimation.terms.frames import MountTurn
+from nino_pose_verify.estimation.terms.gravity import Flex
 from nino_pose_verify.estimation.terms.link import LinkTilts
 from nino_pose_verify.estimation.terms.warp import Warp
 
 CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
 #: These add small rotation vectors, so that their Jacobians hold to first order.
-FIRST_ORDER = (LinkTilts, Warp)
+FIRST_ORDER = (Flex, LinkTilts, Warp)
 EVERY = list(dict.fromkeys((*TERMS, *FLAWS, MountTurn)))
 pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.__name__)
 

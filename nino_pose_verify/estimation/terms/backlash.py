@@ -9,14 +9,11 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import EveryJointTerm, JointTerm, Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats
+from nino_pose_verify.kinematics.joint_errors import gap_shapes, play
 
 #: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
 WIDE_GAP = 0.15
-#: The flicker of feedback lies between rounding and the 0.29 degree step of a hobby servo.
-_FLICKER_BOUNDS = (1e-5, 5e-3)
 _FULL_DRAG_PER_S = 0.02
-#: Under this share of the full load, friction is taken to hold a joint against gravity.
-_FRICTION = 0.05
 
 
 class _Backlash(JointTerm):
@@ -56,8 +53,7 @@ class Reversal(_Backlash):
     def sides(self, model: ErrorModel, wait: float = 0.0) -> Floats:
         cache, drive = model.arm.cache, model.arm.q[:, self.joint]
         if (self, wait) not in cache:
-            flicker = np.percentile(np.abs(np.diff(drive[:2000], 4)), 80) if len(drive) > 4 else 0
-            cache[self, wait] = play(drive, max(wait, float(np.clip(flicker, *_FLICKER_BOUNDS))))
+            cache[self, wait] = play(drive, max(wait, model.arm.flicker[self.joint]))[0]
         return cache[self, wait]
 
 
@@ -94,36 +90,21 @@ class Drag(_Backlash):
 class Gaps(EveryJointTerm):
     """Every joint's gap: as gravity loads it, as a move left it, and that again at small loads."""
 
-    shapes = 3
+    group, names = "backlash", ("gap under load", "gap after a move", "gap without load")
     prior_sigma = 0.005
     as_if = "the joints had backlash"
 
     def basis(self, model: ErrorModel) -> Floats:
-        loaded = np.tanh(model.loads / _FRICTION)
-        sides = (Reversal(joint).sides(model) for joint in range(loaded.shape[1]))
-        left = np.hstack([_halves(model, each) for each in sides])
-        return np.stack([loaded / 2, left, left * (1 - np.abs(loaded))], axis=-1)
+        return gap_shapes(model.loads.torques, left_sides(model))
+
+
+def left_sides(model: ErrorModel) -> Floats:
+    """Return where the last move left each joint in its gap, as (n, joints) from -1 to 1."""
+    joints = range(model.arm.q.shape[1])
+    return 2 * np.hstack([_halves(model, Reversal(joint).sides(model)) for joint in joints])
 
 
 def _halves(model: ErrorModel, sides: Floats) -> Floats:
     """Return half the side at each observation, as (n, 1)."""
     before, after = np.nan_to_num([sides[model.where.before], sides[model.where.after]])
     return np.asarray((before + model.where.fraction * (after - before))[:, None] / 2)
-
-
-def play(drive: Floats, gap: float) -> Floats:
-    """Return where in its gap a driven joint lies, from -1 (trailing a rise) to 1.
-
-    The joint follows ``y = clip(y, drive - gap / 2, drive + gap / 2)``. Two clips in a row are
-    one clip, so all of them are composed by doubling. Until the drive has crossed the gap once,
-    the joint could be anywhere in it, which NaN stands for.
-    """
-    low, high = drive - gap / 2, drive + gap / 2
-    reach = 1
-    while reach < len(drive) and np.any(low[reach:] < high[reach:]):
-        low[reach:], high[reach:] = (
-            np.minimum(np.maximum(low[:-reach], low[reach:]), high[reach:]),
-            np.minimum(np.maximum(high[:-reach], low[reach:]), high[reach:]),
-        )
-        reach *= 2
-    return np.where(low == high, (low - drive) / (gap / 2), np.nan)

@@ -71,7 +71,7 @@ class MarkerMount(_Frame):
 
     def jacobian(self, model: ErrorModel) -> Floats:
         J = np.zeros((2, len(model.observations), 3, 6))
-        J[0, ..., :3] = J[1, ..., 3:] = -quaternion.to_matrix(model.predicted.quaternion_xyzw)
+        J[0, ..., :3] = J[1, ..., 3:] = -quaternion.to_matrix(model.unbent.quaternion_xyzw)
         return J
 
     def in_setting(self, model: ErrorModel) -> Floats:

@@ -5,9 +5,11 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import sparse
+from nino_pose_verify.estimation.terms.link import PlacesTerm, by_turns, side_by_side
 from nino_pose_verify.estimation.terms.term import EveryJointTerm, Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.joint_errors import bent
 
 _SAGGED = Finding("unexplained", "the arm sagged")
 
@@ -41,9 +43,24 @@ class Sag(Term):
 class Compliance(EveryJointTerm):
     """``q + values * load``: each joint gives way under gravity, by so much at the full load."""
 
+    group, names = "compliance", ("yield at full load",)
     prior_sigma = 0.015
     fault_scale = 30.0
     as_if = _SAGGED.message
 
     def basis(self, model: ErrorModel) -> Floats:
-        return model.loads[..., None]
+        return model.loads.torques[..., None]
+
+
+class Flex(PlacesTerm):
+    """Each joint bends about its other axes too, by so many radians at the full load."""
+
+    group, names = "compliance", ("flex about x", "flex about y", "flex about z")
+    prior_sigma = 0.002
+    as_if = "the joints bent sideways"
+
+    def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
+        return bent(model.chain, X_WG, model.origins, model.loads.bending * self.each(model))
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return side_by_side(by_turns(model) * model.loads.bending[:, :, None])

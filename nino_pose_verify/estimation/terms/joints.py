@@ -1,13 +1,17 @@
 """Joints that are not where their feedback says: by a constant, in proportion, or in waves."""
 
+from typing import Literal
+
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms.backlash import WIDE_GAP, Play
-from nino_pose_verify.estimation.terms.term import EveryJointTerm, JointTerm, Term
-from nino_pose_verify.geometry.arrays import Floats, shorter_way
-from nino_pose_verify.geometry.pose import METRES_PER_RAD
+from nino_pose_verify.estimation.terms.term import EveryJointTerm, Flaw, JointTerm, Term
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.joint import Joint
+from nino_pose_verify.kinematics.joint_errors import gear_shapes, harmonic_shapes
 
 _JOINTS_NAMED = 3
 
@@ -31,16 +35,23 @@ class JointZero(JointTerm):
         return Finding("joint_offset", said, joints={name: add})
 
 
-class JointZeros(EveryJointTerm):
-    """The same for every joint. Where a fitted frame does as well, the prior leaves it at zero."""
+class JointZeros(Flaw):
+    """The same for every joint, as turns of the origins, so that gravity's loads follow.
 
+    Where a fitted frame does as well, the prior leaves a value at zero.
+    """
+
+    group, names = "zeros", ("zero",)
+    is_named = True
     prior_sigma = JointZero.prior_sigma
     # Any wider, and a joint that hardly moves takes a large zero by chance, as TALOS's torso does.
     fault_scale = 3.0
-    is_named = True
 
-    def basis(self, model: ErrorModel) -> Floats:
-        return np.ones((1, 1, 1))
+    def on_links(self, model: ErrorModel, changes: Pose) -> Pose:
+        return changes @ model.arm.chain.zeros_as_changes(model.values[self])
+
+    def jacobian(self, model: ErrorModel) -> Floats:
+        return -model.twists
 
     def finding(self, model: ErrorModel) -> Finding:
         ranked = sorted(enumerate(model.values[self].tolist()), key=lambda each: -abs(each[1]))
@@ -60,7 +71,7 @@ class GearRatio(JointTerm):
     is_named = False
 
     def basis(self, model: ErrorModel) -> Floats:
-        return np.vander(model.arm.at(model.where)[:, self.joint], 2, increasing=True)
+        return np.vander(model.feedback[:, self.joint], 2, increasing=True)
 
     def is_far(self, model: ErrorModel) -> bool:
         # A joint that is read the wrong way round has -2, and one read in degrees nearly -1.
@@ -78,25 +89,24 @@ class GearRatio(JointTerm):
 class GearRatios(EveryJointTerm):
     """``q (1 + values)`` for every joint, with q counted from the middle of the recording's."""
 
+    group, names = "gear_ratio", ("gear ratio",)
     prior_sigma = GearRatio.prior_sigma[1]
+    prior = Term.prior
     as_if = "the joints had other gear ratios than their feedback assumes"
 
     def basis(self, model: ErrorModel) -> Floats:
-        arm = model.arm
-        if self not in arm.cache:
-            arm.cache[self] = np.median(arm.q, axis=0)
-        travel = shorter_way(arm.at(model.where) - arm.cache[self], arm.chain.angular)
-        return (travel / np.where(arm.chain.angular, 1.0, METRES_PER_RAD))[..., None]
+        return gear_shapes(model.arm.chain, model.feedback, model.arm.middle)
+
+    def unit(self, joint: Joint) -> Literal["ratio"]:
+        return "ratio"
 
 
 class Harmonics(EveryJointTerm):
     """The sines and cosines of q and 2 q that an eccentric or tilted encoder adds, in radians."""
 
-    shapes = 4
+    group, names = "harmonics", ("sin q", "sin 2q", "cos q", "cos 2q")
     prior_sigma = 0.001
     as_if = "the joints' encoders were eccentric"
 
     def basis(self, model: ErrorModel) -> Floats:
-        angles = model.arm.at(model.where)[..., None] * (1, 2)
-        waves = np.concatenate([np.sin(angles), np.cos(angles)], axis=-1)
-        return np.asarray(waves * model.arm.chain.angular[:, None])
+        return harmonic_shapes(model.arm.chain, model.feedback)

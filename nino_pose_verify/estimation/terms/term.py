@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +15,8 @@ from nino_pose_verify.estimation.error_model import ErrorModel, Part
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.wording import DEG, MM
 
 #: Over a turn of this size, sin(x) stays within a tenth of x.
@@ -29,6 +32,7 @@ class Term(ABC):
         on_clock(model, late_s)     how late each mocap stamp is, beyond the given offset: (n,)
         on_coverage(model, known)   where the robot's pose is known: (n,)
         on_origin(model, X_WM), on_marker(model, X_MB), on_mount(model, X_GB)
+        on_links(model, changes)    from each of the model's origins to the true one: (places,)
         on_joints(model, q)         the joint positions, in radians and metres: (n, joints)
         on_gripper(model, X_WG)
     """
@@ -112,8 +116,9 @@ class JointTerm(Term):
         """Return how far the joint moves for each value, as (n, size)."""
 
     def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        q[:, self.joint] += self.basis(model) @ model.values[self]
-        return q
+        moved = q.copy()
+        moved[:, self.joint] += self.basis(model) @ model.values[self]
+        return moved
 
     def jacobian(self, model: ErrorModel) -> Floats:
         return -model.twists[..., self.joint, None] * self.basis(model)[:, None]
@@ -128,37 +133,57 @@ class JointTerm(Term):
 
 
 @dataclass(frozen=True)
-class EveryJointTerm(Term):
-    """``q + sum(basis * values)``, with so many ``shapes`` of error for each joint."""
+class Flaw(Term):
+    """A flaw of the whole arm, with the same few values for each joint."""
 
     size: int
-    shapes: ClassVar[int] = 1
+    group: ClassVar[str]
+    """The name under which users switch it off."""
+    names: ClassVar[tuple[str, ...]]
+    """Those of one joint's values."""
     is_named = False
     as_if: ClassVar[str]
 
     @classmethod
     def candidates(cls, observations: Observations) -> list[Term]:
-        return [cls(cls.shapes * observations.arm.q.shape[1])] if observations.arm else []
+        arm = observations.arm
+        return [cls(len(cls.names) * len(cls.joints(arm.chain)))] if arm else []
+
+    @classmethod
+    def joints(cls, chain: KinematicChain) -> Sequence[Joint]:
+        """Return the joints that it has values for."""
+        return chain.joints
+
+    def unit(self, joint: Joint) -> Literal["m", "rad", "ratio"]:
+        """Return the unit of one joint's values."""
+        return "rad" if joint.angular else "m"
+
+    def each(self, model: ErrorModel) -> Floats:
+        """Return the values as (joints, names)."""
+        return model.values[self].reshape(-1, len(self.names))
+
+    def prior(self, model: ErrorModel) -> Floats:
+        """A `prior_sigma` in radians also serves a sliding joint."""
+        scales = [1.0 if joint.angular else METRES_PER_RAD for joint in model.arm.chain.joints]
+        return np.asarray(super().prior(model) * np.repeat(scales, len(self.names)))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        return Finding("unexplained", self.as_if)
+
+
+class EveryJointTerm(Flaw):
+    """``q + sum(basis * values)``, with one shape of error for each of the `names`."""
 
     @abstractmethod
     def basis(self, model: ErrorModel) -> Floats:
         """Return how far each joint moves for each of its values, as (n, joints, shapes)."""
 
-    def prior(self, model: ErrorModel) -> Floats:
-        per_rad = np.where(model.arm.chain.angular, 1.0, METRES_PER_RAD)
-        return np.asarray(super().prior(model) * np.repeat(per_rad, self.shapes))
-
     def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        return np.asarray(
-            q + np.sum(self.basis(model) * model.values[self].reshape(-1, self.shapes), axis=-1)
-        )
+        return np.asarray(q + np.sum(self.basis(model) * self.each(model), axis=-1))
 
     def jacobian(self, model: ErrorModel) -> Floats:
         J = -model.twists[..., None] * self.basis(model)[:, None]
         return np.asarray(J.reshape(*J.shape[:3], -1), dtype=np.float64)
-
-    def finding(self, model: ErrorModel) -> Finding:
-        return Finding("unexplained", self.as_if)
 
 
 def shifts(columns: Floats) -> Floats:

@@ -1,6 +1,8 @@
-"""URDF text, read for its kinematics alone."""
+"""URDF text, read for its kinematics and masses."""
 
+import contextlib
 import math
+from dataclasses import replace
 from typing import Any
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -9,10 +11,12 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import MOVING_KINDS, Joint, Mimic
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.text import decode_text
 
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 500_000
 MAX_NESTING = 100
+_ABSURD = 1e9
 
 #: The tags of a joint that matter here, with their attributes.
 _JOINT_TAGS = {
@@ -85,7 +89,21 @@ def parse_urdf(text: str | bytes) -> RobotModel:
     links = [element.get("name", "") for element in root.findall("link")]
     if not links or not all(links):
         raise InputError("a URDF needs at least one <link>, and a name on each.")
-    return RobotModel(links, [_joint(element) for element in root.findall("joint")])
+    weights = dict(zip(links, map(_weight, root.findall("link")), strict=True))
+    joints = (_joint(element) for element in root.findall("joint"))
+    weighed = [replace(joint, **weights.get(joint.child, {})) for joint in joints]
+    return RobotModel(links, weighed, document=text if isinstance(text, str) else decode_text(text))
+
+
+def _weight(link: ElementTree.Element) -> dict[str, Any]:
+    """Return a link's mass and its centre. They only refine a fit, so bad ones are passed over."""
+    mass, origin = link.find("inertial/mass"), link.find("inertial/origin")
+    words = "0 0 0" if origin is None else origin.get("xyz", "0 0 0")
+    with contextlib.suppress(ValueError):
+        kg, x, y, z = map(float, ["" if mass is None else mass.get("value", ""), *words.split()])
+        if kg > 0 and math.hypot(kg, x, y, z) < _ABSURD:
+            return {"mass_kg": kg, "centre_m": (x, y, z)}
+    return {}
 
 
 def _joint(element: ElementTree.Element) -> Joint:

@@ -59,6 +59,8 @@ class RobotSource:
         """The input with its streams, unless it is a bag."""
         self.given = False
         """Whether a table or a sampler gives the poses."""
+        self._calculates = settings.judged_pose == "calculated"
+        settings = settings.replace(pose_topic="") if self._calculates else settings
         self.on_tf = bool(settings.pose_topic)
         self.inferred_gripper = ""
         self.runs_on_ns = 0
@@ -112,6 +114,7 @@ class RobotSource:
         """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
         self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics)
         self.table = None if chunk.kind == "bag" else chunk
+        chunk = replace(chunk, reported=None) if self._calculates else chunk
         self.given |= chunk.reported is not None
         if self.settings.pose_topic and chunk.kind != "bag" and not self.given:
             self.on_tf = False  # A table has no topics, so its joints stand in.
@@ -206,7 +209,7 @@ class RobotSource:
         self._look_at_tree()
 
     def _look_at_tree(self) -> None:
-        self.on_tf |= self.settings.gripper_frame in self.tree.frames
+        self.on_tf |= self.settings.gripper_frame in self.tree.frames and not self._calculates
         self.feedback.find_chain()
         if self.feedback.arm:
             self.edges.want(self.feedback.arm.anchor)

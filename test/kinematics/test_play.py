@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nino_pose_verify.estimation.terms.backlash import play
+from nino_pose_verify.kinematics.joint_errors import play
 
 
 def test_play_by_hand():
-    sides = play(np.array([0.0, 0.5, 3.0, 2.5, 2.0, 0.0, 1.0]), gap=2.0)
+    sides, _ = play(np.array([0.0, 0.5, 3.0, 2.5, 2.0, 0.0, 1.0]), gap=2.0)
     np.testing.assert_allclose(sides, [np.nan, np.nan, -1, -0.5, 0, 1, 0])
 
 
@@ -16,7 +16,7 @@ def test_play_is_the_step_by_step_rule_wherever_the_joint_began(drive, gap, star
     for position in drive:
         joint = min(max(joint, position - gap / 2), position + gap / 2)
         expected.append((joint - position) / (gap / 2))
-    sides = play(np.array(drive), gap)
+    sides, _ = play(np.array(drive), gap)
     known = ~np.isnan(sides)
     np.testing.assert_allclose(sides[known], np.array(expected)[known], atol=1e-9)
     assert known[-1] or np.ptp(drive) <= gap + 1e-9

@@ -1,0 +1,159 @@
+"""An identification from start to finish."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.calibrate import calibration_of
+from nino_pose_verify.calibration.flaws import fit_flaws
+from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
+from nino_pose_verify.calibration.identify import proof
+from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
+from nino_pose_verify.calibration.identify.models import Models, zeros_of
+from nino_pose_verify.calibration.identify.values import values_of
+from nino_pose_verify.data.calibration_results import FitErrors
+from nino_pose_verify.data.identification_results import HeldOutRows, IdentificationResult, Outlier
+from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
+from nino_pose_verify.estimation.design import next_postures
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.solver import Estimate, solve
+from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw, Term
+from nino_pose_verify.estimation.terms.joints import JointZeros
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.kinematics.dh import DhTable
+from nino_pose_verify.pipeline.pipeline import Pipeline
+
+#: The next postures are chosen from so many, which reach this share beyond each joint's range.
+_NEXT, _CANDIDATES, _BEYOND = 5, 400, 0.25
+
+
+def flaws_but(groups: Collection[str]) -> list[type[Flaw]]:
+    """Return the flaws to fit, with some groups switched off."""
+    for name in groups:
+        if name not in GROUPS:
+            raise InputError(
+                f"there is no group {name!r}{did_you_mean(name, GROUPS)}. "
+                f"Choose from {', '.join(GROUPS)}."
+            )
+    if set(groups) == set(GROUPS):
+        raise InputError("every group is switched off. For the frames alone, use calibrate.")
+    return [flaw for flaw in ROBOT_FLAWS if flaw.group not in groups]
+
+
+def identify_robot(
+    recordings: Sequence[Pipeline], keep: Collection[str], flaws: Sequence[type[Flaw]]
+) -> IdentificationResult:
+    """Fit the flaws, with the frames and the delay that are not kept.
+
+    Raises `CannotFitError`, with what to record, if the recordings cannot support that.
+    """
+    terms, settings = unkept(keep, recordings[0].settings)
+    inputs = Inputs.of(recordings, settings, terms)
+    alone = FramesAlone.of(inputs.pairs, terms)
+    rows = inputs.rows(alone)
+    units = proof.units_of(rows, alone)
+    refuse_few(rows, units)
+    folds = units % proof.FOLDS
+    fit, usual = proof.fit_without_outliers(rows, alone, flaws, folds)
+    if alone.is_poor(fit.model):
+        raise CannotFitError(
+            "no flaws of a robot explain the measurements. Check the units, the joints' signs, the "
+            "names of the body and the gripper frame, and any frame that is kept."
+        )
+    rows = ErrorModel(
+        replace(fit.model.observations, marker=rows.observations.marker), fit.model.values
+    )
+    errors = _held_out(rows, usual, folds, alone, flaws, inputs)
+    gains = proof.gains(errors["before"][:, usual], errors["after"][:, usual], units[usual])
+    summed = {name: FitErrors.of(each[:, usual]) for name, each in errors.items()}
+
+    improved, models, model = proof.is_proven(gains), Models(fit.model, inputs.model), inputs.model
+    chain, table = rows.arm.chain, model.document if isinstance(model.document, DhTable) else None
+    corrections = Corrections(chain.target, chain.source, chain.checksum)
+    if improved:
+        model, table = models.model, models.dh_table
+        corrections = models.corrections(model.chain(chain.target, chain.source))
+    values, inseparable = values_of(fit)
+    postures, next_gain = _next_postures(fit)
+    calibration = calibration_of(alone, fit, "model", inputs.segments, keep)
+    left = errors["after"][:, ~usual].T.tolist()
+    return IdentificationResult(
+        improved=improved,
+        gain=float(gains[0, 0]),
+        gain_interval=(float(gains[0, 1]), float(gains[0, 2])),
+        before=summed["before"],
+        after=summed["after"],
+        urdf_alone=summed["urdf_alone"],
+        zeros_alone=summed.get("zeros_alone"),
+        dh_alone=summed.get("dh_alone"),
+        groups={flaw.group: summed[flaw.group] for flaw in flaws},
+        zeros=zeros_of(fit.model) if improved else {},
+        values=values,
+        inseparable=inseparable,
+        outliers=tuple(
+            Outlier(*name, each[0], each[1] if len(each) > 1 else None)
+            for name, each in zip(inputs.names(rows.stamps_ns[~usual]), left, strict=True)
+        ),
+        joint_names=chain.joint_names,
+        next_postures=tuple(map(tuple, postures.tolist())),
+        next_gain=next_gain,
+        calibration=replace(calibration, robot_error=summed["after"]) if improved else calibration,
+        rows=HeldOutRows(
+            rows.at_tool[0].position_m,
+            rows.feedback,
+            errors["before"],
+            errors["urdf_alone"],
+            errors["after"],
+            outlying=~usual,
+        ),
+        model=model,
+        corrections=corrections,
+        dh_table=table,
+        notes=(*inputs.notes(rows), *unmoved_note(rows), *calibration.notes),
+        inputs=tuple(each.inputs for each in recordings),
+    )
+
+
+def _held_out(
+    rows: ErrorModel,
+    usual: Bools,
+    folds: Ints,
+    alone: FramesAlone,
+    flaws: Sequence[type[Flaw]],
+    inputs: Inputs,
+) -> dict[str, Floats]:
+    """Return each row's errors with each group added and under each model, by their names.
+
+    All are made anew without the row's fold.
+    """
+    errors: dict[str, Floats] = {}
+    for fold in np.unique(folds):
+        seen, unseen = (
+            rows.observations[each] for each in (usual & (folds != fold), folds == fold)
+        )
+        start = alone.estimate.model.values
+        full, found = ErrorModel(seen, start), {}
+        for group, count in {flaw.group: i for i, flaw in enumerate(flaws, 1)}.items():
+            full = fit_flaws(seen, alone.terms, flaws[:count], full.values).model
+            found[group] = ErrorModel(unseen, full.values).errors
+        found |= Models(full, inputs.model).errors(unseen)
+        zeros: dict[Term, Floats] = {t: v for t, v in full.values.items() if type(t) is JointZeros}
+        for name, held in [("before", {}), *[("zeros_alone", zeros)] * len(zeros)]:
+            frames = solve(seen, alone.terms, {**start, **held}).model
+            found[name] = ErrorModel(unseen, frames.values).errors
+        for name, each in found.items():
+            errors.setdefault(name, np.empty((len(each), len(folds))))[:, folds == fold] = each
+    return errors
+
+
+def _next_postures(fit: Estimate) -> tuple[Floats, float]:
+    q, joints = fit.model.feedback, fit.model.arm.chain.joints
+    beyond = _BEYOND * np.ptp(q, axis=0)
+    low, high = q.min(axis=0), q.max(axis=0)
+    low = np.maximum(low - beyond, np.minimum(low, [joint.lower for joint in joints]))
+    high = np.minimum(high + beyond, np.maximum(high, [joint.upper for joint in joints]))
+    candidates = np.random.default_rng(0).uniform(low, high, (_CANDIDATES, len(joints)))
+    chosen, gain = next_postures(fit, candidates, _NEXT)
+    return candidates[chosen], gain

@@ -1,0 +1,103 @@
+"""Which rows to hold out, which rows are outliers, and whether a gain is real."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.flaws import fit_flaws
+from nino_pose_verify.calibration.frames_alone import FramesAlone
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.solver import Estimate, solve
+from nino_pose_verify.estimation.terms import Flaw
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.pose import METRES_PER_RAD
+
+FOLDS = 5
+#: Rows whose joints are all this near, in radians, are visits to one posture.
+SAME_POSTURE_RAD = 0.01
+#: A real robot's residuals have long tails. An outlier is this many times the others' RMS.
+_OUTLIER_RMS, _ROUNDS = 5.0, 3
+#: Outliers are many if fewer rows than this are left. They are predicted if the fit that has them
+#: leaves the second share of the error.
+_MOST, _PREDICTED = 0.95, 0.9
+#: A smaller gain is not worth a new model, however sure it is.
+LEAST_GAIN = 0.05
+_DRAWS = 2000
+
+
+def units_of(rows: ErrorModel, alone: FramesAlone) -> Ints:
+    """Return each row's posture, or its block of time. Such units are held out whole."""
+    if not rows.observations.is_posture_table:
+        return np.searchsorted(alone.blocks.edges_ns, rows.stamps_ns, side="right")
+    q = rows.feedback / np.where(rows.arm.chain.angular, 1.0, METRES_PER_RAD)
+    units, count = np.full(len(q), -1), 0
+    for row in range(len(q)):
+        if units[row] < 0:
+            units[(units < 0) & np.all(np.abs(q - q[row]) < SAME_POSTURE_RAD, axis=1)] = count
+            count += 1
+    return units
+
+
+def fit_without_outliers(
+    rows: ErrorModel, alone: FramesAlone, flaws: Sequence[type[Flaw]], folds: Ints
+) -> tuple[Estimate, Bools]:
+    """Return the fit of the rows that are no outliers, and which those are.
+
+    Up to half of the rows may be outliers. But many rows that stand apart may also be a part of
+    the workspace. They are kept if the fit can then predict them from each other.
+    """
+
+    def held_out(fit: Estimate, usual: Bools) -> Floats:
+        lengths = norm(rows.having(fit.model.values).residuals)
+        lengths[:, usual] = norm(fit.held_out(folds[usual]))
+        return lengths
+
+    def trusting(share: float) -> tuple[Estimate, Bools]:
+        fit, usual = first, np.ones(len(folds), dtype=bool)
+        for _ in range(_ROUNDS):
+            lengths = held_out(fit, usual)
+            limits = np.maximum([_limit(each, share) for each in lengths], least[: len(lengths)])
+            before, usual = usual, np.all(lengths <= limits[:, None], axis=0)
+            some = replace(rows.observations[usual], least_outlier=limits)
+            fit = fit_flaws(some, alone.terms, flaws, fit.model.values)
+            if np.array_equal(before, usual):
+                break
+        return fit, usual
+
+    least = rows.observations.least_outlier
+    first = fit_flaws(rows.observations, alone.terms, flaws, rows.values)
+    strict = trusting(0.5)
+    if strict[1].mean() >= _MOST:
+        return strict
+    lenient = trusting(_MOST)
+    # Other frames alone would gain a little too, if the marker slipped for part of the rows.
+    between = solve(lenient[0].model.observations, alone.terms, strict[0].model.values).model
+    left, other = np.sum(held_out(*lenient)[0, lenient[1]] ** 2), np.sum(between.residuals[0] ** 2)
+    return lenient if left < _PREDICTED**2 * other else strict
+
+
+def _limit(lengths: Floats, share: float) -> float:
+    """Return the first limit, from a share of the lengths up, that the next length is beyond."""
+    ranked, start = np.sort(lengths), int(share * (len(lengths) - 1))
+    limits = _OUTLIER_RMS * np.sqrt(np.cumsum(ranked**2) / np.arange(1, len(ranked) + 1))
+    return float(limits[start + np.argmax((np.append(ranked[1:], np.inf) > limits)[start:])])
+
+
+def gains(before: Floats, after: Floats, units: Ints) -> Floats:
+    """Return the share of the RMSE that is gone, with its 5th and 95th percentiles: (1 or 2, 3).
+
+    The errors are (1 or 2, n). The percentiles come from drawing whole units anew.
+    """
+    members = (np.unique(units)[:, None] == units).astype(np.float64)
+    count = len(members)
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
+    old, new = (np.vstack([np.ones(count), draws]) @ (members @ e.T**2) for e in (before, after))
+    gone = 1 - np.sqrt((new + 1e-18) / (old + 1e-18))
+    return np.column_stack([gone[0], *np.percentile(gone[1:], (5, 95), axis=0)])
+
+
+def is_proven(gone: Floats) -> bool:
+    """Return whether position or orientation surely gains, and position does not lose."""
+    share, low, _ = gone.T
+    return bool(np.any((low > 0) & (share >= LEAST_GAIN)) and share[0] >= 0)

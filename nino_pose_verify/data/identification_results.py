@@ -1,0 +1,96 @@
+"""The result of identifying a robot, and its parts."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from nino_pose_verify.data.calibration_results import CalibrationResult, FitErrors
+from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.kinematics.dh import DhTable
+from nino_pose_verify.kinematics.model import RobotModel
+
+
+@dataclass(frozen=True)
+class FittedValue:
+    """One value of the full model."""
+
+    group: str
+    joint: str
+    name: str
+    unit: Literal["m", "rad", "ratio"]
+    value: float
+    uncertainty: float
+    """Half of its 95% interval."""
+    determined: bool
+    """False if these data hardly show it, or cannot tell it from other values."""
+
+
+@dataclass(frozen=True)
+class Outlier:
+    """A row that no model of the robot explains. The fit and its errors leave it out."""
+
+    input: str
+    row: str
+    """A posture's number and label, or a time since the recording's start."""
+    position_error_m: float
+    orientation_error_rad: float | None
+
+
+@dataclass(frozen=True)
+class HeldOutRows:
+    """Each fitted or outlying row, under the fit that did not see it."""
+
+    position_m: Floats
+    """(n, 3): the measured tool centre, or lone marker, in the reference frame."""
+    joints: Floats
+    """(n, joints), in the order of the result's ``joint_names``."""
+    before: Floats
+    """(1 or 2, n): errors in metres, and in radians if there is an orientation."""
+    urdf_alone: Floats
+    after: Floats
+    outlying: Bools
+
+
+@dataclass(frozen=True)
+class IdentificationResult:
+    """A corrected robot, and the proof that it is better. Every error is held out."""
+
+    improved: bool
+    """Whether a gain is proven. If not, the model that comes with this is the given one."""
+    gain: float
+    """The share of the position RMSE that the full model removes."""
+    gain_interval: tuple[float, float]
+    """From the 5th to the 95th percentile."""
+    before: FitErrors
+    """Of the given model, with the frames that suit it best or those that are kept."""
+    after: FitErrors
+    """Of robot.urdf with corrections.yaml."""
+    urdf_alone: FitErrors
+    zeros_alone: FitErrors | None
+    """Like ``before``, with ``zeros`` added to the feedback. None if that group is switched off."""
+    dh_alone: FitErrors | None
+    """Of robot_dh.csv. None unless the model is a DH table."""
+    groups: dict[str, FitErrors]
+    """With each group added to those before it."""
+    zeros: dict[str, float]
+    """What to add to each joint's feedback, in radians or metres. Empty without a gain."""
+    values: tuple[FittedValue, ...]
+    inseparable: tuple[str, ...]
+    """What the data cannot tell apart, in sentences."""
+    outliers: tuple[Outlier, ...]
+    joint_names: tuple[str, ...]
+    next_postures: tuple[tuple[float, ...], ...]
+    """Those that would tell the most, in the order of ``joint_names``, in radians and metres."""
+    next_gain: float
+    """The share of what is unknown about the model's poses that they are expected to remove."""
+    calibration: CalibrationResult
+    """The frames and the delay that go with the model."""
+    rows: HeldOutRows = field(repr=False)
+    model: RobotModel = field(repr=False)
+    """With corrected origins and limits. Its ``document`` is still the given one. Internal."""
+    corrections: Corrections = field(repr=False)
+    """For ``model``. Internal."""
+    dh_table: DhTable | None = field(repr=False)
+    """Internal."""
+    notes: tuple[str, ...] = ()
+    inputs: tuple[dict[str, Any], ...] = ()

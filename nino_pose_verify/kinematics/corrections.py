@@ -1,0 +1,112 @@
+"""What a URDF cannot hold of an identified robot, and the joint positions that make up for it."""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field
+
+import numpy as np
+
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics import joint_errors
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.loads import Weight
+
+#: Near a singular posture, a millimetre then costs a joint at most 0.05 rad in each step.
+_DAMPING_M, _STEPS = 0.01, 2
+_NONE = (0.0, 0.0, 0.0)
+
+
+@dataclass(frozen=True)
+class JointCorrection:
+    """What to add to one joint's feedback q, in radians or metres. See `joint_errors`."""
+
+    compliance: float = 0.0
+    """At the joint's full load."""
+    backlash: tuple[float, ...] = _NONE
+    """The whole gap: as gravity loads it, as the last move left it, and that at small loads."""
+    reversal: float = 1e-5
+    """How far q must go back to count as a move the other way."""
+    gear_ratio: float = 0.0
+    """Times q less ``gear_middle``."""
+    gear_middle: float = 0.0
+    harmonics: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    """Times sin q, sin 2 q, cos q and cos 2 q."""
+
+
+@dataclass(frozen=True)
+class OriginCorrection:
+    """From a joint's origin in the URDF to the true one, in that origin's own axes.
+
+    The URDF's origins stand in for some of the sag. These take that out again.
+    """
+
+    shift_m: tuple[float, ...] = _NONE
+    turn_rad: tuple[float, ...] = _NONE
+    flex_rad: tuple[float, ...] = _NONE
+    """A further turn about each axis, at the joint's full load."""
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """For the chain between two links of one model."""
+
+    from_link: str
+    to_link: str
+    checksum: str
+    """That chain's `KinematicChain.checksum`."""
+    point_m: tuple[float, ...] = _NONE
+    """Where in ``to_link`` the position matters most: the tool centre, or a lone marker."""
+    down: tuple[float, ...] | None = None
+    """Gravity's direction in ``from_link``. None is minus z of the model's root."""
+    joints: Mapping[str, JointCorrection] = field(default_factory=dict)
+    origins: Mapping[str, OriginCorrection] = field(default_factory=dict)
+
+
+class CorrectedChain:
+    """A model's chain with its corrections. Joint positions are (n, joints), in rad and m."""
+
+    def __init__(self, chain: KinematicChain, corrections: Corrections) -> None:
+        self.chain, self._point_m = chain, corrections.point_m
+        self._joints = [corrections.joints.get(n, JointCorrection()) for n in chain.joint_names]
+        origins = [corrections.origins.get(s.joint.name, OriginCorrection()) for s in chain.places]
+        shift_m, turn_rad, self._flex_rad = np.swapaxes([astuple(each) for each in origins], 0, 1)
+        self._true = chain.with_origins(Pose.from_rotation_vector(shift_m, turn_rad))
+        self._weight = Weight(self._true, corrections.down)
+        self.forget_moves()
+
+    def forget_moves(self) -> None:
+        """Start `follow` anew, as when time has run backwards."""
+        self._left = [joint_errors.ANYWHERE] * len(self._joints)
+
+    def follow(self, q: Floats) -> Floats:
+        """Return `joints` for the next rows of a motion, which may be cut into any batches."""
+        sides = np.empty_like(q)
+        for i, joint in enumerate(self._joints):
+            sides[:, i], self._left[i] = joint_errors.play(q[:, i], joint.reversal, self._left[i])
+        return self.joints(q, np.nan_to_num(sides))
+
+    def joints(self, q: Floats, sides: Floats | None = None) -> Floats:
+        """Return the positions at which the model's chain comes nearest to the true pose.
+
+        ``sides`` is where the last moves left each joint in its gap: by default in the middle.
+        """
+        q, pose = self.true(q, sides)
+        for _ in range(_STEPS):
+            q = self.chain.nearest(q, pose, _DAMPING_M, self._point_m)
+        return q
+
+    def true(self, q: Floats, sides: Floats | None = None) -> tuple[Floats, Pose]:
+        """Return the true joint positions, and the true pose of the chain's source."""
+        chain, loads = self._true, self._weight.on(self._true, q)
+        shapes = {
+            "compliance": loads.torques[..., None],
+            "backlash": joint_errors.gap_shapes(loads.torques, 0 * q if sides is None else sides),
+            "gear_ratio": joint_errors.gear_shapes(chain, q, self._values("gear_middle")[:, 0]),
+            "harmonics": joint_errors.harmonic_shapes(chain, q),
+        }
+        q = q + sum(np.sum(shape * self._values(name), axis=-1) for name, shape in shapes.items())
+        turns_rad = loads.bending * self._flex_rad
+        return q, joint_errors.bent(chain, chain.forward(q), chain.origins(q), turns_rad)
+
+    def _values(self, name: str) -> Floats:
+        return np.array([np.ravel(getattr(joint, name)) for joint in self._joints])
