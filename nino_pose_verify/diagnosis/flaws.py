@@ -1,0 +1,157 @@
+"""Causes for a real robot, which has several small flaws at once.
+
+The search names the one or two causes that leave little but noise. Where the fit of all flaws,
+which `identify` also makes, leaves clearly less, its parts are the causes instead.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.calibration.flaws import fit_flaws, with_arm
+from nino_pose_verify.data.frames import given_offset_ns
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.diagnosis.findings import ALTERNATIVE, with_errors
+from nino_pose_verify.diagnosis.scene import USUAL_TOLERANCE, tolerances
+from nino_pose_verify.diagnosis.shares import Part, Shares
+from nino_pose_verify.diagnosis.suggested_frames import FRAME_KINDS, bent_frames
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.terms import DELAY, FLAWS, FRAMES, Flaw, Term
+from nino_pose_verify.estimation.terms.backlash import Gaps
+from nino_pose_verify.estimation.terms.joints import JointZeros
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings.fields import FRAME_SETTINGS, Settings
+from nino_pose_verify.wording import DEG, MM, joined
+
+_MOST_OBSERVATIONS, _LEAST_OBSERVATIONS = 400, 10
+#: The flaws are the causes if they leave less than these shares of the error, and of what the
+#: search's causes leave.
+_EXPLAINED, _BETTER = 0.5, 0.7
+#: A smaller share of the error is not worth a finding, nor a joint with less of its group's.
+_LEAST_SHARE, _LEAST_OF_GROUP, _MOST_JOINTS = 0.1, 0.15, 3
+#: Zeros are advised if they alone leave less than this share of the error, held out.
+_ADVISED = 0.9
+
+#: The kind of finding for each group, and its sentence.
+_SAID = {
+    "zeros": ("joint_offset", "Joint zeros are off"),
+    "geometry": ("link_geometry", "The links or the joints' axes differ from the model's"),
+    "compliance": ("compliance", "The arm gives way under its own weight"),
+    "backlash": ("backlash", "Joints have backlash"),
+    "gear_ratio": ("gear_ratio", "Joints move further, or less far, than their feedback says"),
+    "harmonics": ("encoder_harmonics", "Encoders are off in waves, as eccentric ones are"),
+}
+#: The kinds that `identify` corrects.
+FLAW_KINDS = tuple(kind for kind, _ in _SAID.values())
+_REPLACED = {*FLAW_KINDS, *FRAME_KINDS.values(), "base_motion", "unexplained"}
+
+
+def with_ranked_flaws(
+    findings: Sequence[Finding], segment: Segment, settings: Settings
+) -> tuple[Finding, ...]:
+    """Return the findings about the set-up, and then the robot's flaws by their share."""
+    setup = [each for each in findings if _is_of_setup(each, findings[0])]
+    fix = dict(findings[0].settings) if any(each.settings for each in setup) else {}
+    late_s = findings[0].settings.get("mocap_delay_s", settings.mocap_delay_s)
+    fix.pop("mocap_delay_s", None)
+    found = _shares(segment, settings.replace(**fix), late_s - settings.mocap_delay_s)
+    if found is None:
+        return tuple(findings)
+    shares, limits, advises = found
+    before, after = shares.left(()), shares.left(shares.ranked)
+    known = [each.position_after_m is not None for each in findings]
+    rival = _after(findings[known.index(True)])[: len(before)] if any(known) else before
+    size, left, rival_left = (float(np.linalg.norm(e / limits)) for e in (before, after, rival))
+    if np.all(before <= limits) or left > min(_EXPLAINED * size, _BETTER * rival_left):
+        return tuple(findings)
+
+    parts: list[Part] = []
+    for part, share in shares.ranked.items():
+        if share < _LEAST_SHARE and parts:
+            break
+        parts.append(part)
+    own = [_finding(shares, part, before, advises=advises) for part in parts]
+    first = _before(findings[0]) if setup else before
+    ranked = [with_errors(each, first, shares.left(parts)) for each in (*setup, *own)]
+    fix |= {name: value for each in own for name, value in each.settings.items()}
+    return (replace(ranked[0], settings=fix), *ranked[1:])
+
+
+def _is_of_setup(finding: Finding, first: Finding) -> bool:
+    """Return whether a finding is one that no flaw of the robot can take the place of."""
+    if finding.message.startswith(ALTERNATIVE):
+        return False
+    if finding.kind == "clock_offset":
+        return "mocap_delay_s" not in finding.settings
+    moved = [kind for name, kind in FRAME_KINDS.items() if name in first.settings]
+    return finding.kind not in _REPLACED or (finding.kind in moved and bool(finding.settings))
+
+
+def _shares(
+    segment: Segment, settings: Settings, late_s: float
+) -> tuple[Shares, Floats, bool] | None:
+    """Return the fit's shares, the tolerances, and whether the joints are a model's."""
+    rows = Observations.of(segment, settings, given_offset_ns(settings))
+    rows, chain = with_arm(rows.thinned(_MOST_OBSERVATIONS), segment)
+    if rows.arm is None or len(rows) < _LEAST_OBSERVATIONS:
+        return None
+    bent = bent_frames(settings)
+    terms: list[Term] = [f for f, name in zip(FRAMES, FRAME_SETTINGS, strict=True) if name in bent]
+    terms += type(DELAY).candidates(rows)
+    fit = fit_flaws(rows, terms, FLAWS, {DELAY: np.array([late_s])})
+    limits = tolerances(rows, USUAL_TOLERANCE)
+    return Shares(fit, limits), limits, chain == "model"
+
+
+def _finding(shares: Shares, part: Part, before: Floats, *, advises: bool) -> Finding:
+    model, share = shares.fit.model, min(shares.ranked[part], 1.0)
+    how_much = f"about {round(share * 20) / 20:.0%} of the error"
+    if isinstance(part, Term):
+        own = part.finding(model)
+        if part.is_named:
+            return replace(own, message=f"{own.message} That is {how_much}.")
+        return replace(own, message=f"{how_much.capitalize()} is as if {own.message}.")
+    kind, said = _SAID[part]
+    each = shares.by_joint(part)
+    names = [name for name, own in each.items() if own >= _LEAST_OF_GROUP * shares.ranked[part]]
+    names = names[:_MOST_JOINTS] or [*each][:1]
+    finding = Finding(kind, f"{said}, most of all at {joined(names)}. That is {how_much}.")
+    if advises and part == "backlash":
+        return _with_joints(finding, model, _gaps(model), names, "The gap is about {}.", "at")
+    if advises and part == "zeros" and np.all(shares.left([part]) < [_ADVISED, 1][: len(before)] * before):
+        zeros = _values(model, JointZeros)[:, 0]
+        return _with_joints(finding, model, zeros, names, "In the feedback, add {}.", "to")
+    return finding
+
+
+def _with_joints(
+    finding: Finding, model: ErrorModel, sizes: Floats, named: Sequence[str], said: str, word: str
+) -> Finding:
+    chain = model.arm.chain
+    joints = dict(zip(chain.joint_names, sizes.tolist(), strict=True))
+    units = {joint.name: DEG if joint.angular else MM for joint in chain.joints}
+    each = [f"{units[name].amount(joints[name])} {word} {name}" for name in named]
+    ranked = {name: joints[name] for name in (*named, *joints)}
+    return replace(finding, message=f"{finding.message} {said.format(joined(each))}", joints=ranked)
+
+
+def _gaps(model: ErrorModel) -> Floats:
+    """Return each joint's whole gap: the widest of its three ways to cross it."""
+    loaded, moved, unloaded = _values(model, Gaps).T
+    return np.asarray(np.max([loaded + moved, moved + unloaded, 0 * moved], axis=0))
+
+
+def _values(model: ErrorModel, flaw: type[Flaw]) -> Floats:
+    return next(term.each(model) for term in model.values if isinstance(term, flaw))
+
+
+def _before(finding: Finding) -> Floats | None:
+    known = [e for e in (finding.position_before_m, finding.orientation_before_rad) if e is not None]
+    return np.array(known) if known else None
+
+
+def _after(finding: Finding) -> Floats:
+    return np.array([finding.position_after_m or 0, finding.orientation_after_rad or 0])
