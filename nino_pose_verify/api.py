@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
@@ -23,11 +25,13 @@ from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.description import description, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
     from nino_pose_verify.data.survey_results import SurveyResult
+    from nino_pose_verify.diagnosis.sources.wrong_body import Reread
 
 
 def verify(
@@ -52,15 +56,17 @@ def verify(
     if not fit:
         refuse_unfinished(given)
     data = load(recording, _for_new_fit(given) if fit else given, mocap, progress)
+    reread = partial(_chunks, recording, data.settings, mocap, None, every_topic=True)
     try:
         result = _verify_fitted(data) if fit else _verify_given(data, sync)
     except CannotFitError as error:
-        result = _unfitted(data, error)
+        result = _unfitted(data, error, reread)
     else:
         if result.verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            result = replace(result, findings=diagnose(data.segments, result.settings, fitted=fit))
+            findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
+            result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons
     if data.inputs["incomplete"]:
         reasons += ("The recording is incomplete, so this covers only the part that survives.",)
@@ -85,13 +91,16 @@ def calibrate(
     given = settings or Settings()
     keeps_frames = not set(keep).isdisjoint({"mocap_in_reference", "gripper_in_body"})
     data = load(recording, given if keeps_frames else _for_new_fit(given), mocap, progress)
+    reread = partial(_chunks, recording, data.settings, mocap, None, every_topic=True)
     try:
         result = fit_calibration(data.longest, data.settings, keep)
     except CannotFitError as error:
-        mistakes = " ".join(finding.message for finding in _gross_mistakes(data))
-        raise CannotFitError(f"{error} A likely cause: {mistakes}") if mistakes else error from None
+        findings = _gross_mistakes(data, reread)
+        mistakes = " ".join(finding.message for finding in findings)
+        why = _why_unfitted(error, findings)
+        raise CannotFitError(f"{why} A likely cause: {mistakes}") if mistakes else error from None
     notes = (*data.notes, *result.notes)
-    return replace(result, notes=notes, findings=_gross_mistakes(data), inputs=data.inputs)
+    return replace(result, notes=notes, findings=_gross_mistakes(data, reread), inputs=data.inputs)
 
 
 def sample(
@@ -113,19 +122,34 @@ def load(
     recording: str | Path, settings: Settings, mocap: str | Path | None, progress: Progress | None
 ) -> Pipeline:
     """Read the inputs and choose the robot's side and the mocap side."""
-    chunks = input_chunks(recording, settings, progress, mocap=mocap is None)
+    chunks, mocap_chunks = _chunks(recording, settings, mocap, progress)
+    return Pipeline.of(chunks, settings, mocap_chunks)
+
+
+def _chunks(
+    recording: str | Path,
+    settings: Settings,
+    mocap: str | Path | None,
+    progress: Progress | None,
+    *,
+    every_topic: bool = False,
+) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
+    """Return the chunks of the input, and those of mocap if it is in another file."""
+    chunks = input_chunks(
+        recording, settings, progress, mocap=mocap is None, every_topic=every_topic
+    )
     if mocap is None:
-        return Pipeline.of(chunks, settings)
-    mocap_chunks = input_chunks(mocap, settings, progress, robot=False)
+        return chunks, None
+    mocap_chunks = input_chunks(mocap, settings, progress, robot=False, every_topic=every_topic)
     main, separate = next(chunks), next(mocap_chunks)
     if Path(separate.path).resolve() != Path(main.path).resolve():
-        return Pipeline.of(chain([main], chunks), settings, chain([separate], mocap_chunks))
+        return chain([main], chunks), chain([separate], mocap_chunks)
     if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
         raise InputError(
             f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
             "with itself. Give the mocap system's file with --mocap."
         )
-    return load(recording, settings, None, progress)
+    return _chunks(recording, settings, None, progress, every_topic=every_topic)
 
 
 def _for_new_fit(settings: Settings) -> Settings:
@@ -151,20 +175,29 @@ def _verify_fitted(data: Pipeline) -> VerificationResult:
     return evaluate(rows, calibration.settings, notes, fitted="everything", labels=data.labels)
 
 
-def _unfitted(data: Pipeline, error: CannotFitError) -> VerificationResult:
+def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> VerificationResult:
     """Judge nothing, since errors under frames or a clock that nobody vouches for mean nothing."""
     rows = data.compare(data.settings)
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
-    return replace(
-        result, reasons=(f"Cannot fit: {error}",), holds=(), findings=_gross_mistakes(data)
-    )
+    findings = _gross_mistakes(data, reread)
+    reason = f"Cannot fit: {_why_unfitted(error, findings)}"
+    return replace(result, reasons=(reason,), holds=(), findings=findings)
 
 
-def _gross_mistakes(data: Pipeline) -> tuple[Finding, ...]:
+def _why_unfitted(error: CannotFitError, findings: Sequence[Finding]) -> str:
+    """Asking for more motion would mislead where the robot's motion was not recorded."""
+    from nino_pose_verify.diagnosis import SOURCE_KINDS
+
+    if findings and findings[0].kind in SOURCE_KINDS:
+        return f"the two sides do not show the same motion ({findings[0].kind})."
+    return str(error)
+
+
+def _gross_mistakes(data: Pipeline, reread: Reread) -> tuple[Finding, ...]:
     from nino_pose_verify.diagnosis import gross_mistakes
 
-    return gross_mistakes(data.longest, data.settings)
+    return gross_mistakes(data.longest, data.settings, reread)
 
 
 def _held_out(data: Pipeline, calibration: CalibrationResult) -> Comparison:

@@ -61,6 +61,8 @@ class RunInfo:
     """Whether mocap has shown noise."""
     unusable_rows: int = 0
     """Rows of a table, or stamps of a chain, that gave no reported pose."""
+    shared_time_ns: int = 0
+    """The step of a table's times, if they are rounded so far that different rows share one."""
     quaternions: int = 0
     non_unit_quaternions: int = 0
     """Of ``quaternions``, on the side where their share is larger."""

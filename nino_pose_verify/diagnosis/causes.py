@@ -16,6 +16,10 @@ from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search
+from nino_pose_verify.diagnosis.sources.faults import source_fault
+from nino_pose_verify.diagnosis.sources.inverted_robot import inverted_robot
+from nino_pose_verify.diagnosis.sources.rounding import with_rounding
+from nino_pose_verify.diagnosis.sources.wrong_body import Reread
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
@@ -29,34 +33,82 @@ _BREAKDOWNS = (np.linalg.LinAlgError, InputError)
 
 
 def diagnose(
-    segments: Sequence[Segment], settings: Settings, *, fitted: bool = False
+    segments: Sequence[Segment],
+    settings: Settings,
+    *,
+    fitted: bool = False,
+    reread: Reread | None = None,
 ) -> tuple[Finding, ...]:
     """Return the likely causes of errors over the tolerances, the most likely first.
 
     The first finding's settings are the whole fix. ``fitted`` says that the frames were just
-    fitted to these segments, so that every hypothesis fits them anew.
+    fitted to these segments, so that every hypothesis fits them anew. ``reread`` lets other
+    frames and bodies of the input be tried.
     """
     with suppress(*_BREAKDOWNS):
         if segments:
             longest = max(segments, key=lambda each: len(each.robot))
-            return with_sound_frames(_diagnose(longest, settings, fitted), longest, settings)
+            return _with_sources(longest, settings, fitted, reread)
     return ()
 
 
-def gross_mistakes(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
-    """Return the mistakes in reading the data that no choice of frames makes up for."""
+def gross_mistakes(
+    segment: Segment, settings: Settings, reread: Reread | None = None
+) -> tuple[Finding, ...]:
+    """Return the mistakes in the data, or in reading it, that no choice of frames makes up for."""
+    findings: tuple[Finding, ...] = ()
     with suppress(*_BREAKDOWNS):
         scene = Scene.of(segment, settings, given_offset_ns(settings))
         screening = _screening(segment, settings, scene)
         if screening and screening.scene.moves:
             sound = screening.best.close and set(screening.best.hypothesis.causes) <= {DELAY}
             if not sound and (choice := choose(Search(screening, refit=True))):
-                return _only_gross(choice, None, refit=True)
-    return ()
+                findings = _only_gross(choice, None, refit=True)
+        if scene and not _settle_it(findings, scene):
+            fault = source_fault(segment, scene, reread)
+            findings = (fault[0],) if fault else findings
+    return findings
 
 
-def _diagnose(segment: Segment, settings: Settings, refit: bool) -> tuple[Finding, ...]:
+def _with_sources(
+    segment: Segment, settings: Settings, refit: bool, reread: Reread | None
+) -> tuple[Finding, ...]:
+    """Fit causes first. Where they leave the errors unexplained, a source may be at fault."""
     scene = Scene.of(segment, settings, given_offset_ns(settings))
+    if scene and (inverted := inverted_robot(scene)):
+        return (inverted,)
+    findings = _diagnose(segment, settings, scene, refit)
+    if (
+        scene
+        and not _settle_it(findings, scene)
+        and (fault := source_fault(segment, scene, reread))
+    ):
+        found, spared = fault
+        rest = spared and Scene.of(spared, settings, given_offset_ns(settings))
+        if not (spared and rest and rest.moves):
+            return (found,)
+        return (
+            found,
+            *with_sound_frames(_diagnose(spared, settings, rest, refit), spared, settings),
+        )
+    return with_rounding(with_sound_frames(findings, segment, settings), segment, scene)
+
+
+def _settle_it(findings: Sequence[Finding], scene: Scene) -> bool:
+    """Return whether there are findings, and their corrections leave errors within the limits."""
+    return bool(findings) and all(
+        each.position_after_m is not None
+        and np.all(
+            [each.position_after_m, each.orientation_after_rad or 0][: len(scene.limits)]
+            <= scene.limits
+        )
+        for each in findings
+    )
+
+
+def _diagnose(
+    segment: Segment, settings: Settings, scene: Scene | None, refit: bool
+) -> tuple[Finding, ...]:
     as_given = Hypothesis.as_given(scene) if scene else None
     besides = _misread_joint_states(scene)
     if as_given and not _fails(as_given):

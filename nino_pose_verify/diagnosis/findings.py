@@ -29,29 +29,36 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
     causes.sort(key=lambda cause: _rank(hypothesis, cause))
     after = hypothesis.judged_errors
     findings = [
-        _with_errors(each, before, after)
+        with_errors(each, before, after)
         for cause in causes
         for each in _described(hypothesis, cause)
     ]
     whole = _fix(hypothesis, causes)
     for cause, term, other in choice.alternatives:
         rival, own = _finding(other, term), _fix(other, [term])
+        if any(_says_as_much(each, rival) for each in findings):
+            continue
         same = rival.message[0].lower() + rival.message[1:]
         said = f"Or, as this motion cannot tell the two apart, {same}"
-        findings.append(_with_errors(replace(rival, message=said, settings=own), before, after))
+        findings.append(with_errors(replace(rival, message=said, settings=own), before, after))
         if own and not _fix(hypothesis, [cause]):
             whole = _fix(other, [each for each in (*causes, term) if each in other.causes])
     if not (choice.causes and (after <= hypothesis.scene.limits).all()):
         place = (
             sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
         )
-        findings.insert(place, _with_errors(symptom(hypothesis, choice.as_if), after, None))
+        findings.insert(place, with_errors(symptom(hypothesis, choice.as_if), after, None))
     return [replace(findings[0], settings=whole), *findings[1:]] if findings else []
 
 
 def is_gross(hypothesis: Hypothesis, cause: Cause) -> bool:
     """Return whether a cause is a mistake in reading the data, and not an inaccuracy."""
     return isinstance(cause, str) or cause.is_gross(hypothesis)
+
+
+def _says_as_much(finding: Finding, rival: Finding) -> bool:
+    """Return whether a rival blames nothing new: the same kind, and no other joint."""
+    return finding.kind == rival.kind and rival.joints.keys() <= finding.joints.keys()
 
 
 def _finding(hypothesis: Hypothesis, cause: Cause) -> Finding:
@@ -112,7 +119,9 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
     return with_frames(hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ back, X_GB)
 
 
-def _with_errors(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:
+def with_errors(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:
+    """Return the finding with the judged errors (1 or 2,) before and after its correction."""
+
     def part(errors: Floats | None, i: int) -> float | None:
         return None if errors is None or i >= len(errors) else float(errors[i])
 

@@ -105,6 +105,11 @@ class Edge:
         """The stamp of the newest transform."""
         return int(self.stamps_ns[-1])
 
+    @property
+    def is_unstamped(self) -> bool:
+        """Whether it is sent as moving, but with no other stamp than zero so far."""
+        return not self.static and self._first_ns == self.newest_ns == 0
+
     def add(self, parent: str, stamps_ns: Ints, poses: Pose) -> None:
         """Sort transforms in. Of two with one stamp the first stays; of static ones, the last."""
         if self.static:

@@ -153,14 +153,22 @@ class TfTree:
         if chain is None:
             top = self.lineage(source)[-1]
             return f"no link joins {target!r} to {top!r}, the top of the tree of {source!r}"
-        for child in chain.children:
-            edge = self.edges[child]
-            if not edge.covers(np.array([stamp_ns]), max_gap_ns)[0]:
-                return (
-                    f"{edge.parent!r} -> {child!r} is missing or too slow at "
-                    f"{stamp_ns / 1e9:.3f} s (newest transform {edge.newest_ns / 1e9:.3f} s)"
-                )
-        return ""
+        edges, at_ns = {child: self.edges[child] for child in chain.children}, np.array([stamp_ns])
+        if not (
+            lacking := [c for c, edge in edges.items() if not edge.covers(at_ns, max_gap_ns)[0]]
+        ):
+            return ""
+        # An edge without stamps may be the one that chose the stamp, at which all others fail.
+        if child := next((c for c, edge in edges.items() if edge.is_unstamped), ""):
+            return (
+                f"the stamps of {edges[child].parent!r} -> {child!r} are all zero. Have its "
+                "broadcaster set header.stamp, or publish it on /tf_static if it never moves"
+            )
+        edge = edges[lacking[0]]
+        return (
+            f"{edge.parent!r} -> {lacking[0]!r} is missing or too slow at "
+            f"{stamp_ns / 1e9:.3f} s (newest transform {edge.newest_ns / 1e9:.3f} s)"
+        )
 
     def _covered(
         self, target: str, source: str, stamps_ns: Ints, max_gap_ns: int | None

@@ -16,6 +16,7 @@ from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.rounded_times import Rounding, rounding_of
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ class Leftovers:
     notes: tuple[str, ...]
     unjudged_rows: int
     """Rows of the input that would be samples if their times told them apart."""
+    roundings: tuple[Rounding, ...] = ()
+    """Of the sides that are timed tables."""
 
 
 NO_LEFTOVERS = Leftovers((), 0)
@@ -99,13 +102,15 @@ NO_LEFTOVERS = Leftovers((), 0)
 def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) -> Leftovers:
     """Account for the two sides of files that have been read, with mocap ``separate`` or not."""
     table, joints = robot.table, robot.feedback.joint_names
-    notes, unjudged = [], 0
+    notes, unjudged, roundings = [], 0, []
     if table:
         counts = RowCounts()
         if table.reported is not None:
             counts = RowCounts.of_poses(table.reported, reported=True)
+            roundings.append(_rounding("the robot's poses", table, table.reported))
         elif table.joints is not None and joints:
             counts = RowCounts.of_joints(table.joints, joints)
+            roundings.append(_rounding("the joints", table, table.joints))
         notes.append(counts.note("the robot's poses", table.path))
         unjudged = counts.unjudged
     for body in mocap.chosen:
@@ -113,6 +118,7 @@ def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) ->
         if mocap.recording.kind == "bag":  # A driver's lost frames are no fault of the file.
             counts = replace(counts, blank=0)
         notes.append(counts.note(repr(body.name) if body.name else "mocap", mocap.recording.path))
+        roundings.append(_rounding("mocap", mocap.recording, mocap.frames_of(body)))
         if table and not separate:
             unjudged = max(unjudged, counts.unjudged)
     if table and (separate or mocap.chosen):
@@ -127,7 +133,15 @@ def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) ->
     if unjudged and len(stamps_ns := robot.passes[0].rows.stamps_ns):
         sampled = first_in_periods(stamps_ns, robot.settings.sample_rate_hz, stamps_ns[:0])
         unjudged = round(unjudged * len(stamps_ns[sampled]) / len(stamps_ns))
-    return Leftovers(tuple(filter(None, notes)), unjudged)
+    rounded = tuple(dict.fromkeys(filter(None, roundings)))
+    return Leftovers(tuple(filter(None, notes)), unjudged, rounded)
+
+
+def _rounding(what: str, source: Recording, rows: PoseStream | JointStream) -> Rounding | None:
+    if source.kind != "table":
+        return None
+    values = rows.positions if isinstance(rows, JointStream) else rows.position
+    return rounding_of(f"{what} in {Path(source.path).name}", rows.stamps_ns, values)
 
 
 def unused_note(

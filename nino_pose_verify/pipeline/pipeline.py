@@ -231,6 +231,7 @@ class Pipeline:
             calculated_stands_in=self.robot.stands_in,
             is_posture_table=self.robot.recording.kind == "postures",
             silence=self._silence,
+            roundings=self.leftovers.roundings,
         )
 
     @contextlib.contextmanager
@@ -277,6 +278,7 @@ class Pipeline:
             calculated_stands_in=robot.stands_in,
             posture_commands=self._posture_commands,
             unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
+            shared_time_ns=max([0, *(r.step_ns for r in self.leftovers.roundings if r.repeats)]),
             trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),
         ).with_robot_quaternions(
             sum(len(log) + log.dropped for log in robot.passes), robot.non_unit_quaternions

@@ -15,6 +15,7 @@ from nino_pose_verify.pipeline.mocap.held_frames import moving
 from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
+from nino_pose_verify.pipeline.rounded_times import Rounding
 from nino_pose_verify.settings import Settings
 
 
@@ -35,6 +36,8 @@ class Segment:
     """Whether the poses are the rows of a posture table, so that stamps only pair them up."""
     silence: Literal["all", "gaps", "none"] = "all"
     """Which of the robot's silences count while mocap runs. A separate export may run on."""
+    roundings: tuple[Rounding, ...] = ()
+    """The sides whose times have too few digits."""
 
     @classmethod
     def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Segment:

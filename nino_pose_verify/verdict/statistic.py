@@ -6,6 +6,7 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 
@@ -28,8 +29,17 @@ def stays(
     Rows between the end of one stretch and the next row that ``may_begin`` one get -1.
     """
     stride = rows_in(rows, 0.1)
-    points = rows.reported[::stride].as_values().tolist()
-    allowed = [True] * len(points) if may_begin is None else may_begin[::stride].tolist()
+    allowed = None if may_begin is None else may_begin[::stride]
+    numbers = stays_of(rows.reported[::stride], radius_m, radius_rad, allowed)
+    return np.repeat(numbers, stride)[: len(rows)]
+
+
+def stays_of(
+    poses: Pose, radius_m: float, radius_rad: float, may_begin: Bools | None = None
+) -> Ints:
+    """Do as `stays` does, for every one of some poses."""
+    points = poses.as_values().tolist()
+    allowed = [True] * len(points) if may_begin is None else may_begin.tolist()
     least_dot = math.cos(min(radius_rad, math.pi) / 2)
     numbers, count, anchor = [], 0, None
     for point, may in zip(points, allowed, strict=True):
@@ -45,7 +55,7 @@ def stays(
         if anchor is None and may:
             anchor, count = point, count + 1
         numbers.append(-1 if anchor is None else count - 1)
-    return np.repeat(np.array(numbers, dtype=np.int64), stride)[: len(rows)]
+    return np.array(numbers, dtype=np.int64)
 
 
 class Weights:

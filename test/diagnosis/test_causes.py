@@ -7,6 +7,11 @@ import pytest
 from scenarios import compare
 
 from nino_pose_verify.diagnosis import diagnose, gross_mistakes
+from nino_pose_verify.diagnosis.choice import Choice
+from nino_pose_verify.diagnosis.findings import findings_of
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.estimation.terms.backlash import Drag, Play, Reversal
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.pipeline import Pipeline
@@ -301,3 +306,14 @@ def test_odd_data_gives_no_error_and_no_frame_to_apply(name):
     for finding in (*diagnose([segment], settings), *gross_mistakes(segment, settings)):
         assert "nan" not in finding.message.split()
         assert "calibration_source" not in finding.settings
+
+
+def test_a_finding_is_not_its_own_alternative():
+    segment, settings = simulated("backlash:r_elbow:6")
+    given = Hypothesis.as_given(Scene.of(segment, settings, 0))
+    elbow = given.arm.chain.joint_names.index("r_elbow")
+    cause, *rivals = Play(elbow), Reversal(elbow), Play(elbow - 1), Drag(elbow - 1)
+    fits = {term: given.having({term: np.radians([6])}) for term in (cause, *rivals)}
+    choice = Choice(fits[cause], (cause,), tuple((cause, term, fits[term]) for term in rivals))
+    blamed = [list(f.joints) for f in findings_of(choice, None, refit=False) if f.joints]
+    assert blamed == [["r_elbow"], [given.arm.chain.joint_names[elbow - 1]]]

@@ -22,7 +22,7 @@ _EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
 
 def distant_offset_ns(segment: Segment, settings: Settings) -> int | None:
     """Return the offset at which the two motions match, unless it is near the given one."""
-    robot = sparse(_busiest(segment.robot), _MOST_POSES)
+    robot = sparse(busiest(segment.robot, _EXCERPT_NS), _MOST_POSES)
     mocap = segment.mocap[:: 1 + len(segment.mocap) // _MOST_FRAMES]
     excerpt = replace(segment, robot=robot, base=None)
     try:
@@ -53,11 +53,11 @@ def no_overlap(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
     return (Finding("clock_offset", said),)
 
 
-def _busiest(robot: PoseTimeline) -> PoseTimeline:
+def busiest(robot: PoseTimeline, span_ns: int) -> PoseTimeline:
     """Return the stretch of a long recording in which the gripper moves most."""
     starts_ns = sparse(robot, _MOST_POSES).stamps_ns
-    if starts_ns[-1] - starts_ns[0] <= _EXCERPT_NS:
+    if starts_ns[-1] - starts_ns[0] <= span_ns:
         return robot
-    done = progress(sparse(robot, _MOST_FRAMES), np.append(starts_ns, starts_ns + _EXCERPT_NS))
+    done = progress(sparse(robot, _MOST_FRAMES), np.append(starts_ns, starts_ns + span_ns))
     start_ns = starts_ns[np.argmax(done[len(starts_ns) :] - done[: len(starts_ns)])]
-    return robot[slice(*np.searchsorted(robot.stamps_ns, [start_ns, start_ns + _EXCERPT_NS]))]
+    return robot[slice(*np.searchsorted(robot.stamps_ns, [start_ns, start_ns + span_ns]))]

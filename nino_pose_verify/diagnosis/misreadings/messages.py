@@ -5,6 +5,7 @@ from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings import conventions
 
 _UNITS = {"m": "metres", "mm": "millimetres", "rad": "radians", "deg": "degrees"}
+_WHICH_SIDE = "Set mocap_inverted only if it is mocap; if it is the robot, correct its driver."
 
 
 def mistake(hypothesis: Hypothesis, name: str) -> Finding:
@@ -38,8 +39,10 @@ def mistake(hypothesis: Hypothesis, name: str) -> Finding:
     if name != "inverted":
         return _axes(hypothesis, name)
     said = {
-        "pose": "Mocap gives the inverse pose: its origin as seen from the marker body.",
-        "rotation": "Mocap gives the inverse of the body's rotation, though its position is right.",
+        "pose": "One side gives the inverse pose: mocap its origin as seen from the marker body, "
+        f"or the robot its reference frame as seen from the gripper. {_WHICH_SIDE}",
+        "rotation": "One side, mocap or the robot, gives the inverse of the rotation, though its "
+        f"position is right. {_WHICH_SIDE}",
         "none": f"Mocap's poses are not inverted, but mocap_inverted is {read}.",
     }[true]
     return Finding("inverted_transform", said, settings={"mocap_inverted": true})

@@ -56,6 +56,7 @@ class MocapOrigin(_Frame):
         given = model.observations
         what = "The base's marker body" if given.settings.has_base_body else "The mocap origin"
         size = _size(_values(given.frames.X_WM.inverse() @ model.X_WM))
+        size += _along(model.X_WM.position_m - given.frames.X_WM.position_m)
         said = f"{what} has moved by {size} from where mocap_in_reference has it."
         if not given.settings.has_frames:
             said = f"{what} lies {size} from the reference frame, {_CALIBRATE}"
@@ -148,6 +149,11 @@ def _pose(values: Floats) -> Pose:
 
 def _values(X: Pose) -> Floats:
     return np.append(X.position_m, X.as_rotation_vector_rad())
+
+
+def _along(shift_m: Floats) -> str:
+    axis = int(np.argmax(np.abs(shift_m)))
+    return f" (the shift is along {'xyz'[axis]})" * bool(abs(shift_m[axis]) > 0.98 * norm(shift_m))
 
 
 def _size(values: Floats, turns: bool = True) -> str:

@@ -10,6 +10,8 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 
 _SAGGED = Finding("unexplained", "the arm sagged")
+#: A sag varies by more than this share of its mean, as the reach does in any test motion.
+_CONSTANT = 0.1
 
 
 class Sag(Term):
@@ -26,6 +28,11 @@ class Sag(Term):
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         return 0.0
+
+    def is_far(self, model: ErrorModel) -> bool:
+        """A lift that hardly changes with the reach is no sag, but an origin at another height."""
+        lifts_m = self._lifts(model, model.X_WG)[:, 2] @ model.values[self]
+        return bool(lifts_m.std() < _CONSTANT * abs(lifts_m.mean()))
 
     def finding(self, model: ErrorModel) -> Finding:
         return _SAGGED

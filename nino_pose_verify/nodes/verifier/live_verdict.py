@@ -8,8 +8,10 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.data.results import Verdict, VerificationResult
 from nino_pose_verify.formats.spool import Spool
+from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.description import description
 from nino_pose_verify.verdict.evaluation import evaluate
 
 #: The most rows that are judged at once.
@@ -28,6 +30,8 @@ class Judgement:
     covers: str
     as_of_s: float = 0.0
     """When, by the steady clock, its newest rows were taken."""
+    description: str = ""
+    """Of what fails, if anything does."""
 
 
 class LiveVerdict:
@@ -68,7 +72,9 @@ class LiveVerdict:
         covered = result.samples.coverage >= self._settings.min_coverage
         if covered and "pass" in outcomes and outcomes <= {"pass", "not_tested"}:
             return None
-        return _judgement(result, f"samples {start + 1} to {end}, the worst part of the run")
+        start_ns = result.rows.stamps_ns[0] - self._spool.read(run_info, 0, 1).stamps_ns[0]
+        covers = f"samples {start + 1} to {end}, the worst part of the run"
+        return _judgement(result, covers, max(start_ns / NS_PER_S, 0.0))
 
     def _cross_section(self, count: int, run_info: RunInfo) -> Comparison:
         length = self._window // _CROSS_SECTION_STRETCHES
@@ -77,8 +83,9 @@ class LiveVerdict:
         return Comparison.concatenate(parts, run_info)
 
 
-def _judgement(result: VerificationResult, covers: str) -> Judgement:
-    return Judgement(result.verdict, headline(result), result.reasons, covers)
+def _judgement(result: VerificationResult, covers: str, start_s: float = 0.0) -> Judgement:
+    said = description(result, start_s)
+    return Judgement(result.verdict, headline(result), result.reasons, covers, description=said)
 
 
 def _worst(*judgements: Judgement | None) -> Judgement | None:

@@ -19,6 +19,7 @@ from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.report.files import write_document, write_results, write_text
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.description import description, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 
 
@@ -42,7 +43,8 @@ class Verification:
     @property
     def findings(self) -> tuple[Finding, ...]:
         """The likely causes so far."""
-        return self._cause.findings
+        said = self.judgement.description if self.judgement else ""
+        return with_description(self._cause.findings, said)
 
     def advance(self) -> Comparison:
         """Return the rows that can now be decided, and keep the background work going."""
@@ -114,7 +116,8 @@ class Verification:
                 write_document(result, self._folder.made())
                 self._cause.conclude(self.pipeline.longest, self.settings)
                 notes = tuple(filter(None, (*result.notes, self._cause.failure)))
-                result = replace(result, findings=self.findings, notes=notes)
+                findings = with_description(self._cause.findings, description(result))
+                result = replace(result, findings=findings, notes=notes)
             write_results(result, self._folder.made())
         except OSError as error:
             return result, error
@@ -140,11 +143,12 @@ class Verification:
         spool, count, run_info = self.spool, len(self.spool), self.pipeline.run_info
         settings, captures = self.settings, self.captures.holds[self._first_capture :]
 
-        notes, findings = self.pipeline.notes, self.findings
+        notes, findings = self.pipeline.notes, self._cause.findings
 
         def work() -> VerificationResult:
             result = evaluate(spool.read(run_info, 0, count), settings, notes)
             causes = () if result.verdict == "pass" else findings
+            causes = with_description(causes, description(result))
             return with_captures(replace(result, inputs=dict(inputs), findings=causes), captures)
 
         return work

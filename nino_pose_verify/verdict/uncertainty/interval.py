@@ -11,7 +11,7 @@ from nino_pose_verify.data.results import Budget
 from nino_pose_verify.data.spread import SIZE, spread_of
 from nino_pose_verify.estimation.error_model import cross_matrix
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import Weights, judged_statistic, judged_statistics
@@ -55,6 +55,10 @@ def measured_limits(
         # What changes slowly cannot be told from the robot's error. It is taken to be no smaller
         # than the noise, as is usual for optical mocap.
         slow = np.sqrt(max(stated**2 - white**2 - jitter**2, white**2))
+        if rounded_s := rows.run_info.shared_time_ns / NS_PER_S:
+            # Of rows that share a time the first is kept, which is late or early by up to a step.
+            speeds = norm(rows.velocity(index[:: 1 + len(index) // _MOST_FOR_NOISE])[i])
+            jitter = np.hypot(jitter, rounded_s * np.percentile(speeds, 95))
         late = moved = down = up = 0.0
         if spread.any():
             some = weights.representatives(sizes, judged, limits[i].tolerance, _SAMPLES)

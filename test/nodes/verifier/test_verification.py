@@ -83,6 +83,11 @@ def test_a_short_bad_stretch_is_never_forgotten_wherever_it_lies(run, start_s):
     assert (live.verdict, whole) == ("fail", "fail")
 
 
+def test_a_bad_stretch_is_described_by_its_time_in_the_whole_run(run):
+    live, _ = verdicts(run, 100, spoil=shifted((0.03, 0, 0), 66.97, 67.77))
+    assert "for 0.8 s from 67.0 s on, and reaches 30.0 mm" in live.description
+
+
 @pytest.mark.parametrize(("motion", "spoil"), [(at_rest, None), (wander, lost(5, 40))])
 def test_a_long_run_with_too_little_data_does_not_pass(run, motion, spoil):
     live, whole = verdicts(run, 100, motion, spoil)

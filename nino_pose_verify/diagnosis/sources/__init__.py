@@ -1,0 +1,1 @@
+"""Faults in where the poses come from, which no fit of the error model describes."""

@@ -1,0 +1,157 @@
+"""A robot that goes on sending one pose, or one position of a joint, while it moves."""
+
+import numpy as np
+
+from nino_pose_verify.data.frames import given_offset_ns
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
+from nino_pose_verify.diagnosis.sources.sides import Sides, apart, with_any_frames, without_spans
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.statistic import stays_of
+from nino_pose_verify.wording import DEG, MM
+
+#: What is missed in a freeze is this many times what the two sides differ by at other times.
+_CLEARLY = 4
+#: A stay is looked for among poses this far apart. It needs three, to show a way and not a jolt.
+_STEP_NS, _FEWEST = 50_000_000, 3
+_NEWTON_STEPS, _NUDGE = 5, 1e-5
+_RESTART = "Restart the robot's driver, and check that its joint states change when the arm moves."
+
+
+def frozen_pose(segment: Segment, scene: Scene, sides: Sides) -> tuple[Finding, Segment] | None:
+    """Return a finding if the marker travels while the reported pose stays, and the rest.
+
+    A wrong clock, a wrong unit or a swaying base do that during a real rest too. But then the two
+    sides differ about as much while the robot moves.
+    """
+    sides = sides[np.unique(sides.stamps_ns // _STEP_NS, return_index=True)[1]]
+    spans, travels, far = _missed_travels(sides, scene)
+    if not len(spans):
+        return None
+    settings = scene.observations.settings
+    rest = without_spans(segment, sides.stamps_ns[spans])
+    usual = _disagreement(rest, settings, len(scene.scales))
+    clear = (far & (travels > _CLEARLY * usual)).any(axis=1)
+    if not clear.any():
+        return None
+    spans, travels = spans[clear], travels[clear]
+    first, last = spans[np.argmax((travels / scene.scales).max(axis=1))]
+    when = f"from {sides.seconds(first):.1f} s to {sides.seconds(last):.1f} s"
+    when = f"for {last - first + 1} postures" if segment.is_posture_table else when
+    when = f"{len(spans)} times, such as {when}" if len(spans) > 1 else when
+    sizes = zip((MM, DEG), travels.max(axis=0), strict=False)
+    moved = " and ".join(unit.amount(size) for unit, size in sizes)
+    said = (
+        f"The reported pose is frozen {when}, while mocap sees the gripper move by up to {moved}. "
+        f"{_RESTART}"
+    )
+    if last - first + 1 == len(sides):
+        said += " If they do, the markers are not on gripper_frame, or the whole robot was moved."
+    # The freeze began somewhere in the step before its first pose here, and ended likewise.
+    around = np.clip(spans + np.array([-1, 1]), 0, len(sides) - 1)
+    spans_ns = np.sort(sides.stamps_ns[around], axis=None).reshape(-1, 2)
+    return Finding("robot_frozen", said), without_spans(segment, spans_ns)
+
+
+def frozen_joint(scene: Scene) -> Finding | None:
+    """Return a finding if the errors are all motion of one joint, while its feedback stays."""
+    model = ErrorModel(scene.observations)
+    if scene.observations.arm is None:
+        return None
+    before = np.percentile(norm(model.residuals) / scene.scales[:, None], 95, axis=1).max()
+    for joint, name in enumerate(model.arm.chain.joint_names):
+        values, counts = np.unique(model.q[:, joint], return_counts=True)
+        if counts.max() < _FEWEST:
+            continue
+        value = values[np.argmax(counts)]
+        stays = model.q[:, joint] == value
+        unit, far = (
+            (DEG, GROSS_ERROR[1]) if model.arm.chain.angular[joint] else (MM, GROSS_ERROR[0])
+        )
+        missed, left = _missed_motion(model, joint, scene.scales)
+        travel = float(np.ptp(np.percentile(missed[stays], [5, 95])))
+        otherwise = np.percentile(np.abs(missed[~stays]), 75) if not stays.all() else 0.0
+        if travel > max(far, _CLEARLY * otherwise) and _CLEARLY * left < before:
+            said = (
+                f"The feedback of the joint {name} is frozen at {unit.amount(value)}, while mocap "
+                f"sees that joint move by {unit.amount(travel)}. Check its cable and "
+                "its id, and restart the robot's driver."
+            )
+            return Finding("robot_frozen", said)
+    return None
+
+
+def _missed_travels(sides: Sides, scene: Scene) -> tuple[Ints, Floats, Bools]:
+    """Return the stays in which the marker goes far, as their first and last rows (k, 2).
+
+    With them come the distance and the angle of each (k, 1 or 2), and which of those is far.
+    A robot that leaps when a stay ends has missed something. Without that, only a gross travel
+    counts, since a resting robot is also pushed, and its base sways.
+    """
+    kinds, is_table = len(scene.scales), scene.observations.is_posture_table
+    radius_m, radius_rad = (*scene.scales, np.inf)[:2]
+    number = stays_of(sides.reported, radius_m, radius_rad)
+    firsts = np.flatnonzero(np.diff(number, prepend=-1))
+    lasts = np.append(firsts[1:], len(sides)) - 1
+    away = apart(sides.measured, sides.measured[firsts[number]], scene)
+    travels = np.maximum.reduceat(away, firsts, axis=1).T
+    spans, gross = np.column_stack([firsts, lasts]), scene.gross[:, 0]
+    far = np.zeros(travels.shape, dtype=bool)
+    for stay in np.flatnonzero((travels > gross).any(axis=1) & (lasts - firsts + 1 >= _FEWEST)):
+        first, last = spans[stay]
+        after = min(last + 1, len(sides) - 1)
+        said, seen = (apart(X[after], X[last], scene) for X in (sides.reported, sides.measured))
+        least = gross if (said - seen > gross).any() else np.array(GROSS_ERROR[:kinds])
+        X = sides.measured[first : last + 1]
+        if is_table:  # Most rows are somewhere else, and not just one with a typing error.
+            way = np.median(apart(X[1:], X[:-1], scene), axis=1)
+        else:
+            way = np.minimum(_steady_way(X)[:kinds], travels[stay])
+        far[stay] = way > least
+    found = far.any(axis=1)
+    return spans[found], travels[found], far[found]
+
+
+def _steady_way(poses: Pose) -> Floats:
+    """Return the extent (2,) of a path without its jolts, which a slip, an outlier or noise make.
+
+    A step is no jolt if it differs from the step before it, or after it, by under half its size.
+    """
+    steps = poses[1:].minus(poses[:-1])
+    sizes = norm(steps)
+    alike = 2 * norm(np.diff(steps, axis=1)) < np.maximum(sizes[:, 1:], sizes[:, :-1])
+    steady = np.pad(alike, ((0, 0), (0, 1))) | np.pad(alike, ((0, 0), (1, 0)))
+    # Of the steps of noise, one in twenty is steady by chance.
+    is_motion = np.sum(sizes**2 * steady, axis=1) > np.sum(sizes**2, axis=1) / 2
+    way = norm(np.ptp(np.cumsum(steps * steady[..., None], axis=1), axis=1))
+    # Interpolation spreads a jolt over two like steps.
+    return np.asarray(way * (is_motion & (way > _FEWEST * np.max(sizes * steady, axis=1))))
+
+
+def _disagreement(rest: Segment, settings: Settings, kinds: int) -> Floats:
+    """Return how far the two sides differ under any frames, or 0 if the segment is too short."""
+    scene = Scene.of(rest, settings, given_offset_ns(settings))
+    return with_any_frames(scene).misfit(90) if scene else np.zeros(kinds)
+
+
+def _missed_motion(model: ErrorModel, joint: int, scales: Floats) -> tuple[Floats, float]:
+    """Return the change (n,) of one joint that fits each row, and the p95 left, in scales."""
+    q, X_WA, kinds = model.q.copy(), model.arm.anchor_at(model.where), len(scales)
+
+    def residuals() -> Floats:
+        X_WB = X_WA @ model.arm.chain.forward(q) @ model.X_GB
+        return np.asarray(model.measured.minus(X_WB)[:kinds] / scales[:, None, None])
+
+    for _ in range(_NEWTON_STEPS):
+        r = residuals()
+        q[:, joint] += _NUDGE
+        J = (residuals() - r) / _NUDGE
+        step = np.einsum("kni,kni->n", J, r) / (np.einsum("kni,kni->n", J, J) + 1)
+        q[:, joint] -= np.clip(step, -1, 1) + _NUDGE
+    return q[:, joint] - model.q[:, joint], float(
+        np.percentile(norm(residuals()), 95, axis=1).max()
+    )

@@ -1,0 +1,38 @@
+"""Errors that come from times with too few digits, and pass for a delay or for noise."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.diagnosis.hypothesis import Hypothesis
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.geometry.arrays import NS_PER_S, norm
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.wording import MM, joined
+
+#: The kinds of finding that wrong times can imitate.
+_LOOK_ALIKES = {"clock_offset", "clock_drift", "backlash", "base_motion", "unexplained"}
+
+
+def with_rounding(
+    findings: Sequence[Finding], segment: Segment, scene: Scene | None
+) -> tuple[Finding, ...]:
+    """Return the findings with one on rounded times, in place of any that those can account for."""
+    if not segment.roundings:
+        return tuple(findings)
+    step_ns = max(each.step_ns for each in segment.roundings)
+    step_s = step_ns / NS_PER_S
+    which = joined([f"of {each.what}" for each in segment.roundings if each.step_ns == step_ns])
+    size, accounts = "", True
+    if scene:
+        given = Hypothesis.as_given(scene)
+        most = step_s * np.percentile(norm(given.velocity), 95, axis=1)[: len(scene.scales)]
+        size = f", which at this speed makes errors of up to {MM.amount(most[0])}"
+        errors = given.judged_errors
+        accounts = bool(np.all(errors < np.maximum(most + scene.limits / 2, scene.limits)))
+    said = f"The times {which} are rounded to {step_s:g} s{size}. Save them with all their digits."
+    finding, repeats = Finding("unexplained", said), any(r.repeats for r in segment.roundings)
+    if accounts and {each.kind for each in findings} <= _LOOK_ALIKES and (findings or repeats):
+        return (finding,)
+    return (*findings, finding) if repeats else tuple(findings)

@@ -1,0 +1,59 @@
+"""The two sides at every reported pose, for faults that a few hundred frames can miss."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nino_pose_verify.data.frames import Frames, given_offset_ns
+from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.starting_values import closed_form
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm, to_ns
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rows import Rows
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings import Settings
+
+
+@dataclass(frozen=True)
+class Sides(Rows):
+    """The tool centre, or a lone marker, at the robot's stamps that mocap covers."""
+
+    stamps_ns: Ints
+    reported: Pose
+    measured: Pose
+    """Under the given frames, which may be wrong."""
+
+    @classmethod
+    def of(cls, segment: Segment, settings: Settings) -> Sides:
+        """Interpolate mocap to the robot's stamps."""
+        frames, robot = Frames.of(settings, segment.position_only), segment.robot
+        offset_ns = 0 if segment.is_posture_table else given_offset_ns(settings)
+        max_gap_ns = 0 if segment.is_posture_table else to_ns(settings.max_gap_s)
+        X_MB, known = segment.marker(settings, offset_ns).at(
+            robot.stamps_ns + offset_ns, max_gap_ns
+        )
+        return cls(robot.stamps_ns, robot.poses @ frames.X_GP, frames.measured(X_MB))[known]
+
+    def seconds(self, row: int) -> float:
+        """Return the time of a row since the first."""
+        return float((self.stamps_ns[row] - self.stamps_ns[0]) / NS_PER_S)
+
+
+def apart(a: Pose, b: Pose, scene: Scene) -> Floats:
+    """Return the distances and the angles as (1 or 2, ...), the angles if mocap has any."""
+    return norm(a.minus(b)[: len(scene.scales)])
+
+
+def with_any_frames(scene: Scene) -> ErrorModel:
+    """Return the scene under the frames that fit it best, in closed form."""
+    return closed_form(ErrorModel(scene.observations))
+
+
+def without_spans(segment: Segment, spans_ns: Ints) -> Segment:
+    """Return the segment less the robot's poses in spans (k, 2) that rise, ends included."""
+    edges_ns = (spans_ns + np.array([0, 1])).ravel()
+    outside = np.searchsorted(edges_ns, segment.robot.stamps_ns, side="right") % 2 == 0
+    return replace(segment, robot=segment.robot[outside])

@@ -1,0 +1,55 @@
+"""What can be said of any failure, also of one that has no known cause."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.wording import DEG, MM, counted
+
+_WHERE_TO_LOOK = {
+    "valid_rotations": "Check the program that makes the rotations, and the axes that it uses.",
+    "repeatability": "Look for play in the joints, a loose marker or a base that shifts.",
+    "calculated_pose": "Check that the model and the joint states are those that tf is made from.",
+}
+
+
+def description(result: VerificationResult, start_s: float = 0.0) -> str:
+    """Say what fails, or nothing if the verdict is no fail. The rows begin at ``start_s``."""
+    failed = {check.name: check for check in result.checks if check.outcome == "fail"}
+    quantities = [each for each in ("position", "orientation") if f"{each}_error" in failed]
+    said = [_excess(result, each, start_s) for each in quantities] or [
+        f"The check {name} fails. {check.detail} {_WHERE_TO_LOOK.get(name, '')}".rstrip()
+        for name, check in failed.items()
+    ]
+    return " ".join(said)
+
+
+def with_description(findings: Sequence[Finding], said: str) -> tuple[Finding, ...]:
+    """Return the findings, with a `description` unless one of them names a cause."""
+    if not said or any(each.kind != "unexplained" for each in findings):
+        return tuple(findings)
+    *others, last = findings or [Finding("unexplained", "No known cause fits.")]
+    return (*others, replace(last, message=f"{last.message} {said}"))
+
+
+def _excess(result: VerificationResult, quantity: str, start_s: float) -> str:
+    """Say when the error is over its tolerance, for how long, and by how much at most."""
+    rows, scope = result.rows, result.scope
+    assert scope
+    if quantity == "position":
+        unit, errors, judged = MM, rows.position_error_m, result.judged_position_m
+    else:
+        unit, errors, judged = DEG, rows.orientation_error_rad, result.judged_orientation_rad
+    worst = scope.worst_position_m if unit is MM else scope.worst_orientation_rad
+    assert worst
+    over, peak = f"The {quantity} error is over its limit", unit.amount(worst.peak)
+    if worst.at_s is None:
+        return f"{over} in {counted(worst.times_over, 'posture')}, up to {peak} in {worst.posture}."
+    first = np.argmax(result.judged_rows & (errors > (judged.tolerance or 0)))
+    lasts, first_s = f"for {worst.seconds_over:.1f} s", start_s + rows.elapsed_s[first]
+    if worst.times_over > 1:
+        lasts = f"{worst.times_over} times, {lasts} in all,"
+    at_s = start_s + worst.at_s
+    return f"{over} {lasts} from {first_s:.1f} s on, and reaches {peak} at {at_s:.1f} s."
