@@ -61,7 +61,9 @@ def run_robot(seed: int, cache: str | None = None) -> Trial | None:
     cause = result.findings[0].kind if result.findings else ""
     signals = recorded["verification"]
     period_s = float(np.diff(signals.robot_stamps_s).mean())
-    return Trial(given_m, urdf_m, result.verdict, cause, sizes_m(arm, signals.feedback_rad, period_s))
+    return Trial(
+        given_m, urdf_m, result.verdict, cause, sizes_m(arm, signals.feedback_rad, period_s)
+    )
 
 
 def new_motion(truth: Truth, arm: Arm) -> Floats:

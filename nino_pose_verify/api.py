@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
@@ -25,12 +27,14 @@ from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
+from nino_pose_verify.verdict.description import description, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
+    from nino_pose_verify.diagnosis.sources.wrong_body import Reread
 
 
 def verify(
@@ -55,15 +59,17 @@ def verify(
     if not fit:
         refuse_unfinished(given)
     data = load(recording, _for_new_fit(given) if fit else given, mocap, progress)
+    reread = _reread(recording, data, mocap)
     try:
         result = _verify_fitted(data) if fit else _verify_given(data, sync)
     except CannotFitError as error:
-        result = _unfitted(data, error)
+        result = _unfitted(data, error, reread)
     else:
         if result.verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            result = replace(result, findings=diagnose(data.segments, result.settings, fitted=fit))
+            findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
+            result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons
     if data.inputs["incomplete"]:
         reasons += ("The recording is incomplete, so this covers only the part that survives.",)
@@ -87,12 +93,13 @@ def calibrate(
 
     given = settings or Settings()
     data = load(recording, _for_new_fit(given, keep), mocap, progress)
+    reread = _reread(recording, data, mocap)
     try:
         result = fit_calibration(data.longest, data.settings, keep)
     except CannotFitError as error:
-        raise _with_cause(error, [data]) from None
+        raise _with_cause(error, _gross_mistakes(data, reread)) from None
     notes = (*data.notes, *result.notes)
-    return replace(result, notes=notes, findings=_gross_mistakes(data), inputs=data.inputs)
+    return replace(result, notes=notes, findings=_gross_mistakes(data, reread), inputs=data.inputs)
 
 
 def identify(
@@ -128,13 +135,15 @@ def identify(
             "for each recording, in the same order."
         )
     raw = given.replace(judged_pose="calculated", robot_corrections="")
-    data = [load(path, raw, export, progress) for path, export in zip_longest(paths, exports)]
-    try:
-        if any(map(_gross_mistakes, data)):
-            raise CannotFitError("the two sides disagree in a way that no robot's flaws explain.")
-        result = identify_robot(data, keep, flaws)
-    except CannotFitError as error:
-        raise _with_cause(error, data) from None
+    data = []
+    for path, export in zip_longest(paths, exports):
+        data.append(load(path, raw, export, progress))
+        if mistakes := _gross_mistakes(data[-1], _reread(path, data[-1], export)):
+            error = CannotFitError(
+                f"in {path} the two sides disagree too much for a robot's flaws."
+            )
+            raise _with_cause(error, mistakes)
+    result = identify_robot(data, keep, flaws)
     anew = ("The given robot_corrections are left out, and fitted anew.",)
     return replace(result, notes=result.notes + anew * bool(given.robot_corrections))
 
@@ -158,19 +167,34 @@ def load(
     recording: str | Path, settings: Settings, mocap: str | Path | None, progress: Progress | None
 ) -> Pipeline:
     """Read the inputs and choose the robot's side and the mocap side."""
-    chunks = input_chunks(recording, settings, progress, mocap=mocap is None)
+    chunks, mocap_chunks = _chunks(recording, settings, mocap, progress)
+    return Pipeline.of(chunks, settings, mocap_chunks)
+
+
+def _chunks(
+    recording: str | Path,
+    settings: Settings,
+    mocap: str | Path | None,
+    progress: Progress | None,
+    *,
+    every_topic: bool = False,
+) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
+    """Return the chunks of the input, and those of mocap if it is in another file."""
+    chunks = input_chunks(
+        recording, settings, progress, mocap=mocap is None, every_topic=every_topic
+    )
     if mocap is None:
-        return Pipeline.of(chunks, settings)
-    mocap_chunks = input_chunks(mocap, settings, progress, robot=False)
+        return chunks, None
+    mocap_chunks = input_chunks(mocap, settings, progress, robot=False, every_topic=every_topic)
     main, separate = next(chunks), next(mocap_chunks)
     if Path(separate.path).resolve() != Path(main.path).resolve():
-        return Pipeline.of(chain([main], chunks), settings, chain([separate], mocap_chunks))
+        return chain([main], chunks), chain([separate], mocap_chunks)
     if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
         raise InputError(
             f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
             "with itself. Give the mocap system's file with --mocap."
         )
-    return load(recording, settings, None, progress)
+    return _chunks(recording, settings, None, progress, every_topic=every_topic)
 
 
 def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
@@ -179,9 +203,15 @@ def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
     return settings if keeps_frame else settings.replace(calibrated_for=(), calibration_marks=())
 
 
-def _with_cause(error: CannotFitError, data: Sequence[Pipeline]) -> CannotFitError:
-    mistakes = dict.fromkeys(finding.message for each in data for finding in _gross_mistakes(each))
-    return CannotFitError(f"{error} A likely cause: {' '.join(mistakes)}") if mistakes else error
+def _reread(recording: str | Path, data: Pipeline, mocap: str | Path | None) -> Reread:
+    return partial(_chunks, recording, data.settings, mocap, None, every_topic=True)
+
+
+def _with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFitError:
+    if not findings:
+        return error
+    mistakes = " ".join(finding.message for finding in findings)
+    return CannotFitError(f"{_why_unfitted(error, findings)} A likely cause: {mistakes}")
 
 
 def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:
@@ -202,20 +232,29 @@ def _verify_fitted(data: Pipeline) -> VerificationResult:
     return evaluate(rows, calibration.settings, notes, fitted="everything", labels=data.labels)
 
 
-def _unfitted(data: Pipeline, error: CannotFitError) -> VerificationResult:
+def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> VerificationResult:
     """Judge nothing, since errors under frames or a clock that nobody vouches for mean nothing."""
     rows = data.compare(data.settings)
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
-    return replace(
-        result, reasons=(f"Cannot fit: {error}",), holds=(), findings=_gross_mistakes(data)
-    )
+    findings = _gross_mistakes(data, reread)
+    reason = f"Cannot fit: {_why_unfitted(error, findings)}"
+    return replace(result, reasons=(reason,), holds=(), findings=findings)
 
 
-def _gross_mistakes(data: Pipeline) -> tuple[Finding, ...]:
+def _why_unfitted(error: CannotFitError, findings: Sequence[Finding]) -> str:
+    """Asking for more motion would mislead where the robot's motion was not recorded."""
+    from nino_pose_verify.diagnosis import SOURCE_KINDS
+
+    if findings and findings[0].kind in SOURCE_KINDS:
+        return f"the two sides do not show the same motion ({findings[0].kind})."
+    return str(error)
+
+
+def _gross_mistakes(data: Pipeline, reread: Reread) -> tuple[Finding, ...]:
     from nino_pose_verify.diagnosis import gross_mistakes
 
-    return gross_mistakes(data.longest, data.settings)
+    return gross_mistakes(data.longest, data.settings, reread)
 
 
 def _held_out(data: Pipeline, calibration: CalibrationResult) -> Comparison:

@@ -121,7 +121,11 @@ def _finding(shares: Shares, part: Part, before: Floats, *, advises: bool) -> Fi
     finding = Finding(kind, f"{said}, most of all at {joined(names)}. That is {how_much}.")
     if advises and part == "backlash":
         return _with_joints(finding, model, _gaps(model), names, "The gap is about {}.", "at")
-    if advises and part == "zeros" and np.all(shares.left([part]) < [_ADVISED, 1][: len(before)] * before):
+    if (
+        advises
+        and part == "zeros"
+        and np.all(shares.left([part]) < [_ADVISED, 1][: len(before)] * before)
+    ):
         zeros = _values(model, JointZeros)[:, 0]
         return _with_joints(finding, model, zeros, names, "In the feedback, add {}.", "to")
     return finding
@@ -149,7 +153,9 @@ def _values(model: ErrorModel, flaw: type[Flaw]) -> Floats:
 
 
 def _before(finding: Finding) -> Floats | None:
-    known = [e for e in (finding.position_before_m, finding.orientation_before_rad) if e is not None]
+    known = [
+        e for e in (finding.position_before_m, finding.orientation_before_rad) if e is not None
+    ]
     return np.array(known) if known else None
 
 

@@ -10,18 +10,25 @@ import numpy as np
 from nino_pose_verify.calibration import CalibrationResult, fit_calibration
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.data.spread import ROWS, spread_of
+from nino_pose_verify.diagnosis.findings import ALTERNATIVE
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings.fields import COMPANIONS, FRAME_SETTINGS, RECORD_SETTINGS, Settings
 
-_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
+FRAME_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
 #: Six standard normal values have a larger sum of squares once in a thousand times.
 _MOVED = 22.5
 _OWN_ERROR = Finding(
     "unexplained",
     "The frames are right, so the error is the robot's own, from flaws of its joints and links. "
     "Other frames would lower it only by hiding it.",
+)
+
+_ABSORBED = Finding(
+    "unexplained",
+    "Nothing need have moved. The frames were fitted without the robot's joints and took up some "
+    "of its own error, which shows in this motion. Calibrate again, with the robot's model.",
 )
 
 
@@ -36,8 +43,8 @@ def with_sound_frames(
     fix = fix | sources | {f"{name}_source": "fitted" for name in names}
     if fit := _fit(segment, settings.replace(**fix), names):
         as_read = fix.keys() <= {*COMPANIONS, *sources, "calibration_source"}
-        if as_read and fit.robot_error and not any(_has_moved(n, settings, fit) for n in names):
-            return _without_frames(findings, fix)
+        if as_read and fit.robot_error and not _has_moved(names, segment, settings, fit):
+            return _without_frames(findings, fix, settings)
         record = {name: getattr(fit.settings, name) for name in (*names, *RECORD_SETTINGS)}
         fix |= {name: value for name, value in record.items() if value}
         if fit.robot_error and not any(each.joints for each in findings):
@@ -56,20 +63,38 @@ def _fit(segment: Segment, corrected: Settings, names: Sequence[str]) -> Calibra
     return None
 
 
-def _has_moved(name: str, given: Settings, fit: CalibrationResult) -> bool:
+def bent_frames(settings: Settings) -> list[str]:
+    """Return the frames that were fitted without the robot's flaws, and so have absorbed some."""
+    fitted = [name for name, source in settings.frame_sources.items() if source == "fitted"]
+    return settings.bare_fits if settings.calibration_chain in ("model", "tf") else fitted
+
+
+def _has_moved(
+    names: Sequence[str], segment: Segment, given: Settings, fit: CalibrationResult
+) -> bool:
     """Return whether a frame differs from the given one by more than is unknown about the two."""
-    new, old = (Pose.from_values(getattr(each, name)) for each in (fit.settings, given))
-    spread = np.hstack([spread_of(each)[ROWS[name]] for each in (fit.settings, given)])
-    draws = np.linalg.lstsq(spread, new.minus(old).ravel(), rcond=None)[0]
-    return bool(draws @ draws > _MOVED)
+    spreads = [spread_of(fit.settings), spread_of(given)]
+    if bent := bent_frames(given):  # They may have absorbed what frames fitted alone would here.
+        alone = _fit(replace(segment, feedback=None, links=None), fit.settings, bent)
+        spreads += [spread_of(alone.settings)] if alone else []
+    for name in names:
+        new, old = (Pose.from_values(getattr(each, name)) for each in (fit.settings, given))
+        spread = np.hstack(spreads)[ROWS[name]]
+        draws = np.linalg.lstsq(spread, new.minus(old).ravel(), rcond=None)[0]
+        if draws @ draws > _MOVED:
+            return True
+    return False
 
 
-def _without_frames(findings: Sequence[Finding], fix: dict[str, Any]) -> tuple[Finding, ...]:
+def _without_frames(
+    findings: Sequence[Finding], fix: dict[str, Any], given: Settings
+) -> tuple[Finding, ...]:
     """The errors that the other findings would leave counted on the frames, and are unknown."""
-    rest = [each for each in findings if each.kind not in (*_KINDS.values(), "unexplained")]
+    rest = [each for each in findings if each.kind not in (*FRAME_KINDS.values(), "unexplained")]
     rest = [replace(each, position_after_m=None, orientation_after_rad=None) for each in rest]
+    rest = [each for each in rest if not each.message.startswith(ALTERNATIVE)]
     if not rest:
-        return (_OWN_ERROR,)
+        return (_ABSORBED if bent_frames(given) else _OWN_ERROR,)
     left = {name: value for name, value in fix.items() if name == "mocap_delay_s"}
     return (replace(rest[0], settings=left), *rest[1:])
 

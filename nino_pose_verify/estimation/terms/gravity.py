@@ -12,6 +12,8 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint_errors import bent
 
 _SAGGED = Finding("unexplained", "the arm sagged")
+#: A sag varies by more than this share of its mean, as the reach does in any test motion.
+_CONSTANT = 0.1
 
 
 class Sag(Term):
@@ -28,6 +30,11 @@ class Sag(Term):
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         return 0.0
+
+    def is_far(self, model: ErrorModel) -> bool:
+        """A lift that hardly changes with the reach is no sag, but an origin at another height."""
+        lifts_m = self._lifts(model, model.X_WG)[:, 2] @ model.values[self]
+        return bool(lifts_m.std() < _CONSTANT * abs(lifts_m.mean()))
 
     def finding(self, model: ErrorModel) -> Finding:
         return _SAGGED
