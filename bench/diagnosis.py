@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.diagnosis_cases import TOLERANCE_DEG, TOLERANCE_M, Case
-from bench.diagnosis_faults import GROSS, OUTSIDE, SIZED
+from bench.diagnosis_faults import FLAWS, GROSS, OUTSIDE, SIZED
 from nino_pose_verify.data.results import Finding, VerificationResult
 from nino_pose_verify.diagnosis import diagnose
 from nino_pose_verify.report.suggestion import suggestion_text
@@ -44,7 +44,8 @@ class Outcome:
         """Whether a single fault is first, both of two are named, or no wrong cause is given."""
         wanted, named = self.kinds, [finding.kind for finding in self.findings]
         if not wanted or wanted[0] in OUTSIDE:
-            return named == ["unexplained"] * len(wanted)
+            own = FLAWS.get(wanted[0]) if wanted else None
+            return named == ["unexplained"] * len(wanted) or named[:1] == [own]
         return named[:1] == list(wanted) if len(wanted) == 1 else set(wanted) <= set(named)
 
     @property

@@ -31,6 +31,8 @@ SIZED = (
 )
 #: Faults for which there is no finding.
 OUTSIDE = ("sag", "link_length", "gear_ratio", "warped_volume", "vibration", "speed_error", "noise")
+#: Those of them that have one where the robot's joints are known.
+FLAWS = {"sag": "compliance", "link_length": "link_geometry", "gear_ratio": "gear_ratio"}
 
 _SIGNED_MAPS = [
     np.eye(3)[list(order)] * np.array(signs)[:, None]

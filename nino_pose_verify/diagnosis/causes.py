@@ -10,7 +10,7 @@ from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.choice import Choice, choose
 from nino_pose_verify.diagnosis.findings import findings_of, is_gross
-from nino_pose_verify.diagnosis.flaws import with_ranked_flaws
+from nino_pose_verify.diagnosis.flaws import NEAR, with_ranked_flaws
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
 from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
@@ -88,17 +88,18 @@ def _with_sources(
         rest = spared and Scene.of(spared, settings, given_offset_ns(settings))
         if not (spared and rest and rest.moves):
             return (found,)
-        return found, *_refitted(_diagnose(spared, settings, rest, refit), spared, settings)
-    return with_rounding(_refitted(findings, segment, settings), segment, scene)
+        return found, *_refitted(_diagnose(spared, settings, rest, refit), spared, settings, rest)
+    return with_rounding(_refitted(findings, segment, settings, scene), segment, scene)
 
 
 def _refitted(
-    findings: Sequence[Finding], segment: Segment, settings: Settings
+    findings: Sequence[Finding], segment: Segment, settings: Settings, scene: Scene | None
 ) -> tuple[Finding, ...]:
     """Hold the search's findings against fits that allow for all of a robot's flaws."""
     sound = with_sound_frames(findings, segment, settings)
     judges = settings.position_tolerance_m or settings.orientation_tolerance_deg
-    return with_ranked_flaws(sound, segment, settings) if sound and judges else sound
+    near = scene and np.any(Hypothesis.as_given(scene).judged_errors > NEAR * scene.limits)
+    return with_ranked_flaws(sound, segment, settings) if judges and (sound or near) else sound
 
 
 def _settle_it(findings: Sequence[Finding], scene: Scene) -> bool:

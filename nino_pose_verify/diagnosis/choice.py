@@ -10,18 +10,18 @@ from nino_pose_verify.diagnosis.scene import GROSS_ERROR
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
 from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.estimation.motion import spread
-from nino_pose_verify.estimation.terms import FRAMES, Term
+from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import norm
 
 #: A cause is believed if it leaves less than this share of the error beyond noise. Little
 #: resembles a wrong clock or a gross mistake, and much resembles a frame.
 _LEFT_BY_CLOCK, _LEFT_BY_MISTAKE, _LEFT_BY_FRAME, _LEFT_BY_OTHERS = 0.55, 0.5, 0.25, 0.3
-#: The same for a cause beside an unnamed term that has been taken away, or a moving base.
+#: The same for a cause beside a moving base.
 _LEFT_BESIDE_OTHER = 0.85
 #: A joint does what another term does if they differ by this share of that term's effect.
 _SAME_EFFECT = 0.1
 #: In tolerances: less than this is as good as nothing left.
-_NOTHING, _NOTHING_BESIDE_UNNAMED = 0.015, 0.08
+_NOTHING = 0.015
 #: A cause that moves the gripper by less than this share of the tolerance is not worth naming.
 _MINOR = 0.6
 #: Two hypotheses whose misfits are this close cannot be told apart.
@@ -37,8 +37,6 @@ class Choice:
     """The largest first."""
     alternatives: tuple[tuple[Cause, Term, Hypothesis], ...] = ()
     """A cause, a term that would do as well, and the hypothesis with that in its place."""
-    as_if: str = ""
-    """The sentence of an unnamed term that accounts for the errors that are left."""
     beside_sway: bool = False
     """Whether a cause is believed only because the rest is a moving base."""
 
@@ -56,23 +54,16 @@ def choose(search: Search) -> Choice | None:
     if not search.scene.moves and np.any(fitted.hypothesis.judged_errors > search.scene.limits):
         return _at_one_pose(fitted.hypothesis)
     beside_sway = False
-    if fitted is not ranked[0] and not ranked[0].hypothesis.unnamed and pattern.like_base_motion:
+    if fitted is not ranked[0] and pattern.like_base_motion:
         # A base moves whatever the arm does, so it imitates no other cause on held-out blocks.
         lenient = _believable(search, ranked[0], pattern, _LEFT_BESIDE_OTHER)
         if lenient is not fitted and ResidualPattern(lenient.hypothesis).like_base_motion:
             fitted, beside_sway = lenient, True
-    fitted = _joint_instead(search, fitted, fitted.hypothesis.unnamed, pattern)
-    plain, as_if = fitted, ""
-    if unnamed := fitted.hypothesis.unnamed:
-        plain = search.fit(fitted.hypothesis.without(unnamed)) or fitted
-        plain = _believable(search, plain, pattern, _LEFT_BESIDE_OTHER)
-        if pattern.beyond_noise(fitted.size) < _LEFT_BY_OTHERS * pattern.beyond_noise(plain.size):
-            as_if = unnamed.finding(fitted.hypothesis).message
-    for frame in FRAMES:
-        plain = _joint_instead(search, plain, frame, pattern)
-    hypothesis, causes = _causes_that_matter(search, plain.hypothesis)
-    alternatives = [each for cause in causes for each in _alternatives(search, plain, cause)]
-    return Choice(hypothesis, causes, tuple(alternatives), as_if, beside_sway)
+    for term in [term for term in fitted.hypothesis.values if term.size > 1]:
+        fitted = _joint_instead(search, fitted, term, pattern)
+    hypothesis, causes = _causes_that_matter(search, fitted.hypothesis)
+    alternatives = [each for cause in causes for each in _alternatives(search, fitted, cause)]
+    return Choice(hypothesis, causes, tuple(alternatives), beside_sway)
 
 
 def _at_one_pose(best: Hypothesis) -> Choice:
@@ -101,10 +92,9 @@ def _believable(
     """
     while True:
         hypothesis = fitted.hypothesis
-        nothing = _NOTHING_BESIDE_UNNAMED if hypothesis.unnamed else _NOTHING
-        left, doubts = max(pattern.beyond_noise(fitted.size), nothing), []
+        left, doubts = max(pattern.beyond_noise(fitted.size), _NOTHING), []
         for cause in search.causes(hypothesis):
-            simpler = None if cause == hypothesis.unnamed else search.fit(hypothesis.without(cause))
+            simpler = search.fit(hypothesis.without(cause))
             # A term that has gone far to make up for a cause is no simpler than that cause.
             if simpler and simpler.hypothesis.far_terms <= hypothesis.far_terms:
                 without = pattern.beyond_noise(simpler.size)
@@ -116,12 +106,10 @@ def _believable(
         fitted = simpler
 
 
-def _joint_instead(
-    search: Search, fitted: Fitted, term: Term | None, pattern: ResidualPattern
-) -> Fitted:
+def _joint_instead(search: Search, fitted: Fitted, term: Term, pattern: ResidualPattern) -> Fitted:
     """Prefer one joint's zero to a term that differs from it only by the robot's small errors."""
     hypothesis = fitted.hypothesis
-    if term is None or term not in search.causes(hypothesis) or hypothesis.far_frames > 1:
+    if term not in search.causes(hypothesis) or hypothesis.far_frames > 1:
         return fitted
     if not (hypothesis.observations.arm and (without := search.fit(hypothesis.without(term)))):
         return fitted
@@ -179,8 +167,8 @@ def _alternatives(
     found: dict[type, tuple[Cause, Term, Hypothesis]] = {}
     for other in sorted(search.replacements(fitted, cause), key=search.cost):
         term = _added(other, fitted)
-        # All joints' zeros or an unnamed term can do all that one joint can, so neither is a rival.
-        rival = term.is_frame or (term.size == 1 and term.is_named)
+        # A term with many values can do all that one with few can, so it is no rival.
+        rival = term.is_frame or term.size == 1
         if rival and other.misfit < fitted.misfit + _AS_GOOD + term.size / len(search.scene):
             found.setdefault(type(term), (cause, term, other.hypothesis))
     return list(found.values())

@@ -49,7 +49,7 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
         place = (
             sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
         )
-        findings.insert(place, with_errors(symptom(hypothesis, choice.as_if), after, None))
+        findings.insert(place, with_errors(symptom(hypothesis), after, None))
     return [replace(findings[0], settings=whole), *findings[1:]] if findings else []
 
 

@@ -4,7 +4,7 @@ The search names the one or two causes that leave little but noise. Where the fi
 which `identify` also makes, leaves clearly less, its parts are the causes instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from nino_pose_verify.diagnosis.shares import Part, Shares
 from nino_pose_verify.diagnosis.suggested_frames import FRAME_KINDS, bent_frames
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.terms import DELAY, FLAWS, FRAMES, Flaw, Term
+from nino_pose_verify.estimation.terms import DELAY, FLAWS, FRAMES, ROBOT_FLAWS, Flaw, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps
 from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.geometry.arrays import Floats
@@ -27,6 +27,8 @@ from nino_pose_verify.settings.fields import FRAME_SETTINGS, Settings
 from nino_pose_verify.wording import DEG, MM, joined
 
 _MOST_OBSERVATIONS, _LEAST_OBSERVATIONS = 400, 10
+#: A few hundred frames can stay this far under a tolerance that the whole run exceeds.
+NEAR = 0.8
 #: The flaws are the causes if they leave less than these shares of the error, and of what the
 #: search's causes leave.
 _EXPLAINED, _BETTER = 0.5, 0.7
@@ -35,17 +37,9 @@ _LEAST_SHARE, _LEAST_OF_GROUP, _MOST_JOINTS = 0.1, 0.15, 3
 #: Zeros are advised if they alone leave less than this share of the error, held out.
 _ADVISED = 0.9
 
-#: The kind of finding for each group, and its sentence.
-_SAID = {
-    "zeros": ("joint_offset", "Joint zeros are off"),
-    "geometry": ("link_geometry", "The links or the joints' axes differ from the model's"),
-    "compliance": ("compliance", "The arm gives way under its own weight"),
-    "backlash": ("backlash", "Joints have backlash"),
-    "gear_ratio": ("gear_ratio", "Joints move further, or less far, than their feedback says"),
-    "harmonics": ("encoder_harmonics", "Encoders are off in waves, as eccentric ones are"),
-}
+_FLAW_OF = {flaw.group: flaw for flaw in ROBOT_FLAWS}
 #: The kinds that `identify` corrects.
-FLAW_KINDS = tuple(kind for kind, _ in _SAID.values())
+FLAW_KINDS = tuple(flaw.kind for flaw in _FLAW_OF.values())
 _REPLACED = {*FLAW_KINDS, *FRAME_KINDS.values(), "base_motion", "unexplained"}
 
 
@@ -53,10 +47,10 @@ def with_ranked_flaws(
     findings: Sequence[Finding], segment: Segment, settings: Settings
 ) -> tuple[Finding, ...]:
     """Return the findings about the set-up, and then the robot's flaws by their share."""
-    setup = [each for each in findings if _is_of_setup(each, findings[0])]
-    fix = dict(findings[0].settings) if any(each.settings for each in setup) else {}
-    late_s = findings[0].settings.get("mocap_delay_s", settings.mocap_delay_s)
-    fix.pop("mocap_delay_s", None)
+    whole = dict(findings[0].settings) if findings else {}
+    setup = [each for each in findings if _is_of_setup(each, whole)]
+    late_s = whole.pop("mocap_delay_s", settings.mocap_delay_s)
+    fix = whole if any(each.settings for each in setup) else {}
     found = _shares(segment, settings.replace(**fix), late_s - settings.mocap_delay_s)
     if found is None:
         return tuple(findings)
@@ -65,7 +59,7 @@ def with_ranked_flaws(
     known = [each.position_after_m is not None for each in findings]
     rival = _after(findings[known.index(True)])[: len(before)] if any(known) else before
     size, left, rival_left = (float(np.linalg.norm(e / limits)) for e in (before, after, rival))
-    if np.all(before <= limits) or left > min(_EXPLAINED * size, _BETTER * rival_left):
+    if np.all(before <= NEAR * limits) or left > min(_EXPLAINED * size, _BETTER * rival_left):
         return tuple(findings)
 
     parts: list[Part] = []
@@ -73,6 +67,8 @@ def with_ranked_flaws(
         if share < _LEAST_SHARE and parts:
             break
         parts.append(part)
+    if not set(parts) & set(_FLAW_OF):
+        return tuple(findings)
     own = [_finding(shares, part, before, advises=advises) for part in parts]
     first = _before(findings[0]) if setup else before
     ranked = [with_errors(each, first, shares.left(parts)) for each in (*setup, *own)]
@@ -80,13 +76,13 @@ def with_ranked_flaws(
     return (replace(ranked[0], settings=fix), *ranked[1:])
 
 
-def _is_of_setup(finding: Finding, first: Finding) -> bool:
+def _is_of_setup(finding: Finding, fix: Collection[str]) -> bool:
     """Return whether a finding is one that no flaw of the robot can take the place of."""
     if finding.message.startswith(ALTERNATIVE):
         return False
     if finding.kind == "clock_offset":
         return "mocap_delay_s" not in finding.settings
-    moved = [kind for name, kind in FRAME_KINDS.items() if name in first.settings]
+    moved = [kind for name, kind in FRAME_KINDS.items() if name in fix]
     return finding.kind not in _REPLACED or (finding.kind in moved and bool(finding.settings))
 
 
@@ -111,10 +107,8 @@ def _finding(shares: Shares, part: Part, before: Floats, *, advises: bool) -> Fi
     how_much = f"about {round(share * 20) / 20:.0%} of the error"
     if isinstance(part, Term):
         own = part.finding(model)
-        if part.is_named:
-            return replace(own, message=f"{own.message} That is {how_much}.")
-        return replace(own, message=f"{how_much.capitalize()} is as if {own.message}.")
-    kind, said = _SAID[part]
+        return replace(own, message=f"{own.message} That is {how_much}.")
+    kind, said = _FLAW_OF[part].kind, _FLAW_OF[part].said
     each = shares.by_joint(part)
     names = [name for name, own in each.items() if own >= _LEAST_OF_GROUP * shares.ranked[part]]
     names = names[:_MOST_JOINTS] or [*each][:1]

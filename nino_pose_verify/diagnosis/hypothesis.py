@@ -64,11 +64,6 @@ class Hypothesis(ErrorModel):
         return (*self.convention.mistakes(InputConvention.given(self.scene)), *self.values)
 
     @property
-    def unnamed(self) -> Term | None:
-        """Its term that has no kind of finding. There is one at most."""
-        return next((term for term in self.values if not term.is_named), None)
-
-    @property
     def far_terms(self) -> int:
         """How many terms have the values that a misreading would give."""
         return sum(term.is_far(self) for term in self.values)

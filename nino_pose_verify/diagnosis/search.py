@@ -16,7 +16,7 @@ from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 #: What a cause adds to the misfit: 0.1 is worth position residuals that are a tenth smaller. A far
 #: term costs more, so that turned axes or another unit are not taken for it. These, like the
 #: other thresholds of a diagnosis, were chosen on the seeds of bench.diagnosis below FIRST_SEED.
-_MISTAKE, _RARE_MISTAKE, _TERM, _VALUE, _UNNAMED, _FAR = 0.1, 0.02, 0.08, 0.008, 0.03, 0.25
+_MISTAKE, _RARE_MISTAKE, _TERM, _VALUE, _FAR = 0.1, 0.02, 0.08, 0.008, 0.25
 
 #: Counts bound a search, and not a clock, so that its result does not depend on the machine.
 _EXPANSIONS, _ADDITIONS, _MOST_TERMS = 7, 3, 4
@@ -101,7 +101,7 @@ class Search:
         for cause in self.causes(hypothesis):
             self.fit(hypothesis.without(cause))
             # A term with many values may have taken up what one with fewer does.
-            roomy = isinstance(cause, Term) and cause.is_named and cause.size > 1
+            roomy = isinstance(cause, Term) and cause.size > 1
             if roomy and hypothesis.far_frames < 2:
                 self.replacements(fitted, cause)
         promising = [added for gain, added in self._forecasts(hypothesis) if gain > 0]
@@ -142,7 +142,7 @@ class Search:
     def _price(self, terms: Sequence[Term]) -> float:
         # The second part is what a value gains by chance, which matters in a short table.
         per_value = _VALUE + 0.5 / len(self.scene)
-        return sum(_TERM + per_value * t.size + _UNNAMED * (not t.is_named) for t in terms)
+        return sum(_TERM + per_value * t.size for t in terms)
 
 
 def _with(hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:
@@ -151,4 +151,4 @@ def _with(hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:
 
 def _differ(a: Term, b: Term) -> bool:
     """Return whether each of two terms says something that the other does not."""
-    return (a.is_named or b.is_named) and not (a.overlaps(b) or b.overlaps(a))
+    return not (a.overlaps(b) or b.overlaps(a))

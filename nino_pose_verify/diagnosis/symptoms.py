@@ -22,12 +22,12 @@ _JUMPS = (
 )
 
 
-def symptom(hypothesis: Hypothesis, as_if: str) -> Finding:
-    """Return what the residuals look like. ``as_if`` is an unnamed term's sentence, if one fits."""
+def symptom(hypothesis: Hypothesis) -> Finding:
+    """Return what the residuals look like."""
     pattern, errors = ResidualPattern(hypothesis), hypothesis.judged_errors
-    if found := _spinning(hypothesis) or (not as_if and _jump(hypothesis, pattern)):
+    if found := _spinning(hypothesis) or _jump(hypothesis, pattern):
         return found
-    if not as_if and pattern.like_base_motion:
+    if pattern.like_base_motion:
         said = (
             f"The gripper wanders by {MM.amount(errors[0])} whatever the arm does, as it does when "
             "the base moves and tf does not know it."
@@ -41,7 +41,7 @@ def symptom(hypothesis: Hypothesis, as_if: str) -> Finding:
         return Finding("unexplained", said)
     sizes = [f"{MM.amount(errors[0])} in position", f"{DEG.amount(errors[-1])} in orientation"]
     over = [sizes[i] for i in np.flatnonzero(errors > hypothesis.scene.limits)]
-    variable = f"posture, as if {as_if}" if as_if else pattern.varies_with
+    variable = pattern.varies_with
     how = {
         "noise": "varies with neither speed, posture nor time, like noise",
         "nothing": "is nearly constant, and varies little with speed, posture or time",

@@ -27,8 +27,9 @@ class JointCorrection:
     reversal: float = 1e-5
     """How far q must go back to count as a move the other way."""
     gear_ratio: float = 0.0
-    """Times q less ``gear_middle``."""
+    """Times q."""
     gear_middle: float = 0.0
+    """For a joint without limits: q is taken within half a turn of this."""
     harmonics: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
     """Times sin q, sin 2 q, cos q and cos 2 q."""
 

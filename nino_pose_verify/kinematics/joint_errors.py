@@ -16,8 +16,9 @@ ANYWHERE = (-np.inf, np.inf)
 
 
 def gear_shapes(chain: KinematicChain, q: Floats, middle: Floats) -> Floats:
-    """Return the travel from a middle position."""
-    return shorter_way(q - middle, np.array([joint.endless for joint in chain.joints]))[..., None]
+    """Return q. An angle that may wrap is taken without a wrap near its middle position."""
+    endless = np.array([joint.endless for joint in chain.joints])
+    return (shorter_way(q - middle, endless) + shorter_way(middle, endless))[..., None]
 
 
 def harmonic_shapes(chain: KinematicChain, q: Floats) -> Floats:

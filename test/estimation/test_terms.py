@@ -71,4 +71,6 @@ def test_a_fit_undoes_the_effect_and_can_be_put_in_words(observations, term_clas
     fit = solve(shifted.observations, [term], faulty=True).model
     assert np.abs(fit.residuals[:, fit.known]).max() < np.abs(shifted.residuals).max() / 20
     if term_class is not MountTurn:  # No diagnosis tries it.
-        assert (term.finding(fit).kind != "unexplained") == term.is_named
+        said = term.finding(fit).message
+        assert said[0].isupper()
+        assert said.endswith(".")

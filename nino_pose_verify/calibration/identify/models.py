@@ -34,7 +34,7 @@ from nino_pose_verify.kinematics.model import RobotModel
 
 #: Models are compared at so many postures, strewn around the recorded ones by this share of each
 #: joint's standard deviation.
-_POSTURES, _STREWN = 400, 0.2
+_POSTURES, _STREWN = 400, 0.3
 _LEAST_M = 1e-7
 
 

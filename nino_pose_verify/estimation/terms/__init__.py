@@ -28,13 +28,11 @@ TERMS: tuple[type[Term], ...] = (
     clock.Delay,
     clock.Drift,
     joints.JointZero,
-    joints.JointZeros,
     joints.GearRatio,
     backlash.Play,
     backlash.Reversal,
     backlash.Drag,
     gravity.Sag,
-    gravity.Compliance,
     link.LinkShift,
 )
 

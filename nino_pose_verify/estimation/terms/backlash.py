@@ -92,7 +92,7 @@ class Gaps(EveryJointTerm):
 
     group, names = "backlash", ("gap under load", "gap after a move", "gap without load")
     prior_sigma = 0.005
-    as_if = "the joints had backlash"
+    kind, said = "backlash", "Joints have backlash"
 
     def basis(self, model: ErrorModel) -> Floats:
         return gap_shapes(model.loads.torques, left_sides(model))

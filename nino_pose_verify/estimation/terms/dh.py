@@ -23,7 +23,6 @@ class DhChanges(Term):
     table: DhTable
     cells: tuple[tuple[int, str], ...]
     size: int
-    is_named = False
 
     def changed(self, values: Floats) -> DhTable:
         """Return the table with the values added."""
@@ -50,4 +49,4 @@ class DhChanges(Term):
         return np.stack([model.predicted.minus(each.predicted) / _STEP for each in moved], axis=-1)
 
     def finding(self, model: ErrorModel) -> Finding:
-        return Finding("unexplained", "the DH table had other numbers")
+        return Finding("link_geometry", "The links differ from the DH table's.")

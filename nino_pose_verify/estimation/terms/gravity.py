@@ -10,8 +10,8 @@ from nino_pose_verify.estimation.terms.term import EveryJointTerm, Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint_errors import bent
+from nino_pose_verify.wording import MM
 
-_SAGGED = Finding("unexplained", "the arm sagged")
 #: A sag varies by more than this share of its mean, as the reach does in any test motion.
 _CONSTANT = 0.1
 
@@ -20,7 +20,6 @@ class Sag(Term):
     """The gripper's height is off by a cubic in its x and y in W. It needs no robot model."""
 
     size = 8
-    is_named = False
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return Pose(self._lifts(model, X_WG) @ model.values[self]) @ X_WG
@@ -37,7 +36,11 @@ class Sag(Term):
         return bool(lifts_m.std() < _CONSTANT * abs(lifts_m.mean()))
 
     def finding(self, model: ErrorModel) -> Finding:
-        return _SAGGED
+        lifts_m = self._lifts(model, model.X_WG)[:, 2] @ model.values[self]
+        size = f"by up to {MM.amount(float(np.abs(lifts_m).max()))}, depending on where it is"
+        if lifts_m.mean() > 0:
+            return Finding("unexplained", f"The gripper is higher than the robot says, {size}.")
+        return Finding(Compliance.kind, f"{Compliance.said}: the gripper hangs low {size}.")
 
     def _lifts(self, model: ErrorModel, X_WG: Pose) -> Floats:
         middle_m = sparse(model.observations.robot, 200).poses.position_m.mean(axis=0)
@@ -52,8 +55,7 @@ class Compliance(EveryJointTerm):
 
     group, names = "compliance", ("yield at full load",)
     prior_sigma = 0.015
-    fault_scale = 30.0
-    as_if = _SAGGED.message
+    kind, said = "compliance", "The arm gives way under its own weight"
 
     def basis(self, model: ErrorModel) -> Floats:
         return model.loads.torques[..., None]
@@ -64,7 +66,7 @@ class Flex(PlacesTerm):
 
     group, names = "compliance", ("flex about x", "flex about y", "flex about z")
     prior_sigma = 0.002
-    as_if = "the joints bent sideways"
+    kind, said = Compliance.kind, Compliance.said
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return bent(model.chain, X_WG, model.origins, model.loads.bending * self.each(model))

@@ -13,8 +13,6 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import gear_shapes, harmonic_shapes
 
-_JOINTS_NAMED = 3
-
 
 class JointZero(JointTerm):
     """What to add to the feedback of one joint, in radians or metres."""
@@ -26,7 +24,7 @@ class JointZero(JointTerm):
         return np.ones((len(model.observations), 1))
 
     def overlaps(self, other: Term) -> bool:
-        return other in (self, GearRatio(self.joint)) or type(other) is JointZeros
+        return other in (self, GearRatio(self.joint))
 
     def finding(self, model: ErrorModel) -> Finding:
         name, add = self.name(model), model.value(self)
@@ -42,10 +40,8 @@ class JointZeros(Flaw):
     """
 
     group, names = "zeros", ("zero",)
-    is_named = True
+    kind, said = "joint_offset", "Joint zeros are off"
     prior_sigma = JointZero.prior_sigma
-    # Any wider, and a joint that hardly moves takes a large zero by chance, as TALOS's torso does.
-    fault_scale = 3.0
 
     def on_links(self, model: ErrorModel, changes: Pose) -> Pose:
         return changes @ model.arm.chain.zeros_as_changes(model.values[self])
@@ -53,22 +49,12 @@ class JointZeros(Flaw):
     def jacobian(self, model: ErrorModel) -> Floats:
         return -model.twists
 
-    def finding(self, model: ErrorModel) -> Finding:
-        ranked = sorted(enumerate(model.values[self].tolist()), key=lambda each: -abs(each[1]))
-        adds = {JointZero(j): add for j, add in ranked if abs(add) >= abs(ranked[0][1]) / 100}
-        each = [f"{zero.travel(model, add)} to {zero.name(model)}" for zero, add in adds.items()]
-        rest = ", and less to the others" * (len(each) > _JOINTS_NAMED)
-        largest = ", ".join(each[:_JOINTS_NAMED])
-        said = f"The zeros of several joints are off: in the feedback, add {largest}{rest}."
-        return Finding("joint_offset", said, joints={z.name(model): v for z, v in adds.items()})
-
 
 class GearRatio(JointTerm):
     """``q + values[0] + values[1] q``: a joint turns further than it says, from some position."""
 
     size = 2
     prior_sigma = (JointZero.prior_sigma, 0.003)
-    is_named = False
 
     def basis(self, model: ErrorModel) -> Floats:
         return np.vander(model.feedback[:, self.joint], 2, increasing=True)
@@ -82,17 +68,18 @@ class GearRatio(JointTerm):
         return {Play(self.joint): np.array([WIDE_GAP])}
 
     def finding(self, model: ErrorModel) -> Finding:
-        said = f"the joint {self.name(model)} had another gear ratio than its feedback assumes"
-        return Finding("unexplained", said)
+        name, more = self.name(model), float(model.values[self][1])
+        said = f"The joint {name} moves {abs(more):.2%} {'further' if more > 0 else 'less far'} "
+        return Finding("gear_ratio", f"{said}than its feedback says.", joints={name: more})
 
 
 class GearRatios(EveryJointTerm):
-    """``q (1 + values)`` for every joint, with q counted from the middle of the recording's."""
+    """``q (1 + values)`` for every joint."""
 
     group, names = "gear_ratio", ("gear ratio",)
     prior_sigma = GearRatio.prior_sigma[1]
     prior = Term.prior
-    as_if = "the joints had other gear ratios than their feedback assumes"
+    kind, said = "gear_ratio", "Joints move further, or less far, than their feedback says"
 
     def basis(self, model: ErrorModel) -> Floats:
         return gear_shapes(model.arm.chain, model.feedback, model.arm.middle)
@@ -106,7 +93,7 @@ class Harmonics(EveryJointTerm):
 
     group, names = "harmonics", ("sin q", "sin 2q", "cos q", "cos 2q")
     prior_sigma = 0.001
-    as_if = "the joints' encoders were eccentric"
+    kind, said = "encoder_harmonics", "Encoders are off in waves, as eccentric ones are"
 
     def basis(self, model: ErrorModel) -> Floats:
         return harmonic_shapes(model.arm.chain, model.feedback)

@@ -11,11 +11,12 @@ from nino_pose_verify.estimation.error_model import ErrorModel, cross_matrix
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Flaw, Term, shifts
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import directions
+from nino_pose_verify.wording import MM
 
 
 class PlacesTerm(Flaw):
@@ -36,7 +37,7 @@ class LinkShifts(PlacesTerm):
 
     group, names = "geometry", ("shift along x", "shift along y", "shift along z")
     prior_sigma = 0.002
-    as_if = "the links had other dimensions than the model's"
+    kind, said = "link_geometry", "The links or the joints' axes differ from the model's"
 
     def unit(self, joint: Joint) -> Literal["m"]:
         return "m"
@@ -57,7 +58,7 @@ class LinkTilts(PlacesTerm):
 
     group, names = "geometry", ("tilt about x", "tilt about y", "tilt about z")
     prior_sigma = 0.005
-    as_if = "the joints' axes were tilted"
+    kind, said = LinkShifts.kind, LinkShifts.said
 
     def on_links(self, model: ErrorModel, changes: Pose) -> Pose:
         turns_rad = _times(_across(model, angular=True), self.each(model))
@@ -69,7 +70,7 @@ class LinkTilts(PlacesTerm):
 
 @dataclass(frozen=True)
 class LinkShift(LinkShifts):
-    """The same for one origin. The first and the last are the frames' business."""
+    """The same for one origin. The first and the last are what the frames are."""
 
     place: int = 0
 
@@ -85,9 +86,9 @@ class LinkShift(LinkShifts):
         return super().jacobian(model)[..., 3 * self.place : 3 * self.place + 3]
 
     def finding(self, model: ErrorModel) -> Finding:
-        name = model.arm.chain.places[self.place].joint.name
-        said = f"the link before the joint {name} had other dimensions than the model's"
-        return Finding("unexplained", said)
+        name, size_m = model.arm.chain.places[self.place].joint.name, norm(model.values[self])
+        said = f"The joint {name} is {MM.amount(float(size_m))} from where the model has it."
+        return Finding(self.kind, said)
 
 
 def by_turns(model: ErrorModel) -> Floats:

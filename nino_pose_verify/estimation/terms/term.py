@@ -43,8 +43,6 @@ class Term(ABC):
     """The standard deviation of each value on a healthy robot. Infinity is no prior."""
     fault_scale: ClassVar[float] = 100.0
     """How many times wider the prior is for a fault, such as a gap of 0.2 rad."""
-    is_named: ClassVar[bool] = True
-    """Whether it has its own kind of finding. If not, its sentence goes on from "as if"."""
     is_frame: ClassVar[bool] = False
     resembles_frame: ClassVar[bool] = False
     """Whether it can do what a frame does, and is then the likelier cause."""
@@ -141,8 +139,9 @@ class Flaw(Term):
     """The name under which users switch it off."""
     names: ClassVar[tuple[str, ...]]
     """Those of one joint's values."""
-    is_named = False
-    as_if: ClassVar[str]
+    kind: ClassVar[str]
+    said: ClassVar[str]
+    """The kind of its group's finding, and the sentence without its full stop."""
 
     @classmethod
     def candidates(cls, observations: Observations) -> list[Term]:
@@ -168,7 +167,7 @@ class Flaw(Term):
         return np.asarray(super().prior(model) * np.repeat(scales, len(self.names)))
 
     def finding(self, model: ErrorModel) -> Finding:
-        return Finding("unexplained", self.as_if)
+        return Finding(self.kind, f"{self.said}.")
 
 
 class EveryJointTerm(Flaw):

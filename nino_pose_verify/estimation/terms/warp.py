@@ -26,7 +26,6 @@ class Warp(Term):
 
     size = 33
     prior_sigma = 0.0006
-    is_named = False
 
     def on_marker(self, model: ErrorModel, X_MB: Pose) -> Pose:
         shift_m, turn_rad = self._basis(model) @ model.values[self]
@@ -37,7 +36,7 @@ class Warp(Term):
         return np.asarray(quaternion.to_matrix(model.X_WM.quaternion_xyzw) @ self._basis(model))
 
     def finding(self, model: ErrorModel) -> Finding:
-        return Finding("unexplained", "mocap's volume was distorted")
+        return Finding("unexplained", "Mocap's volume seems to be distorted.")
 
     def _basis(self, model: ErrorModel) -> Floats:
         """Return the shift and the turn in M for each value, as (2, n, 3, size)."""
