@@ -6,7 +6,7 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
-from nino_pose_verify.cli import postures
+from nino_pose_verify.cli import plan_postures, postures
 from nino_pose_verify.cli.console import EXIT_DONE, say
 from nino_pose_verify.cli.options import add_out, settings_from
 from nino_pose_verify.errors import InputError, listing
@@ -15,9 +15,10 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import POSE, integer, number
 
 if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.model import RobotModel
     from nino_pose_verify.kinematics.plan import Procedure
 
-TRAJECTORY_FILE = "trajectory.csv"
+TRAJECTORY_FILE, POSTURES_FILE = "trajectory.csv", "postures.csv"
 _SPEED = "--max-joint-speed-deg-per-s"
 
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
     parser.epilog = "The plan checks neither collisions nor balance."
     parser.add_argument("--joints", nargs="+", metavar="JOINT", help="the only joints to move")
-    add_out(parser, TRAJECTORY_FILE, required=True)
+    add_out(parser, f"{TRAJECTORY_FILE}, and any {POSTURES_FILE},", required=True)
     parser.add_argument(
         "--visits", default=5, metavar="N", help="visits to each of the five targets (default: 5)"
     )
@@ -41,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--send", metavar="TOPIC", help="ask, then publish the plan as a JointTrajectory"
     )
+    plan_postures.add_arguments(parser)
     postures.add_model(
         parser,
         "the posture to work around, and that of the joints that stay still",
@@ -54,14 +56,16 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from nino_pose_verify.cli.sending import ask_and_send, present_posture
+    from nino_pose_verify.formats.posture_tables import write_postures
     from nino_pose_verify.formats.trajectories import write_trajectory
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.inverse import Arm
     from nino_pose_verify.kinematics.plan import plan_procedure
+    from nino_pose_verify.kinematics.tour import tour
     from nino_pose_verify.kinematics.trajectory import mid_range
-    from nino_pose_verify.report.kinematics import plan_text
+    from nino_pose_verify.report.kinematics import plan_text, postures_text
 
-    settings = settings_from(args)
+    count, settings = plan_postures.count_from(args), settings_from(args)
     model = postures.model_from(args, settings)
     reference = postures.reference_link(args, settings, model)
     chain = model.chain(reference, postures.gripper_link(settings, model))
@@ -70,13 +74,11 @@ def run(args: argparse.Namespace) -> int:
             "name the joints that may move with --joints, and leave out the legs. Between "
             f"{chain.target!r} and {chain.source!r} are {listing(chain.joint_names, 30)}."
         )
-    posture = postures.posture_from(args.posture, args.joints, model, settings)
-    for name, position in posture.items():
-        if clause := postures.outside_limits(model.joints[name], position):
-            raise InputError(f"{clause}. Correct --posture.{postures.degrees_hint(settings)}")
+    posture = _posture(args, model, settings)
     procedure, X_GT = _procedure(args, settings), Pose.from_values(settings.tool_in_gripper)
     arm = Arm(chain, args.joints, X_GT, posture)
-    path = claim_folder(args.out, [TRAJECTORY_FILE]) / TRAJECTORY_FILE
+    folder = claim_folder(args.out, [TRAJECTORY_FILE, *[POSTURES_FILE] * bool(count)])
+    path, table = folder / TRAJECTORY_FILE, folder / POSTURES_FILE
 
     home = start = None
     if posture.keys() & set(arm.joint_names):
@@ -86,17 +88,41 @@ def run(args: argparse.Namespace) -> int:
         present = present_posture(chain, settings)
         arm = Arm(chain, args.joints, X_GT, present)
         start = np.array([present[name] for name in arm.joint_names])
-    plan = plan_procedure(arm, procedure, home, start)
-    write_trajectory(path, plan.trajectory, [joint.angular for joint in arm.joints])
-
-    say(plan_text(plan, arm, chain))
-    say("The plan checks neither collisions nor balance. Support the robot and clear the space.")
-    say(f"Wrote {path}")
-    if args.send:
-        ask_and_send(args.send, plan.trajectory, chain, present, settings)
+    if count:
+        home, chosen = plan_postures.choose(args, settings, count, chain, arm, home)
+        visited, trajectory = tour(arm, chosen, procedure.pace, home, start)
+        rows = {label: arm.whole(q) for label, q in visited.items()}
+        write_postures(table, chain.joints, rows, settings.joint_units or "rad")
+        text = postures_text(trajectory, count, arm, chain)
+        text += plan_postures.shortfall_note(chain, arm.whole(chosen))
     else:
+        plan = plan_procedure(arm, procedure, home, start)
+        trajectory, text = plan.trajectory, plan_text(plan, arm, chain)
+    write_trajectory(path, trajectory, [joint.angular for joint in arm.joints])
+
+    say(text)
+    say("The plan checks neither collisions nor balance. Support the robot and clear the space.")
+    say(f"Wrote {table} and {path}" if count else f"Wrote {path}")
+    if args.send:
+        if count:
+            say("To measure with mocap, start recording a bag before you answer.")
+        ask_and_send(args.send, trajectory, chain, present, settings)
+    if count:
+        say(plan_postures.next_step(args, chain, table))
+    elif not args.send:
         say("Next: record a bag while the robot follows it. --send TOPIC publishes it.")
     return EXIT_DONE
+
+
+def _posture(args: argparse.Namespace, model: RobotModel, settings: Settings) -> dict[str, float]:
+    try:
+        posture = postures.posture_from(args.posture, args.joints, model, settings)
+        for name, position in posture.items():
+            if clause := postures.outside_limits(model.joints[name], position):
+                raise InputError(f"{clause}. Correct --posture.{postures.degrees_hint(settings)}")
+    except InputError as error:
+        raise InputError(f"{error}{plan_postures.count_hint(args)}") from None
+    return posture
 
 
 def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.kinematics.model import RobotModel
 
 _SHOWN = ("gripper_frame", "reference_frame", "dh_convention", "tool_in_gripper", "joint_units")
-_POSITION = number(-1e6, 1e6)
+POSITION = number(-1e6, 1e6)
 
 
 def add_model(parser: argparse.ArgumentParser, posture_help: str, *shown: str) -> None:
@@ -88,7 +88,7 @@ def posture_from(
             )
         if name in posture:
             raise InputError(f"--posture gives {name!r} twice. Keep one value.")
-        posture[name] = checked(name, _POSITION, text) * typed_unit(known[name], settings)
+        posture[name] = checked(name, POSITION, text) * typed_unit(known[name], settings)
     return posture
 
 

@@ -58,17 +58,23 @@ class Arm:
         rest = zip(chain.joint_names, np.clip(0.0, *limits(chain.joints)), strict=True)
         self._posture = np.array([(still or {}).get(name, value) for name, value in rest])
 
+    def whole(self, q: Floats) -> Floats:
+        """Return the positions of all the chain's joints, in the chain's order."""
+        whole = np.tile(self._posture, (*q.shape[:-1], 1))
+        whole[..., self._columns] = q
+        return whole
+
     def pose(self, q: Floats) -> Pose:
         """Return X_WT."""
-        return self._chain.forward(self._whole(q)) @ self._X_GT
+        return self._chain.forward(self.whole(q)) @ self._X_GT
 
     def gripper_axes(self, q: Floats) -> Floats:
         """Return the gripper's x, y and z axes in W, as rows."""
-        return self._chain.forward(self._whole(q)).rotate_vectors(np.eye(3))
+        return self._chain.forward(self.whole(q)).rotate_vectors(np.eye(3))
 
     def jacobian(self, q: Floats) -> Floats:
         """Return (..., 6, k): the linear and angular velocity of T in W's axes."""
-        return self._jacobian(q, self._chain.forward(self._whole(q)))
+        return self._jacobian(q, self._chain.forward(self.whole(q)))
 
     def line(self, q_from: Floats, X_WT: Pose, turn_axes: Floats) -> Floats | None:
         """Return evenly spaced postures on a straight line and slerp to ``X_WT``, if it is reached.
@@ -84,7 +90,7 @@ class Arm:
         lost_m = 3 * norm(task @ _error(X_from, X_WT)) / _STEPS + _REACHED_M
         for step in range(1, _STEPS + _REFINEMENTS + 1):
             goal = X_from.slerp(X_WT, fractions * min(step / _STEPS, 1))
-            X_WG = self._chain.forward(self._whole(q))
+            X_WG = self._chain.forward(self.whole(q))
             error = _error(X_WG @ self._X_GT, goal) @ task.T
             if not _REACHED_M / 1000 < norm(error).max() < lost_m:
                 break
@@ -98,15 +104,10 @@ class Arm:
         return q if reached and np.abs(np.diff(q, axis=0)).max() < _LARGEST_STEP else None
 
     def _jacobian(self, q: Floats, X_WG: Pose) -> Floats:
-        J = self._chain.jacobian(self._whole(q))[..., self._columns]
+        J = self._chain.jacobian(self.whole(q))[..., self._columns]
         lever = X_WG.rotate_vectors(self._X_GT.position_m)
         J[..., :3, :] += np.cross(J[..., 3:, :], lever[..., None], axis=-2)
         return J
-
-    def _whole(self, q: Floats) -> Floats:
-        whole = np.tile(self._posture, (*q.shape[:-1], 1))
-        whole[..., self._columns] = q
-        return whole
 
 
 def _error(X: Pose, goal: Pose) -> Floats:

@@ -61,7 +61,7 @@ def plan_procedure(
 ) -> Plan:
     """Plan around ``home``, or a posture with room to move. Begin at ``start`` if it is given."""
     tried = []
-    for q in _homes(arm) if home is None else [home]:
+    for q in homes(arm) if home is None else [home]:
         tried.append((q, *_spokes(arm, q, procedure)))
         if not tried[-1][2]:
             break
@@ -87,7 +87,7 @@ def plan_procedure(
     return Plan(timed(arm, moves, procedure.pace), tuple(left_out))
 
 
-def _homes(arm: Arm) -> Floats:
+def homes(arm: Arm) -> Floats:
     """Return postures that are well clear of singularities, those nearest mid-range first."""
     centre = mid_range(arm.joints)
     offsets = np.random.default_rng(0).uniform(-1, 1, (400, len(centre)))

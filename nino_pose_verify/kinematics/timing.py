@@ -45,6 +45,16 @@ def joint_line(q_from: Floats, q_to: Floats) -> Floats:
     return np.linspace(q_from, q_to, 41)
 
 
+def least_time_s(arm: Arm, q_from: Floats, q_to: Floats, pace: Pace) -> Floats:
+    """Return the time that the joints or the tool need between postures (..., k) at full speed."""
+    caps = [
+        min(joint.max_speed, like_angle(joint, pace.joint_rad_per_s) / joint.gearing)
+        for joint in arm.joints
+    ]
+    tool_s = arm.pose(q_from).distance_m(arm.pose(q_to)) / pace.tool_m_per_s
+    return np.asarray(np.maximum(tool_s, (np.abs(q_to - q_from) / caps).max(axis=-1)))
+
+
 def timed(arm: Arm, moves: list[Move], pace: Pace) -> Trajectory:
     """Return the moves one after the other, each as fast as the pace allows."""
     times_s, postures, labels = [np.zeros(1)], [moves[0].path[:1]], ["start"]
@@ -53,7 +63,7 @@ def timed(arm: Arm, moves: list[Move], pace: Pace) -> Trajectory:
         if times_s[-1][-1] + cruise_s > _LONGEST_PLAN_S:
             raise InputError(
                 f"the motion would take over {_LONGEST_PLAN_S / 3600:g} hours. Allow faster "
-                "joints, here or in the model's limits, or ask for fewer visits."
+                "joints, here or in the model's limits, or ask for fewer visits or postures."
             )
         if cruise_s > 1e-6:
             t, progress = _profile(cruise_s)
@@ -81,14 +91,7 @@ def _without_jumps(moves: list[Move]) -> Iterator[Move]:
 
 def _cruise_s(arm: Arm, path: Floats, pace: Pace) -> float:
     """Return the time that the path takes at the highest even rate that the limits allow."""
-    caps = [
-        min(joint.max_speed, like_angle(joint, pace.joint_rad_per_s) / joint.gearing)
-        for joint in arm.joints
-    ]
-    X = arm.pose(path)
-    tool_s = X[:-1].distance_m(X[1:]).max() / pace.tool_m_per_s
-    joint_s = (np.abs(np.diff(path, axis=0)) / caps).max()
-    return float(_MARGIN * max(tool_s, joint_s) * (len(path) - 1))
+    return float(_MARGIN * least_time_s(arm, path[:-1], path[1:], pace).max() * (len(path) - 1))
 
 
 def _profile(cruise_s: float) -> tuple[Floats, Floats]:

@@ -8,6 +8,9 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.kinematics.joint import Joint
 
+#: A varied motion uses this share of the room between its centre and a joint's limit.
+USED_ROOM = 0.9
+
 
 @dataclass(frozen=True)
 class Trajectory:
@@ -43,4 +46,4 @@ def swing(joints: Sequence[Joint], centre: Floats) -> Floats:
     """Return how far each joint goes to either side of ``centre`` in a varied motion."""
     lower, upper = limits(joints)
     room = np.minimum(centre - lower, upper - centre).clip(0)
-    return np.asarray(np.minimum([0.7 if j.angular else 0.08 for j in joints], 0.9 * room))
+    return np.asarray(np.minimum([0.7 if j.angular else 0.08 for j in joints], USED_ROOM * room))

@@ -10,6 +10,7 @@ from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.plan import Plan
+from nino_pose_verify.kinematics.trajectory import Trajectory
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.wording import DEG, MM, Unit, paragraphs
 
@@ -45,6 +46,23 @@ def plan_text(plan: Plan, arm: Arm, chain: KinematicChain) -> str:
     """Return a plan's steps, how far each joint goes, and what was left out."""
     trajectory = plan.trajectory
     steps = [label for label in dict.fromkeys(trajectory.labels) if not label.startswith("to ")]
+    lines = [
+        f"Planned {trajectory.duration_s:.0f} s for {chain.source}, in the axes of {chain.target}.",
+        f"Steps: {', '.join(steps[1:])}.",
+    ]
+    return "\n".join([*lines, *_joint_lines(trajectory, arm, chain), *plan.left_out])
+
+
+def postures_text(trajectory: Trajectory, count: int, arm: Arm, chain: KinematicChain) -> str:
+    """Return how long the visits to some postures take, and how far each joint goes."""
+    first = (
+        f"Chose {count} postures for identifying the joints from {chain.target} to {chain.source}. "
+        f"Visiting them takes {trajectory.duration_s:.0f} s."
+    )
+    return "\n".join([first, *_joint_lines(trajectory, arm, chain)])
+
+
+def _joint_lines(trajectory: Trajectory, arm: Arm, chain: KinematicChain) -> list[str]:
     home = trajectory.labels.index("home")
     rows = []
     for joint, q in zip(arm.joints, trajectory.positions.T, strict=True):
@@ -52,14 +70,10 @@ def plan_text(plan: Plan, arm: Arm, chain: KinematicChain) -> str:
         values = (unit.fixed(value, 1) for value in (q[0], q[home], q.min(), q.max()))
         rows.append([f"{joint.name} ({unit.name})", *values])
     table = Table(["joint", "start", "home", "lowest", "highest"], rows)
-    lines = [
-        f"Planned {trajectory.duration_s:.0f} s for {chain.source}, in the axes of {chain.target}.",
-        f"Steps: {', '.join(steps[1:])}.",
-        *(f"  {line}" for line in table.lines()),
-    ]
+    lines = [f"  {line}" for line in table.lines()]
     if still := [name for name in chain.joint_names if name not in arm.joint_names]:
         lines.append(f"These must stay still: {', '.join(still)}.")
-    return "\n".join([*lines, *plan.left_out])
+    return lines
 
 
 def _pose(chain: KinematicChain, posture: Mapping[str, float]) -> dict[str, Any]:

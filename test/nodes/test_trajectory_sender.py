@@ -71,10 +71,10 @@ def robot(domain):
 def send(domain, tmp_path, monkeypatch, capsys):
     (tmp_path / "robot.urdf").write_text(URDF)
 
-    def run(answer, topic="/arm"):
+    def run(answer, topic="/arm", what=("--visits", "3")):
         monkeypatch.setattr("sys.stdin", SimpleNamespace(readline=answer))
         files = [str(tmp_path / "robot.urdf"), "--out", str(tmp_path)]
-        arm = ["--gripper-frame", "hand", "--joints", "elbow", "--posture", "0", "--visits", "3"]
+        arm = ["--gripper-frame", "hand", "--joints", "elbow", "--posture", "0", *what]
         status = main(["plan", *files, *arm, "--send", topic])
         time.sleep(0.2)
         return status, "".join(capsys.readouterr())
@@ -91,6 +91,17 @@ def test_yes_sends_the_written_plan_from_the_present_posture(robot, send, tmp_pa
     np.testing.assert_allclose([p.positions for p in message.points], written.positions, atol=1e-6)
     end = message.points[-1].time_from_start
     assert end.sec + end.nanosec / 1e9 == pytest.approx(written.duration_s)
+
+
+def test_chosen_postures_are_sent_and_listed_with_the_still_joints_as_found(robot, send, tmp_path):
+    status, said = send(lambda: "yes\n", what=("--postures", "10"))
+    (message,) = robot.received
+    sent = [point.positions[0] for point in message.points]
+    knee, elbow = np.loadtxt(tmp_path / "postures.csv", delimiter=",", skiprows=1, usecols=(1, 2)).T
+    assert (status, message.joint_names, sent[0]) == (0, ["elbow"], 0.7)
+    assert knee.tolist() == [0.1] * 10
+    assert np.abs(elbow[:, None] - sent).min(axis=1).max() < 1e-6
+    assert said.index("Sent on /arm") < said.index("nino-verify identify")
 
 
 @pytest.mark.parametrize("answer", ["", "\n", "y\n", "no\n"])
