@@ -100,7 +100,7 @@ def simulate(seed: int, scale: float | None = None) -> tuple[Truth, Arm, dict[st
     drawn_scale, breadth_rad = rng.uniform(0.2, 1.8), rng.uniform(0.35, 1.1)
     scale = drawn_scale if scale is None else scale
     arm, lab = Arm.random(rng, scale), Lab.random(rng)
-    runs = {name: _record(rng, arm, lab, breadth_rad) for name in RECORDINGS}
+    runs = {name: record(rng, arm, lab, breadth_rad) for name in RECORDINGS}
     truth = Truth(
         seed=seed,
         scale=scale,
@@ -118,9 +118,10 @@ def simulate(seed: int, scale: float | None = None) -> tuple[Truth, Arm, dict[st
     return truth, arm, {name: signals for name, (signals, _) in runs.items()}
 
 
-def _record(
+def record(
     rng: np.random.Generator, arm: Arm, lab: Lab, breadth_rad: float
 ) -> tuple[files.Signals, RecordingTruth]:
+    """Return what is published in 30 s of a random motion, and the robot's true error in it."""
     design, pauses = arm.design, bool(rng.integers(2))
     time_s = np.arange(-1, DURATION_S + 1, _PERIOD_S)
     q = motor_angles(rng, time_s, design.home_rad, breadth_rad, pauses)

@@ -117,7 +117,7 @@ def choose(
     bounds = around(arm, home, swing_rad)
     for column, (low, high) in _ranges(args, settings, arm).items():
         bounds[:, column], home[column] = (low, high), min(max(home[column], low), high)
-    q = candidates(arm, bounds, _CANDIDATES)
+    q = candidates(arm.joints, bounds, _CANDIDATES)
     if len(q) < count:
         raise InputError(
             f"these joints have room for only {counted(len(q), 'different posture')}. Name more "

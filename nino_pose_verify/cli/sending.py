@@ -25,6 +25,13 @@ def present_posture(chain: KinematicChain, settings: Settings) -> dict[str, floa
             f"--send needs ROS 2, and {error.name} is missing. Source your ROS installation."
         ) from None
     found = read_joint_positions(settings.joint_states_topic, chain.joint_names)
+    angles = [abs(found[joint.name]) for joint in chain.joints if joint.angular]
+    if settings.joint_units == "deg" and _SLACK_RAD < max(angles, default=0) <= 2 * math.pi:
+        raise InputError(
+            f"joint_units is deg, but the angles on {settings.joint_states_topic} look like "
+            "radians, and the robot would jump if they are. Leave joint_units out and type "
+            "radians, or first move a joint past 7 degrees. Nothing was sent."
+        )
     posture = {
         joint.name: found[joint.name] * typed_unit(joint, settings) for joint in chain.joints
     }

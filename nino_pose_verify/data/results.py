@@ -177,6 +177,17 @@ class TargetDistance:
         return self.measured_m - self.reported_m
 
 
+#: The kinds of finding that `identify` corrects.
+FLAW_KINDS = (
+    "joint_offset",
+    "link_geometry",
+    "compliance",
+    "backlash",
+    "gear_ratio",
+    "encoder_harmonics",
+)
+
+
 @dataclass(frozen=True)
 class Finding:
     """A likely cause of the errors. It never changes the verdict or the data."""

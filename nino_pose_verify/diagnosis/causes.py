@@ -98,6 +98,7 @@ def _refitted(
     """Hold the search's findings against fits that allow for all of a robot's flaws."""
     sound = with_sound_frames(findings, segment, settings)
     judges = settings.position_tolerance_m or settings.orientation_tolerance_deg
+    judges = judges and (scene is None or scene.moves)
     near = scene and np.any(Hypothesis.as_given(scene).judged_errors > NEAR * scene.limits)
     return with_ranked_flaws(sound, segment, settings) if judges and (sound or near) else sound
 

@@ -54,8 +54,10 @@ def choose(search: Search) -> Choice | None:
     if not search.scene.moves and np.any(fitted.hypothesis.judged_errors > search.scene.limits):
         return _at_one_pose(fitted.hypothesis)
     beside_sway = False
-    if fitted is not ranked[0] and pattern.like_base_motion:
+    pliant = any(term.size > 1 and not term.is_frame for term in ranked[0].hypothesis.values)
+    if fitted is not ranked[0] and not pliant and pattern.like_base_motion:
         # A base moves whatever the arm does, so it imitates no other cause on held-out blocks.
+        # A term with many values takes up part of any sway, and then this says nothing.
         lenient = _believable(search, ranked[0], pattern, _LEFT_BESIDE_OTHER)
         if lenient is not fitted and ResidualPattern(lenient.hypothesis).like_base_motion:
             fitted, beside_sway = lenient, True
@@ -148,7 +150,7 @@ def _may_leave(hypothesis: Hypothesis, cause: Cause, left: float, share: float) 
     # A frame that would not make the run pass either must do more.
     near = _LEFT_BY_FRAME if left < 1 else _LEFT_BY_FRAME / 2
     # The middle of a sway, or of a sag, passes for the mocap origin.
-    share -= 0.2 * cause.acts_on("origin")
+    share -= 0.3 * cause.acts_on("origin")
     return max(_LEFT_BY_MISTAKE if cause.is_far(hypothesis) else near, share)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nino_pose_verify.calibration.flaws import fit_flaws, with_arm
 from nino_pose_verify.data.frames import given_offset_ns
-from nino_pose_verify.data.results import Finding
+from nino_pose_verify.data.results import FLAW_KINDS, Finding
 from nino_pose_verify.diagnosis.findings import ALTERNATIVE, with_errors
 from nino_pose_verify.diagnosis.scene import USUAL_TOLERANCE, tolerances
 from nino_pose_verify.diagnosis.shares import Part, Shares
@@ -38,8 +38,6 @@ _LEAST_SHARE, _LEAST_OF_GROUP, _MOST_JOINTS = 0.1, 0.15, 3
 _ADVISED = 0.9
 
 _FLAW_OF = {flaw.group: flaw for flaw in ROBOT_FLAWS}
-#: The kinds that `identify` corrects.
-FLAW_KINDS = tuple(flaw.kind for flaw in _FLAW_OF.values())
 _REPLACED = {*FLAW_KINDS, *FRAME_KINDS.values(), "base_motion", "unexplained"}
 
 

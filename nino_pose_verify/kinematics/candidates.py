@@ -1,11 +1,14 @@
 """The postures that a design may choose from, and the marker that it counts on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.inverse import Arm, like_angle
+from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.trajectory import USED_ROOM, mid_range
 
 #: Whole degrees are easy to type, and far enough apart for a fit to count as different postures.
@@ -23,9 +26,9 @@ def around(arm: Arm, home: Floats, swing_rad: float) -> Floats:
     return np.asarray(np.clip(np.clip(home, *inner) + swings, *inner))
 
 
-def candidates(arm: Arm, bounds: Floats, most: int) -> Floats:
+def candidates(joints: Sequence[Joint], bounds: Floats, most: int) -> Floats:
     """Return up to ``most`` different postures, drawn evenly from within the bounds (2, k)."""
-    steps = np.array([like_angle(joint, _STEP_RAD) for joint in arm.joints])
+    steps = np.array([like_angle(joint, _STEP_RAD) for joint in joints])
     first, last = np.ceil(bounds[0] / steps - _ROUNDING), np.floor(bounds[1] / steps + _ROUNDING)
     drawn = np.random.default_rng(0).uniform(first, np.maximum(first, last) + 1, (most, len(steps)))
     return np.asarray(np.unique(np.clip(np.floor(drawn) * steps, *bounds), axis=0))

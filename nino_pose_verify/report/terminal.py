@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nino_pose_verify.data.results import Finding, Judged, VerificationResult
+from nino_pose_verify.data.results import FLAW_KINDS, Finding, Judged, VerificationResult
 from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
@@ -131,6 +131,8 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
             return "if the cause is right, apply the fix and verify again."
         file = shlex.quote(str(folder / SUGGESTION_FILE))
         return f"if the cause is right, verify again and add --config {file}"
+    if result.findings and result.findings[0].kind in FLAW_KINDS:
+        return "correct the robot's model: run 'nino-verify identify' on the same input."
     if result.findings and result.findings[0].kind != "unexplained":
         return "remove the likely cause, then verify again."
     if not result.samples.compared and "not_fitted" not in result.samples.skipped:

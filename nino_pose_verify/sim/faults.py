@@ -37,6 +37,7 @@ KINDS: dict[str, tuple[float | None, tuple[str, ...]]] = {
     "joint_sign": (None, ()),
     "backlash": (6.0, ()),
     "base_motion": (0.02, ()),
+    "compliance": (0.05, ()),
     "unexplained": (0.05, ()),
 }
 JOINT_KINDS = ("joint_offset", "joint_sign", "backlash")

@@ -24,6 +24,8 @@ _BASE_HEIGHT_M = 0.33
 
 #: A parent frame, a child frame, and the child's poses in the parent.
 Edge = tuple[str, str, Pose]
+#: The length of the waves that no finding describes.
+_WAVE_M = 0.2
 
 
 class Robot:
@@ -95,6 +97,9 @@ class Robot:
         else:
             X_RG = self._chain.forward(self._faulty_arm(times_s))
         if fault := self._faults.get("unexplained"):
+            waves = np.sin(2 * np.pi * X_RG.position_m[:, [1, 2, 0]] / _WAVE_M)
+            X_RG = Pose(fault.size * waves / np.sqrt(3)) @ X_RG
+        if fault := self._faults.get("compliance"):
             reach = norm(X_RG.position_m[:, :2]) / self._longest_reach_m
             X_RG = Pose(np.outer(fault.size * reach**4, (0, 0, -1))) @ X_RG
         return X_WR, Pose(self._settings.position_bias_m) @ X_WR @ X_RG

@@ -86,6 +86,7 @@ def late(segment, seconds):
         ("clock_drift", {}, "gains 19."),
         ("joint_sign", {}, "r_elbow"),
         ("base_motion", {}, "base moves"),
+        ("compliance", {}, "gives way"),
         ("unexplained", {}, "varies with posture"),
     ],
 )

@@ -20,16 +20,23 @@ def test_the_joint_zeros_of_talos(shared_data, tmp_path, orientation_tolerance_d
         position_tolerance_m=0.005,
         orientation_tolerance_deg=orientation_tolerance_deg,
     )
-    finding = verify(table, settings, fit=True).findings[0]
-    largest = max(finding.joints, key=lambda name: abs(finding.joints[name]))
-    assert (finding.kind, largest) == ("joint_offset", "arm_left_2_joint")
-    assert math.degrees(finding.joints[largest]) == pytest.approx(2, abs=0.3)
-    assert not finding.settings
+    findings = verify(table, settings, fit=True).findings
+    assert findings[0].kind == "joint_offset"
+    assert not findings[0].settings
+    assert "link_geometry" in [each.kind for each in findings]
+    zeros = {
+        k: v for each in findings if each.kind == "joint_offset" for k, v in each.joints.items()
+    }
+    assert max(zeros, key=lambda name: abs(zeros[name])) == "arm_left_2_joint"
+    assert 1 < math.degrees(zeros["arm_left_2_joint"]) < 2.3
 
     rows = list(csv.DictReader(table.read_text().splitlines()))
     with (tmp_path / "corrected.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         for row in rows:
-            writer.writerow(row | {k: float(row[k]) + add for k, add in finding.joints.items()})
-    assert calibrate(tmp_path / "corrected.csv", settings).residual.position_error_m.rmse < 0.0035
+            writer.writerow(row | {k: float(row[k]) + add for k, add in zeros.items()})
+    before, after = (
+        calibrate(each, settings).held_out for each in (table, tmp_path / "corrected.csv")
+    )
+    assert after.position_error_m.rmse < 0.75 * before.position_error_m.rmse

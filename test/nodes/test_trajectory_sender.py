@@ -135,3 +135,9 @@ def test_what_stands_in_the_way_is_named(robot, send, joints, topic, words):
     status, said = send(lambda: "yes\n", topic)
     assert (status, robot.received) == (2, [])
     assert words in said
+
+
+def test_degrees_that_may_be_radians_are_refused(robot, send):
+    status, said = send(lambda: "yes\n", what=("--joint-units", "deg"))
+    assert (status, robot.received) == (2, [])
+    assert "look like radians" in said

@@ -9,7 +9,7 @@ from nino_pose_verify.calibration.calibrate import calibration_of
 from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
-from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
+from nino_pose_verify.calibration.identify.inputs import Inputs, has_moved, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models, zeros_of
 from nino_pose_verify.calibration.identify.values import values_of
 from nino_pose_verify.data.calibration_results import FitErrors
@@ -21,12 +21,15 @@ from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw, Term
 from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.kinematics.candidates import candidates
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
+from nino_pose_verify.kinematics.inverse import like_angle
 from nino_pose_verify.pipeline.pipeline import Pipeline
 
-#: The next postures are chosen from so many, which reach this share beyond each joint's range.
-_NEXT, _CANDIDATES, _BEYOND = 5, 400, 0.25
+#: The next postures are chosen from so many, which reach this share beyond each joint's range,
+#: or else 15 degrees. A joint that never moved may be locked, and stays.
+_NEXT, _CANDIDATES, _BEYOND, _LEAST_BEYOND_RAD = 5, 400, 0.25, 0.26
 
 
 def flaws_but(groups: Collection[str]) -> list[type[Flaw]]:
@@ -150,10 +153,11 @@ def _held_out(
 
 def _next_postures(fit: Estimate) -> tuple[Floats, float]:
     q, joints = fit.model.feedback, fit.model.arm.chain.joints
-    beyond = _BEYOND * np.ptp(q, axis=0)
+    least = [like_angle(joint, _LEAST_BEYOND_RAD) for joint in joints]
+    beyond = np.maximum(_BEYOND * np.ptp(q, axis=0), least) * has_moved(fit.model)
     low, high = q.min(axis=0), q.max(axis=0)
     low = np.maximum(low - beyond, np.minimum(low, [joint.lower for joint in joints]))
     high = np.minimum(high + beyond, np.maximum(high, [joint.upper for joint in joints]))
-    candidates = np.random.default_rng(0).uniform(low, high, (_CANDIDATES, len(joints)))
-    chosen, gain = next_postures(fit, candidates, _NEXT)
-    return candidates[chosen], gain
+    postures = candidates(joints, np.array([low, high]), _CANDIDATES)
+    chosen, gain = next_postures(fit, postures, _NEXT)
+    return postures[chosen], gain

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from nino_pose_verify.data.recording import POSTURE_SPACING_NS
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms import Term
-from nino_pose_verify.geometry.arrays import NS_PER_S, Ints
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.pipeline import Pipeline
@@ -111,7 +112,7 @@ def refuse_few(rows: ErrorModel, units: Ints) -> None:
     """Raise unless there are enough different postures to fit some and test on others."""
     count, joints = len(np.unique(units)), len(rows.arm.chain.joints)
     if not rows.observations.is_posture_table:
-        if len(_unmoved(rows)) == joints:
+        if not has_moved(rows).any():
             raise CannotFitError(
                 "no joint moves. Record 30 s or more in which every joint swings through its "
                 "range; 'nino-verify plan' makes such a motion."
@@ -126,7 +127,7 @@ def refuse_few(rows: ErrorModel, units: Ints) -> None:
 
 def unmoved_note(rows: ErrorModel) -> list[str]:
     """Name the joints that stood still."""
-    if not (names := _unmoved(rows)):
+    if not (names := list(compress(rows.arm.chain.joint_names, ~has_moved(rows)))):
         return []
     return [
         f"{joined(names)} never moved, so the model is proven only with "
@@ -135,10 +136,10 @@ def unmoved_note(rows: ErrorModel) -> list[str]:
     ]
 
 
-def _unmoved(rows: ErrorModel) -> list[str]:
-    chain = rows.arm.chain
-    ranges = np.ptp(rows.feedback, axis=0) / np.where(chain.angular, 1.0, METRES_PER_RAD)
-    return [n for n, size in zip(chain.joint_names, ranges, strict=True) if size < SAME_POSTURE_RAD]
+def has_moved(rows: ErrorModel) -> Bools:
+    """Return which of the chain's joints take more than one position."""
+    per_rad = np.where(rows.arm.chain.angular, 1.0, METRES_PER_RAD)
+    return np.asarray(np.ptp(rows.feedback, axis=0) >= SAME_POSTURE_RAD * per_rad)
 
 
 def _refuse_other(segment: Segment, first: Segment, both: str) -> None:

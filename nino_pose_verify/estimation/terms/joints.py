@@ -23,9 +23,6 @@ class JointZero(JointTerm):
     def basis(self, model: ErrorModel) -> Floats:
         return np.ones((len(model.observations), 1))
 
-    def overlaps(self, other: Term) -> bool:
-        return other in (self, GearRatio(self.joint))
-
     def finding(self, model: ErrorModel) -> Finding:
         name, add = self.name(model), model.value(self)
         size = self.travel(model, add)
@@ -51,24 +48,23 @@ class JointZeros(Flaw):
 
 
 class GearRatio(JointTerm):
-    """``q + values[0] + values[1] q``: a joint turns further than it says, from some position."""
+    """``q (1 + value)``: one joint moves further than it says."""
 
-    size = 2
-    prior_sigma = (JointZero.prior_sigma, 0.003)
+    prior_sigma = 0.003
 
     def basis(self, model: ErrorModel) -> Floats:
-        return np.vander(model.feedback[:, self.joint], 2, increasing=True)
+        return gear_shapes(model.arm.chain, model.feedback, model.arm.middle)[:, self.joint]
 
     def is_far(self, model: ErrorModel) -> bool:
         # A joint that is read the wrong way round has -2, and one read in degrees nearly -1.
-        return bool(model.values[self][1] < -0.9)
+        return model.value(self) < -0.9
 
     def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
         # A wide gap shortens a joint's swings, much as a lower gear ratio does.
         return {Play(self.joint): np.array([WIDE_GAP])}
 
     def finding(self, model: ErrorModel) -> Finding:
-        name, more = self.name(model), float(model.values[self][1])
+        name, more = self.name(model), model.value(self)
         said = f"The joint {name} moves {abs(more):.2%} {'further' if more > 0 else 'less far'} "
         return Finding("gear_ratio", f"{said}than its feedback says.", joints={name: more})
 
@@ -77,7 +73,7 @@ class GearRatios(EveryJointTerm):
     """``q (1 + values)`` for every joint."""
 
     group, names = "gear_ratio", ("gear ratio",)
-    prior_sigma = GearRatio.prior_sigma[1]
+    prior_sigma = GearRatio.prior_sigma
     prior = Term.prior
     kind, said = "gear_ratio", "Joints move further, or less far, than their feedback says"
 

@@ -85,6 +85,10 @@ class LinkShift(LinkShifts):
     def jacobian(self, model: ErrorModel) -> Floats:
         return super().jacobian(model)[..., 3 * self.place : 3 * self.place + 3]
 
+    def overlaps(self, other: Term) -> bool:
+        # Two could fold the arm away. Several small ones are for the fit of all flaws.
+        return isinstance(other, LinkShift)
+
     def finding(self, model: ErrorModel) -> Finding:
         name, size_m = model.arm.chain.places[self.place].joint.name, norm(model.values[self])
         said = f"The joint {name} is {MM.amount(float(size_m))} from where the model has it."
