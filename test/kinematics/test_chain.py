@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from pinocchio_oracle import link_poses
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model, parse_urdf
@@ -55,23 +56,12 @@ def test_bad_postures_are_refused(q, words):
     "file", ["urdf/nao/nao.urdf", "urdf/op3/robotis_op3.urdf", "talos/talos_full_v2.urdf"]
 )
 def test_every_link_agrees_with_pinocchio(shared_data, file):
-    pin = pytest.importorskip("pinocchio")
-    from xml.etree import ElementTree
-
-    rng = np.random.default_rng(1)
-    model, oracle = load_model(shared_data / file), pin.buildModelFromUrdf(str(shared_data / file))
-    angles = {name: rng.uniform(-2, 2) for name in oracle.names[1:]}
-    for joint in ElementTree.parse(shared_data / file).findall("joint[mimic]"):
-        mimic = joint.find("mimic")
-        gain, offset = float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
-        angles[joint.get("name")] = gain * angles[mimic.get("joint")] + offset
-    velocity = np.array([angles[name] for name in oracle.names[1:]])
-    data = oracle.createData()
-    pin.framesForwardKinematics(oracle, data, pin.integrate(oracle, pin.neutral(oracle), velocity))
-    poses = {link: data.oMf[oracle.getFrameId(link, pin.BODY)] for link in model.links}
+    rng, model = np.random.default_rng(1), load_model(shared_data / file)
+    angles = {joint.name: rng.uniform(-2, 2) for joint in model.independent_joints}
+    poses = link_poses((shared_data / file).read_bytes(), angles)
     for source in model.links:
         for target in (model.root, model.links[rng.integers(len(model.links))]):
             chain = model.chain(target, source)
             ours = chain.forward([angles[name] for name in chain.joint_names]).as_matrix()
-            theirs = (poses[target].inverse() * poses[source]).homogeneous
+            theirs = np.linalg.inv(poses[target]) @ poses[source]
             np.testing.assert_allclose(ours, theirs, atol=1e-9, rtol=0)

@@ -1,15 +1,19 @@
 """Denavit-Hartenberg tables: a row a joint, with units in the header."""
 
+import csv
+import io
 import itertools
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.formats.tables.cells import Row, Sheet, read_sheet
+from nino_pose_verify.formats.models.numbers import number_text
+from nino_pose_verify.formats.tables.cells import Row, Sheet, read_sheet, spreadsheet_text
 from nino_pose_verify.formats.tables.layouts.header_row import with_units
 from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
-from nino_pose_verify.kinematics.dh import DhRow, dh_model
+from nino_pose_verify.kinematics.dh import DhRow, DhTable, dh_model
 from nino_pose_verify.kinematics.model import MAX_DEPTH, RobotModel
 
 _HEADINGS = {
@@ -24,6 +28,11 @@ _HEADINGS = {
     "note": ("note", "notes", "comment", "comments", "remark", "remarks", "description"),
 }
 _COLUMNS = {heading: column for column, headings in _HEADINGS.items() for heading in headings}
+#: The field of `DhRow` that each column of numbers holds.
+_FIELDS = {
+    "a": "a_m", "d": "d_m", "alpha": "alpha_rad", "theta": "theta_rad",
+    "lower": "lower", "upper": "upper",
+}  # fmt: skip
 _KINDS = {kind[:n]: kind for kind in ("revolute", "prismatic", "fixed") for n in (1, None)}
 _PART_OF_PI = re.compile(r"([-+]?)(?:(\d)\*?)?(?:pi|\u03c0)(?:/([1-9]\d?))?")
 #: Textbooks write the joint's own variable in its column, as in "q2 - 90".
@@ -60,6 +69,33 @@ def read_dh_table(path: str | Path, convention: str | None) -> RobotModel:
         return dh_model(rows, convention)
     except InputError as error:
         raise sheet.error(str(error)) from None
+
+
+def format_dh_table(table: DhTable, like: str | Path) -> str:
+    """Return a changed table as CSV, with the columns, units and notes of the file it came from."""
+    sheet = read_sheet(like)
+    headings, header = _header(sheet)
+    header.setdefault("theta", (len(headings.cells), header["alpha"][1]))
+    given, columns = list(sheet.rows(after=headings.line)), []
+    for column, (index, unit) in header.items():
+        heading, cells = headings[index], [spreadsheet_text(row[index]) for row in given]
+        if column in _FIELDS:
+            values = [getattr(row, _FIELDS[column]) for row in table.rows]
+            taken, cells = _number_cells(column, values, unit)
+            heading = heading if heading and taken == unit else f"{column}_{taken}"
+        columns.append([spreadsheet_text(heading), *cells])
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*columns, strict=True))
+    return text.getvalue()
+
+
+def _number_cells(column: str, values: Sequence[float], unit: str | None) -> tuple[str, list[str]]:
+    """Return the unit and the cells. It is another if a value would look mistaken in this one."""
+    units = METRES if unit in METRES else RADIANS
+    unit = unit if unit in units else "rad"
+    sizes = (abs(value) / units[unit] for value in values if math.isfinite(value))
+    unit = next(filter(None, (_likelier_unit(column, unit, size) for size in sizes)), unit)
+    return unit, [number_text(v / units[unit]) if math.isfinite(v) else "" for v in values]
 
 
 def _column(cell: str) -> tuple[str | None, str | None]:
@@ -115,8 +151,9 @@ def _dh_row(sheet: Sheet, row: Row, header: _Header, default_name: str) -> DhRow
         )
     moved = {"revolute": "theta", "prismatic": "d"}.get(kind)
     travel = METRES if kind == "prismatic" else RADIANS
+    name = text("joint") or default_name
     return DhRow(
-        name=text("joint") or default_name,
+        name=name[1:] if spreadsheet_text(name[1:]) == name else name,
         kind=kind,
         a_m=value("a", METRES),
         d_m=value("d", METRES),

@@ -10,7 +10,7 @@ from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.text import decode_text
 
-__all__ = ["load_model", "load_urdf_text", "parse_urdf"]
+__all__ = ["is_xacro", "load_model", "load_urdf_text", "parse_urdf"]
 
 
 def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel:
@@ -28,22 +28,30 @@ def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel
 
 def load_urdf_text(path: str | Path) -> str | None:
     """Return the file's URDF, with xacro expanded, or None if the file is not XML."""
-    file = user_path(path)
+    text = _text(path)
+    if not text.startswith("<"):
+        return None
     try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+        return _expanded(user_path(path)) if uses_xacro(parse_xml(text)) else text
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def is_xacro(path: str | Path) -> bool:
+    """Return whether a model that `load_model` takes has to be expanded first."""
+    text = _text(path)
+    return text.startswith("<") and uses_xacro(parse_xml(text))
+
+
+def _text(path: str | Path) -> str:
+    try:
+        with user_path(path).open("rb") as stream:
+            return decode_text(stream.read(MAX_BYTES + 1)).lstrip()
     except OSError as error:
         raise InputError(
             f"cannot read the robot model {path}: {error.strerror}. "
             "Give a URDF, a xacro file or a DH table."
         ) from None
-    text = decode_text(data).lstrip()
-    if not text.startswith("<"):
-        return None
-    try:
-        return _expanded(file) if uses_xacro(parse_xml(text)) else text
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def _expanded(path: Path) -> str:

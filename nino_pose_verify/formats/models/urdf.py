@@ -36,8 +36,14 @@ _DEFAULTS = {
 }
 
 
-def parse_xml(text: str | bytes) -> ElementTree.Element:
-    """Return the root element. Refuses entities, and documents that are too large or deep."""
+def parse_xml(
+    text: str | bytes, starts: dict[ElementTree.Element, int] | None = None
+) -> ElementTree.Element:
+    """Return the root element. Refuses entities, and documents that are too large or deep.
+
+    ``starts`` is filled with the byte at which each element begins, in UTF-8 and counted from the
+    first that is no white space.
+    """
     if len(text) > MAX_BYTES:
         raise InputError(f"the model is larger than {MAX_BYTES // 10**6} MB, the limit.")
     builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
@@ -50,7 +56,9 @@ def parse_xml(text: str | bytes) -> ElementTree.Element:
             raise InputError(
                 f"the XML is past the limit of {MAX_ELEMENTS} elements, nested {MAX_NESTING} deep."
             )
-        builder.start(tag, attributes)
+        element = builder.start(tag, attributes)
+        if starts is not None:
+            starts[element] = parser.CurrentByteIndex
 
     def end(tag: str) -> None:
         nonlocal depth
