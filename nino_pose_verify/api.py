@@ -102,6 +102,7 @@ def identify(
     mocap: str | Path | Sequence[str | Path] | None = None,
     keep: Collection[str] = (),
     without: Collection[str] = (),
+    out: str | Path | None = None,
     progress: Progress | None = None,
 ) -> IdentificationResult:
     """Fit the robot's own flaws together with the frames, and test the gain on held-out data.
@@ -109,14 +110,17 @@ def identify(
     ``recordings`` are one or several of what `calibrate` takes, all with the same markers and
     mocap origin, and ``mocap`` is a separate export for each. They need joint feedback and a
     robot model. ``without`` switches groups off: ``zeros``, ``geometry``, ``compliance``,
-    ``backlash``, ``gear_ratio`` or ``harmonics``. ``keep`` is that of `calibrate`.
+    ``backlash``, ``gear_ratio`` or ``harmonics``. ``keep`` is that of `calibrate`. With ``out``,
+    the files of the command ``identify`` are written into that folder.
 
     Raises `InputError` for input that cannot be used, and `CannotFitError`, with what to record,
     if the data cannot support the fit.
     """
     from nino_pose_verify.calibration.identify.identify import flaws_but, identify_robot
+    from nino_pose_verify.report.identify import files
 
     flaws, given = flaws_but(without), _for_new_fit(settings or Settings(), keep)
+    folder = files.claim(out) if out else None
     paths, exports = (
         [each] if isinstance(each, str | Path) else list(each or ()) for each in (recordings, mocap)
     )
@@ -136,7 +140,10 @@ def identify(
     except CannotFitError as error:
         raise _with_cause(error, data) from None
     anew = ("The given robot_corrections are left out, and fitted anew.",)
-    return replace(result, notes=result.notes + anew * bool(given.robot_corrections))
+    result = replace(result, notes=result.notes + anew * bool(given.robot_corrections))
+    if folder:
+        files.write_identification(result, folder)
+    return result
 
 
 def sample(

@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import specs
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
-
-_SHOWN = (
-    *("reference_frame", "gripper_frame", "max_tf_gap_s"),
-    *(groups.ROBOT, groups.SOURCE, groups.READING, groups.TABLES, groups.CALIBRATION),
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,16 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "input", metavar="INPUT", help="a bag, a pose table, a posture table or a sampler recording"
     )
     options.add_mocap_file(parser)
-    parser.add_argument(
-        "--keep",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="do not fit mocap_in_reference, gripper_in_body or mocap_delay_s; may be repeated",
-    )
+    options.add_keep(parser)
     options.add_out(parser, "calibration.yaml")
     options.add_json(parser)
-    options.add_settings(parser, _SHOWN)
+    options.add_settings(parser, options.FOR_A_FIT)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -45,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.api import calibrate
     from nino_pose_verify.report import calibration as report
 
-    keep = [name.strip().replace("-", "_") for names in args.keep for name in names.split(",")]
+    keep = options.names_in(args.keep)
     settings = options.settings_from(args)
     path = None
     if args.out:
@@ -82,24 +69,13 @@ def _ending(args: argparse.Namespace, result: CalibrationResult, path: Path | No
 
 def _verify_command(args: argparse.Namespace, result: CalibrationResult, file: Path) -> str:
     """Return the command that verifies another recording, with what the file does not hold."""
-    from nino_pose_verify.report.calibration import SAVED_SETTINGS
+    from nino_pose_verify.report.calibration import SAVED_SETTINGS, verify_command
 
-    words = [
-        "nino-verify",
-        "verify",
-        "NEW_TAKE",
-        *(["--mocap", "NEW_EXPORT"] if args.mocap else []),
-    ]
-    if result.settings.mocap_clock_offset_s:
-        words.append("--sync")
+    words = []
     for path in (*args.config, file):
         words += ["--config", str(path)]
     for name, spec in specs(Settings).items():
         value = getattr(args, name)
         if value is not None and name not in (*SAVED_SETTINGS, "mocap_clock_offset_s"):
             words += [spec.flag, *(value if isinstance(value, list) else [value])]
-    if result.settings.position_tolerance_m is None:
-        words += ["--position-tolerance-m", "METRES"]
-    if result.settings.orientation_tolerance_deg is None and result.residual.orientation_error_rad:
-        words += ["--orientation-tolerance-deg", "DEGREES"]
-    return shlex.join(words)
+    return verify_command(result, words, export=bool(args.mocap))

@@ -17,6 +17,7 @@ from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 COMMANDS = {
     "verify": "compare the reported pose with mocap, and judge it",
     "calibrate": "fit the mocap origin, the marker's offset and the delay",
+    "identify": "fit the robot's own flaws, and write a corrected model of it",
     "survey": "measure the mocap origin, the tool centre and mocap's error without the robot",
     "doctor": "check a recording or the live system before trusting it",
     "sample": "record the gripper's pose from a bag, as the sampler does live",

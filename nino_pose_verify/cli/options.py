@@ -1,12 +1,18 @@
 """The flags that commands share, generated from the settings."""
 
 import argparse
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings import Settings, fields
 from nino_pose_verify.settings.kinds import Spec, specs
 from nino_pose_verify.settings.parameter_files import read_parameter_files
+
+#: The settings that the help of calibrate and identify lists.
+FOR_A_FIT = (
+    *("reference_frame", "gripper_frame", "max_tf_gap_s"),
+    *(fields.ROBOT, fields.SOURCE, fields.READING, fields.TABLES, fields.CALIBRATION),
+)
 
 
 def add_settings(
@@ -63,6 +69,22 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 def add_mocap_file(parser: argparse.ArgumentParser) -> None:
     """Add ``--mocap``."""
     parser.add_argument("--mocap", metavar="FILE", help="take mocap from this export, table or bag")
+
+
+def add_keep(parser: argparse.ArgumentParser) -> None:
+    """Add ``--keep``, for `names_in`."""
+    parser.add_argument(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="do not fit mocap_in_reference, gripper_in_body or mocap_delay_s; may be repeated",
+    )
+
+
+def names_in(values: Iterable[str]) -> list[str]:
+    """Return the names of a repeated flag, each of whose values may hold several with commas."""
+    return [name.strip().replace("-", "_") for names in values for name in names.split(",")]
 
 
 def _flags(args: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:

@@ -1,6 +1,11 @@
 """What a verdict covers, and so what it says nothing about."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass
+
+from nino_pose_verify.geometry.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -11,6 +16,12 @@ class JointRange:
     slides: bool
     covered: tuple[float, float]
     limits: tuple[float, float] | None
+
+    @classmethod
+    def of(cls, name: str, slides: bool, q: Floats, lower: float, upper: float) -> JointRange:
+        """Return the range of some positions. Limits count only if they give a finite range."""
+        limits = (lower, upper) if 0 < upper - lower < math.inf else None
+        return cls(name, slides, (float(q.min()), float(q.max())), limits)
 
     @property
     def share(self) -> float | None:

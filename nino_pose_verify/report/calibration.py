@@ -1,6 +1,7 @@
 """A calibration as terminal text, as JSON and as calibration.yaml."""
 
 import math
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,7 +21,7 @@ from nino_pose_verify.report.document import (
 )
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
-from nino_pose_verify.settings.fields import RECORD_SETTINGS
+from nino_pose_verify.settings.fields import RECORD_SETTINGS, Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.verdict.caveats import of_fitted_frames
 from nino_pose_verify.wording import DEG, MM, MS, Unit, paragraphs
@@ -51,32 +52,59 @@ def is_usable(result: CalibrationResult) -> bool:
 
 def calibration_file(result: CalibrationResult) -> str:
     """Return the parameter file that the nodes and ``--config`` take."""
-    comments = [f"Made by nino-verify calibrate {__version__}.", _headline(result)]
+    return settings_file(result.settings, "calibrate", _headline(result))
+
+
+def settings_file(settings: Settings, command: str, headline: str, more: Iterable[str] = ()) -> str:
+    """Return calibration.yaml as a command writes it, with ``more`` settings before the frames."""
+    comments = [f"Made by nino-verify {command} {__version__}.", headline]
     comments.append("Poses are x, y, z in metres, then the quaternion x, y, z, w.")
-    values = {name: getattr(result.settings, name) for name in SAVED_SETTINGS}
-    return format_parameter_file(values, comments)
+    names = [*(name for name in more if name not in SAVED_SETTINGS), *SAVED_SETTINGS]
+    return format_parameter_file({name: getattr(settings, name) for name in names}, comments)
 
 
-def calibration_document(result: CalibrationResult) -> dict[str, Any]:
-    """Return the result in the types of strict JSON."""
+def verify_command(result: CalibrationResult, arguments: Iterable[str], *, export: bool) -> str:
+    """Return the command that verifies a new recording, which may have a mocap ``export``."""
+    settings, words = result.settings, ["nino-verify", "verify", "NEW_TAKE"]
+    if export:
+        words += ["--mocap", "NEW_EXPORT"]
+    if settings.mocap_clock_offset_s:
+        words.append("--sync")
+    words += arguments
+    if settings.position_tolerance_m is None:
+        words += ["--position-tolerance-m", "METRES"]
+    if settings.orientation_tolerance_deg is None and result.residual.orientation_error_rad:
+        words += ["--orientation-tolerance-deg", "DEGREES"]
+    return shlex.join(words)
+
+
+def frames_entries(result: CalibrationResult) -> dict[str, Any]:
+    """Return a document's entries for the values and for their uncertainty."""
     settings = result.settings
-    document = {
-        "format_version": FORMAT_VERSION,
-        "version": __version__,
-        "headline": _headline(result),
-        "poor_fit": not is_usable(result),
+    return {
         "calibration": {
             "source": "fitted" if settings.has_fitted_frames else "given",
             **{name: getattr(settings, name) for name in (*_VALUES, "mocap_clock_offset_s")},
         },
         "uncertainty": _uncertainty_entry(result.uncertainty),
+    }
+
+
+def calibration_document(result: CalibrationResult) -> dict[str, Any]:
+    """Return the result in the types of strict JSON."""
+    document = {
+        "format_version": FORMAT_VERSION,
+        "version": __version__,
+        "headline": _headline(result),
+        "poor_fit": not is_usable(result),
+        **frames_entries(result),
         "pairs": result.pairs,
-        "residual": _errors_entry(result.residual),
-        "held_out": _errors_entry(result.held_out),
-        "expected": _errors_entry(result.expected),
+        "residual": errors_entry(result.residual),
+        "held_out": errors_entry(result.held_out),
+        "expected": errors_entry(result.expected),
         "findings": [finding_entry(finding) for finding in result.findings],
         "notes": result.notes,
-        "settings": settings.as_dict(),
+        "settings": result.settings.as_dict(),
         "inputs": result.inputs,
     }
     return {name: json_ready(value) for name, value in document.items()}
@@ -87,8 +115,8 @@ def calibration_summary(result: CalibrationResult) -> str:
     if is_usable(result):
         blocks = [
             [_headline(result)],
-            _frames_table(result).lines(),
-            [*_time_lines(result), _uncertainty_line(result)],
+            frames_table(result).lines(),
+            [*time_lines(result), _uncertainty_line(result)],
             _errors_table(result).lines(),
             _caveats(result),
         ]
@@ -116,7 +144,8 @@ def _intervals_entry(sure: PoseUncertainty | None) -> dict[str, Any] | None:
     return {"position_m": sure.position_m, "orientation_rad": sure.orientation_rad}
 
 
-def _errors_entry(errors: FitErrors) -> dict[str, Any]:
+def errors_entry(errors: FitErrors) -> dict[str, Any]:
+    """Return the errors of a fit as every document holds them."""
     return {
         "position_error_m": statistics_entry(errors.position_error_m),
         "orientation_error_rad": statistics_entry(errors.orientation_error_rad),
@@ -131,20 +160,25 @@ def _headline(result: CalibrationResult) -> str:
     return f"{outcome}  held-out rmse {' and '.join(errors)}, from {result.pairs} pairs of poses"
 
 
-def _frames_table(result: CalibrationResult) -> Table:
+def frames_table(result: CalibrationResult) -> Table:
+    """Return the two frames, each value with its interval."""
     rows = []
     for name in ("mocap_in_reference", "gripper_in_body"):
         X = Pose.from_values(getattr(result.settings, name))
         sure: PoseUncertainty | None = getattr(result.uncertainty, name)
-        position = _cells(MM, X.position_m, sure.position_m if sure else None)
-        rotation = _cells(DEG, X.as_rotation_vector_rad(), sure.orientation_rad if sure else None)
+        position = interval_cells(MM, X.position_m, sure.position_m if sure else None)
+        rotation = interval_cells(
+            DEG, X.as_rotation_vector_rad(), sure.orientation_rad if sure else None
+        )
         rows.append([name if sure else f"{name} (kept)", "position (mm)", *position])
         if not sure or sure.orientation_rad:
             rows.append(["", "rotation vector (deg)", *rotation])
     return Table(["Frame", "+/- at 95%", "x", "y", "z"], rows, text_columns=2)
 
 
-def _cells(unit: Unit, values: Iterable[float], intervals: tuple[float, ...] | None) -> list[str]:
+def interval_cells(
+    unit: Unit, values: Iterable[float], intervals: tuple[float, ...] | None
+) -> list[str]:
     """Return each value with its interval, to the second digit of the largest interval."""
     if not intervals:
         return [unit.fixed(value, 2) for value in values]
@@ -156,11 +190,12 @@ def _cells(unit: Unit, values: Iterable[float], intervals: tuple[float, ...] | N
     ]
 
 
-def _time_lines(result: CalibrationResult) -> list[str]:
+def time_lines(result: CalibrationResult) -> list[str]:
+    """Return the delay, and any clock offset."""
     settings, sure = result.settings, result.uncertainty
     delay = f"{MS.fixed(settings.mocap_delay_s, 1)} ms (not fitted)"
     if sure.mocap_delay_s is not None:
-        delay = f"{_cells(MS, [settings.mocap_delay_s], (sure.mocap_delay_s,))[0]} ms"
+        delay = f"{interval_cells(MS, [settings.mocap_delay_s], (sure.mocap_delay_s,))[0]} ms"
     lines = [f"Delay: {delay}"]
     if sure.mocap_clock_offset_s is not None:
         lines.append(

@@ -206,7 +206,7 @@ def _scope(scope: Scope) -> dict[str, Any]:
         "frames": scope.frames,
         "box_m": {"min": scope.box_m[0], "max": scope.box_m[1]},
         "turn_rad": scope.turn_rad,
-        "joints": [_joint_range(joint) for joint in scope.joints],
+        "joints": [joint_range_entry(joint) for joint in scope.joints],
         "speed_m_per_s": _speeds(scope.speed_m_per_s),
         "speed_rad_per_s": _speeds(scope.speed_rad_per_s),
         "worst_position": _excursion(scope.worst_position_m, "m"),
@@ -215,7 +215,8 @@ def _scope(scope: Scope) -> dict[str, Any]:
     }
 
 
-def _joint_range(joint: JointRange) -> dict[str, Any]:
+def joint_range_entry(joint: JointRange) -> dict[str, Any]:
+    """Return how far a joint moved, as every document holds it."""
     return {
         "name": joint.name,
         "unit": "m" if joint.slides else "rad",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.report.document import result_document
@@ -22,7 +23,7 @@ def write_results(result: VerificationResult, folder: Path) -> None:
     from nino_pose_verify.report.spreadsheets import errors_csv, observations_csv
 
     write_document(result, folder)
-    _write_whole(folder / "errors.csv", errors_csv(result))
+    write_whole(folder / "errors.csv", errors_csv(result))
     write_text(folder / "observations.csv", observations_csv(result))
     if suggested_settings(result.findings):
         write_text(folder / SUGGESTION_FILE, suggestion_text(result.findings))
@@ -33,17 +34,21 @@ def write_results(result: VerificationResult, folder: Path) -> None:
 
 def write_document(result: VerificationResult, folder: Path) -> None:
     """Write result.json alone. May raise OSError."""
-    document = json.dumps(result_document(result), indent=2, allow_nan=False)
-    write_text(folder / DOCUMENT_FILE, document + "\n")
+    write_json(folder / DOCUMENT_FILE, result_document(result))
+
+
+def write_json(path: Path, document: Any) -> None:
+    """Write or replace a file of strict JSON. May raise OSError."""
+    write_text(path, json.dumps(document, indent=2, allow_nan=False) + "\n")
 
 
 def write_text(path: Path, text: str) -> None:
     """Write or replace a file, whole or not at all. May raise OSError."""
     # A file name that is not UTF-8 reaches here with surrogates in it.
-    _write_whole(path, [text.encode(errors="backslashreplace")])
+    write_whole(path, [text.encode(errors="backslashreplace")])
 
 
-def _write_whole(path: Path, pieces: Iterable[bytes]) -> None:
+def write_whole(path: Path, pieces: Iterable[bytes]) -> None:
     """Write the file under another name first, so that it is never seen half written."""
     partial = path.with_name(f".{path.name}.partial")
     try:

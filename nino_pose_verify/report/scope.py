@@ -1,5 +1,6 @@
 """What a verdict covers and how sure it is, in words and tables for the terminal and the report."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
 
 from nino_pose_verify.data.results import VerificationResult
@@ -36,7 +37,7 @@ def scope_lines(result: VerificationResult) -> dict[str, str]:
     }
 
 
-def joints_table(result: VerificationResult) -> Table:
+def joints_table(joints: Sequence[JointRange]) -> Table:
     """Return each joint's range beside its limits."""
 
     def row(joint: JointRange) -> list[str]:
@@ -46,7 +47,7 @@ def joints_table(result: VerificationResult) -> Table:
         return [f"{joint.name} ({unit.name})", *(unit.fixed(end, 1) for end in ends), share]
 
     header = ["Joint", "from", "to", "lower limit", "upper limit", "covered"]
-    return Table(header, [row(joint) for joint in result.scope.joints] if result.scope else [])
+    return Table(header, [row(joint) for joint in joints])
 
 
 def budget_table(result: VerificationResult) -> Table:

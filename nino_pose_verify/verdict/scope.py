@@ -52,9 +52,7 @@ def _joint_ranges(samples: JudgedSamples) -> tuple[JointRange, ...]:
     columns = zip(run_info.joint_names, run_info.joint_limits, samples.rows.joints.T, strict=False)
     for name, (lower, upper), q in columns:
         if len(q := q[samples.judged & ~np.isnan(q)]):
-            limits = (lower, upper) if 0 < upper - lower < math.inf else None
-            covered = (float(q.min()), float(q.max()))
-            ranges.append(JointRange(name, name in run_info.sliding_joints, covered, limits))
+            ranges.append(JointRange.of(name, name in run_info.sliding_joints, q, lower, upper))
     return tuple(ranges)
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize("command", ["convert", "fk", "plan", "simulate"])
+@pytest.mark.parametrize("command", ["convert", "fk", "identify", "plan", "simulate"])
 def test_help_does_not_load_numpy(command):
     program = (
         "import sys; from nino_pose_verify.cli.main import build_parser; "

@@ -44,7 +44,7 @@ class Gauge:
 def report_html(result: VerificationResult) -> str:
     """Return the whole page. Any thread may call this."""
     fix = suggestion.suggested_settings(result.findings)
-    return _template().render(
+    return template("report.html.j2").render(
         result=result,
         settings=result.settings,
         run_info=result.rows.run_info,
@@ -60,7 +60,7 @@ def report_html(result: VerificationResult) -> str:
         fix=terminal.setting_lines(fix),
         frame_warning=suggestion.FRAME_WARNING if suggestion.moves_a_frame(fix) else "",
         scope=scope.scope_lines(result),
-        joint_ranges=scope.joints_table(result),
+        joint_ranges=scope.joints_table(result.scope.joints if result.scope else ()),
         budget=scope.budget_table(result),
         plots=_plots(result),
         statistics=statistics_table(result),
@@ -76,7 +76,8 @@ def report_html(result: VerificationResult) -> str:
 
 
 @functools.cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
+    """Return a page's template, which escapes all that is put into it."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -93,7 +94,7 @@ def _template() -> jinja2.Template:
         counted=wording.counted,
         interval=terminal.interval_text,
     )
-    return environment.get_template("report.html.j2")
+    return environment.get_template(name)
 
 
 def _plots(result: VerificationResult) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -15,7 +16,8 @@ from nino_pose_verify.wording import MM
 _PATH_POINTS = 6000
 #: A line between points further apart than this would show a path that was never taken.
 _LONGEST_LINE_S = 0.3
-_VIEWS = (("From above", 0, 1), ("From the side", 0, 2), ("From the front", 1, 2))
+#: Each view's title, and the axes that run across and up in it.
+VIEWS = (("From above", 0, 1), ("From the side", 0, 2), ("From the front", 1, 2))
 
 
 def paths_figure(result: VerificationResult) -> Figure:
@@ -34,21 +36,26 @@ def paths_figure(result: VerificationResult) -> Figure:
         ("measured", measured_m, figures.BLUE, 0.8, dot),
     )
     figure, grid = figures.grid_of_axes(3.2, 1, 3, spacing=0.3)
-    for axes, (title, across, up) in zip(grid[0], _VIEWS, strict=True):
+    for axes, (title, across, up) in zip(grid[0], VIEWS, strict=True):
         for _, path_m, colour, width, size in paths:
             path = np.insert(path_m, breaks, np.nan, axis=0)[:, [across, up]].T * MM.scale
             line = {"linewidth": width} if as_line else {"ls": "", "marker": "o", "ms": size}
             axes.plot(*path, color=colour, markeredgewidth=0, rasterized=True, **line)
-        axes.set_aspect("equal", adjustable="datalim")
-        axes.locator_params(nbins=5)
-        axes.set(xlabel=f"{'xyz'[across]} (mm)", ylabel=f"{'xyz'[up]} (mm)")
-        axes.set_title(title)
+        label_view(axes, title, across, up)
     figure.subplots_adjust(top=0.85)
     shown = paths if result.samples.compared else paths[:1]
     stroke = {} if as_line else figures.DOT
     handles = [Line2D([], [], color=colour, label=name, **stroke) for name, _, colour, *_ in shown]
     figures.add_legend(figure, handles)
     return figure
+
+
+def label_view(axes: Axes, title: str, across: int, up: int) -> None:
+    """Give one of the `VIEWS` its title and equal scales in millimetres."""
+    axes.set_aspect("equal", adjustable="datalim")
+    axes.locator_params(nbins=5)
+    axes.set(xlabel=f"{'xyz'[across]} (mm)", ylabel=f"{'xyz'[up]} (mm)")
+    axes.set_title(title)
 
 
 def targets_figure(result: VerificationResult, targets: Sequence[Target]) -> Figure:

@@ -1,0 +1,62 @@
+"""nino-verify identify."""
+
+import argparse
+
+from nino_pose_verify.cli import console, options
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.paths import user_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add this command's arguments."""
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="a bag or a table with joint feedback; several of one set-up are fitted together",
+    )
+    parser.add_argument(
+        "--mocap",
+        action="append",
+        metavar="FILE",
+        help="take mocap from this export, table or bag; once for each INPUT, in their order",
+    )
+    options.add_keep(parser)
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="GROUP",
+        help="do not fit zeros, geometry, compliance, backlash, gear_ratio or harmonics; "
+        "may be repeated",
+    )
+    options.add_out(parser, "the corrected model, its calibration and the report", required=True)
+    options.add_json(parser)
+    options.add_settings(parser, options.FOR_A_FIT)
+
+
+def run(args: argparse.Namespace) -> int:
+    """Identify the robot, write the files, and say what was gained."""
+    from nino_pose_verify.api import identify
+    from nino_pose_verify.report.identify.document import identification_document
+    from nino_pose_verify.report.identify.terminal import identification_summary
+
+    if not args.out:
+        raise InputError("--out is empty. Give the folder for the corrected model.")
+    with console.progress_bar("Reading") as progress:
+        result = identify(
+            args.inputs,
+            options.settings_from(args),
+            mocap=args.mocap,
+            keep=options.names_in(args.keep),
+            without=options.names_in(args.without),
+            out=args.out,
+            progress=progress,
+        )
+    for note in result.notes:
+        console.warn(note)
+    if args.json:
+        console.say_json(identification_document(result))
+    else:
+        console.say(identification_summary(result, user_path(args.out)))
+    return console.EXIT_DONE if result.improved else console.EXIT_INCONCLUSIVE

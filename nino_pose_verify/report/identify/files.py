@@ -1,0 +1,64 @@
+"""The files that an identification leaves."""
+
+from pathlib import Path
+
+from nino_pose_verify.data.identification_results import IdentificationResult
+from nino_pose_verify.formats.models.corrections import format_corrections
+from nino_pose_verify.formats.models.dh_table import format_dh_table
+from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, format_urdf
+from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.pipeline.marks import model_mark
+from nino_pose_verify.report.calibration import CALIBRATION_FILE, settings_file
+from nino_pose_verify.report.files import DOCUMENT_FILE, write_json, write_text, write_whole
+from nino_pose_verify.report.identify.document import identification_document
+from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, DH_FILE, FILES, URDF_FILE
+from nino_pose_verify.report.identify.page import identification_html
+from nino_pose_verify.report.identify.sentences import headline
+from nino_pose_verify.report.terminal import REPORT_FILE
+from nino_pose_verify.settings.fields import OUTPUT
+from nino_pose_verify.settings.kinds import changed_values, specs
+
+#: The first is for a model that the file no longer names, and the second for one recording.
+_NOT_CARRIED = ("dh_convention", "mocap_clock_offset_s")
+
+
+def claim(folder: str | Path) -> Path:
+    """Create the folder if need be, and refuse it if it holds a file that would be replaced."""
+    return claim_folder(folder, FILES)
+
+
+def write_identification(result: IdentificationResult, folder: Path) -> None:
+    """Write the files into a claimed folder, the most important first. May raise OSError."""
+    urdf = format_urdf(result.model)
+    chain = parse_urdf(urdf).chain(result.corrections.from_link, result.corrections.to_link)
+    corrections = corrections_for_urdf(result.corrections, result.model, chain)
+    write_whole(folder / URDF_FILE, [urdf])
+    write_text(folder / CORRECTIONS_FILE, format_corrections(corrections, URDF_FILE))
+    write_text(folder / CALIBRATION_FILE, _calibration_file(result, chain))
+    if result.dh_table:
+        given = result.calibration.settings.robot_model
+        write_text(folder / DH_FILE, format_dh_table(result.dh_table, given))
+    write_json(folder / DOCUMENT_FILE, identification_document(result))
+    write_text(folder / REPORT_FILE, identification_html(result, folder))
+
+
+def _calibration_file(result: IdentificationResult, written: KinematicChain) -> str:
+    """Return all that a new recording needs. The model's files are named as its neighbours."""
+    fitted, mark = result.calibration.settings, model_mark(written)
+    kind = mark.partition("=")[0]
+    others = [each for each in fitted.calibration_marks if each.partition("=")[0] != kind]
+    settings = fitted.replace(
+        robot_model=URDF_FILE,
+        robot_corrections=CORRECTIONS_FILE if result.improved else "",
+        judged_pose="calculated",
+        gripper_frame=written.source,
+        calibration_marks=(mark, *others),
+    )
+    carried = [
+        name
+        for name in changed_values(settings)
+        if name not in _NOT_CARRIED and specs(settings)[name].group != OUTPUT
+    ]
+    return settings_file(settings, "identify", headline(result), carried)

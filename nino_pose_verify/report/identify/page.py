@@ -1,0 +1,51 @@
+"""report.html of an identification."""
+
+from pathlib import Path
+
+from nino_pose_verify import __version__
+from nino_pose_verify.data.identification_results import IdentificationResult
+from nino_pose_verify.report.calibration import frames_table, time_lines
+from nino_pose_verify.report.html.page import template
+from nino_pose_verify.report.identify import names, sentences, tables
+from nino_pose_verify.report.scope import joints_table
+from nino_pose_verify.wording import DEG, MM
+
+_MOST_OUTLIERS = 50
+
+
+def identification_html(result: IdentificationResult, folder: Path) -> str:
+    """Return the whole page, for the files in ``folder``."""
+    return template("identification.html.j2").render(
+        result=result,
+        settings=result.calibration.settings,
+        version=__version__,
+        MM=MM,
+        DEG=DEG,
+        say=sentences,
+        plots=_plots(result),
+        models=tables.models_table(result),
+        groups=tables.groups_table(result),
+        joint_ranges=joints_table(tables.joint_ranges(result)),
+        zeros=tables.zeros_table(result),
+        values=tables.values_tables(result),
+        open_mark=tables.OPEN,
+        frames=frames_table(result.calibration),
+        times=time_lines(result.calibration),
+        outliers=tables.outliers_table(result, _MOST_OUTLIERS),
+        postures=tables.postures_table(result),
+        files=names.purposes(result),
+        command=names.next_command(result, folder),
+    )
+
+
+def _plots(result: IdentificationResult) -> dict[str, str]:
+    from nino_pose_verify.report.html import figures
+    from nino_pose_verify.report.identify import plots
+
+    with figures.plot_style():
+        drawn = {
+            "distribution": plots.distribution_figure(result),
+            "groups": plots.groups_figure(result),
+            "workspace": plots.workspace_figure(result),
+        }
+        return {name: figures.data_address(figure) for name, figure in drawn.items()}

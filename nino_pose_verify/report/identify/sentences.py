@@ -1,0 +1,91 @@
+"""What the terminal and the report say about an identification."""
+
+from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
+from nino_pose_verify.data.identification_results import IdentificationResult
+from nino_pose_verify.report.identify.names import URDF_FILE
+from nino_pose_verify.verdict.caveats import of_fitted_frames
+from nino_pose_verify.wording import DEG, MM, Unit, counted
+
+PERCENT = Unit("%", 100.0)
+ZEROS_USE = (
+    "To set the zeros in the driver, add each to the position that the driver reports, and "
+    f"calibrate again. They go with your OLD model. Never add them on top of {URDF_FILE}, which "
+    "holds them already."
+)
+
+
+def outcome(result: IdentificationResult) -> str:
+    """Return the word that a result leads with."""
+    return "IDENTIFIED" if result.improved else "NO GAIN"
+
+
+def headline(result: IdentificationResult) -> str:
+    """Return the outcome and the held-out errors on one line."""
+    amounts = []
+    for errors in (result.before, result.after):
+        turn = errors.orientation_error_rad
+        shift = MM.amount(errors.position_error_m.rmse)
+        amounts.append(f"{shift} and {DEG.amount(turn.rmse)}" if turn else shift)
+    return f"{outcome(result)}  held-out rmse {amounts[0]} before, {amounts[1]} after"
+
+
+def reasons(result: IdentificationResult) -> list[str]:
+    """Return the gain with its interval, and what follows from it."""
+    gain, low, high = (PERCENT.fixed(share, 0) for share in (result.gain, *result.gain_interval))
+    rows = counted(int((~result.rows.outlying).sum()), "row")
+    said = [
+        f"The gain is {gain}% of the position error (90% interval {low}% to {high}%).",
+        f"Each of the {rows} is tested by a fit that did not see it.",
+    ]
+    if not result.improved:
+        said.append(
+            f"A gain counts if it is at least {LEAST_GAIN:.0%} and its whole interval is above "
+            "zero, so your model is left as it is. Either the robot is as good as these "
+            "measurements can show, or it takes more varied postures to find its flaws."
+        )
+    elif result.gain < LEAST_GAIN or result.gain_interval[0] <= 0:
+        said.append("The gain is proven for the orientation only.")
+    return said
+
+
+def zeros_warning(result: IdentificationResult) -> str:
+    """Warn if there are zeros that are not worth setting by themselves."""
+    if not (result.zeros and result.zeros_alone):
+        return ""
+    before, alone = (each.position_error_m.rmse for each in (result.before, result.zeros_alone))
+    if alone <= (1 - LEAST_GAIN) * before:
+        return ""
+    return (
+        f"Setting only the zeros is no gain: it leaves {MM.amount(alone)}, against "
+        f"{MM.amount(before)} before. Use {URDF_FILE} instead."
+    )
+
+
+def outliers_lead(result: IdentificationResult) -> str:
+    """Say how many rows are outliers, and what became of them."""
+    return (
+        f"No model of the robot explains {len(result.outliers)} of the "
+        f"{len(result.rows.outlying)} rows. The fit and its errors leave out such outliers."
+    )
+
+
+def postures_lead(result: IdentificationResult) -> str:
+    """Say what the next postures are for."""
+    return (
+        f"These {len(result.next_postures)} postures would help most next. They should remove "
+        f"{result.next_gain:.0%} of what is still unknown about the model's poses. They may go "
+        "beyond the recorded ranges, so check that the robot can take them safely."
+    )
+
+
+def caveats(result: IdentificationResult) -> list[str]:
+    """Say what a fit of the frames cannot see."""
+    settings = result.calibration.settings
+    return [of_fitted_frames(settings)] if settings.has_fitted_frames else []
+
+
+def next_step(result: IdentificationResult) -> str:
+    """Say what the next command is for."""
+    if result.improved:
+        return "To test the corrected robot, record it anew and put that in place of NEW_TAKE."
+    return "To test the robot as it is, record it anew and put that in place of NEW_TAKE."
