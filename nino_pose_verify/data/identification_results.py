@@ -72,8 +72,8 @@ class IdentificationResult:
     """Of robot_dh.csv. None unless the model is a DH table."""
     groups: dict[str, FitErrors]
     """With each group added to those before it."""
-    zeros: dict[str, float]
-    """What to add to each joint's feedback, in radians or metres. Empty without a gain."""
+    zeros: tuple[FittedValue, ...]
+    """What to add to each joint's feedback if nothing else is corrected. Empty without a gain."""
     values: tuple[FittedValue, ...]
     inseparable: tuple[str, ...]
     """What the data cannot tell apart, in sentences."""

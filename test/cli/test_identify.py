@@ -139,7 +139,7 @@ def test_the_document_holds_the_injected_flaws(flawed):
     assert document["rows"] == {"fitted": 79, "outlying": 1}
     [outlier] = document["outliers"]
     assert outlier["position_error_m"] == pytest.approx(0.05, abs=0.001)
-    zeros = {zero["joint"]: zero for zero in document["zeros"]}
+    zeros = {zero["joint"]: zero for zero in document["values"] if zero["group"] == "zeros"}
     low, high = zeros["elbow"]["interval"]
     assert 0.02 < low < ELBOW_ZERO < high < 0.04
     assert (zeros["elbow"]["unit"], zeros["slide"]["unit"]) == ("rad", "m")

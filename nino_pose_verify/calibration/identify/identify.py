@@ -10,15 +10,20 @@ from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
 from nino_pose_verify.calibration.identify.inputs import Inputs, has_moved, refuse_few, unmoved_note
-from nino_pose_verify.calibration.identify.models import Models, zeros_of
+from nino_pose_verify.calibration.identify.models import Models
 from nino_pose_verify.calibration.identify.values import values_of
 from nino_pose_verify.data.calibration_results import FitErrors
-from nino_pose_verify.data.identification_results import HeldOutRows, IdentificationResult, Outlier
+from nino_pose_verify.data.identification_results import (
+    FittedValue,
+    HeldOutRows,
+    IdentificationResult,
+    Outlier,
+)
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.estimation.design import next_postures
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw, Term
+from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw
 from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.kinematics.candidates import candidates
@@ -28,7 +33,7 @@ from nino_pose_verify.kinematics.inverse import like_angle
 from nino_pose_verify.pipeline.pipeline import Pipeline
 
 #: The next postures are chosen from so many, which reach this share beyond each joint's range,
-#: or else 15 degrees. A joint that never moved may be locked, and stays.
+#: if it has limits, and 15 degrees at least. A joint that never moved may be locked, and stays.
 _NEXT, _CANDIDATES, _BEYOND, _LEAST_BEYOND_RAD = 5, 400, 0.25, 0.26
 
 
@@ -89,10 +94,10 @@ def identify_robot(
         before=summed["before"],
         after=summed["after"],
         urdf_alone=summed["urdf_alone"],
-        zeros_alone=summed.get("zeros_alone"),
+        zeros_alone=summed.get("zeros"),
         dh_alone=summed.get("dh_alone"),
         groups={flaw.group: summed[flaw.group] for flaw in flaws},
-        zeros=zeros_of(fit.model) if improved else {},
+        zeros=_zeros_alone(fit, alone) if improved and JointZeros in flaws else (),
         values=values,
         inseparable=inseparable,
         outliers=tuple(
@@ -142,19 +147,23 @@ def _held_out(
             full = fit_flaws(seen, alone.terms, flaws[:count], full.values).model
             found[group] = ErrorModel(unseen, full.values).errors
         found |= Models(full, inputs.model).errors(unseen)
-        zeros: dict[Term, Floats] = {t: v for t, v in full.values.items() if type(t) is JointZeros}
-        for name, held in [("before", {}), *[("zeros_alone", zeros)] * len(zeros)]:
-            frames = solve(seen, alone.terms, {**start, **held}).model
-            found[name] = ErrorModel(unseen, frames.values).errors
+        before = solve(seen, alone.terms, start).model
+        found["before"] = ErrorModel(unseen, before.values).errors
         for name, each in found.items():
             errors.setdefault(name, np.empty((len(each), len(folds))))[:, folds == fold] = each
     return errors
 
 
+def _zeros_alone(fit: Estimate, alone: FramesAlone) -> tuple[FittedValue, ...]:
+    start = alone.estimate.model.values
+    return values_of(fit_flaws(fit.model.observations, alone.terms, [JointZeros], start))[0]
+
+
 def _next_postures(fit: Estimate) -> tuple[Floats, float]:
     q, joints = fit.model.feedback, fit.model.arm.chain.joints
+    limited = [not joint.endless for joint in joints]
     least = [like_angle(joint, _LEAST_BEYOND_RAD) for joint in joints]
-    beyond = np.maximum(_BEYOND * np.ptp(q, axis=0), least) * has_moved(fit.model)
+    beyond = np.maximum(_BEYOND * np.ptp(q, axis=0) * limited, least) * has_moved(fit.model)
     low, high = q.min(axis=0), q.max(axis=0)
     low = np.maximum(low - beyond, np.minimum(low, [joint.lower for joint in joints]))
     high = np.minimum(high + beyond, np.maximum(high, [joint.upper for joint in joints]))

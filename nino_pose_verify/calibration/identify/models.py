@@ -63,7 +63,7 @@ class Models:
     @cached_property
     def model(self) -> RobotModel:
         """The best URDF. A zero goes into its joint's origin, and the limits shift with it."""
-        zeros, joints = zeros_of(self._urdf), []
+        zeros, joints = _zeros(self._urdf), []
         origins = {step.joint.name: step.joint.origin for step in self._urdf.chain.places}
         for name, joint in self._given.joints.items():
             drive = self._given.drive(name)
@@ -155,7 +155,7 @@ class Models:
         return [(0.0,) * len(flaw.names)] * len(flaw.joints(self._chain))
 
 
-def zeros_of(fit: ErrorModel) -> dict[str, float]:
+def _zeros(fit: ErrorModel) -> dict[str, float]:
     """Return each joint's zero, or nothing if that group is switched off."""
     found = [values.tolist() for term, values in fit.values.items() if type(term) is JointZeros]
     return dict(zip(fit.arm.chain.joint_names, found[0], strict=True)) if found else {}

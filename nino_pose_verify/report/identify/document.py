@@ -28,7 +28,7 @@ def identification_document(result: IdentificationResult) -> dict[str, Any]:
         "rows": {"fitted": (~result.rows.outlying).sum(), "outlying": len(result.outliers)},
         "held_out": {name: errors and errors_entry(errors) for name, errors in models.items()},
         "groups": [{"group": name, **errors_entry(each)} for name, each in result.groups.items()],
-        "zeros": [_value_entry(zero) for zero in tables.zeros(result)],
+        "zeros": [_value_entry(zero) for zero in result.zeros],
         "values": [_value_entry(value) for value in result.values],
         "inseparable": result.inseparable,
         "outliers": [asdict(outlier) for outlier in result.outliers],

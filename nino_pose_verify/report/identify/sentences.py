@@ -8,9 +8,10 @@ from nino_pose_verify.wording import DEG, MM, Unit, counted
 
 PERCENT = Unit("%", 100.0)
 ZEROS_USE = (
-    "To set the zeros in the driver, add each to the position that the driver reports, and "
+    "These zeros are the best if nothing else is corrected, so they stand in for other flaws too. "
+    "To set them in the driver, add each to the position that the driver reports, and "
     f"calibrate again. They go with your OLD model. Never add them on top of {URDF_FILE}, which "
-    "holds them already."
+    "holds its own."
 )
 
 

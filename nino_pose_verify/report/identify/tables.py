@@ -50,11 +50,6 @@ def groups_table(result: IdentificationResult) -> Table:
     return Table([*table.header, "position gain (%)"], rows)
 
 
-def zeros(result: IdentificationResult) -> list[FittedValue]:
-    """Return the zeros to set. One that moves nothing that was measured is not among them."""
-    return [value for value in result.values if value.group == "zeros" and result.improved]
-
-
 def zeros_table(result: IdentificationResult) -> Table:
     """Return each zero with its interval."""
     rows = [
@@ -63,7 +58,7 @@ def zeros_table(result: IdentificationResult) -> Table:
             _cell(zero),
             "yes" if zero.determined else "no",
         ]
-        for zero in zeros(result)
+        for zero in result.zeros
     ]
     return Table(["Zero", "+/- at 95%", "determined by the data"], rows)
 
