@@ -25,6 +25,16 @@ def norm(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 
 
+def cross(a: Floats, b: Floats) -> Floats:
+    """Return ``a x b`` along the last axis. On few vectors, numpy's takes four times as long."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    product = np.empty(np.broadcast(ax, bx).shape + (3,))
+    product[..., 0] = ay * bz - az * by
+    product[..., 1] = az * bx - ax * bz
+    product[..., 2] = ax * by - ay * bx
+    return product
+
+
 def shorter_way(step: Floats, angular: Bools | bool) -> Floats:
     """Return steps between joint positions, with those of angles wrapped to within pi radians."""
     return np.asarray(step - angular * 2 * np.pi * np.round(step / (2 * np.pi)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, blocks, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, blocks, cross, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.joint import Joint, Mimic
 
 #: This many postures at a time stay in the processor's cache.
-_BATCH = 4096
+_BATCH = 1024
 _SAME_M = 1e-6
 
 
@@ -49,11 +49,22 @@ class _Stage:
     gain: float
     offset: float
 
-    @functools.cached_property
-    def products(self) -> tuple[Floats, Floats]:
+
+class _StageArrays:
+    """The stages' values, a row each. Links and products end with the last fixed transform."""
+
+    def __init__(self, stages: Sequence[_Stage], last: Pose) -> None:
+        fixed = Pose.concatenate([*(stage.fixed for stage in stages), last])
+        self.links_m = fixed.position_m
+        self.axes = np.reshape([stage.axis for stage in stages], (-1, 3))
+        self.angular = np.array([stage.angular for stage in stages], dtype=bool)
+        self.offsets = np.array([stage.offset for stage in stages])
+        half_turns = np.zeros((len(fixed), 1, 4))
+        half_turns[:-1, 0, :3] = self.axes
+        by_fixed = quaternion.multiply(np.eye(4), fixed.quaternion_xyzw[:, None])
+        both = [by_fixed, quaternion.multiply(by_fixed, half_turns)]
+        self.products = np.stack(both, axis=1).swapaxes(2, 3)
         """The matrices that multiply a quaternion by ``fixed``, and by that and half a turn."""
-        by_fixed = quaternion.multiply(np.eye(4), self.fixed.quaternion_xyzw)
-        return by_fixed.T, quaternion.multiply(by_fixed, np.append(self.axis, 0.0)).T
 
 
 class KinematicChain:
@@ -88,6 +99,14 @@ class KinematicChain:
                 fixed = Pose()
             fixed = fixed @ after
         self._last = fixed
+        self.drives = np.zeros((len(self._stages), len(self.joint_names)))
+        """How far each moving step goes for a unit of each joint."""
+        for row, stage in zip(self.drives, self._stages, strict=True):
+            row[stage.column] = stage.gain
+
+    @functools.cached_property
+    def _arrays(self) -> _StageArrays:
+        return _StageArrays(self._stages, self._last)
 
     @functools.cached_property
     def length_m(self) -> float:
@@ -133,22 +152,24 @@ class KinematicChain:
         if postures.ndim == 2 and len(postures) > _BATCH:
             starts = range(0, len(postures), _BATCH)
             return Pose.concatenate([self.forward(postures[i : i + _BATCH]) for i in starts])
-        *_, (position, rotation) = self._frames(postures)
-        return Pose(position, rotation)
+        positions, rotations = self._frames(postures)
+        return Pose(positions[..., -1, :], rotations[..., -1, :])
 
     def bodies(self, q: ArrayLike) -> Pose:
         """Return (..., stages + 2) poses: the target, a frame after each moving step, the source.
 
         Each of those frames lies on its joint's axis.
         """
-        frames = [np.concatenate(frame, axis=-1) for frame in self._frames(self._checked(q))]
-        target = np.broadcast_to(Pose().as_values(), frames[0].shape)
-        return Pose.from_values(np.stack([target, *frames], axis=-2))
+        return Pose._unchecked(*self._frames(self._checked(q)))
 
     def origins(self, q: ArrayLike) -> Pose:
         """Return the origin of each of the `places` in the target, as (..., places)."""
+        return self.origins_on(self.bodies(q))
+
+    def origins_on(self, bodies: Pose) -> Pose:
+        """Return `origins` from the `bodies` at the same postures."""
         body, offsets = self._origins_in_bodies
-        return self.bodies(q)[..., body] @ offsets
+        return bodies[..., body] @ offsets
 
     @functools.cached_property
     def _origins_in_bodies(self) -> tuple[Ints, Pose]:
@@ -168,17 +189,16 @@ class KinematicChain:
 
     def jacobian(self, q: ArrayLike) -> Floats:
         """Return (..., 6, k): the source's linear, then angular, velocity in target axes."""
-        postures = self._checked(q)
-        *frames, (tip, _) = self._frames(postures)
-        J = np.zeros((*postures.shape[:-1], 6, len(self.joint_names)))
-        for stage, (position, rotation) in zip(self._stages, frames, strict=True):
-            axis = stage.gain * quaternion.rotate(rotation, stage.axis)
-            if stage.angular:
-                J[..., :3, stage.column] += np.cross(axis, tip - position)
-                J[..., 3:, stage.column] += axis
-            else:
-                J[..., :3, stage.column] += axis
-        return J
+        bodies = self.bodies(q)
+        return self._jacobian(bodies, bodies.position_m[..., -1, :])
+
+    def _jacobian(self, bodies: Pose, point_m: Floats) -> Floats:
+        """Return `jacobian` at a point (..., 3) that moves with the source, given in the target."""
+        stages, joints = self._arrays, bodies[..., 1:-1]
+        axes = joints.rotate_vectors(stages.axes)
+        turns = axes * stages.angular[:, None]
+        shifts = cross(turns, point_m[..., None, :] - joints.position_m) + (axes - turns)
+        return np.asarray(np.concatenate([shifts, turns], axis=-1).swapaxes(-1, -2) @ self.drives)
 
     def nearest(
         self, q: Floats, goal: Pose, damping_m: float, point_m: ArrayLike = (0, 0, 0)
@@ -188,17 +208,18 @@ class KinematicChain:
         Distances are taken at a point of the source. A motion that moves it by less than
         ``damping_m`` for each radian is hardly used.
         """
-        q, point = q.copy(), Pose(point_m)
-        scales = np.repeat([1.0, METRES_PER_RAD], 3)
+        q, scales = q.copy(), np.repeat([1.0, METRES_PER_RAD], 3)
         for block in blocks(len(q)):
-            now = self.forward(q[block])
-            apart = np.hstack(tuple((goal[block] @ point).minus(now @ point))) * scales
-            if np.abs(apart).max(initial=0) > _SAME_M:
-                J = self.jacobian(q[block])
-                J[:, :3] += np.cross(J[:, 3:], now.rotate_vectors(point_m)[..., None], axis=1)
-                J *= scales[:, None]
+            bodies, wanted = self.bodies(q[block]), goal[block]
+            now = bodies[:, -1]
+            apart, at_m = wanted.minus(now), now.transform_points(point_m)
+            apart = np.hstack([wanted.transform_points(point_m) - at_m, apart[1]]) * scales
+            # Row by row, so that a posture's result does not depend on the others.
+            moves = np.abs(apart).max(axis=1, keepdims=True) > _SAME_M
+            if moves.any():
+                J = self._jacobian(bodies, at_m) * scales[:, None]
                 H = J.swapaxes(1, 2) @ J + damping_m**2 * np.eye(q.shape[1])
-                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0]
+                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0] * moves
         return q
 
     def _checked(self, q: ArrayLike) -> Floats:
@@ -212,25 +233,32 @@ class KinematicChain:
             raise InputError("a joint position is NaN or infinite. Leave such postures out.")
         return postures
 
-    def _frames(self, q: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """Yield the position and quaternion after each moving joint, and then the source's."""
-        batch = q.shape[:-1]
+    def _frames(self, q: Floats) -> tuple[Floats, Floats]:
+        """Return the positions and quaternions of the `bodies`.
+
+        Only the rotations need a loop, which keeps the calls to numpy few for a single posture.
+        """
+        batch, stages, count = q.shape[:-1], self._arrays, len(self._stages) + 2
         postures = q.reshape(math.prod(batch), q.shape[-1]).T
+        travels = self.drives @ postures + stages.offsets[:, None]
+        halves = travels * (stages.angular[:, None] / 2)
         # A row for each component keeps numpy's inner loops long.
-        position = np.zeros((3, postures.shape[1]))
-        rotation = np.outer(quaternion.IDENTITY, np.ones(postures.shape[1]))
-        for stage in self._stages:
-            travel = stage.gain * postures[stage.column] + stage.offset
-            if stage.fixed.position_m.any():
-                position = position + quaternion.rotate(rotation.T, stage.fixed.position_m).T
-            unturned = stage.products[0] @ rotation
-            if stage.angular:
-                half_turned = stage.products[1] @ rotation
-                rotation = np.cos(travel / 2) * unturned + np.sin(travel / 2) * half_turned
-            else:
-                rotation = unturned
-                position = position + travel * quaternion.rotate(rotation.T, stage.axis).T
-            yield position.T.reshape(*batch, 3), rotation.T.reshape(*batch, 4)
-        position = position.T + quaternion.rotate(rotation.T, self._last.position_m)
-        rotation = quaternion.multiply(rotation.T, self._last.quaternion_xyzw)
-        yield position.reshape(*batch, 3), rotation.reshape(*batch, 4)
+        rotations = np.empty((count, 4, postures.shape[1]))
+        rotations[0] = quaternion.IDENTITY[:, None]
+        for i, (cos, sin) in enumerate(zip(np.cos(halves), np.sin(halves), strict=True)):
+            unturned, half_turned = stages.products[i] @ rotations[i]
+            rotations[i + 1] = cos * unturned + sin * half_turned
+        rotations[-1] = stages.products[-1, 0] @ rotations[-2]
+        turned = rotations.swapaxes(1, 2)
+        positions = np.zeros((count, postures.shape[1], 3))
+        positions[1:] = quaternion.rotate(turned[:-1], stages.links_m[:, None])
+        for i in np.flatnonzero(~stages.angular).tolist():
+            positions[i + 1] += quaternion.rotate(
+                turned[i + 1], travels[i, :, None] * stages.axes[i]
+            )
+        for i in range(2, count):
+            positions[i] += positions[i - 1]
+        return (
+            positions.swapaxes(0, 1).reshape(*batch, count, 3),
+            turned.swapaxes(0, 1).reshape(*batch, count, 4),
+        )

@@ -1,15 +1,17 @@
 """What a URDF cannot hold of an identified robot, and the joint positions that make up for it."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, fields
 
 import numpy as np
 
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics import joint_errors
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.loads import Weight
+from nino_pose_verify.kinematics.model import RobotModel
 
 #: Near a singular posture, a millimetre then costs a joint at most 0.05 rad in each step.
 _DAMPING_M, _STEPS = 0.01, 2
@@ -61,13 +63,24 @@ class Corrections:
     joints: Mapping[str, JointCorrection] = field(default_factory=dict)
     origins: Mapping[str, OriginCorrection] = field(default_factory=dict)
 
+    def are_for(self, model: RobotModel) -> bool:
+        """Return whether the model has the very chain that these were made for."""
+        try:
+            return model.chain(self.from_link, self.to_link).checksum == self.checksum
+        except InputError:
+            return False
+
 
 class CorrectedChain:
     """A model's chain with its corrections. Joint positions are (n, joints), in rad and m."""
 
     def __init__(self, chain: KinematicChain, corrections: Corrections) -> None:
         self.chain, self._point_m = chain, corrections.point_m
-        self._joints = [corrections.joints.get(n, JointCorrection()) for n in chain.joint_names]
+        joints = [corrections.joints.get(name, JointCorrection()) for name in chain.joint_names]
+        self._values = {
+            each.name: np.array([np.ravel(getattr(joint, each.name)) for joint in joints])
+            for each in fields(JointCorrection)
+        }
         origins = [corrections.origins.get(s.joint.name, OriginCorrection()) for s in chain.places]
         shift_m, turn_rad, self._flex_rad = np.swapaxes([astuple(each) for each in origins], 0, 1)
         self._true = chain.with_origins(Pose.from_rotation_vector(shift_m, turn_rad))
@@ -76,14 +89,12 @@ class CorrectedChain:
 
     def forget_moves(self) -> None:
         """Start `follow` anew, as when time has run backwards."""
-        self._left = [joint_errors.ANYWHERE] * len(self._joints)
+        self._left = np.array(joint_errors.ANYWHERE)
 
     def follow(self, q: Floats) -> Floats:
         """Return `joints` for the next rows of a motion, which may be cut into any batches."""
-        sides = np.empty_like(q)
-        for i, joint in enumerate(self._joints):
-            sides[:, i], self._left[i] = joint_errors.play(q[:, i], joint.reversal, self._left[i])
-        return self.joints(q, np.nan_to_num(sides))
+        sides, self._left = joint_errors.play(q, self._values["reversal"][:, 0], self._left)
+        return self.joints(q, np.where(np.isnan(sides), 0.0, sides))
 
     def joints(self, q: Floats, sides: Floats | None = None) -> Floats:
         """Return the positions at which the model's chain comes nearest to the true pose.
@@ -101,12 +112,9 @@ class CorrectedChain:
         shapes = {
             "compliance": loads.torques[..., None],
             "backlash": joint_errors.gap_shapes(loads.torques, 0 * q if sides is None else sides),
-            "gear_ratio": joint_errors.gear_shapes(chain, q, self._values("gear_middle")[:, 0]),
+            "gear_ratio": joint_errors.gear_shapes(chain, q, self._values["gear_middle"][:, 0]),
             "harmonics": joint_errors.harmonic_shapes(chain, q),
         }
-        q = q + sum(np.sum(shape * self._values(name), axis=-1) for name, shape in shapes.items())
-        turns_rad = loads.bending * self._flex_rad
-        return q, joint_errors.bent(chain, chain.forward(q), chain.origins(q), turns_rad)
-
-    def _values(self, name: str) -> Floats:
-        return np.array([np.ravel(getattr(joint, name)) for joint in self._joints])
+        q = q + sum((shape * self._values[name]).sum(axis=-1) for name, shape in shapes.items())
+        bodies, turns_rad = chain.bodies(q), loads.bending * self._flex_rad
+        return q, joint_errors.bent(chain, bodies[:, -1], chain.origins_on(bodies), turns_rad)

@@ -4,8 +4,10 @@ Each ``_shapes`` function returns how far each joint moves for each value: (n, j
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from nino_pose_verify.geometry.arrays import Floats, shorter_way
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Floats, cross, shorter_way
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 
@@ -33,17 +35,18 @@ def gap_shapes(torques: Floats, sides: Floats) -> Floats:
     return np.asarray(np.stack([loaded, sides, sides * (1 - np.abs(loaded))], axis=-1) / 2)
 
 
-def play(
-    drive: Floats, gap: float, before: tuple[float, float] = ANYWHERE
-) -> tuple[Floats, tuple[float, float]]:
+def play(drive: Floats, gap: float | Floats, before: ArrayLike = ANYWHERE) -> tuple[Floats, Floats]:
     """Return where in its gap a driven joint lies, from -1 (trailing a rise) to 1.
 
     The joint follows ``y = clip(y, drive - gap / 2, drive + gap / 2)``. Two clips in a row are
     one clip, so all of them are composed by doubling. Until the drive has crossed the gap once,
     the joint could be anywhere in it, which NaN stands for. The second result is the range that
-    the joint is left in, to pass as ``before`` with the rows that follow.
+    the joint is left in, to pass as ``before`` with the rows that follow. ``drive`` is (n,), or
+    (n, joints) with a gap for each.
     """
-    low, high = np.append(before[0], drive - gap / 2), np.append(before[1], drive + gap / 2)
+    low, high = ranges = np.empty((2, 1 + len(drive), *drive.shape[1:]))
+    low[0], high[0] = np.asarray(before)
+    low[1:], high[1:] = drive - gap / 2, drive + gap / 2
     reach = 1
     while reach < len(low) and np.any(low[reach:] < high[reach:]):
         low[reach:], high[reach:] = (
@@ -52,15 +55,15 @@ def play(
         )
         reach *= 2
     sides = np.where(low[1:] == high[1:], (low[1:] - drive) / (gap / 2), np.nan)
-    return sides, (float(low[-1]), float(high[-1]))
+    return sides, ranges[:, -1].copy()
 
 
 def bent(chain: KinematicChain, source: Pose, origins: Pose, turns_rad: Floats) -> Pose:
     """Return the source after small turns (n, places, 3) of the origins, each in its own axes."""
     turns = origins.rotate_vectors(turns_rad) * directions(chain)[:, None]
-    shift_m = np.cross(turns, source.position_m[:, None] - origins.position_m).sum(axis=1)
-    turned = Pose.from_rotation_vector((0, 0, 0), turns.sum(axis=1)) @ source
-    return Pose(source.position_m + shift_m, turned.quaternion_xyzw)
+    shift_m = cross(turns, source.position_m[:, None] - origins.position_m).sum(axis=1)
+    turn = quaternion.from_rotation_vector(turns.sum(axis=1))
+    return Pose(source.position_m + shift_m, quaternion.multiply(turn, source.quaternion_xyzw))
 
 
 def directions(chain: KinematicChain) -> Floats:

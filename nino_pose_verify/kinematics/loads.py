@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import Floats, cross, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
@@ -42,6 +42,8 @@ class Weight:
     def __init__(self, chain: KinematicChain, down: ArrayLike | None = None) -> None:
         """``down`` is in the target, at zero. By default it is minus z of the model's root."""
         self._moving = [step for step in chain.steps if step.joint.moves]
+        self._axes = np.array([step.joint.axis for step in self._moving])
+        self._angular = np.array([step.joint.angular for step in self._moving])
         self._top = sum(step.upward for step in self._moving)
         at_zero, links = chain.bodies(np.zeros(len(chain.joint_names))), _links_at_zero(chain)
         if down is None:
@@ -71,18 +73,16 @@ class Weight:
         firsts = self._mass[:, None] * bodies.position_m + bodies.rotate_vectors(self._moment)
         joints, carried = bodies[:, 1:-1], (self._carries @ self._mass)[:, None]
         levers = self._carries @ firsts - carried * joints.position_m
-        moments = np.cross(levers, down) / self._full[:, None]
-        axes = joints.rotate_vectors([step.joint.axis for step in self._moving])
-        angular = np.array([step.joint.angular for step in self._moving])
+        moments = cross(levers, down) / self._full[:, None]
+        axes = joints.rotate_vectors(self._axes)
+        angular = self._angular
         along = np.sum(axes * np.where(angular[:, None], moments, down), axis=-1)
-        drives = [
-            [step.drive.multiplier * (step.drive.joint == name) for name in chain.joint_names]
-            for step in self._moving
-        ]
         bending = np.zeros((len(q), len(chain.places), 3))
         moves = [step.joint.moves for step in chain.places]
         bending[:, moves] = moments - (along * angular)[..., None] * axes
-        return Loads(along @ drives, chain.origins(q).inverse().rotate_vectors(bending))
+        return Loads(
+            along @ chain.drives, chain.origins_on(bodies).inverse().rotate_vectors(bending)
+        )
 
     def _guessed(self, points_m: Floats, lengths_m: Floats) -> tuple[Floats, Floats]:
         """Return each body's mass and its first moment in the target."""
