@@ -53,6 +53,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"nino-verify = {PACKAGE}.cli.main:main",
+            f"joint_corrector = {PACKAGE}.nodes.joint_corrector:main",
             f"nino_sim = {PACKAGE}.nodes.nino_sim:main",
             f"pose_sampler = {PACKAGE}.nodes.pose_sampler:main",
             f"pose_verifier = {PACKAGE}.nodes.pose_verifier:main",

@@ -28,7 +28,8 @@ ARGUMENTS = (
     RECORD,
     Argument(
         "state_publisher",
-        "Start robot_state_publisher if robot_model is a URDF or xacro file. "
+        "Start robot_state_publisher if robot_model is a URDF or xacro file, and "
+        "joint_corrector before it if robot_corrections is set. "
         "Set it to false if the driver publishes tf.",
         "true",
     ),

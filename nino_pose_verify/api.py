@@ -17,8 +17,9 @@ from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import input_chunks
+from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.pipeline.notes import robot_notes
+from nino_pose_verify.pipeline.notes import passed_over, robot_notes
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
@@ -67,7 +68,8 @@ def verify(
     reasons = result.reasons
     if data.inputs["incomplete"]:
         reasons += ("The recording is incomplete, so this covers only the part that survives.",)
-    return replace(result, reasons=reasons, inputs=data.inputs)
+    notes = (*passed_over(data.robot), *result.notes)
+    return replace(result, reasons=reasons, notes=notes, inputs=data.inputs)
 
 
 def calibrate(
@@ -91,7 +93,7 @@ def calibrate(
         result = fit_calibration(data.longest, data.settings, keep)
     except CannotFitError as error:
         raise _with_cause(error, [data]) from None
-    notes = (*data.notes, *result.notes)
+    notes = (*passed_over(data.robot), *data.notes, *result.notes)
     return replace(result, notes=notes, findings=_gross_mistakes(data), inputs=data.inputs)
 
 
@@ -127,7 +129,9 @@ def identify(
             f"there are {len(paths)} recordings and {len(exports)} mocap files. Give --mocap once "
             "for each recording, in the same order."
         )
-    raw = given.replace(judged_pose="calculated", robot_corrections="")
+    raw = given.replace(
+        judged_pose="calculated", robot_model=model_path(given), robot_corrections=""
+    )
     data = [load(path, raw, export, progress) for path, export in zip_longest(paths, exports)]
     try:
         if any(map(_gross_mistakes, data)):
@@ -151,7 +155,7 @@ def sample(
         notes += chunk.notes
     robot.finish()
     refuse_no_samples(robot)
-    return batches, robot, [*notes, *robot_notes(robot)]
+    return batches, robot, [*notes, *passed_over(robot), *robot_notes(robot)]
 
 
 def load(

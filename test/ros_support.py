@@ -105,7 +105,7 @@ class RosSystem:
         return process
 
     def start(self, program, *ros_arguments, prefix=(), env=None, **parameters):
-        """Start pose_sampler, pose_verifier or nino_sim with these parameters."""
+        """Start one of the package's nodes with these parameters."""
         if parameters:
             file = self.folder / f"parameters_{len(self.processes)}.yaml"
             file.write_text(format_parameter_file(parameters))

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(_DURATION.flag, metavar="NUMBER", help=f"{_DURATION.help} (default: 5)")
     options.add_out(parser, "a parameter file to start from")
     options.add_json(parser)
-    options.add_settings(parser, (groups.SAMPLING, groups.SOURCE, "pose_topic", "robot_model"))
+    options.add_settings(parser, (groups.SAMPLING, groups.SOURCE, *groups.ROBOT_SOURCE))
 
 
 def run(args: argparse.Namespace) -> int:

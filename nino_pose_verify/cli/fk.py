@@ -34,17 +34,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--links", action="store_true", help="print every link on the way")
     add_json(parser)
     postures.add_model(
-        parser, "joint positions by name, or plain values in the chain's order; others are 0"
+        parser,
+        "joint positions by name, or plain values in the chain's order; others are 0",
+        "robot_corrections",
     )
 
 
 def run(args: argparse.Namespace) -> int:
     """Print the pose."""
+    import numpy as np
+
+    from nino_pose_verify.formats.models.corrections import corrections_for, model_path
     from nino_pose_verify.geometry.pose import Pose
+    from nino_pose_verify.kinematics.corrections import CorrectedChain
     from nino_pose_verify.report.kinematics import fk_document, fk_text
 
     settings = settings_from(args)
     model = postures.model_from(args, settings)
+    corrections = corrections_for(model, args.model or model_path(settings), settings)
     has_tool = settings.tool_in_gripper != IDENTITY
     if has_tool or (TOOL_CENTRE in (args.frame, args.target) and TOOL_CENTRE not in model.links):
         gripper = postures.gripper_link(settings, model)
@@ -57,14 +64,31 @@ def run(args: argparse.Namespace) -> int:
         args.frame or (TOOL_CENTRE if has_tool else postures.gripper_link(settings, model)),
     )
     given = postures.posture_from(args.posture, chain.joint_names, model, settings)
-    posture = {name: given.get(name, 0.0) for name in chain.joint_names}
+    own = model.chain(corrections.from_link, corrections.to_link) if corrections else None
+    corrected_joints = own.joint_names if own and {*own.joint_names} & {*chain.joint_names} else ()
+    posture = {name: given.get(name, 0.0) for name in (*chain.joint_names, *corrected_joints)}
     if unset := [name for name in posture if name not in given]:
         warn(f"taken as 0: {listing(unset, 30)}. --posture sets them.")
     for name in posture:
         if name in given and (clause := postures.outside_limits(model.joints[name], posture[name])):
             warn(f"{clause}.{postures.degrees_hint(settings)}", "warning")
 
-    result = fk_document(model, chain, posture, args.links)
+    corrected = None
+    if corrections and own and corrected_joints:
+        (q,) = CorrectedChain(own, corrections).joints(
+            np.array([[posture[n] for n in corrected_joints]])
+        )
+        corrected = posture | dict(zip(corrected_joints, q.tolist(), strict=True))
+        warn(
+            f"the joints are corrected by {settings.robot_corrections}, for the pose of "
+            f"{own.source!r} in {own.target!r}, as before any joint has moved."
+        )
+    elif corrections:
+        warn("robot_corrections have no effect: none of their joints lies between these frames.")
+
+    result = fk_document(model, chain, corrected or posture, args.links)
+    if corrected:
+        result |= {"posture": posture, "corrected_posture": corrected}
     if result["near_gimbal_lock"]:
         warn(
             "pitch is near 90 degrees (gimbal lock), where roll and yaw cannot be told apart. "

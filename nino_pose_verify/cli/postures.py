@@ -39,9 +39,10 @@ def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
     from nino_pose_verify.formats.bags.files import is_bag
     from nino_pose_verify.formats.bags.reader import read_bag
     from nino_pose_verify.formats.bags.topics import Selection
+    from nino_pose_verify.formats.models.corrections import model_path
     from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 
-    path = args.model or settings.robot_model
+    path = args.model or model_path(settings)
     if not path:
         raise InputError("no robot model. Give a URDF, xacro or DH table before the options.")
     if not is_bag(path):

@@ -6,7 +6,7 @@ import dataclasses
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
-from nino_pose_verify.settings.fields import SAMPLING
+from nino_pose_verify.settings.fields import ROBOT_SOURCE, SAMPLING
 from nino_pose_verify.wording import words
 
 
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a bag")
     options.add_out(parser, "poses.csv and events.jsonl", required=True)
     options.add_json(parser)
-    options.add_settings(parser, (SAMPLING, "pose_topic", "robot_model", "dh_convention"))
+    options.add_settings(parser, (SAMPLING, *ROBOT_SOURCE, "dh_convention"))
 
 
 def run(args: argparse.Namespace) -> int:

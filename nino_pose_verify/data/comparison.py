@@ -49,6 +49,8 @@ class RunInfo:
     """The lowest and highest position of each joint, by the model."""
     calculated_stands_in: bool = False
     """Whether the reported pose is itself the calculated one."""
+    judges_model: bool = False
+    """Whether that pose may differ from the robot's own: it was asked for, or is corrected."""
     other_frames: tuple[str, ...] = ()
     """The reference frames of the samples that were skipped for theirs."""
     mocap_span_ns: tuple[int, int] | None = None

@@ -16,6 +16,7 @@ from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.corrections import Corrections
     from nino_pose_verify.kinematics.model import RobotModel
 
 #: The rows of a posture table get stamps this far apart, starting at 0.
@@ -143,11 +144,15 @@ class Recording:
     """The robot's pose in ROS axes, where the file itself says which poses are the robot's."""
     gripper_frame: str = ""
     """The frame that ``reported`` is the pose of, if the file says."""
+    reported_is_calculated: bool = False
+    """Whether the file says that ``reported`` was calculated in place of the robot's own pose."""
     joints: JointStream | None = None
     joint_commands: JointStream | None = None
     robot_description: str | None = None
     model: RobotModel | None = None
     """``robot_model``, or else the one that ``robot_description`` holds."""
+    corrections: Corrections | None = None
+    """``robot_corrections``, which come with the model that they are for."""
     topics: dict[str, Topic] = field(default_factory=dict)
     labels: tuple[str, ...] = ()
     """The name of each row of a posture table, if it has a column for that."""

@@ -82,6 +82,7 @@ def join_chunks(chunks: Iterable[Recording]) -> Recording:
         joint_commands=_joints([part.joint_commands for part in parts]),
         robot_description=next(filter(None, (p.robot_description for p in parts[::-1])), None),
         model=next(filter(None, (part.model for part in parts)), None),
+        corrections=next(filter(None, (part.corrections for part in parts)), None),
         applied=frozenset().union(*(part.applied for part in parts)),
         notes=tuple(note for part in parts for note in part.notes),
     )

@@ -19,6 +19,7 @@ from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.notes import robot_notes
 from nino_pose_verify.pipeline.pairing import bodies_of
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
+from nino_pose_verify.pipeline.robot.choice import judged_source
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.settings import Settings
 
@@ -151,7 +152,7 @@ class _Examiner:
             lines = robot_lines.robot_lines(robot, self._samples, self.tree)
             lines += robot_lines.gaze_lines(self.tree, self.settings)
         except InputError as error:
-            topic = absolute(self.settings.pose_topic) or "/tf"
+            topic = absolute(judged_source(self.settings))
             return [self._silent(topic, "the robot's driver") or _refusal(error)]
         return [Line("ok", robot_notes(robot)[0]), *lines] if robot.inferred_gripper else lines
 
@@ -185,20 +186,22 @@ class _Examiner:
         edges, tree = self.edges, self.tree
         if not edges:
             return []
-        settings = self.settings
+        settings, arm = self.settings, self.pipeline.robot.feedback.arm
+        # Of a calculated pose, tf gives only the link at which the model takes over.
+        end = arm.anchor if arm and settings.judges_calculated else settings.gripper_frame
         try:
             roots = {tree.lineage(edge.child)[-1] for edge in edges}
         except InputError as error:
             return [_refusal(error)]
         origin = settings.mocap_origin_frame or settings.compared_frame
         chains = [
-            tree.chain(settings.compared_frame, settings.gripper_frame)
-            or tree.chain(settings.fallback_reference_frame, settings.gripper_frame),
+            tree.chain(settings.compared_frame, end)
+            or tree.chain(settings.fallback_reference_frame, end),
             tree.chain(origin, settings.mocap_frame),
         ]
         needed = {child for chain in chains if chain for child in chain.children}
         # An edge that tf dropped, or that leads to the wrong parent, is on no chain.
-        needed |= set(tree.lineage(settings.gripper_frame))
+        needed |= set(tree.lineage(end))
         summary = Line("ok", f"{len(tree.frames)} frames, under {listing(sorted(roots))}.")
         return [summary, *tf_health.edge_lines(edges, needed, settings)]
 
@@ -252,7 +255,8 @@ class _Examiner:
             return None
         if topic in self._live.unreadable:
             return _refusal(f"{topic} cannot be read: {self._live.unreadable[topic]}")
-        if heard and topic not in (*self._live.pose_topics, "/tf"):
+        joints = absolute(self.settings.joint_states_topic)
+        if heard and topic not in (*self._live.pose_topics, "/tf", joints):
             return Line("failure", f"{topic} is a {heard.type}.", "Name a topic of stamped poses.")
         if self._live.publishers.get(topic):
             message = f"{topic} has a publisher, but it is silent."

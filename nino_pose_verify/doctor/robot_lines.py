@@ -8,7 +8,8 @@ from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.axes import resolve_gaze_convention
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.notes import origin, unused_model
+from nino_pose_verify.pipeline.idle_settings import idle_corrections
+from nino_pose_verify.pipeline.notes import applied_corrections, origin, passed_over, unused_model
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 
@@ -39,6 +40,10 @@ def robot_lines(robot: RobotSource, samples: SampleBatch, tree: TfTree) -> list[
         )
     else:
         lines.append(Line("ok", f"The reference frame in force is {wanted!r}."))
+    lines += [Line("ok", n) for n in (*passed_over(robot), applied_corrections(robot)) if n]
+    if note := idle_corrections(robot):
+        cause, stop, remedy = note.partition(". ")
+        lines.append(Line("warning", cause + stop.strip(), remedy))
     if note := unused_model(robot):
         lines.append(Line("warning", note, "Check robot_model and the joint names."))
     if from_tf and robot.sampler.counts.jumps:

@@ -40,9 +40,11 @@ def open_choices(
     if tree.edges and settings.compared_frame not in tree.frames:
         roots = (tree.lineage(leaf)[-1] for leaf in (*grippers, *tree.leaves))
         choices["reference_frame"] = tuple(dict.fromkeys(roots))
-    if tree.edges and not (settings.gripper_frame or settings.pose_topic):
+    if tree.edges and not (
+        settings.gripper_frame or settings.pose_topic or settings.judges_calculated
+    ):
         choices["gripper_frame"] = grippers or tuple(tree.leaves)
-    elif model and not (settings.gripper_frame or settings.pose_topic or model.tip):
+    elif model and not (settings.gripper_frame or settings.judged_topic or model.tip):
         choices["gripper_frame"] = _likeliest_first(model.ends)
     if not settings.mocap_frame:
         if not settings.mocap_topic:

@@ -9,7 +9,7 @@ from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
-from nino_pose_verify.formats.models.reader import load_model
+from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
@@ -45,7 +45,7 @@ def input_chunks(
         tf=robot or bool(settings.mocap_frame),
         joint_states_topic=settings.joint_states_topic if robot else "",
         joint_commands_topic=settings.joint_commands_topic if robot else "",
-        joints_need_description=not settings.robot_model,
+        joints_need_description=not settings.has_model,
     )
     if is_bag(path):
         chunks = bag_chunks(path, selection, progress)
@@ -59,16 +59,15 @@ def input_chunks(
 
 
 def with_model(recording: Recording, settings: Settings) -> Recording:
-    """Add ``robot_model``, else the recording's own if it can be used, and any note on it."""
-    model, text = None, recording.robot_description
+    """Add the settings' model and corrections, else any usable model of the recording's own."""
+    (model, corrections), text = load_robot(settings), recording.robot_description
     notes = [STAND_IN_NOTE] * (STAND_IN_NAME in (text or ""))
-    if settings.robot_model:
-        model = load_model(settings.robot_model, settings.dh_convention)
-    elif text and recording.joints is not None:
+    if model is None and text and recording.joints is not None:
         try:
             model = parse_urdf(text)
         except InputError as error:
             notes.append(f"/robot_description is not used: {error}")
     # Only a DH table gives a model a tip.
     applied = recording.applied | {"dh_convention"} if model and model.tip else recording.applied
-    return replace(recording, model=model, applied=applied, notes=(*recording.notes, *notes))
+    said = (*recording.notes, *notes)
+    return replace(recording, model=model, corrections=corrections, applied=applied, notes=said)

@@ -1,6 +1,8 @@
 """The two kinds of node: a program that ticks, and one that a command holds for a moment."""
 
 import contextlib
+import itertools
+import sys
 import time
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -13,8 +15,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.kinds import reject_unknown, specs
-from nino_pose_verify.settings.parameter_files import ROS_PARAMETERS
+from nino_pose_verify.settings.kinds import FILE, reject_unknown, specs
+from nino_pose_verify.settings.parameter_files import ROS_PARAMETERS, located
 from nino_pose_verify.sim.settings import SimSettings
 
 #: A batch costs much the same whatever its length, so this sets the processor load.
@@ -35,9 +37,14 @@ class TickingNode(Node):
             for name, parameter in self.get_parameters_by_prefix("").items()
             if name.partition(".")[0] not in ROS_PARAMETERS
         }
-        reject_unknown(given, specs(Settings, SimSettings))
-        for name in given:
+        known = specs(Settings, SimSettings)
+        reject_unknown(given, known)
+        # ROS does not say which file a parameter came from.
+        files = [path for flag, path in itertools.pairwise(sys.argv) if flag == "--params-file"]
+        for name, value in given.items():
             self.undeclare_parameter(name)
+            if known[name].kind is FILE and isinstance(value, str):
+                given[name] = located(name, value, files)
         return {name: value for name, value in given.items() if name in specs(settings_class)}
 
     def declare_settings(self, settings: Any, changeable: Collection[str] = ()) -> None:

@@ -38,7 +38,7 @@ class SamplerNode(TickingNode):
         settings = given.replace(sample_rate_hz=given.sample_rate_hz or DEFAULT_RATE_HZ)
         self.declare_settings(settings)
         self._settings, self._axes = settings, CONVENTIONS[given.pose_convention]
-        if not (settings.gripper_frame or settings.pose_topic or settings.robot_model):
+        if not (settings.gripper_frame or settings.judged_topic or settings.has_model):
             raise InputError("set gripper_frame to the gripper's tf frame, or set pose_topic.")
         self._listener = Listener(self, settings)
         tree = new_tree(settings.tf_backend)
@@ -85,8 +85,9 @@ class SamplerNode(TickingNode):
     @property
     def _topic(self) -> str:
         """The topic that the poses come from."""
-        joints_topic = self._robot.stands_in and self._settings.joint_states_topic
-        return self._listener.settings.pose_topic or joints_topic or self._listener.tf_topic
+        calculates = self._robot.stands_in or self._settings.judges_calculated
+        joints_topic = calculates and self._settings.joint_states_topic
+        return self._listener.settings.judged_topic or joints_topic or self._listener.tf_topic
 
     def _sample(self, final: bool) -> None:
         # Under a simulated clock the time is 0 until the first tick of /clock.
@@ -140,7 +141,7 @@ class SamplerNode(TickingNode):
 
     def _log_settings(self) -> None:
         settings, choice = self._settings, self._sampler.reference
-        source = settings.pose_topic or repr(settings.gripper_frame or "the model's tip")
+        source = settings.judged_topic or repr(settings.gripper_frame or "the model's tip")
         fallback = f" (fallback {choice.fallback!r})" if choice.fallback else ""
         line = (
             f"sampling {source} in {choice.preferred!r}{fallback} "
@@ -176,7 +177,8 @@ class SamplerNode(TickingNode):
         if counts.gaze_fallbacks > before.gaze_fallbacks:
             gaze = self._settings.gaze_frame
             return Level.WARN, f"the gaze frame {gaze!r} does not resolve, so the gripper stands in"
-        how = ", calculated from joint states" if self._robot.stands_in else ""
+        corrected = "corrected " * bool(self._robot.feedback.corrected_joints)
+        how = f", calculated from {corrected}joint states" if self._robot.stands_in else ""
         return Level.OK, f"sampling in {choice.in_force!r}{how}"
 
     def _files_status(self) -> Status:

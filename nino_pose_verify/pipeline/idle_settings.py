@@ -42,6 +42,26 @@ def idle_note(
     return f"Set, but without effect on this input: {'; '.join(said)}." if said else ""
 
 
+def idle_corrections(robot: RobotSource) -> str:
+    """Say so if ``robot_corrections`` do not reach the judged pose. This holds live too."""
+    feedback = robot.feedback
+    if feedback.corrector is None or robot.recording.reported_is_calculated:
+        return ""
+    if (robot.given or robot.on_tf) and not robot.stands_in:
+        return (
+            "robot_corrections do not change the pose that the robot reports, which is the one "
+            "that is used here. Unless joint_corrector ran on the robot, set judged_pose to "
+            "calculated to test them."
+        )
+    if feedback.arm and not feedback.corrected_joints:
+        chain = feedback.corrector.chain
+        return (
+            f"robot_corrections have no effect: they are for the joints from {chain.target!r} to "
+            f"{chain.source!r}, none of which moves the gripper."
+        )
+    return ""
+
+
 def _from_calibration(settings: Settings) -> set[str]:
     made_for = settings.made_for
     same = {name for name, value in made_for.items() if getattr(settings, name, None) == value}
@@ -62,7 +82,8 @@ def _on_the_robot(robot: RobotSource) -> Iterator[tuple[tuple[str, ...], str]]:
     joint_topics = ("joint_states_topic", "joint_commands_topic")
     if table is None:
         yield ("pose_units",), "the input is a bag"
-        if not any(body.body for body in robot.topic.chosen):
+        passed_over = robot.settings.judges_calculated and robot.settings.pose_topic
+        if not (passed_over or any(body.body for body in robot.topic.chosen)):
             yield ("pose_body",), "the robot's poses are not those of a named body"
         read = (feedback.joints.logs, feedback.commands.logs)
         unread = tuple(name for name, logs in zip(joint_topics, read, strict=True) if not logs)
@@ -73,6 +94,8 @@ def _on_the_robot(robot: RobotSource) -> Iterator[tuple[tuple[str, ...], str]]:
             yield TIMING_SETTINGS, "the rows of a posture table have no times"
         if table.reported is None:
             yield ("pose_units",), "the table has no reported pose"
+        elif not robot.given:
+            yield ("pose_units",), "the table's reported pose is passed over"
         else:
             if not table.reported.body:
                 yield ("pose_body",), "the robot's poses have no name"

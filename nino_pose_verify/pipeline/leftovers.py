@@ -98,11 +98,11 @@ NO_LEFTOVERS = Leftovers((), 0)
 
 def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) -> Leftovers:
     """Account for the two sides of files that have been read, with mocap ``separate`` or not."""
-    table, joints = robot.table, robot.feedback.joint_names
+    table, joints = robot.table, robot.feedback.needed_joints
     notes, unjudged = [], 0
     if table:
         counts = RowCounts()
-        if table.reported is not None:
+        if robot.given and table.reported is not None:
             counts = RowCounts.of_poses(table.reported, reported=True)
         elif table.joints is not None and joints:
             counts = RowCounts.of_joints(table.joints, joints)
@@ -117,7 +117,7 @@ def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) ->
             unjudged = max(unjudged, counts.unjudged)
     if table and (separate or mocap.chosen):
         used = [] if separate else [*mocap.chosen]
-        used += [] if table.reported is None else [table.reported]
+        used += [table.reported] if robot.given and table.reported is not None else []
         notes.append(unused_note(table, used, joints))
     if mocap.chosen and (separate or not table):
         offered = replace(mocap.recording, streams=mocap.offered)

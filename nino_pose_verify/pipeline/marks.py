@@ -22,8 +22,13 @@ def marks_of(segments: Sequence[Segment]) -> tuple[str, ...]:
     return (*filter(None, [_model_mark(segments[0])]), *marks)
 
 
-def notes(segments: Sequence[Segment], settings: Settings) -> list[str]:
-    """Say if these segments hold the calibration's own rows, or another model than its."""
+def notes(
+    segments: Sequence[Segment], settings: Settings, corrected: KinematicChain | None = None
+) -> list[str]:
+    """Say if these segments hold the calibration's own rows, or another model than its.
+
+    The model is the same if the run's chain is, or the one that is ``corrected``.
+    """
     rows = [mark for mark in settings.calibration_marks if not mark.startswith(_MODEL)]
     said = []
     if rows:
@@ -36,7 +41,8 @@ def notes(segments: Sequence[Segment], settings: Settings) -> list[str]:
                 "recording, so it is no independent test. Verify on a new recording, or use --fit."
             )
     made_with = set(settings.calibration_marks) - set(rows)
-    if made_with and (now := _model_mark(segments[0])) and now not in made_with:
+    now = {_model_mark(segments[0]), model_mark(corrected) if corrected else ""} - {""}
+    if made_with and now and not now & made_with:
         said.append(
             "The robot model has changed since the calibration, whose frames were fitted with the "
             "earlier one. Calibrate again."

@@ -5,6 +5,7 @@ import numpy as np
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.pipeline.idle_settings import idle_corrections
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.segment import Segment
@@ -26,11 +27,13 @@ def origin(robot: RobotSource) -> str:
     settings = robot.settings
     if robot.given:
         return robot.recording.path
-    if settings.pose_topic:
+    if settings.judged_topic:
         return f"the topic {settings.pose_topic!r}"
     if robot.on_tf:
         return f"tf, {settings.compared_frame!r} to {settings.gripper_frame!r}"
-    return "joint feedback and the robot model"
+    return (
+        "corrected " * bool(robot.feedback.corrected_joints) + "joint feedback and the robot model"
+    )
 
 
 def robot_notes(robot: RobotSource) -> list[str]:
@@ -38,17 +41,53 @@ def robot_notes(robot: RobotSource) -> list[str]:
     notes, feedback = [], robot.feedback
     if gripper := robot.inferred_gripper:
         notes.append(f"The gripper is taken to be {gripper!r}, the only end of the tf tree.")
-    if robot.stands_in and feedback.arm:
+    if (
+        robot.stands_in
+        and feedback.arm
+        and not (robot.settings.judges_calculated or robot.recording.reported_is_calculated)
+    ):
         own = feedback.arm.anchor == robot.settings.compared_frame
         link = "" if own else f", from the model's link {feedback.arm.anchor!r}"
         notes.append(f"The pose calculated from joint feedback stands in for a reported one{link}.")
-    return list(filter(None, [*notes, unused_model(robot)]))
+    said = [*notes, applied_corrections(robot), idle_corrections(robot), unused_model(robot)]
+    return list(filter(None, said))
+
+
+def applied_corrections(robot: RobotSource) -> str:
+    """Say that the joint feedback is corrected, if it is."""
+    feedback = robot.feedback
+    if not (feedback.corrector and feedback.corrected_joints) or feedback.missing:
+        return ""
+    chain, path = feedback.corrector.chain, robot.settings.robot_corrections
+    said = f"The joint feedback is corrected by {path}, as joint_corrector would."
+    if set(chain.joint_names) != set(feedback.joint_names):
+        said += (
+            f" The corrections were made for the pose of {chain.source!r} in {chain.target!r}, "
+            "which takes other joints than this run's."
+        )
+    return said
+
+
+def passed_over(robot: RobotSource) -> tuple[str, ...]:
+    """Say what ``judged_pose: calculated`` does here, for users who have set it themselves."""
+    settings, arm = robot.settings, robot.feedback.arm
+    if not (settings.judges_calculated and arm):
+        return ()
+    said = (
+        f"judged_pose is calculated, so the pose of {arm.chain.source!r} in {arm.anchor!r} comes "
+        "from joint feedback and the robot model."
+    )
+    if settings.pose_topic:
+        said += f" The poses on {settings.pose_topic!r} are passed over."
+    elif arm.chain.source in robot.tree.frames:
+        said += " Its pose on tf is passed over."
+    return (said,)
 
 
 def unused_model(robot: RobotSource) -> str:
     """Say why a model gives no pose, unless it merely came with a bag that has no joints."""
     obstacle = robot.feedback.obstacle(robot.recording.path)
-    matters = obstacle and (robot.feedback.offered or robot.settings.robot_model)
+    matters = obstacle and (robot.feedback.offered or robot.settings.has_model)
     return f"No pose is calculated from the robot model: {obstacle}" if matters else ""
 
 

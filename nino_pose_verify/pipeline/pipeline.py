@@ -170,10 +170,13 @@ class Pipeline:
         """How the inputs were read, and what was chosen from them."""
         said = [*self._read_notes, *notes.robot_notes(self.robot), *notes.tf_notes(self.robot)]
         if self.mocap.chosen:
+            corrector = self.robot.feedback.corrector
             said += [notes.mocap_choice(self.mocap, self.settings)]
             said += [self.mocap.newcomers(self.settings), self.refusal]
             said += notes.segment_notes(self.segments, self.settings, live=self._live)
-            said += marks.notes(self.segments, self.settings)
+            said += marks.notes(
+                self.segments, self.settings, corrector.chain if corrector else None
+            )
         said += [*self.leftovers.notes, self.idle_note(self._given_settings)]
         return tuple(dict.fromkeys(filter(None, said)))
 
@@ -275,6 +278,7 @@ class Pipeline:
         return replace(
             run_info,
             calculated_stands_in=robot.stands_in,
+            judges_model=robot.judges_model,
             posture_commands=self._posture_commands,
             unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
             trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),

@@ -16,10 +16,6 @@ from nino_pose_verify.settings import Settings
 
 #: Over a minute of frames tells a copy as surely as all of them.
 _FRAMES_FOR_COPY = 20_000
-_NO_MODEL = (
-    "the pose is to be calculated from the joints, but {} comes with no robot model and joint "
-    "feedback. Give a URDF, xacro or DH table as robot_model."
-)
 
 
 def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
@@ -58,14 +54,12 @@ def refuse_lone_rewind(robot: RobotSource, separate: MocapSource) -> None:
 def refuse_no_robot(robot: RobotSource) -> None:
     """Raise if neither a table, nor a topic, nor tf, nor joints hold the robot's pose."""
     recording, settings = robot.recording, robot.settings
-    if settings.pose_topic and not robot.given:
+    if settings.judged_topic and not robot.given:
         robot.topic.check(recording)
     if not (robot.given or robot.on_tf):
         obstacle = robot.feedback.obstacle(recording.path)
-        if settings.judged_pose == "calculated" and (obstacle or robot.feedback.model is None):
-            raise InputError(obstacle or _NO_MODEL.format(recording.path))
         # A model that merely came with the bag is passed over if it does not serve.
-        if obstacle and (settings.robot_model or not robot.tree.edges):
+        if obstacle and (settings.has_model or settings.judges_calculated or not robot.tree.edges):
             raise InputError(obstacle)
         if obstacle or robot.feedback.model is None:
             raise InputError(_no_robot(recording, settings, robot.tree))

@@ -42,6 +42,9 @@ CALIBRATION_CONTEXT = (
     "mocap_inverted",
 )
 
+#: What says where the robot's pose comes from, beside its frames.
+ROBOT_SOURCE = ("pose_topic", "robot_model", "robot_corrections", "judged_pose")
+
 FRAME_SETTINGS = ("mocap_in_reference", "gripper_in_body")
 #: What describes a calibrated value. It lapses when that value is replaced without it.
 COMPANIONS = {
@@ -113,10 +116,11 @@ class Settings:
     robot_model: str = setting(
         "", FILE, ROBOT,
         "A URDF, xacro or DH table, looked for beside the parameter file first. "
-        "Unset: /robot_description, if there is one.")
+        "Unset: the one beside robot_corrections, else /robot_description, if there is one.")
     robot_corrections: str = setting(
         "", FILE, ROBOT,
-        "The corrections.yaml that identify made for robot_model. It is applied to joint feedback.")
+        "The corrections.yaml that identify made for robot_model, looked for in the same way. "
+        "It is applied to joint feedback.")
     judged_pose: str = setting(
         "reported", choice("reported", "calculated"), ROBOT,
         "calculated judges the pose that the model and the joint feedback give, and passes over "
@@ -355,6 +359,21 @@ class Settings:
     def compared_frame(self) -> str:
         """The one frame in which poses are compared."""
         return self.reference_frame or self.fallback_reference_frame
+
+    @property
+    def has_model(self) -> bool:
+        """Whether a robot model is named, directly or by its corrections."""
+        return bool(self.robot_model or self.robot_corrections)
+
+    @property
+    def judges_calculated(self) -> bool:
+        """Whether any pose that the robot reports is passed over for the calculated one."""
+        return self.judged_pose == "calculated"
+
+    @property
+    def judged_topic(self) -> str:
+        """``pose_topic``, unless its poses are passed over. They are never mocap's either way."""
+        return "" if self.judges_calculated else self.pose_topic
 
     @property
     def has_base_body(self) -> bool:

@@ -149,12 +149,13 @@ def number(low: float, high: float, *, above: bool = False) -> Kind:
     return Kind(f"a number {span}", convert, "NUMBER")
 
 
-def numbers(count: int) -> Kind:
-    """So many numbers, or none."""
+def numbers(count: int, *, or_none: bool = True) -> Kind:
+    """So many numbers, or else an empty list if ``or_none``."""
 
     def convert(value: Any) -> tuple[float, ...]:
         values = _floats(value)
-        if len(values) not in (0, count) or max(map(abs, values), default=0) > 1e7:
+        fits = len(values) == count or (or_none and not values)
+        if not fits or max(map(abs, values), default=0) > 1e7:
             raise ValueError(value)
         return values
 

@@ -1,6 +1,7 @@
 """ROS parameter files: how settings, calibrations and suggested fixes are stored."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +42,7 @@ def read_parameter_files(paths: Iterable[str | Path], known: Mapping[str, Spec])
     values: dict[str, Any] = {}
     for path in paths:
         try:
-            found = _parameters(_load(Path(path)))
+            found = _parameters(load_yaml(Path(path)))
             reject_unknown(found, known)
             for name, value in found.items():
                 values[name] = known[name].convert(value)
@@ -74,20 +75,40 @@ def format_value(value: Any) -> str:
     return yaml.safe_dump(plain).splitlines()[0]
 
 
+def located(name: str, value: str, paths: Sequence[str]) -> str:
+    """Return where a setting's file is, if ROS has read ``value`` from one of these files."""
+    for path in map(Path, reversed(paths)):
+        with contextlib.suppress(InputError):
+            if any(values.get(name) == value for _, values in _sections(load_yaml(path), "")):
+                return _beside(path, value)
+    return value
+
+
+def is_parameter_file(document: Any) -> bool:
+    """Return whether what `load_yaml` gave holds the parameters of any node."""
+    try:
+        return any(_sections(document, ""))
+    except InputError:
+        return False
+
+
 def _beside(parameter_file: Path, name: str) -> str:
     """Prefer a file beside the one that names it, so that the two can be handed on together."""
     neighbour = user_path(parameter_file).parent / name
     return str(neighbour) if name and neighbour.is_file() else name
 
 
-def _load(path: Path) -> Any:
+def load_yaml(path: Path) -> Any:
+    """Return a small file's YAML, with its scalars as text. The errors do not name the file."""
     try:
         with user_path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"cannot read this file ({error.strerror}). Check the path.") from None
     if len(data) > MAX_BYTES:
-        raise InputError(f"over {MAX_BYTES} bytes is too large for a parameter file.")
+        raise InputError(
+            f"over {MAX_BYTES} bytes is too large for this kind of file. Check the path."
+        )
     text = decode_text(data)
     try:
         _check_limits(yaml.parse(text, _TextLoader))

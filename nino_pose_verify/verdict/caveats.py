@@ -15,6 +15,12 @@ _USUAL_BEYOND = 0.25
 def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list[str]:
     """Return the sentences that follow the reasons for a verdict."""
     rows, settings, said = samples.rows, samples.settings, []
+    if rows.run_info.judges_model:
+        said.append(
+            "This judges the pose calculated from the robot model and the joint feedback, NOT the "
+            "pose that the robot reports. It holds for the robot only once that runs with this "
+            "model and any corrections. To test that, record it then, with judged_pose: reported."
+        )
     if settings.has_fitted_frames:
         held_out = " Each sample is judged by a fit that left it out." * (fitted == "everything")
         said.append(of_fitted_frames(settings) + held_out)

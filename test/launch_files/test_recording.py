@@ -2,12 +2,15 @@ import re
 import shutil
 from pathlib import Path
 
+import corrected_arm
 import pytest
 import yaml
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.nodes.launching import recording
+from nino_pose_verify.nodes.launching.live_settings import node_settings
 from nino_pose_verify.settings import Settings
 
 XACRO = """<robot name="arm" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>"""
@@ -58,6 +61,15 @@ def test_the_robot_model_travels_with_the_recording(tmp_path, kind):
     shutil.rmtree(lab)
     saved = Settings.load(elsewhere / "settings.yaml")
     assert load_model(saved.robot_model, saved.dh_convention).links == links
+
+
+def test_the_corrections_travel_too(tmp_path):
+    lab = corrected_arm.write(tmp_path / "lab")
+    given = {"robot_corrections": lab / "corrections.yaml", "output_dir": lab}
+    settings = node_settings({**given, "pose_convention": "rep103", "position_tolerance_m": 0.01})
+    elsewhere = recording.new_recording(settings).rename(tmp_path / "elsewhere")
+    shutil.rmtree(lab)
+    assert load_robot(Settings.load(elsewhere / "settings.yaml"))[1] == corrected_arm.CORRECTIONS
 
 
 def test_an_unusable_folder_is_refused(tmp_path):

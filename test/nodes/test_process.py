@@ -19,6 +19,8 @@ OTHER_GRIPPER = {**VERIFIER, "calibrated_for": ["gripper_frame=l_hand"]}
         ("pose_verifier", {"gripper_frame": "hand"}, "Set position_tolerance_m"),
         ("pose_verifier", OTHER_GRIPPER, "was made for gripper_frame 'l_hand'"),
         ("pose_verifier", {**VERIFIER, "mocap_topic": "/pose_sampler/pose"}, "with itself"),
+        ("joint_corrector", {"gripper_frame": "hand"}, "robot_corrections is not set"),
+        ("joint_corrector", {"robot_corrections": "absent.yaml"}, "absent.yaml: cannot read"),
         ("nino_sim", {"fault": "unit"}, "did you mean 'units'"),
     ],
 )
@@ -41,7 +43,7 @@ def test_a_list_that_ros_refuses_is_explained(ros):
 def test_the_nodes_load_neither_rosbags_nor_mcap(ros):
     code = (
         "import sys\n"
-        "from nino_pose_verify.nodes import sampler_node, sim_node\n"
+        "from nino_pose_verify.nodes import corrector_node, sampler_node, sim_node\n"
         "from nino_pose_verify.nodes.verifier import node\n"
         "print(sorted({'rosbags', 'mcap'} & set(sys.modules)))"
     )

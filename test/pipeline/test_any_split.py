@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import corrected_arm
 import numpy as np
 import pytest
 from formats.bag_samples import pose_messages
@@ -42,6 +43,11 @@ def simulated(tf=True, given=None, **options):
     recording = replace(simulator.recording(), model=simulator.robot.model, notes=())
     settings = {**simulator.true_settings(), **(given or {})}
     return [recording if tf else replace(recording, transforms=())], settings
+
+
+def corrected(passes):
+    recording = corrected_arm.recording(T, separate=True)
+    return [recording] * passes, {"judged_pose": "calculated"}, "pass"
 
 
 def named(*streams):
@@ -159,6 +165,8 @@ CASES = {
     "a mocap clock that is set right": lambda: (mocap_steps_back(), {}, "fail"),
     "a joint's zero": lambda: (*simulated(fault="joint_offset"), "joint_offset"),
     "a base body": lambda: (*simulated(marker_bodies="gripper_and_base"), "pass"),
+    "corrected joints in separate messages, beside the old tf": lambda: corrected(1),
+    "corrected joints that loop": lambda: corrected(2),
     "joints in place of tf": lambda: (*simulated(False, {"reference_frame": "base_link"}), "fail"),
 }
 

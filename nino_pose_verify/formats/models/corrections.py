@@ -1,10 +1,21 @@
 """corrections.yaml: what a URDF cannot hold of an identified robot."""
 
-from dataclasses import asdict
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
 
 import yaml
 
-from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.errors import InputError, did_you_mean, listing
+from nino_pose_verify.formats.models.reader import load_model
+from nino_pose_verify.kinematics.corrections import Corrections, JointCorrection, OriginCorrection
+from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.paths import user_path
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import TEXT, Kind, Spec, integer, number, numbers
+from nino_pose_verify.settings.parameter_files import is_parameter_file, load_yaml
 
 FORMAT_VERSION = 1
 _HEAD = """\
@@ -12,6 +23,8 @@ _HEAD = """\
 # The node joint_corrector and the setting robot_corrections apply it to joint feedback.
 # Values are in radians and metres.
 """
+_KEYS = ("format_version", "robot_model", *(each.name for each in fields(Corrections)))
+_REMEDY = "Put it right, or make the file again with 'nino-verify identify'."
 
 
 def format_corrections(corrections: Corrections, model_file: str) -> str:
@@ -19,3 +32,141 @@ def format_corrections(corrections: Corrections, model_file: str) -> str:
     document = {"format_version": FORMAT_VERSION, "robot_model": model_file, **asdict(corrections)}
     text = yaml.safe_dump(document, default_flow_style=None, sort_keys=False, allow_unicode=True)
     return _HEAD + text
+
+
+def load_robot(settings: Settings) -> tuple[RobotModel | None, Corrections | None]:
+    """Return the model that the settings name, and any corrections, which are those for it."""
+    if not (path := model_path(settings)):
+        return None, None
+    model = load_model(path, settings.dh_convention)
+    return model, corrections_for(model, path, settings)
+
+
+def model_path(settings: Settings) -> str:
+    """Return ``robot_model``, else the model that lies beside the corrections, else nothing."""
+    if settings.robot_model or not settings.robot_corrections:
+        return settings.robot_model
+    _, own = read_corrections(settings.robot_corrections)
+    if not own.is_file():
+        raise InputError(
+            f"{settings.robot_corrections} was made for the robot model {own.name!r}, which is not "
+            "beside it. Keep the two files in one folder, or set robot_model to that file."
+        )
+    return str(own)
+
+
+def corrections_for(model: RobotModel, name: str, settings: Settings) -> Corrections | None:
+    """Return ``robot_corrections``, or raise if they are not for the model, read from ``name``."""
+    if not (path := settings.robot_corrections):
+        return None
+    corrections, own = read_corrections(path)
+    if not corrections.are_for(model):
+        remedy = f"Use {own}, which identify wrote with them, or go without robot_corrections."
+        if user_path(name).resolve() == own.resolve():
+            remedy = "One of the two has been changed. Restore it, or run identify again."
+        raise InputError(
+            f"{path} holds corrections for another robot model than {name}: the chain from "
+            f"{corrections.from_link!r} to {corrections.to_link!r} differs. {remedy}"
+        )
+    chain = model.chain(corrections.from_link, corrections.to_link)
+    with _in(path):
+        if not chain.joint_names:
+            raise InputError(f"no joint moves between from_link and to_link. {_REMEDY}")
+        for key, given, known in (
+            ("joints", corrections.joints, chain.joint_names),
+            ("origins", corrections.origins, [step.joint.name for step in chain.places]),
+        ):
+            with _in(key):
+                _check_keys(given, known, required=False)
+    return corrections
+
+
+def read_corrections(path: str | Path) -> tuple[Corrections, Path]:
+    """Return a file's corrections, and where the model that it names should lie."""
+    with _in(path):
+        document = load_yaml(Path(path))
+        if is_parameter_file(document):
+            raise InputError(
+                "this is a parameter file, not corrections. Give it with --config or "
+                "--params-file, and set robot_corrections to the corrections.yaml of identify."
+            )
+        if not (isinstance(document, dict) and document.keys() & set(_KEYS)):
+            raise InputError(
+                "no corrections found. Give the corrections.yaml that 'nino-verify identify' wrote."
+            )
+        if "format_version" in document:
+            version = _value(document, "format_version", integer(1, 10**6))
+            if version > FORMAT_VERSION:
+                raise InputError(
+                    f"format version {version}, but this release reads {FORMAT_VERSION}. "
+                    "Update nino_pose_verify."
+                )
+        _check_keys(document, _KEYS)
+        down = None if document["down"] is None else _value(document, "down", _list_of(3))
+        if down and max(map(abs, down)) < 1e-6:
+            raise InputError(f"down is gravity's direction, which cannot be zero. {_REMEDY}")
+        corrections = Corrections(
+            from_link=_value(document, "from_link", TEXT),
+            to_link=_value(document, "to_link", TEXT),
+            checksum=_value(document, "checksum", TEXT),
+            point_m=_value(document, "point_m", _list_of(3)),
+            down=down,
+            joints=_by_joint(document, "joints", JointCorrection),
+            origins=_by_joint(document, "origins", OriginCorrection),
+        )
+        return corrections, user_path(path).parent / _value(document, "robot_model", TEXT)
+
+
+def _by_joint(document: Mapping[str, Any], key: str, entry_class: Any) -> dict[str, Any]:
+    """Return an entry for each joint. Its values have the shapes of the class's defaults."""
+    kinds = {
+        each.name: _list_of(len(each.default))
+        if isinstance(each.default, tuple)
+        else number(1e-12 if each.name == "reversal" else -1e7, 1e7)
+        for each in fields(entry_class)
+    }
+    entries = {}
+    with _in(key):
+        for joint, entry in _mapping(document[key]).items():
+            with _in(repr(joint)):
+                _check_keys(_mapping(entry), kinds)
+                entries[joint] = entry_class(**{n: _value(entry, n, k) for n, k in kinds.items()})
+    return entries
+
+
+def _list_of(count: int) -> Kind:
+    return numbers(count, or_none=False)
+
+
+def _value(mapping: Mapping[str, Any], key: str, kind: Kind) -> Any:
+    if mapping[key] in (None, ""):
+        raise InputError(f"{key} has no value. {_REMEDY}")
+    try:
+        return Spec(key, (), kind, "", "").convert(mapping[key])
+    except InputError as error:
+        raise InputError(f"{error} {_REMEDY}") from None
+
+
+def _mapping(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise InputError(f"lines of 'name: value' are to follow, not {value!r:.60}. {_REMEDY}")
+    return value
+
+
+def _check_keys(given: Collection[str], known: Collection[str], *, required: bool = True) -> None:
+    for key in given:
+        if key not in known:
+            raise InputError(
+                f"{key!r}{did_you_mean(str(key), known)} is none of {listing(known)}. {_REMEDY}"
+            )
+    if required and (missing := [key for key in known if key not in given]):
+        raise InputError(f"there is no {listing(missing)}. {_REMEDY}")
+
+
+@contextlib.contextmanager
+def _in(place: str | Path) -> Iterator[None]:
+    """Put a place before an error's message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None

@@ -6,7 +6,7 @@ from typing import Any
 
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models.reader import load_model
+from nino_pose_verify.formats.models.corrections import load_robot, model_path
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.sim.settings import SimSettings
@@ -28,9 +28,10 @@ _SAMPLING = {"sample_rate_hz": 50.0, "pose_convention": "rep103"}
 def node_settings(values: Mapping[str, Any]) -> Settings:
     """Return the settings in force, or raise for what the nodes cannot start without."""
     settings = Settings.from_values(values)
+    settings = settings.replace(robot_model=model_path(settings))
     needed = {
         "gripper_frame:=FRAME": settings.gripper_frame
-        or settings.pose_topic
+        or settings.judged_topic
         or settings.robot_model,
         "pose_convention:=rep103": settings.pose_convention,
         "position_tolerance_m:=0.01": settings.position_tolerance_m,
@@ -43,8 +44,7 @@ def node_settings(values: Mapping[str, Any]) -> Settings:
     for name, spec in specs(settings).items():
         if spec.kind is TOPIC and getattr(settings, name):
             check_topic(absolute(getattr(settings, name)), name)
-    if settings.robot_model:
-        load_model(settings.robot_model, settings.dh_convention)
+    load_robot(settings)
     return settings
 
 

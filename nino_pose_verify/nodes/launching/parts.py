@@ -20,6 +20,7 @@ from nino_pose_verify.nodes.launching.processes import (
     warn,
 )
 from nino_pose_verify.nodes.launching.supervisor import afterwards, shut_down
+from nino_pose_verify.pipeline.robot.corrector import CORRECTED_TOPIC
 from nino_pose_verify.settings import Settings
 
 NODES = ("pose_sampler", "pose_verifier")
@@ -46,7 +47,7 @@ def sampler_and_verifier(
 
 
 def state_publisher(processes: Processes, settings: Settings) -> list[Any]:
-    """Return robot_state_publisher, if the robot model is a URDF that it can publish."""
+    """Return robot_state_publisher, if the model is a URDF, behind any joint_corrector."""
     urdf = load_urdf_text(settings.robot_model) if settings.robot_model else None
     if urdf is None or not settings.joint_states_topic:
         return []
@@ -56,8 +57,12 @@ def state_publisher(processes: Processes, settings: Settings) -> list[Any]:
     name = "robot_state_publisher"
     require(name, "a URDF, unless state_publisher:=false,")
     parameters = {"robot_description": urdf, "publish_frequency": _UNTHROTTLED_HZ}
-    remappings = [("joint_states", absolute(settings.joint_states_topic))]
-    return [processes.node(name, name, parameters, remappings=remappings)]
+    topic, corrector = absolute(settings.joint_states_topic), []
+    if settings.robot_corrections:
+        topic = CORRECTED_TOPIC
+        corrector = [processes.node(PACKAGE, "joint_corrector", settings.as_dict())]
+    remappings = [("joint_states", topic)]
+    return [*corrector, processes.node(name, name, parameters, remappings=remappings)]
 
 
 def aggregator(processes: Processes, given: Given) -> list[Any]:

@@ -15,6 +15,7 @@ from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC, Pla
 from nino_pose_verify.nodes.launching.live_settings import check_topic
 from nino_pose_verify.nodes.launching.recording import BAG, LATCHED, RELIABLE, SETTINGS_FILE
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.pipeline.robot.choice import judged_source
 from nino_pose_verify.pipeline.selection import only_topic
 from nino_pose_verify.settings import Settings
 
@@ -95,6 +96,12 @@ class Playback:
                 names[topic] = topic
         if settings.mocap_frame and not plan.tf:
             raise InputError("the bag has no tf to hold mocap_frame. Set mocap_topic instead.")
+        if settings.judges_calculated and not plan.joint_states:
+            raise InputError(
+                "judged_pose is calculated, but the bag has no joint states with a robot model; "
+                f"its topics are {listing(topics)}. Set joint_states_topic and robot_model, or "
+                "set judged_pose to reported."
+            )
         if not (plan.tf or plan.joint_states or settings.pose_topic):
             raise InputError(
                 f"the bag has no tf and no joint states; its topics are {listing(topics)}. "
@@ -107,10 +114,11 @@ class Playback:
     @property
     def listeners(self) -> list[str]:
         """Each ``node topic`` whose subscription must be there before the first message."""
-        settings = self.settings
+        settings, source = self.settings, absolute(judged_source(self.settings))
         mocap = filter(None, (settings.mocap_topic, settings.mocap_base_topic))
         return [
-            f"pose_sampler {absolute(settings.pose_topic) or TF}",
+            f"pose_sampler {source}",
+            *[f"pose_verifier {source}"] * settings.judges_calculated,
             "pose_verifier /pose_sampler/pose",
             "pose_verifier /pose_sampler/pose_all",
             *(f"pose_verifier {absolute(topic)}" for topic in mocap),

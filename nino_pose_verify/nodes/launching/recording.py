@@ -62,6 +62,11 @@ def new_recording(settings: Settings) -> Path:
     try:
         folder = run_folder.made()
         values = {**settings.as_dict(), "robot_model": _save_model(settings, folder)}
+        if settings.robot_corrections:
+            copy = folder / "corrections.yaml"
+            values["robot_corrections"] = shutil.copyfile(
+                user_path(settings.robot_corrections), copy
+            ).name
         del values["output_dir"]
         comment = (
             "The settings under which the bag beside this file was recorded. To verify it:\n"

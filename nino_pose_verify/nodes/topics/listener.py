@@ -12,6 +12,7 @@ from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
+from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,
@@ -21,6 +22,7 @@ from nino_pose_verify.nodes.topics.subscriptions import (
     PoseSubscription,
     resolved,
 )
+from nino_pose_verify.pipeline.robot.corrector import JointCorrector
 from nino_pose_verify.pipeline.robot.joints import ModelChain
 from nino_pose_verify.settings import Settings
 
@@ -37,7 +39,7 @@ def robot_subscriptions(node: Node, settings: Settings) -> dict[Role, PolledSubs
     wanted: dict[Role, tuple[str, str, QoSProfile]] = {
         "tf_static": (TF_STATIC, TF_MESSAGE, LATCHED),
         "tf": (TF, TF_MESSAGE, RELIABLE),
-        "robot_description": ("" if settings.robot_model else DESCRIPTION, STRING, LATCHED),
+        "robot_description": ("" if settings.has_model else DESCRIPTION, STRING, LATCHED),
         "joints": (settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
         "joint_commands": (settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
     }
@@ -55,16 +57,18 @@ class Listener:
         """What was wrong with a topic in the latest tick."""
         self._node, self._poses = node, dict[str, PoseSubscription]()
         self._topics: dict[str, Topic] = {}
-        self._unsent_model = with_model(Recording(LIVE_SYSTEM, "bag"), settings).model
-        if self._unsent_model:
-            ModelChain(self._unsent_model, settings, TfTree())  # Raises if it lacks the gripper.
+        self._unsent = model, corrections = load_robot(settings)
+        if model:  # Each of these raises if it does not go with the settings.
+            ModelChain(model, settings, TfTree())
+            if corrections:
+                JointCorrector(model, corrections, settings)
         self._subscriptions = robot_subscriptions(node, settings)
         self.tf_topic = self._subscriptions["tf"].topic
         self.follow(())
 
     def follow(self, topics: Collection[str]) -> None:
-        """Listen to ``pose_topic`` and these pose topics, and to no other."""
-        wanted = set(filter(None, (*topics, self.settings.pose_topic)))
+        """Listen to a judged ``pose_topic`` and these pose topics, and to no other."""
+        wanted = set(filter(None, (*topics, self.settings.judged_topic)))
         for topic in self._poses.keys() - wanted:
             self._poses.pop(topic).close()
         for topic in sorted(wanted - self._poses.keys()):
@@ -85,8 +89,10 @@ class Listener:
         self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
         undecodable = Counter[str]()
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
-        chunk = replace(decode_chunk(empty, batches, undecodable), model=self._unsent_model)
-        self._unsent_model = None
+        (model, corrections), self._unsent = self._unsent, (None, None)
+        chunk = replace(
+            decode_chunk(empty, batches, undecodable), model=model, corrections=corrections
+        )
         self.obstacles |= {name: f"messages on {name} cannot be decoded." for name in undecodable}
         if chunk.robot_description:
             return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)

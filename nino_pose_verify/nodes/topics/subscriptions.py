@@ -52,13 +52,7 @@ class PolledSubscription:
 
     def take(self) -> list[bytes]:
         """Return the messages that have arrived since the last call."""
-        subscription = self._subscription
-        messages: list[bytes] = []
-        with subscription.handle:
-            take = subscription.handle.take_message
-            while len(messages) < DEPTH and (taken := take(subscription.msg_type, True)):
-                messages.append(taken[0])
-        return messages
+        return take_waiting(self._subscription)
 
     def close(self) -> None:
         """Unsubscribe."""
@@ -101,6 +95,16 @@ class PoseSubscription:
             self.type = usable[0]
         elif types:
             raise no_pose_error(self.topic, types[0])
+
+
+def take_waiting(subscription: Any) -> list[Any]:
+    """Return the messages that wait in DDS, without a turn of the executor for each."""
+    messages: list[Any] = []
+    with subscription.handle:
+        take = subscription.handle.take_message
+        while len(messages) < DEPTH and (taken := take(subscription.msg_type, subscription.raw)):
+            messages.append(taken[0])
+    return messages
 
 
 def why_quiet(node: Node, topic: str) -> str:

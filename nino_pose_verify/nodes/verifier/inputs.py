@@ -21,6 +21,7 @@ from nino_pose_verify.nodes.topics.subscriptions import (
     resolved,
     why_quiet,
 )
+from nino_pose_verify.pipeline.notes import origin
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
@@ -77,6 +78,8 @@ class VerifierInputs:
     def description(self) -> dict[str, str]:
         """Where the data comes from, for the results."""
         robot = f"the topic {self._samples.topic!r}"
+        if self._settings.judges_calculated:
+            robot = origin(self.pipeline.robot)
         return {"input": LIVE_SYSTEM, "robot": robot, "mocap_source": self.mocap_source}
 
     @property
@@ -104,7 +107,9 @@ class VerifierInputs:
             messages = every if self._has_every_pose else thinned
             (reported,) = decode_poses(POSE_STAMPED, self._samples.topic, messages) or [NO_POSES]
             self.pipeline.add(replace(chunk, reported=reported))
-            self._robot_pulse.note(reported.stamps_ns)
+            calculated = self.pipeline.robot.passes[-1].rows
+            judged = calculated if self._settings.judges_calculated else reported
+            self._robot_pulse.note(judged.stamps_ns)
         for topic, obstacle in self._listener.obstacles.items():
             self._faults["mocap" if topic in self._mocap_topics else "robot"].note(obstacle)
         for pulse, logs in zip(self._mocap_pulses, self.pipeline.mocap.passes, strict=True):
@@ -116,7 +121,11 @@ class VerifierInputs:
             return Status(Level.ERROR, fault)
         if self._robot_pulse.alive:
             return None
-        return Status(Level.STALE, f"no samples: {why_quiet(self._node, self._samples.topic)}")
+        why = why_quiet(self._node, self._samples.topic)
+        if self._settings.judges_calculated:
+            obstacle = self.pipeline.robot.feedback.obstacle(LIVE_SYSTEM)
+            why = obstacle or why_quiet(self._node, self._settings.joint_states_topic)
+        return Status(Level.STALE, f"no samples: {why}")
 
     def mocap_trouble(self) -> Status | None:
         """Return why no mocap comes, if none does."""

@@ -78,6 +78,9 @@ class LiveVerdict:
 
 
 def _judgement(result: VerificationResult, covers: str) -> Judgement:
+    covers += (
+        ", of the calculated pose and not the reported one" * result.rows.run_info.judges_model
+    )
     return Judgement(result.verdict, headline(result), result.reasons, covers)
 
 

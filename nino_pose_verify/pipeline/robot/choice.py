@@ -50,6 +50,13 @@ class PoseTopic:
         return pick_body([*self._bodies.values()], self._settings.pose_body, "pose_body", where)
 
 
+def judged_source(settings: Settings) -> str:
+    """Return the topic that the settings take the robot's side from."""
+    if settings.judges_calculated:
+        return settings.joint_states_topic
+    return settings.pose_topic or "/tf"
+
+
 def with_recorded_gripper(recording: Recording, settings: Settings) -> Settings:
     """Return the settings with the gripper that a sampler's recording names."""
     recorded, wanted = recording.gripper_frame, settings.gripper_frame
@@ -69,7 +76,8 @@ def with_reported(recording: Recording, settings: Settings, *, holds_mocap: bool
     if recording.reported is not None:
         streams.append(replace(recording.reported, role="calculated"))
     offered = streams
-    if not wanted and recording.model is not None and recording.joints is not None:
+    has_joints = recording.model is not None and recording.joints is not None
+    if not wanted and (has_joints or settings.judges_calculated):
         return recording
     if holds_mocap and not wanted:
         mocap_bodies = (settings.mocap_body, settings.mocap_base_body)

@@ -15,6 +15,7 @@ from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.robot.corrector import JointCorrector
 from nino_pose_verify.pipeline.robot.joints import JointHistory, ModelChain, calculate
 from nino_pose_verify.settings import Settings
 
@@ -34,11 +35,14 @@ class Feedback:
         self.settings = settings
         self.model: RobotModel | None = None
         self.arm: ModelChain | None = None
+        self.corrector: JointCorrector | None = None
         self.joints, self.commands = JointHistory(), JointHistory()
+        """The feedback is corrected already. The commands are not."""
         self.offered: dict[str, None] | None = None
         """The names of the joints that have come, or None if the recording has no joint states."""
         self.stands_in = False
-        """Whether poses have been calculated for want of reported ones."""
+        """Whether poses have been calculated in place of reported ones."""
+        self._kind = "bag"
         self._tree = tree
         self._unfit = ""
         self._calculated_ns = -NEVER_NS
@@ -47,6 +51,18 @@ class Feedback:
     def joint_names(self) -> Sequence[str]:
         """Those of the chain, from its anchor to the gripper."""
         return self.arm.chain.joint_names if self.arm else ()
+
+    @property
+    def corrected_joints(self) -> list[str]:
+        """Those of the chain that the corrections change."""
+        names = self.corrector.chain.joint_names if self.corrector else ()
+        return [name for name in self.joint_names if name in names]
+
+    @property
+    def needed_joints(self) -> Sequence[str]:
+        """Those of the chain, and any others that their corrections depend on."""
+        more = self.corrector.chain.joint_names if self.corrector and self.corrected_joints else ()
+        return list(dict.fromkeys([*self.joint_names, *more]))
 
     @property
     def missing(self) -> list[str]:
@@ -71,13 +87,34 @@ class Feedback:
             self.offered = {**(self.offered or {}), **dict.fromkeys(chunk.joints.names)}
         if chunk.model and not self.arm:
             self.model = chunk.model
+            if chunk.corrections and not self.corrector:
+                self.corrector = JointCorrector(chunk.model, chunk.corrections, self.settings)
+        self._kind = chunk.kind
 
     def obstacle(self, path: str) -> str:
-        """Say why the model gives no pose, or nothing if it does or there is none."""
+        """Say why the model gives no pose, or nothing if it does or none is needed."""
+        if self.settings.judges_calculated and self._kind == "sampler":
+            return (
+                f"{path} holds poses and no joints, so no pose can be calculated from it. Give a "
+                "bag or a table with joint feedback. To verify the poses that it holds, set "
+                "judged_pose to reported."
+            )
+        if self.settings.judges_calculated and self.model is None:
+            return (
+                f"the pose is to be calculated from the joints, but {path} comes with no robot "
+                "model and joint feedback. Give a URDF, xacro or DH table as robot_model."
+            )
         if self.model is not None and not self.offered:
             return (
                 f"{path} has no joint feedback for the robot model. Record "
                 f"{self.settings.joint_states_topic}, or give a table a column for each joint."
+            )
+        if self.missing and self.corrector and self.corrected_joints and self.corrector.awaited:
+            chain = self.corrector.chain
+            return (
+                f"{path} has no positions of {listing(self.corrector.awaited)}, and "
+                f"robot_corrections needs every joint from {chain.target!r} to {chain.source!r}. "
+                f"Record those too; it has {listing(self.offered or ())}."
             )
         if self.arm and self.missing:
             return (
@@ -96,6 +133,8 @@ class Feedback:
 
     def add(self, name: str, joints: JointStream, *, rewound: bool) -> None:
         """Add `JOINTS` or `COMMANDS`."""
+        if name == JOINTS and self.corrector and self.corrected_joints:
+            joints = self.corrector.correct(joints, separate_postures=self._kind == "postures")
         history = self.joints if name == JOINTS else self.commands
         history.add(joints, self.joint_names, rewound=rewound)
         if rewound and name == JOINTS:
@@ -121,7 +160,7 @@ class Feedback:
         if self.arm is None or not len(stamps_ns := self.stamps_ns):
             return None
         waits = patience.live and not patience.final and np.ptp(stamps_ns) < _TF_WAIT_NS
-        self.stands_in |= not waits
+        self.stands_in |= not waits or self.settings.judges_calculated
         if not self.stands_in:
             return None
         complete_ns = self.arm.complete_until_ns(self.joints)

@@ -30,6 +30,12 @@ class _Positions(Rows):
     values: Floats
 
 
+def unit_sizes(chain: KinematicChain, settings: Settings, stated: str | None) -> Floats:
+    """Return each joint's unit in radians or metres, where the source has ``stated`` its own."""
+    in_degrees = (settings.joint_units or stated) == "deg"
+    return np.where(chain.angular & in_degrees, np.pi / 180, 1.0)
+
+
 class JointHistory:
     """The positions of some joints over time, as they came. Each joint has its own stamps."""
 
@@ -69,7 +75,7 @@ class JointHistory:
         They are interpolated, or with ``hold`` the latest given by each stamp, as for commands.
         """
         q = np.full((len(stamps_ns), len(chain.joint_names)), np.nan)
-        radians_per_unit = np.pi / 180 if (settings.joint_units or self._units) == "deg" else 1.0
+        sizes = unit_sizes(chain, settings, self._units)
         located, where = stamps_ns[:0], None
         for i, name in enumerate(chain.joint_names):
             if name not in self.logs:
@@ -77,9 +83,8 @@ class JointHistory:
             known_ns, values = self.logs[name].rows.stamps_ns, self.logs[name].rows.values
             if where is None or not np.array_equal(located, known_ns):
                 located, where = known_ns, bracket(known_ns, stamps_ns)
-            scale = radians_per_unit if chain.angular[i] else 1.0
-            before = values[where.before] * scale
-            step = shorter_way(values[where.after] * scale - before, chain.angular[i])
+            before = values[where.before] * sizes[i]
+            step = shorter_way(values[where.after] * sizes[i] - before, chain.angular[i])
             if hold:
                 q[:, i] = np.where(stamps_ns >= known_ns[0], before, np.nan)
             else:
@@ -122,6 +127,8 @@ class ModelChain:
         self.anchor = reference if in_model else on_tf or model.root
         self.chain = model.chain(self.anchor, gripper)
         self._tree = tree if on_tf else None
+        self.is_settled = in_model or bool(tree.chain(reference, gripper))
+        """Whether more of tf would leave the anchor where it is."""
 
     def complete_until_ns(self, joints: JointHistory) -> int:
         """Return the newest stamp that each joint and the anchor have reached."""

@@ -88,9 +88,10 @@ class Sampler:
     @property
     def source(self) -> str:
         """The frame that is sampled: the gripper, unless poses come by another way than tf."""
-        gripper = self._settings.gripper_frame
+        settings, gripper = self._settings, self._settings.gripper_frame
         stands_in = REPORTED_FRAME in self._tree.edges and gripper not in self._tree.frames
-        return REPORTED_FRAME if self._settings.pose_topic or stands_in else gripper
+        off_tf = settings.pose_topic or settings.judges_calculated or stands_in
+        return REPORTED_FRAME if off_tf else gripper
 
     @property
     def clock(self) -> str:
@@ -202,9 +203,11 @@ class Sampler:
         preferred = self.reference.preferred
         if failed_ns is None:
             self.missing_link = ""
+        elif self._settings.judges_calculated and REPORTED_FRAME not in self._tree.edges:
+            self.missing_link = "the joint feedback and the robot model give no pose"
         elif self._settings.pose_topic and REPORTED_FRAME not in self._tree.edges:
             self.missing_link = f"no valid pose on {self._settings.pose_topic!r}"
-        elif self._settings.pose_topic and not self._tree.chain(preferred, REPORTED_FRAME):
+        elif self._settings.judged_topic and not self._tree.chain(preferred, REPORTED_FRAME):
             self.missing_link = (
                 f"the poses on {self._settings.pose_topic!r} are given in "
                 f"{self._tree.edges[REPORTED_FRAME].parent!r}, "

@@ -40,7 +40,8 @@ class RobotSource:
     """Turns chunks into ``passes``: for each pass over time, the poses at rising stamps.
 
     Poses that a table or a sampler gives come first, then ``pose_topic``, then tf, and last the
-    pose that the joints give. Unless they are only to be recorded, each carries its joints.
+    pose that the joints give, which with ``judged_pose: calculated`` is the only one. Unless they
+    are only to be recorded, each carries its joints.
     """
 
     def __init__(
@@ -59,9 +60,8 @@ class RobotSource:
         """The input with its streams, unless it is a bag."""
         self.given = False
         """Whether a table or a sampler gives the poses."""
-        self._calculates = settings.judged_pose == "calculated"
-        settings = settings.replace(pose_topic="") if self._calculates else settings
-        self.on_tf = bool(settings.pose_topic)
+        self._calculates = settings.judges_calculated
+        self.on_tf = bool(settings.judged_topic)
         self.inferred_gripper = ""
         self.runs_on_ns = 0
         """How long some link above the gripper goes on after the last pose, over all passes."""
@@ -87,7 +87,13 @@ class RobotSource:
         """Whether the reported pose is itself the one that the joints give."""
         if self.given and self.recording.kind == "bag" and self.feedback.arm:
             return not (self.on_tf or self.feedback.missing)  # The sampler has had to calculate it.
-        return self.feedback.stands_in and not self.on_tf
+        return self.recording.reported_is_calculated or (self.feedback.stands_in and not self.on_tf)
+
+    @property
+    def judges_model(self) -> bool:
+        """Whether that pose may differ from the robot's own: it was asked for, or is corrected."""
+        asked = self._calculates or self.recording.reported_is_calculated
+        return asked or (self.stands_in and bool(self.feedback.corrected_joints))
 
     @property
     def non_unit_quaternions(self) -> int:
@@ -112,7 +118,12 @@ class RobotSource:
 
     def add(self, chunk: Recording, now_ns: int | None = None) -> None:
         """Add the next chunk. Live, an all-static chain is sampled by the clock ``now_ns``."""
-        self.recording = Recording(chunk.path, chunk.kind, topics=chunk.topics)
+        self.recording = Recording(
+            chunk.path,
+            chunk.kind,
+            topics=chunk.topics,
+            reported_is_calculated=chunk.reported_is_calculated,
+        )
         self.table = None if chunk.kind == "bag" else chunk
         chunk = replace(chunk, reported=None) if self._calculates else chunk
         self.given |= chunk.reported is not None
@@ -122,7 +133,7 @@ class RobotSource:
         if chunk.gripper_frame:
             self.use(choice.with_recorded_gripper(chunk, self.settings))
         self.feedback.note(chunk)
-        if self.settings.pose_topic and (stream := self.topic.poses(chunk.streams)):
+        if self.settings.judged_topic and (stream := self.topic.poses(chunk.streams)):
             assert stream.quaternion is not None
             # With a sampler's poses too, since it has normalised them.
             self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
@@ -179,7 +190,8 @@ class RobotSource:
     def _possible_grippers(self) -> list[str]:
         """The ends of the tf tree that are not mocap's, unless the settings name the gripper."""
         settings = self.settings
-        if settings.gripper_frame or settings.pose_topic:
+        has_tip = self._calculates and self.feedback.model and self.feedback.model.tip
+        if settings.gripper_frame or settings.judged_topic or has_tip:
             return []
         mocap_frames = settings.mocap_frame, settings.mocap_base_body
         return [frame for frame in self.tree.leaves if frame not in mocap_frames]
@@ -187,7 +199,9 @@ class RobotSource:
     @property
     def _is_settled(self) -> bool:
         """Whether the rest of a file cannot change which of its streams matter."""
-        model = self.feedback.model
+        model, arm = self.feedback.model, self.feedback.arm
+        if self._calculates and arm:
+            return arm.is_settled
         grippers = [] if model and model.tip else self._possible_grippers
         # Two ends under one root stay two, so no gripper will be found.
         roots = {self.tree.lineage(frame)[-1] for frame in grippers}
@@ -205,7 +219,8 @@ class RobotSource:
             settings if self._record else settings.replace(gaze_frame=""), self.tree
         )
         self._recorder = Recorder(settings, self.tree, self.sampler.counts)
-        self.edges.want(gripper)
+        if not self._calculates:
+            self.edges.want(gripper)
         self._look_at_tree()
 
     def _look_at_tree(self) -> None:
@@ -318,6 +333,7 @@ class RobotSource:
         if ready := ready[ready.stamps_ns > log.rows.stamps_ns[-1:].max(initial=-NEVER_NS)]:
             if not self._record:
                 ready = self.feedback.with_joints(ready)
+            if not (self._record or self._calculates):
                 self.links.add(ready.stamps_ns, self.settings, len(self.passes) - 1)
             if self.recording.kind == "bag":
                 self._count_missed(np.append(log.rows.stamps_ns[-1:], ready.stamps_ns))

@@ -158,6 +158,8 @@ def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
 
 def _calculated_pose(samples: JudgedSamples) -> Check:
     rows, name = samples.rows, "calculated_pose"
+    if rows.run_info.judges_model:
+        return Check(name, "not_tested", "The calculated pose is judged, and no reported one.")
     if rows.run_info.calculated_stands_in:
         return Check(
             name, "not_tested", "The calculated pose is the only one that the robot gives."

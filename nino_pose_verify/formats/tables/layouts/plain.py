@@ -56,7 +56,7 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
     )
     _blank_flagged_rows(columns, layout)
 
-    has_both_sides = len(layout.bodies) > 1 or bool(joint_columns and settings.robot_model)
+    has_both_sides = len(layout.bodies) > 1 or bool(joint_columns and settings.has_model)
     stamps_ns, timed = _row_stamps(columns, layout, time, has_both_sides, settings)
     own_ns = {b: _stamps(columns, layout, (i,), settings) for b, i in layout.own_times.items()}
     streams = [
@@ -80,7 +80,7 @@ def read_plain_table(sheet: Sheet, header: Row, settings: Settings) -> Recording
         names = listing(stream.body for stream in reported)
         raise sheet.error(f"{names} each name the robot's reported pose. Rename all but one.")
     joints, commands = read_joints(columns, header.cells, joint_columns, stamps_ns)
-    beside_robot = bool(reported or (joints and settings.robot_model))
+    beside_robot = bool(reported or (joints and settings.has_model))
     return block.recording(
         [
             replace(stream, role=role_of(stream.body, beside_robot=beside_robot))

@@ -51,6 +51,8 @@ class RecordingWriter:
             "gripper_frame": settings.gripper_frame,
             "pose_convention": settings.pose_convention,
         }
+        if settings.judges_calculated:
+            details["judged_pose"] = settings.judged_pose
         columns = ["reference_frame"]
         self._gaze_alignment = None
         if settings.gaze_frame:
@@ -132,7 +134,10 @@ def read_recording(sheet: Sheet) -> Recording:
         stream = replace(stream, frames=np.array(frames, dtype=object))
     if "gripper_frame" not in details:
         return block.recording([stream])
-    return block.recording([], "sampler", reported=stream, gripper_frame=details["gripper_frame"])
+    recording = block.recording(
+        [], "sampler", reported=stream, gripper_frame=details["gripper_frame"]
+    )
+    return replace(recording, reported_is_calculated=details.get("judged_pose") == "calculated")
 
 
 def _new_file(path: Path, undo: contextlib.ExitStack) -> GrowingFile:

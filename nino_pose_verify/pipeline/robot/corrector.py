@@ -1,0 +1,85 @@
+"""Joint feedback, corrected as it comes: for the pipeline and for the node joint_corrector."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.data.recording import JointStream
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.geometry.arrays import NEVER_NS, Floats, Ints, blocks
+from nino_pose_verify.kinematics.corrections import CorrectedChain, Corrections
+from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.pipeline.patience import REWIND_NS
+from nino_pose_verify.pipeline.robot.joints import unit_sizes
+from nino_pose_verify.settings import Settings
+
+CORRECTED_TOPIC = "joint_states_corrected"
+#: A number beyond this is no position, and would overflow on the way.
+_LARGEST = 1e9
+
+
+class JointCorrector:
+    """Takes rows in their order of arrival, and gives the same however they are cut into batches.
+
+    One joint's correction depends on all the others. So a row that leaves a joint out uses its
+    latest position, and until each has one, none is corrected.
+    """
+
+    def __init__(self, model: RobotModel, corrections: Corrections, settings: Settings) -> None:
+        if settings.joint_states_topic.rpartition("/")[2] == CORRECTED_TOPIC:
+            raise InputError(
+                f"joint_states_topic is {settings.joint_states_topic!r}, whose joints are "
+                "corrected already. Set it to the driver's own joint states."
+            )
+        self.chain = model.chain(corrections.from_link, corrections.to_link)
+        self._corrected, self._settings = CorrectedChain(self.chain, corrections), settings
+        self._latest = np.full(len(self.chain.joint_names), np.nan)
+        self._last_ns = -NEVER_NS
+
+    @property
+    def awaited(self) -> list[str]:
+        """The joints of which no position has come in this pass over time."""
+        return list(itertools.compress(self.chain.joint_names, np.isnan(self._latest)))
+
+    def correct(self, joints: JointStream, *, separate_postures: bool = False) -> JointStream:
+        """Return the next rows in their own units, with NaN where a joint cannot be corrected.
+
+        Joints off the chain stay as they are. Rows that are ``separate_postures`` say nothing
+        about each other's blanks.
+        """
+        names = self.chain.joint_names
+        own = [i for i, name in enumerate(names) if name in joints.names]
+        columns = [joints.names.index(names[i]) for i in own]
+        sizes = unit_sizes(self.chain, self._settings, joints.units)
+        q = np.full((len(joints), len(names)), np.nan)
+        q[:, own] = joints.positions[:, columns]
+        q = np.where(np.abs(q) < _LARGEST, q * sizes, np.nan)
+        passes = np.split(q, self._rewinds(joints.stamps_ns))
+        for number, rows in enumerate(passes):
+            if number:
+                self._latest = np.full(len(names), np.nan)
+                self._corrected.forget_moves()
+            for block in blocks(len(rows)):
+                rows[block] = self._follow(rows[block], separate_postures)
+        positions = joints.positions.copy()
+        positions[:, columns] = (np.concatenate(passes) / sizes)[:, own]
+        return replace(joints, positions=positions)
+
+    def _rewinds(self, stamps_ns: Ints) -> Ints:
+        """Return the rows at which time has run backwards. A stamp of 0 may be unset."""
+        rows = np.flatnonzero(stamps_ns)
+        set_ns = np.append(self._last_ns, stamps_ns[rows])
+        self._last_ns = int(set_ns[-1])
+        return rows[np.flatnonzero(set_ns[1:] < set_ns[:-1] - REWIND_NS)]
+
+    def _follow(self, q: Floats, separate_postures: bool) -> Floats:
+        given, rows = ~np.isnan(q), np.vstack([self._latest, q])
+        newest = np.maximum.accumulate(np.arange(len(rows))[:, None] * ~np.isnan(rows))
+        held = rows[newest, np.arange(q.shape[1])]
+        self._latest, whole = held[-1], q if separate_postures else held[1:]
+        usable = given.any(axis=1) & ~np.isnan(whole).any(axis=1)
+        corrected = np.full_like(q, np.nan)
+        if usable.any():
+            corrected[usable] = self._corrected.follow(whole[usable])
+        return np.where(given, corrected, np.nan)
