@@ -60,7 +60,7 @@ def by_hand(q, elbow_side=0.0):
     load = (0.8 * np.cos(shoulder) + 0.15 * np.cos(shoulder + elbow)) / 0.95
     waves = 0.005 * np.sin(elbow) + 0.002 * np.cos(2 * elbow)
     return np.transpose(
-        [shoulder + 0.03 * load + 0.01 * (shoulder - 0.2), elbow + waves + 0.002 * elbow_side]
+        [shoulder + 0.03 * load + 0.01 * shoulder, elbow + waves + 0.002 * elbow_side]
     )
 
 

@@ -20,7 +20,7 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 
 #: In metres and radians: what stands in for a tolerance that is not set, and the usual ones.
-GROSS_ERROR, _USUAL_TOLERANCE = (0.05, np.radians(10)), (0.005, np.radians(2))
+GROSS_ERROR, USUAL_TOLERANCE = (0.05, np.radians(10)), (0.005, np.radians(2))
 #: Residuals under this share of the tolerance are all equally good.
 NEGLIGIBLE = 0.03
 
@@ -71,7 +71,7 @@ class Scene:
             where = bracket(base.stamps_ns, stream.stamps_ns)
             base = base[np.where(where.fraction < 0.5, where.before, where.after)]
         arm, robot = Arm.of(segment.feedback, chosen.robot[_robot_rows(chosen)])
-        scales = _tolerances(chosen, _USUAL_TOLERANCE)
+        scales = tolerances(chosen, USUAL_TOLERANCE)
         chosen = replace(
             chosen, robot=robot, arm=arm, noise_floor=NEGLIGIBLE * scales, least_outlier=scales / 2
         )
@@ -88,7 +88,7 @@ class Scene:
     @cached_property
     def limits(self) -> Floats:
         """The errors that are worth a finding, as (1 or 2,) in metres and radians."""
-        return _tolerances(self.observations, GROSS_ERROR)
+        return tolerances(self.observations, GROSS_ERROR)
 
     @cached_property
     def gross(self) -> Floats:
@@ -98,7 +98,7 @@ class Scene:
     @cached_property
     def scales(self) -> Floats:
         """The errors that count as equally bad in position and in orientation."""
-        return _tolerances(self.observations, _USUAL_TOLERANCE)
+        return tolerances(self.observations, USUAL_TOLERANCE)
 
     @cached_property
     def folds(self) -> Ints:
@@ -129,7 +129,8 @@ def _limits(observations: Observations, defaults: tuple[float, float]) -> list[L
     return [replace(given[i], tolerance=given[i].tolerance or defaults[i]) for i in used]
 
 
-def _tolerances(observations: Observations, defaults: tuple[float, float]) -> Floats:
+def tolerances(observations: Observations, defaults: tuple[float, float]) -> Floats:
+    """Return the tolerances (1 or 2,), with defaults for those that are not set."""
     return np.array([limit.tolerance for limit in _limits(observations, defaults)])
 
 

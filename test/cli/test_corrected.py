@@ -9,9 +9,13 @@ import pytest
 from nodes.node_runs import columns, rows_of
 from scenarios import robot_times
 
-from nino_pose_verify import InputError, Settings, calibrate, verify
+from nino_pose_verify import InputError, Settings, calibrate, identify, verify
 from nino_pose_verify.data.recording import PoseStream, Topic
 from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.formats.models.corrections import format_corrections
+from nino_pose_verify.formats.models.reader import load_model
+from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.sim.robot import STAND_IN_URDF
 
 T = robot_times(8, 50)
 CAVEAT = "NOT the pose that the robot reports"
@@ -133,6 +137,19 @@ def test_calibrate_fits_the_corrected_pose(tmp_path, cli):
     result = calibrate(tmp_path / "run/bag", settings)
     assert "on tf is passed over" in result.notes[0]
     assert "has changed" not in said(verify(tmp_path / "run/bag", result.settings))
+
+
+def test_identify_says_nothing_of_the_setting_that_it_makes_itself(tmp_path, cli):
+    cli("simulate", "--duration-s", "12", "--out", tmp_path)
+    chain = load_model(STAND_IN_URDF).chain("base_link", "r_gripper")
+    file = tmp_path / "corrections.yaml"
+    none = Corrections(chain.target, chain.source, chain.checksum)
+    file.write_text(format_corrections(none, str(STAND_IN_URDF)))
+    settings = Settings.load(tmp_path / "settings.yaml", robot_corrections=file)
+    result = identify(tmp_path / "bag", settings)
+    notes = " ".join(result.notes)
+    assert "fitted anew" in notes
+    assert not any(words in notes for words in ("judged_pose", "stands in", "is corrected by"))
 
 
 def test_sampled_poses_are_corrected_and_stay_marked_as_calculated(bag, folder, cli, settings):
