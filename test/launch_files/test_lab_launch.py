@@ -2,8 +2,11 @@ import json
 import shutil
 from pathlib import Path
 
+import corrected_arm
 import numpy as np
 import pytest
+from ros_support import Driver
+from scenarios import robot_times
 
 import nino_pose_verify
 from nino_pose_verify.settings import Settings
@@ -122,6 +125,18 @@ def test_text_reaches_the_nodes_and_the_driver_and_ctrl_c_writes_the_results(lau
     assert "read later: left $(arm)" in process.output
     assert "declares no argument 'nmae'" in process.output
     assert launcher.installed("rviz2") or "rviz2 is missing" in process.output
+
+
+def test_the_calibration_of_a_corrected_robot_reaches_the_nodes(launcher, tmp_path):
+    file = corrected_arm.write(tmp_path / "made") / "calibration.yaml"
+    process = launcher.start("lab", calibration=file, state_publisher="false", aggregator="false")
+    launcher.ros.status("pose_verifier: tf", saying="no joint feedback")
+    recording = corrected_arm.recording(robot_times(4, 50))
+    driver = Driver(launcher.ros, recording, {"/tf": 2, "/joint_states": 2, "/mocap": 1})
+    launcher.ros.status("pose_sampler: tf", saying="calculated from corrected joint states")
+    driver.finish()
+    assert process.stop() == 0
+    assert launcher.result()["position_error_m"]["p95"] < 0.001
 
 
 def test_a_lab_run_is_recorded_for_someone_else(launcher, tmp_path):

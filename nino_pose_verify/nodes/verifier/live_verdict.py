@@ -84,6 +84,8 @@ class LiveVerdict:
 
 
 def _judgement(result: VerificationResult, covers: str, start_s: float = 0.0) -> Judgement:
+    if result.rows.run_info.judges_model:
+        covers += ", of the calculated pose and not the reported one"
     said = description(result, start_s)
     return Judgement(result.verdict, headline(result), result.reasons, covers, description=said)
 
