@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust")
+BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust", "identify")
 
 
 def main() -> int:

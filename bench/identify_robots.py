@@ -17,7 +17,7 @@ from bench.trust_trials import LIMITS
 from nino_pose_verify import Settings, identify, verify
 
 _FRAMES = ("mocap_in_reference", "gripper_in_body")
-_PERIOD_S, _DURATION_S = 0.02, 120.0
+_PERIOD_S, _DURATION_S, _STRIDE = 0.02, 120.0, 10
 #: A flaw is a main one if it alone makes this share of the error that the largest one makes alone.
 MAIN_SHARE = 0.5
 
@@ -28,6 +28,8 @@ class Trial:
 
     given_m: float
     urdf_m: float
+    best_m: float
+    """Under the origins that are fitted to the truth of that very motion: a bound for any URDF."""
     verdict: str
     first_cause: str
     sizes_m: dict[str, float]
@@ -57,12 +59,17 @@ def run_robot(seed: int, cache: str | None = None) -> Trial | None:
         identify(robot.bag("calibration"), surveyed(robot), keep=_FRAMES, out=out)
         origins = urdf_origins(out / "robot.urdf")
     q = new_motion(truth, arm)
-    given_m, urdf_m = (error_m(arm, each, q) for each in (arm.design.origins, origins))
+    true = forward(arm.origins, arm.design.axes, arm.link_angles(q, _PERIOD_S))[-1, ::_STRIDE]
+    q = arm.feedback(q[::_STRIDE])
+    given_m, urdf_m, best_m = (
+        _p95_apart_m(true, forward(each, arm.design.axes, q)[-1])
+        for each in (arm.design.origins, origins, best_origins(arm, q, true))
+    )
     cause = result.findings[0].kind if result.findings else ""
     signals = recorded["verification"]
     period_s = float(np.diff(signals.robot_stamps_s).mean())
     return Trial(
-        given_m, urdf_m, result.verdict, cause, sizes_m(arm, signals.feedback_rad, period_s)
+        given_m, urdf_m, best_m, result.verdict, cause, sizes_m(arm, signals.feedback_rad, period_s)
     )
 
 
@@ -72,11 +79,22 @@ def new_motion(truth: Truth, arm: Arm) -> Floats:
     return motor_angles(rng, time_s, arm.design.home_rad, truth.breadth_rad, pauses=True)
 
 
-def error_m(arm: Arm, origins: Floats, q: Floats) -> float:
-    """Return the p95 of the distance from a model's gripper to the true one."""
-    true = forward(arm.origins, arm.design.axes, arm.link_angles(q, _PERIOD_S))[-1]
-    said = forward(origins, arm.design.axes, arm.feedback(q))[-1]
-    return _p95_apart_m(true, said)
+def best_origins(arm: Arm, q: Floats, true: Floats) -> Floats:
+    """Return the origins that come nearest to the true positions, by two steps of least squares."""
+    origins, nudge = arm.design.origins, 1e-6
+
+    def moved(change: Floats) -> Floats:
+        shifts_m, turns_rad = change.reshape(2, -1, 3)
+        return origins @ matrix(shifts_m, Rotation.from_rotvec(turns_rad))
+
+    def residuals(change: Floats) -> Floats:
+        return (forward(moved(change), arm.design.axes, q)[-1] - true)[:, :3, 3].ravel()
+
+    for _ in range(2):
+        r = residuals(np.zeros(6 * len(origins)))
+        J = np.column_stack([residuals(each) - r for each in nudge * np.eye(6 * len(origins))])
+        origins = moved(-np.linalg.lstsq(J / nudge, r, rcond=1e-3)[0])
+    return origins
 
 
 def sizes_m(arm: Arm, q: Floats, period_s: float) -> dict[str, float]:

@@ -11,13 +11,14 @@ from __future__ import annotations
 
 import argparse
 import compileall
+import itertools
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -122,25 +123,29 @@ def start_up(_: Path, rounds: int) -> Iterator[Figure]:
         yield Figure(f"{' '.join(words)}: s", cost.seconds, 0.3)
 
 
+def show(figures: Iterable[Figure]) -> int:
+    """Print each figure as it comes, and return 1 if a target is missed."""
+    missed = False
+    print(f"{'':<48}{'measured':>9}{'at most':>9}")
+    for figure in figures:
+        met, numbers = figure.value <= figure.most, f"{figure.value:>9.2f}{figure.most:>9g}"
+        missed |= not met
+        print(
+            f"{figure.what:<48}{numbers}  {'met' if met else 'MISSED':<7}{figure.detail}",
+            flush=True,
+        )
+    return int(missed)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="runs of each command")
     rounds = parser.parse_args().rounds
     # An installed package has its bytecode, as evo and rosbags do here.
     compileall.compile_dir(Path(__file__).parent.parent / "nino_pose_verify", quiet=1)
-    missed = False
-    print(f"{'':<44}{'measured':>9}{'at most':>9}")
     with tempfile.TemporaryDirectory() as folder:
-        for part in (start_up, bags, tum_files):
-            for figure in part(Path(folder), rounds):
-                met = figure.value <= figure.most
-                missed |= not met
-                numbers = f"{figure.value:>9.2f}{figure.most:>9g}"
-                print(
-                    f"{figure.what:<44}{numbers}  {'met' if met else 'MISSED':<7}{figure.detail}",
-                    flush=True,
-                )
-    return int(missed)
+        parts = (part(Path(folder), rounds) for part in (start_up, bags, tum_files))
+        return show(itertools.chain.from_iterable(parts))
 
 
 if __name__ == "__main__":

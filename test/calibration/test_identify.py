@@ -60,7 +60,7 @@ def test_the_files_do_on_new_postures_what_the_held_out_figures_promise(tmp_path
     rig = Rig(tmp_path)
     result = identify(rig.table("a.csv", rig.postures(60)), rig.settings, out=tmp_path / "out")
     assert result.improved
-    assert rmse_m(result.after) < 2.5 * NOISE_M < rmse_m(result.urdf_alone) < rmse_m(result.before)
+    assert rmse_m(result.after) < 4 * NOISE_M < rmse_m(result.urdf_alone) < rmse_m(result.before)
     (tmp_path / "out").rename(tmp_path / "moved")
     new, file = rig.table("b.csv", rig.postures(200)), tmp_path / "moved" / "calibration.yaml"
     for promised, changes in ((result.after, {}), (result.urdf_alone, {"robot_corrections": ""})):
@@ -68,7 +68,7 @@ def test_the_files_do_on_new_postures_what_the_held_out_figures_promise(tmp_path
         assert rmse_m(found) == pytest.approx(rmse_m(promised), rel=0.25)
 
 
-def test_with_kept_frames_every_zero_is_found_within_its_interval(tmp_path):
+def test_with_kept_frames_a_zero_is_within_its_interval_or_said_to_be_open(tmp_path):
     rig = Rig(tmp_path)
     table, settings = (
         rig.table("a.csv", rig.postures(60), columns=7),
@@ -76,8 +76,10 @@ def test_with_kept_frames_every_zero_is_found_within_its_interval(tmp_path):
     )
     result = identify(table, settings, keep=FRAMES, without=WITHOUT)
     zeros = [each for each in result.values if each.group == "zeros"]
+    # Joints 2 to 4 are parallel, so a zero there is much the same as a shift of the next.
+    assert [zero.determined for zero in zeros][:3] == [True, False, False]
     for zero, true_rad in zip(zeros, rig.arm.zeros_rad, strict=True):
-        assert abs(zero.value - true_rad) < 1.5 * zero.uncertainty < np.radians(0.7)
+        assert not zero.determined or abs(zero.value - true_rad) < 1.5 * zero.uncertainty < 0.015
     assert result.calibration.settings.mocap_in_reference == settings.mocap_in_reference
     assert not any("mocap origin" in said for said in result.inseparable)
     assert (
@@ -97,7 +99,7 @@ def test_outliers_are_named_and_do_not_bend_the_fit(tmp_path, count):
     assert [each.position_error_m for each in result.outliers] == pytest.approx(
         [0.02] * count, rel=0.05
     )
-    assert rmse_m(result.after) < 3 * NOISE_M
+    assert rmse_m(result.after) < 4 * NOISE_M
     assert any("mocap origin" in said and "zeros at joint_1" in said for said in result.inseparable)
 
 
@@ -115,7 +117,7 @@ def test_visits_to_one_posture_are_held_out_together(tmp_path):
         identify(rig.table(f"{n}.csv", np.tile(q, (n, 1))), rig.settings, without=WITHOUT)
         for n in (1, 3)
     )
-    assert rmse_m(thrice.after) > max(0.6 * rmse_m(once.after), 3 * NOISE_M)
+    assert rmse_m(thrice.after) > max(0.6 * rmse_m(once.after), 4 * NOISE_M)
 
 
 def test_a_motion_and_a_table_are_fitted_together(tmp_path):

@@ -29,7 +29,7 @@ def two_publishers(segment: Segment, scene: Scene, sides: Sides) -> Finding | No
     if found := joints and _switches(joints, scene):
         what, topic = "The joint states leap", settings.joint_states_topic
     elif found := _switches(sides, scene):
-        what, topic = "The reported pose leaps", settings.pose_topic or "/tf"
+        what, topic = "The reported pose leaps", settings.judged_topic or "/tf"
     else:
         return None
     size, stamps_ns = found

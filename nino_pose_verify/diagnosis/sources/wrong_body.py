@@ -140,9 +140,9 @@ def _changes(excerpts: Sequence[Recording], settings: Settings) -> Iterator[dict
         for each in mocap.streams:
             if each.topic in topics and each.role == "measured" and each.body != NO_BODY:
                 yield {"mocap_topic": each.topic, "mocap_body": each.body}
-    if settings.pose_topic or settings.pose_body:
+    if (settings.pose_topic or settings.pose_body) and not settings.judges_calculated:
         yield from ({"pose_topic": s.topic, "pose_body": s.body} for s in robot.streams)
-    elif robot.reported is None:
+    elif robot.reported is None or settings.judges_calculated:
         frames |= dict.fromkeys(robot.model.links if robot.model else ())
         yield from ({"gripper_frame": name} for name in frames if name != settings.mocap_frame)
 
