@@ -5,11 +5,17 @@ for those that no motion can show, such as the first joint's zero. A width may r
 values, so the terms also share a level: a robot with good links is likely to have good joints.
 """
 
+from typing import Literal
+
 import numpy as np
 
 from nino_pose_verify.estimation.linear_system import LinearSystem, regular
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Floats
+
+#: A width may rest on few values. Its mean errs on the wide side, as an interval must. Its
+#: geometric mean is the likelier width, and predicts better.
+Widths = Literal["wide", "likely"]
 
 
 def _pull(variances: Floats, rise: float, fall: float) -> Floats:
@@ -30,12 +36,12 @@ _SWEEPS = 3
 _BLOCKS, _MOST_USED = (6, 8, 12, 24, 48, 96), 0.85
 
 
-def learn(system: LinearSystem, precision: Floats | None) -> Floats:
+def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Floats:
     """Set the system's priors and the scale of its weights, and return the priors' precision.
 
     The search starts from ``precision``, if an earlier step has one. Each term in turn takes the
     variance to expect, given the evidence for each. That is MacKay's update, but with the mean in
-    place of the peak, so that a width which rests on few values errs on the wide side.
+    place of the peak.
     """
     start, (Hs, gs) = system.precision, system.normal_equations()
     P, scales = (start if precision is None else precision).copy(), np.ones(len(Hs))
@@ -43,24 +49,27 @@ def learn(system: LinearSystem, precision: Floats | None) -> Floats:
 
     def posterior() -> tuple[Floats, Floats]:
         covariance = np.linalg.inv(regular(np.tensordot(scales, Hs, 1) + np.diag(P)))
-        return np.asarray(covariance), -covariance @ (scales @ gs + P * system.values)
+        step = -covariance @ (scales @ gs + P * system.values)
+        return np.asarray(covariance), system.values + step
 
-    for _ in range(_SWEEPS):
-        covariance, step = posterior()
-        left = np.sqrt(system.W)[..., None] * (system.r + system.J @ step)
+    covariance, fitted = posterior()
+    for _ in range(_SWEEPS if precision is None else 1):
+        left = np.sqrt(system.W)[..., None] * (system.r + system.J @ (fitted - system.values))
         for i, (H, r) in enumerate(zip(Hs, left, strict=True)):
-            fitted = scales[i] * float(np.sum(covariance * H))
-            scales[i] = 1 / max(_variance(r[system.W[i] > 0], fitted, system.in_time), 1.0)
+            used = scales[i] * float(np.sum(covariance * H))
+            scales[i] = 1 / max(_variance(r[system.W[i] > 0], used, system.in_time), 1.0)
+        covariance, fitted = posterior()
         for term, columns in system.columns.items():
             if start[columns].all():
-                covariance, step = posterior()
-                unit = np.sqrt(start[columns])
-                evidence[term] = _evidence(
-                    covariance[np.ix_(columns, columns)] * np.outer(unit, unit),
-                    (system.values + step)[columns] * unit,
-                    start[columns[0]] / P[columns[0]],
-                )
-                P[columns] = start[columns] / _expected_variance(term, evidence)
+                unit, own = np.sqrt(start[columns]), covariance[np.ix_(columns, columns)]
+                variance = start[columns[0]] / P[columns[0]]
+                seen = own * np.outer(unit, unit), fitted[columns] * unit, variance
+                evidence[term] = _evidence(*seen)
+                more = start[columns] / _expected_variance(term, evidence, widths) - P[columns]
+                # The posterior with that much more precision, by Woodbury's identity.
+                gain = covariance[:, columns] * more @ np.linalg.inv(np.eye(len(own)) + own * more)
+                covariance = covariance - gain @ covariance[columns]
+                fitted, P[columns] = fitted - gain @ fitted[columns], P[columns] + more
     system.precision, system.W = P, system.W * scales[:, None]
     return P
 
@@ -93,10 +102,13 @@ def _evidence(covariance: Floats, mean: Floats, variance: float) -> Floats:
     return np.asarray(np.exp(log_p - log_p.max()))
 
 
-def _expected_variance(term: Term, evidence: dict[Term, Floats]) -> float:
+def _expected_variance(term: Term, evidence: dict[Term, Floats], widths: Widths) -> float:
     """The robot's terms share one level, and mocap's another."""
     levels = _LEVELS
     for other, each in evidence.items():
         if other != term and other.acts_on("marker") == term.acts_on("marker"):
             levels = levels * (_AT_LEVEL @ each)
-    return float(np.average(_VARIANCES, weights=levels @ _AT_LEVEL * evidence[term]))
+    chances = levels @ _AT_LEVEL * evidence[term]
+    if widths == "wide":
+        return float(np.average(_VARIANCES, weights=chances))
+    return float(np.exp(np.average(np.log(_VARIANCES), weights=chances)))

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.evidence import agreement, learn
+from nino_pose_verify.estimation.evidence import Widths, agreement, learn
 from nino_pose_verify.estimation.linear_system import SINGULAR, LinearSystem, newton_step, regular
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms import Term
@@ -92,7 +92,7 @@ def solve(
     start: Mapping[Term, Floats] | None = None,
     *,
     faulty: bool = False,
-    learns: bool = False,
+    learns: Widths | None = None,
     most_steps: int = 40,
     settled: float = 2e-3,
     hopeless: Callable[[Floats, float], bool] | None = None,
@@ -110,7 +110,7 @@ def solve(
     for steps in range(most_steps + 1):
         system = LinearSystem(model, terms, faulty)
         if learns:
-            precision = learn(system, precision)
+            precision = learn(system, precision, learns)
         step = system.step(*system.normal_equations())
         gain = system.J @ step
         change = float(np.sqrt(np.mean(system.W[..., None] * gain**2)))

@@ -39,7 +39,7 @@ def widths(zeros_rad, rng):
     marker = PoseTimeline(rows, Pose(tip_m + rng.normal(0, 5e-5, tip_m.shape)))
     robot, frames = PoseTimeline(rows, chain.forward(q)), Frames.of(settings, position_only=True)
     seen = Observations(marker, robot, frames, settings, True, 0, Arm(chain, q, Pose()))
-    system = solve(seen, [JointZeros(JOINTS), Harmonics(4 * JOINTS)], learns=True).system
+    system = solve(seen, [JointZeros(JOINTS), Harmonics(4 * JOINTS)], learns="wide").system
     return [system.precision[columns[0]] ** -0.5 for columns in system.columns.values()]
 
 

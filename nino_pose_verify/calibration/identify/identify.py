@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.calibration.calibrate import calibration_of
-from nino_pose_verify.calibration.flaws import fit_flaws
+from nino_pose_verify.calibration.flaws import fit_flaws, for_intervals
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
 from nino_pose_verify.calibration.identify.inputs import Inputs, has_moved, refuse_few, unmoved_note
@@ -83,6 +83,7 @@ def identify_robot(
     if improved:
         model, table = models.model, models.dh_table
         corrections = models.corrections(model.chain(chain.target, chain.source))
+    fit = for_intervals(fit)
     values, inseparable = values_of(fit)
     postures, next_gain = _next_postures(fit)
     calibration = calibration_of(alone, fit, "model", inputs.segments, keep)
@@ -156,7 +157,7 @@ def _held_out(
 
 def _zeros_alone(fit: Estimate, alone: FramesAlone) -> tuple[FittedValue, ...]:
     start = alone.estimate.model.values
-    return values_of(fit_flaws(fit.model.observations, alone.terms, [JointZeros], start))[0]
+    return values_of(fit_flaws(fit.model.observations, alone.terms, [JointZeros], start, "wide"))[0]
 
 
 def _next_postures(fit: Estimate) -> tuple[Floats, float]:
