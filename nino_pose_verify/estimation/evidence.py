@@ -54,10 +54,11 @@ def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Flo
 
     covariance, fitted = posterior()
     for _ in range(_SWEEPS if precision is None else 1):
-        left = np.sqrt(system.W)[..., None] * (system.r + system.J @ (fitted - system.values))
-        for i, (H, r) in enumerate(zip(Hs, left, strict=True)):
+        left = system.r + system.J @ (fitted - system.values)
+        least = system.noise_share(left) ** 2
+        for i, (H, r) in enumerate(zip(Hs, np.sqrt(system.W)[..., None] * left, strict=True)):
             used = scales[i] * float(np.sum(covariance * H))
-            scales[i] = 1 / max(_variance(r[system.W[i] > 0], used, system.in_time), 1.0)
+            scales[i] = 1 / max(_variance(r[system.W[i] > 0], used, system.in_time), least[i])
         covariance, fitted = posterior()
         for term, columns in system.columns.items():
             if start[columns].all():

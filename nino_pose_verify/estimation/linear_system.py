@@ -33,6 +33,8 @@ class LinearSystem:
         """(1 or 2, n, 3, k)"""
 
         lengths, median = norm(self.r), model.misfit()[:, None]
+        self._known, self._median = model.known, median[:, 0]
+        self._floor = observations.noise_floor[: len(self.r)]
         least = observations.least_outlier[: len(self.r), None]
         half = np.maximum(_HALF_WEIGHT_MEDIANS * median, least)
         self.weights = model.known / (1 + (lengths / half) ** 2)
@@ -46,6 +48,11 @@ class LinearSystem:
             sigma = term.prior(model) * (term.fault_scale if faulty else 1)
             self.precision[columns] = 1 / sigma**2
             self.values[columns] = model.values.get(term, 0.0)
+
+    def noise_share(self, left: Floats) -> Floats:
+        """Return the share (1 or 2,) of the present residuals that a step would leave as noise."""
+        after = np.maximum(np.median(norm(left)[:, self._known], axis=1), self._floor)
+        return np.asarray(np.minimum(after / self._median, 1.0))
 
     def normal_equations(self, rows: Bools | bool = True) -> tuple[Floats, Floats]:
         """Return ``J^T W J`` as (1 or 2, k, k) and ``J^T W r`` as (1 or 2, k), without priors."""

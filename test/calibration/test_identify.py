@@ -168,3 +168,13 @@ def test_recordings_that_do_not_go_together_are_refused(tmp_path):
             identify(inputs, rig.settings, **more)
     with pytest.raises(InputError, match="robot_model"):
         identify(rig.bag("bag"), rig.settings.replace(robot_model=""))
+
+
+def test_a_model_that_is_far_off_is_corrected_as_well(tmp_path):
+    rig = Rig(tmp_path, scale=0.0)
+    origins = rig.arm.origins.copy()
+    origins[:, :3, 3] += rig.rng.normal(0, 0.01, (len(origins), 3))
+    rig.arm = replace(rig.arm, origins=origins, zeros_rad=rig.rng.normal(0, 0.15, rig.count))
+    result = identify(rig.table("a.csv", rig.postures(30)), rig.settings, without=WITHOUT)
+    assert rmse_m(result.before) > 0.01
+    assert max(rmse_m(result.urdf_alone), rmse_m(result.after)) < 4 * NOISE_M

@@ -63,7 +63,8 @@ class Models:
     @cached_property
     def model(self) -> RobotModel:
         """The best URDF. A zero goes into its joint's origin, and the limits shift with it."""
-        zeros, joints = _zeros(self._urdf), []
+        more, joints = _zeros(self._urdf), []
+        zeros = {name: zero + more[name] for name, zero in _zeros(self._fit).items()}
         origins = {step.joint.name: step.joint.origin for step in self._urdf.chain.places}
         for name, joint in self._given.joints.items():
             drive = self._given.drive(name)
@@ -137,7 +138,10 @@ class Models:
         X_AG = CorrectedChain(self._chain, self.corrections(self._chain)).true(q)[1]
         frames = self._fit.frames
         seen = Observations.exact(
-            Arm(self._chain, q, Pose()), frames.X_GP, position_only=frames.position_only, X_WG=X_AG
+            Arm(self._fit.chain, q, Pose()),
+            frames.X_GP,
+            position_only=frames.position_only,
+            X_WG=X_AG,
         )
         scales = np.array([1.0, METRES_PER_RAD])
         beyond = norm(seen.marker.poses.minus(self._fit.chain.forward(q) @ frames.X_GP))
@@ -145,8 +149,8 @@ class Models:
         return replace(seen, noise_floor=noise_m / scales, least_outlier=np.full(2, np.inf))
 
     def _nearest(self, terms: Sequence[Term]) -> ErrorModel:
-        start = {term: self._fit.values[term] for term in terms if term in self._fit.values}
-        return solve(self._full, terms, start, most_steps=8, settled=0.02).model
+        """Fit some terms on top of the full model's own origins."""
+        return solve(self._full, terms, most_steps=8, settled=0.02).model
 
     def _each(self, flaw: type[Flaw]) -> list[tuple[float, ...]]:
         """Return a flaw's values for each joint: zeros if it is switched off."""
