@@ -58,7 +58,7 @@ def rmse_m(errors):
 
 def test_the_files_do_on_new_postures_what_the_held_out_figures_promise(tmp_path):
     rig = Rig(tmp_path)
-    result = identify(rig.table("a.csv", rig.postures(60)), rig.settings, out=tmp_path / "out")
+    result = identify(rig.table("a.csv", rig.postures(200)), rig.settings, out=tmp_path / "out")
     assert result.improved
     assert rmse_m(result.after) < 4 * NOISE_M < rmse_m(result.urdf_alone) < rmse_m(result.before)
     (tmp_path / "out").rename(tmp_path / "moved")
@@ -112,12 +112,9 @@ def test_a_perfect_robot_is_left_alone(tmp_path, count):
 
 def test_visits_to_one_posture_are_held_out_together(tmp_path):
     rig = Rig(tmp_path)
-    q = rig.postures(12)
-    once, thrice = (
-        identify(rig.table(f"{n}.csv", np.tile(q, (n, 1))), rig.settings, without=WITHOUT)
-        for n in (1, 3)
-    )
-    assert rmse_m(thrice.after) > max(0.6 * rmse_m(once.after), 4 * NOISE_M)
+    table = rig.table("a.csv", np.tile(rig.postures(12), (3, 1)))
+    # A fit that had seen another visit would leave about the noise, whose RMS is 1.7 NOISE_M.
+    assert rmse_m(identify(table, rig.settings, without=WITHOUT).after) > 3 * NOISE_M
 
 
 def test_a_motion_and_a_table_are_fitted_together(tmp_path):

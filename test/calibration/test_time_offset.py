@@ -87,7 +87,7 @@ def test_motion_that_fixes_no_frame_still_fixes_the_offset(size):
 
 
 @pytest.mark.parametrize(
-    "faults", [{"fault": "joint_offset"}, {"fault": "unexplained", "mocap_output": "position"}]
+    "faults", [{"fault": "joint_offset"}, {"fault": "compliance", "mocap_output": "position"}]
 )
 @pytest.mark.parametrize("first_frame", [0, 1200])
 def test_a_faulty_robot_on_the_planned_motion_is_synchronised(faults, first_frame):

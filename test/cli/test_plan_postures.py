@@ -102,7 +102,9 @@ def test_identify_reads_the_table_once_it_is_measured(plan, tmp_path, sliding, u
 
     result = api.identify(file, settings)
     assert result.improved
-    assert result.zeros[chain.joint_names[1]] == pytest.approx(0.03, abs=0.005)
+    assert {zero.joint: zero.value for zero in result.zeros}[chain.joint_names[1]] == pytest.approx(
+        0.03, abs=0.005
+    )
 
 
 def test_one_joint_gets_different_postures_and_a_warning(plan, tmp_path):
