@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,12 +13,11 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
-from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.bags.reader import Progress
-from nino_pose_verify.formats.inputs import input_chunks
+from nino_pose_verify.formats.inputs import both_sides, input_chunks
 from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over, robot_notes
@@ -178,34 +177,8 @@ def load(
     recording: str | Path, settings: Settings, mocap: str | Path | None, progress: Progress | None
 ) -> Pipeline:
     """Read the inputs and choose the robot's side and the mocap side."""
-    chunks, mocap_chunks = _chunks(recording, settings, mocap, progress)
+    chunks, mocap_chunks = both_sides(recording, settings, mocap, progress)
     return Pipeline.of(chunks, settings, mocap_chunks)
-
-
-def _chunks(
-    recording: str | Path,
-    settings: Settings,
-    mocap: str | Path | None,
-    progress: Progress | None,
-    *,
-    every_topic: bool = False,
-) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
-    """Return the chunks of the input, and those of mocap if it is in another file."""
-    chunks = input_chunks(
-        recording, settings, progress, mocap=mocap is None, every_topic=every_topic
-    )
-    if mocap is None:
-        return chunks, None
-    mocap_chunks = input_chunks(mocap, settings, progress, robot=False, every_topic=every_topic)
-    main, separate = next(chunks), next(mocap_chunks)
-    if Path(separate.path).resolve() != Path(main.path).resolve():
-        return chain([main], chunks), chain([separate], mocap_chunks)
-    if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
-        raise InputError(
-            f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
-            "with itself. Give the mocap system's file with --mocap."
-        )
-    return _chunks(recording, settings, None, progress, every_topic=every_topic)
 
 
 def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
@@ -215,7 +188,7 @@ def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
 
 
 def _reread(recording: str | Path, data: Pipeline, mocap: str | Path | None) -> Reread:
-    return partial(_chunks, recording, data.settings, mocap, None, every_topic=True)
+    return partial(both_sides, recording, data.settings, mocap, None, every_topic=True)
 
 
 def _with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFitError:

@@ -16,7 +16,7 @@ from nino_pose_verify.settings.kinds import POSE, integer, number
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.model import RobotModel
-    from nino_pose_verify.kinematics.plan import Procedure
+    from nino_pose_verify.kinematics.planning.plan import Procedure
 
 TRAJECTORY_FILE, POSTURES_FILE = "trajectory.csv", "postures.csv"
 _SPEED = "--max-joint-speed-deg-per-s"
@@ -59,10 +59,10 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.formats.posture_tables import write_postures
     from nino_pose_verify.formats.trajectories import write_trajectory
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.inverse import Arm
-    from nino_pose_verify.kinematics.plan import plan_procedure
-    from nino_pose_verify.kinematics.tour import tour
-    from nino_pose_verify.kinematics.trajectory import mid_range
+    from nino_pose_verify.kinematics.planning.inverse import Arm
+    from nino_pose_verify.kinematics.planning.plan import plan_procedure
+    from nino_pose_verify.kinematics.planning.tour import tour
+    from nino_pose_verify.kinematics.planning.trajectory import mid_range
     from nino_pose_verify.report.kinematics import plan_text, postures_text
 
     count, settings = plan_postures.count_from(args), settings_from(args)
@@ -127,8 +127,8 @@ def _posture(args: argparse.Namespace, model: RobotModel, settings: Settings) ->
 
 def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.plan import PLACE_SHIFT, PickAndPlace, Procedure
-    from nino_pose_verify.kinematics.timing import Pace
+    from nino_pose_verify.kinematics.planning.plan import PLACE_SHIFT, PickAndPlace, Procedure
+    from nino_pose_verify.kinematics.planning.timing import Pace
 
     def pose(flag: str, values: list[str]) -> Pose:
         return Pose.from_values(postures.checked(flag, POSE, values))

@@ -17,7 +17,7 @@ from nino_pose_verify.wording import counted
 if TYPE_CHECKING:
     from nino_pose_verify.geometry.arrays import Floats
     from nino_pose_verify.kinematics.chain import KinematicChain
-    from nino_pose_verify.kinematics.inverse import Arm
+    from nino_pose_verify.kinematics.planning.inverse import Arm
 
 #: More than a lab measures by hand, and few enough to choose in seconds.
 MOST_POSTURES = 200
@@ -108,8 +108,8 @@ def choose(
     """Return home, and the postures (count, k) of the arm's joints that tell the most."""
     from nino_pose_verify.estimation.design import informative_postures
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.candidates import around, assumed_marker, candidates
-    from nino_pose_verify.kinematics.plan import homes
+    from nino_pose_verify.kinematics.planning.candidates import around, assumed_marker, candidates
+    from nino_pose_verify.kinematics.planning.plan import homes
 
     swing_deg = _SWING_DEG if args.swing_deg is None else args.swing_deg
     swing_rad = math.radians(postures.checked("--swing-deg", number(5, 180), swing_deg))

@@ -8,8 +8,8 @@ from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.postures import outside_limits, typed_unit
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.inverse import like_angle
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.inverse import like_angle
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.settings import Settings
 
 #: Feedback may lie this far from a limit, or from where the plan starts.

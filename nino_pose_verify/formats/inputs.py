@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from nino_pose_verify.data.recording import Recording
@@ -17,6 +18,32 @@ from nino_pose_verify.settings import Settings
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
 STAND_IN_NAME = "stand_in_biped"
 STAND_IN_NOTE = "The simulated robot is only a stand-in, not a NINO: its dimensions are assumed."
+
+
+def both_sides(
+    recording: str | Path,
+    settings: Settings,
+    mocap: str | Path | None,
+    progress: Progress | None,
+    *,
+    every_topic: bool = False,
+) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
+    """Return the chunks of the input, and those of mocap if it is in another file."""
+    chunks = input_chunks(
+        recording, settings, progress, mocap=mocap is None, every_topic=every_topic
+    )
+    if mocap is None:
+        return chunks, None
+    mocap_chunks = input_chunks(mocap, settings, progress, robot=False, every_topic=every_topic)
+    main, separate = next(chunks), next(mocap_chunks)
+    if Path(separate.path).resolve() != Path(main.path).resolve():
+        return chain([main], chunks), chain([separate], mocap_chunks)
+    if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
+        raise InputError(
+            f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
+            "with itself. Give the mocap system's file with --mocap."
+        )
+    return both_sides(recording, settings, None, progress, every_topic=every_topic)
 
 
 def input_chunks(

@@ -8,7 +8,7 @@ import numpy as np
 
 from nino_pose_verify.formats.tables.cells import read_sheet, spreadsheet_text
 from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.paths import user_path
 
 _FACTORS = RADIANS | METRES

@@ -14,7 +14,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import to_ns
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.nodes.base import spin_until, temporary_node
 
 WAIT_S = 5.0

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.kinematics.plan import Plan
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.plan import Plan
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.wording import DEG, MM, Unit, paragraphs
 

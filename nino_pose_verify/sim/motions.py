@@ -8,11 +8,11 @@ import numpy as np
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.trajectories import read_trajectory
 from nino_pose_verify.geometry.arrays import Bools, Floats
-from nino_pose_verify.kinematics.inverse import Arm
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.kinematics.plan import SHORT_FORM, plan_procedure
-from nino_pose_verify.kinematics.trajectory import mid_range, swing
+from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.plan import SHORT_FORM, plan_procedure
+from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
 from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 

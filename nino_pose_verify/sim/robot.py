@@ -9,7 +9,7 @@ from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.models.reader import load_model, load_urdf_text
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.kinematics.trajectory import limits
+from nino_pose_verify.kinematics.planning.trajectory import limits
 from nino_pose_verify.sim.faults import JOINT_KINDS
 from nino_pose_verify.sim.flaws import FlawedArm, draw_flaws
 from nino_pose_verify.sim.motions import Play, arm_motion, head_motion, size_unit

@@ -13,7 +13,7 @@ from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.arrays import norm
-from nino_pose_verify.kinematics.trajectory import mid_range
+from nino_pose_verify.kinematics.planning.trajectory import mid_range
 from nino_pose_verify.sim.flaws import draw_flaws
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 from nino_pose_verify.sim.weight import Weight

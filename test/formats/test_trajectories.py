@@ -3,7 +3,7 @@ import pytest
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.trajectories import read_trajectory, write_trajectory
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 
 def test_names_and_values_survive_and_no_name_starts_a_formula(tmp_path):

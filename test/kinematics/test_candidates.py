@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nino_pose_verify import Pose
-from nino_pose_verify.kinematics.candidates import assumed_marker
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.planning.candidates import assumed_marker
 
 JOINTS = [
     Joint("shoulder", "continuous", "base", "arm", axis=(0.0, 1.0, 0.0)),

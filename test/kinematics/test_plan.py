@@ -6,8 +6,13 @@ import pytest
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.kinematics.inverse import Arm
-from nino_pose_verify.kinematics.plan import SHORT_FORM, PickAndPlace, Procedure, plan_procedure
+from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.plan import (
+    SHORT_FORM,
+    PickAndPlace,
+    Procedure,
+    plan_procedure,
+)
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 
 ROBOTS = {

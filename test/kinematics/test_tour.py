@@ -1,6 +1,6 @@
 import numpy as np
 
-from nino_pose_verify.kinematics.tour import short_order
+from nino_pose_verify.kinematics.planning.tour import short_order
 
 
 def test_points_on_an_ellipse_are_visited_around_it():

@@ -26,10 +26,10 @@ from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw
 from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
-from nino_pose_verify.kinematics.candidates import candidates
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
-from nino_pose_verify.kinematics.inverse import like_angle
+from nino_pose_verify.kinematics.planning.candidates import candidates
+from nino_pose_verify.kinematics.planning.inverse import like_angle
 from nino_pose_verify.pipeline.pipeline import Pipeline
 
 #: The next postures are chosen from so many, which reach this share beyond each joint's range,

@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, Ints
-from nino_pose_verify.kinematics.inverse import Arm
-from nino_pose_verify.kinematics.timing import Move, Pace, joint_line, least_time_s, timed
-from nino_pose_verify.kinematics.trajectory import Trajectory
+from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, least_time_s, timed
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 _ROUNDING = 1e-9
 

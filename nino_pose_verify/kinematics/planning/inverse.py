@@ -9,7 +9,7 @@ from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.kinematics.trajectory import limits
+from nino_pose_verify.kinematics.planning.trajectory import limits
 
 _WAYPOINTS = 41
 _STEPS, _REFINEMENTS = 15, 10

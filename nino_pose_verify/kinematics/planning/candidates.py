@@ -7,9 +7,9 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.inverse import Arm, like_angle
 from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.kinematics.trajectory import USED_ROOM, mid_range
+from nino_pose_verify.kinematics.planning.inverse import Arm, like_angle
+from nino_pose_verify.kinematics.planning.trajectory import USED_ROOM, mid_range
 
 #: Whole degrees are easy to type, and far enough apart for a fit to count as different postures.
 _STEP_RAD = float(np.radians(1))

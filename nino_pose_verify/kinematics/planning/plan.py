@@ -8,9 +8,9 @@ import numpy as np
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
-from nino_pose_verify.kinematics.inverse import Arm
-from nino_pose_verify.kinematics.timing import Move, Pace, joint_line, timed
-from nino_pose_verify.kinematics.trajectory import Trajectory, mid_range, swing
+from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, timed
+from nino_pose_verify.kinematics.planning.trajectory import Trajectory, mid_range, swing
 
 TARGETS = 5
 #: Where an object goes unless the user says.
