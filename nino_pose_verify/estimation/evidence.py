@@ -30,6 +30,9 @@ _VARIANCES = np.geomspace(1e-7, 1e4, 111)
 #: that a flaw which the robot lacks shrinks to nothing. They were chosen on the seeds of
 #: bench.trust below FIRST_SEED.
 _LEVELS, _AT_LEVEL = _pull(_VARIANCES, 0.5, 3), _pull(_VARIANCES / _VARIANCES[:, None], 1.5, 4)
+#: A wide variance is a power mean of this order, chosen on the same seeds. At 1, the 95% intervals
+#: held the truth in 92%.
+_CAUTION = 1.35
 _SWEEPS = 3
 #: Residuals are averaged in so many blocks of time, to see how far neighbours agree. A fit may
 #: have used up this share of their means at most.
@@ -111,5 +114,5 @@ def _expected_variance(term: Term, evidence: dict[Term, Floats], widths: Widths)
             levels = levels * (_AT_LEVEL @ each)
     chances = levels @ _AT_LEVEL * evidence[term]
     if widths == "wide":
-        return float(np.average(_VARIANCES, weights=chances))
+        return float(np.average(_VARIANCES**_CAUTION, weights=chances) ** (1 / _CAUTION))
     return float(np.exp(np.average(np.log(_VARIANCES), weights=chances)))

@@ -12,7 +12,7 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 
 #: Under this share of the full load, friction is taken to hold a joint against gravity.
-_FRICTION = 0.05
+_FRICTION = 0.07
 #: Where a joint may be before its drive has moved.
 ANYWHERE = (-np.inf, np.inf)
 
@@ -32,7 +32,8 @@ def harmonic_shapes(chain: KinematicChain, q: Floats) -> Floats:
 
 def gap_shapes(torques: Floats, sides: Floats) -> Floats:
     """Return half a gap: as gravity loads it, as a move left it, and that again at small loads."""
-    loaded = np.tanh(torques / _FRICTION)
+    # A curve that only nears 1 would give a loaded joint faint shapes, for a fit to misuse.
+    loaded = np.clip(torques / _FRICTION, -1, 1)
     return np.asarray(np.stack([loaded, sides, sides * (1 - np.abs(loaded))], axis=-1) / 2)
 
 
