@@ -11,7 +11,7 @@ import numpy as np
 
 from nino_pose_verify.estimation.linear_system import LinearSystem, regular
 from nino_pose_verify.estimation.terms import Term
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, Ints
 
 #: A width may rest on few values. Its mean errs on the wide side, as an interval must. Its
 #: geometric mean is the likelier width, and predicts better.
@@ -30,9 +30,8 @@ _VARIANCES = np.geomspace(1e-7, 1e4, 111)
 #: that a flaw which the robot lacks shrinks to nothing. They were chosen on the seeds of
 #: bench.trust below FIRST_SEED.
 _LEVELS, _AT_LEVEL = _pull(_VARIANCES, 0.5, 3), _pull(_VARIANCES / _VARIANCES[:, None], 1.5, 4)
-#: A wide variance is a power mean of this order, chosen on the same seeds. At 1, the 95% intervals
-#: held the truth in 92%.
-_CAUTION = 1.35
+#: A wide variance is a power mean of this order, chosen on the same seeds.
+_CAUTION = 1.1
 _SWEEPS = 3
 #: Residuals are averaged in so many blocks of time, to see how far neighbours agree. A fit may
 #: have used up this share of their means at most.
@@ -48,12 +47,17 @@ def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Flo
     """
     start, (Hs, gs) = system.precision, system.normal_equations()
     P, scales = (start if precision is None else precision).copy(), np.ones(len(Hs))
-    evidence: dict[Term, Floats] = {}
+    learned = {term: columns for term, columns in system.columns.items() if start[columns].all()}
 
     def posterior() -> tuple[Floats, Floats]:
         covariance = np.linalg.inv(regular(np.tensordot(scales, Hs, 1) + np.diag(P)))
         step = -covariance @ (scales @ gs + P * system.values)
         return np.asarray(covariance), system.values + step
+
+    def seen(columns: Ints) -> Floats:
+        unit, variance = np.sqrt(start[columns]), start[columns[0]] / P[columns[0]]
+        own = covariance[np.ix_(columns, columns)] * np.outer(unit, unit)
+        return _evidence(own, fitted[columns] * unit, variance)
 
     covariance, fitted = posterior()
     for _ in range(_SWEEPS if precision is None else 1):
@@ -63,17 +67,14 @@ def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Flo
             used = scales[i] * float(np.sum(covariance * H))
             scales[i] = 1 / max(_variance(r[system.W[i] > 0], used, system.in_time), least[i])
         covariance, fitted = posterior()
-        for term, columns in system.columns.items():
-            if start[columns].all():
-                unit, own = np.sqrt(start[columns]), covariance[np.ix_(columns, columns)]
-                variance = start[columns[0]] / P[columns[0]]
-                seen = own * np.outer(unit, unit), fitted[columns] * unit, variance
-                evidence[term] = _evidence(*seen)
-                more = start[columns] / _expected_variance(term, evidence, widths) - P[columns]
-                # The posterior with that much more precision, by Woodbury's identity.
-                gain = covariance[:, columns] * more @ np.linalg.inv(np.eye(len(own)) + own * more)
-                covariance = covariance - gain @ covariance[columns]
-                fitted, P[columns] = fitted - gain @ fitted[columns], P[columns] + more
+        evidence = {term: seen(columns) for term, columns in learned.items()}
+        for term, columns in learned.items():
+            evidence[term], own = seen(columns), covariance[np.ix_(columns, columns)]
+            more = start[columns] / _expected_variance(term, evidence, widths) - P[columns]
+            # The posterior with that much more precision, by Woodbury's identity.
+            gain = covariance[:, columns] * more @ np.linalg.inv(np.eye(len(own)) + own * more)
+            covariance = covariance - gain @ covariance[columns]
+            fitted, P[columns] = fitted - gain @ fitted[columns], P[columns] + more
     system.precision, system.W = P, system.W * scales[:, None]
     return P
 
