@@ -2,7 +2,8 @@ import pytest
 import yaml
 
 from nino_pose_verify import InputError, Pose, Settings
-from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file, grippers_in
 
 HEAD = "/**:\n  ros__parameters:\n"
 
@@ -137,3 +138,77 @@ def test_the_users_own_uncertainty_is_remembered_beneath_a_fits(tmp_path, route,
     settings = route(own, fit)
     assert settings.with_own_uncertainty().position_uncertainty_m == own_m
     assert settings == Settings(**settings.as_dict())
+
+
+TWO_ARMS = """\
+{left}
+    gripper_frame: l_hand
+    gripper_in_body: [0.1, 0, 0, 0, 0, 0, 1]
+    position_tolerance_m: 0.002
+{right}
+    gripper_frame: r_hand
+/**:
+  ros__parameters:
+    position_tolerance_m: 0.005
+"""
+
+
+@pytest.fixture(
+    params=[
+        "/{}/**:\n  ros__parameters:",
+        "/{}/pose_verifier:\n  ros__parameters:",
+        "{}:\n pose_verifier:\n  ros__parameters:",
+        "/{}:\n  ros__parameters:",
+    ]
+)
+def two_arms(request, tmp_path):
+    heads = {side: request.param.format(side) for side in ("left", "right")}
+    (tmp_path / "arms.yaml").write_text(TWO_ARMS.format(**heads))
+    return tmp_path / "arms.yaml"
+
+
+def test_each_gripper_gets_its_own_section_over_the_shared_one(two_arms):
+    assert grippers_in([two_arms], specs(Settings)) == ["left", "right"]
+    left, right = (Settings.load(two_arms, namespace=name) for name in ("left", "/right"))
+    assert (left.gripper_frame, left.gripper_in_body[0]) == ("l_hand", 0.1)
+    assert (right.gripper_frame, right.gripper_in_body[0]) == ("r_hand", 0)
+    assert (left.position_tolerance_m, right.position_tolerance_m) == (0.002, 0.005)
+    assert right.namespace == "right"
+
+
+@pytest.mark.parametrize(
+    ("namespace", "said"),
+    [
+        ("", "several grippers: 'left', 'right'"),
+        ("rigth", "did you mean 'right'"),
+        ("2nd arm", "start no part of it with a digit"),
+    ],
+)
+def test_sections_of_several_grippers_are_never_merged(two_arms, namespace, said):
+    with pytest.raises(InputError, match=said):
+        Settings.load(two_arms, namespace=namespace)
+
+
+def test_a_file_for_one_gripper_leaves_the_other_alone(two_arms, tmp_path):
+    file = tmp_path / "calibration.yaml"
+    file.write_text(format_parameter_file({"mocap_delay_s": 0.1}, namespace="left"))
+    delays = [Settings.load(two_arms, file, namespace=n).mocap_delay_s for n in ("left", "right")]
+    assert delays == [0.1, 0]
+    assert Settings.load(file) == Settings(mocap_delay_s=0.1)
+
+
+SHIFTED = (0.1, 0, 0, 0, 0, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("values", "needs"),
+    [
+        ({}, True),
+        ({"mocap_in_reference": SHIFTED}, False),
+        ({"calibration_source": "fitted"}, False),
+        ({"mocap_in_reference": SHIFTED, "mocap_in_reference_source": "surveyed"}, True),
+        ({"mocap_in_reference": SHIFTED, "gripper_in_body_source": "pivoted"}, True),
+    ],
+)
+def test_frames_that_are_missing_or_half_surveyed_need_a_calibration(values, needs):
+    assert Settings(**values).needs_calibration == needs

@@ -6,11 +6,11 @@ from typing import Any
 
 from nino_pose_verify.settings import Settings, fields
 from nino_pose_verify.settings.kinds import Spec, specs
-from nino_pose_verify.settings.parameter_files import read_parameter_files
+from nino_pose_verify.settings.parameter_files import grippers_in, read_parameter_files
 
 #: The settings that the help of calibrate and identify lists.
 FOR_A_FIT = (
-    *("reference_frame", "gripper_frame", "max_tf_gap_s"),
+    *("namespace", "reference_frame", "gripper_frame", "max_tf_gap_s", "tf_topic"),
     *(fields.ROBOT, fields.SOURCE, fields.READING, fields.TABLES, fields.CALIBRATION),
 )
 
@@ -48,12 +48,21 @@ def add_settings(
 def given_values(args: argparse.Namespace, *settings_classes: type) -> dict[str, Any]:
     """Return the settings of those classes that the files and then the flags give."""
     known = specs(*settings_classes)
-    return {**read_parameter_files(args.config, known), **_flags(args, known)}
+    return {**read_parameter_files(args.config, known, _namespace(args)), **_flags(args, known)}
 
 
 def settings_from(args: argparse.Namespace) -> Settings:
     """Return the settings that the files and flags give."""
     return Settings.load(*args.config, **_flags(args, specs(Settings)))
+
+
+def each_gripper(args: argparse.Namespace) -> list[Settings]:
+    """Return the settings of each gripper that the files have a section for, or of the only one."""
+    known = specs(Settings)
+    return [
+        Settings.load(*args.config, **_flags(args, known) | ({"namespace": name} if name else {}))
+        for name in grippers_in(args.config, known, _namespace(args))
+    ]
 
 
 def add_out(parser: argparse.ArgumentParser, what: str, *, required: bool = False) -> None:
@@ -87,6 +96,10 @@ def names_in(values: Iterable[str]) -> list[str]:
     return [name.strip().replace("-", "_") for names in values for name in names.split(",")]
 
 
+def _namespace(args: argparse.Namespace) -> str:
+    return str(specs(Settings)["namespace"].convert(getattr(args, "namespace", None)))
+
+
 def _flags(args: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:
     return {name: getattr(args, name) for name in names if getattr(args, name, None) is not None}
 
@@ -95,5 +108,6 @@ def _help(spec: Spec) -> str:
     default = spec.default
     if isinstance(default, tuple):
         default = " ".join(f"{value:g}" for value in default)
+    default = str(default).lower() if isinstance(default, bool) else default
     suffix = "" if default in (None, "") else f" (default: {default})"
     return (spec.help + suffix).replace("%", "%%")

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 #: The rows of a posture table get stamps this far apart, starting at 0.
 POSTURE_SPACING_NS = 2 * NS_PER_S
 
+#: The names of the tf frames that a verifier publishes hold this. They are never the robot's or
+#: mocap's: mistaking one for either would give a perfect score.
+OWN_FRAMES = "pose_verifier/"
+
 METRES_PER_UNIT = {"m": 1.0, "mm": 1e-3}
 
 #: Stands for messages of named bodies that hold none, so that their stamps are kept.

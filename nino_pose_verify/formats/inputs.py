@@ -70,6 +70,7 @@ def input_chunks(
     selection = Selection(
         pose_topics=None if every_topic else topics - {""},
         tf=robot or bool(settings.mocap_frame),
+        tf_topic=settings.tf_topic,
         joint_states_topic=settings.joint_states_topic if robot else "",
         joint_commands_topic=settings.joint_commands_topic if robot else "",
         joints_need_description=not settings.has_model,

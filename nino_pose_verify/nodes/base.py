@@ -16,7 +16,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import FILE, reject_unknown, specs
-from nino_pose_verify.settings.parameter_files import ROS_PARAMETERS, located
+from nino_pose_verify.settings.parameter_files import located
+from nino_pose_verify.settings.sections import ROS_PARAMETERS
 from nino_pose_verify.sim.settings import SimSettings
 
 #: A batch costs much the same whatever its length, so this sets the processor load.
@@ -45,6 +46,7 @@ class TickingNode(Node):
             self.undeclare_parameter(name)
             if known[name].kind is FILE and isinstance(value, str):
                 given[name] = located(name, value, files)
+        given["namespace"] = self.get_namespace()
         return {name: value for name, value in given.items() if name in specs(settings_class)}
 
     def declare_settings(self, settings: Any, changeable: Collection[str] = ()) -> None:

@@ -89,7 +89,7 @@ def _on_the_robot(robot: RobotSource) -> Iterator[tuple[tuple[str, ...], str]]:
         unread = tuple(name for name, logs in zip(joint_topics, read, strict=True) if not logs)
         yield unread, "it gives no joints of a robot model"
     else:
-        yield ("pose_topic", *joint_topics), "the input is a table"
+        yield ("pose_topic", "tf_topic", *joint_topics), "the input is a table"
         if table.kind == "postures":
             yield TIMING_SETTINGS, "the rows of a posture table have no times"
         if table.reported is None:

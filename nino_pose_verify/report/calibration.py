@@ -60,7 +60,9 @@ def settings_file(settings: Settings, command: str, headline: str, more: Iterabl
     comments = [f"Made by nino-verify {command} {__version__}.", headline]
     comments.append("Poses are x, y, z in metres, then the quaternion x, y, z, w.")
     names = [*(name for name in more if name not in SAVED_SETTINGS), *SAVED_SETTINGS]
-    return format_parameter_file({name: getattr(settings, name) for name in names}, comments)
+    return format_parameter_file(
+        {name: getattr(settings, name) for name in names}, comments, settings.namespace
+    )
 
 
 def verify_command(result: CalibrationResult, arguments: Iterable[str], *, export: bool) -> str:

@@ -26,7 +26,9 @@ def write_results(result: VerificationResult, folder: Path) -> None:
     write_whole(folder / "errors.csv", errors_csv(result))
     write_text(folder / "observations.csv", observations_csv(result))
     if suggested_settings(result.findings):
-        write_text(folder / SUGGESTION_FILE, suggestion_text(result.findings))
+        write_text(
+            folder / SUGGESTION_FILE, suggestion_text(result.findings, result.settings.namespace)
+        )
     else:
         (folder / SUGGESTION_FILE).unlink(missing_ok=True)
     write_text(folder / REPORT_FILE, report_html(result))

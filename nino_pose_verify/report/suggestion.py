@@ -27,7 +27,7 @@ def moves_a_frame(settings: Mapping[str, Any]) -> bool:
     return any(name in settings for name in _FRAMES)
 
 
-def suggestion_text(findings: Sequence[Finding]) -> str:
+def suggestion_text(findings: Sequence[Finding], namespace: str = "") -> str:
     """Return the fix as a parameter file, with the causes in its comments."""
     settings = suggested_settings(findings)
     comments = ["Suggested by nino-verify. Give this file last, after your own settings."]
@@ -35,4 +35,5 @@ def suggestion_text(findings: Sequence[Finding]) -> str:
     if moves_a_frame(settings):
         comments.append(f"Warning: {FRAME_WARNING}")
     # YAML refuses control characters even in a comment.
-    return format_parameter_file(settings, [textwrap.fill(printable(c), 98) for c in comments])
+    comments = [textwrap.fill(printable(each), 98) for each in comments]
+    return format_parameter_file(settings, comments, namespace)

@@ -15,11 +15,14 @@ from nino_pose_verify.settings.kinds import (
     EULER_ORDERS,
     FILE,
     FRAME,
+    NAMESPACE,
     PATH,
     POSE,
+    SWITCH,
     TEXT,
     TEXTS,
     TOPIC,
+    changed_values,
     choice,
     convert_fields,
     number,
@@ -29,7 +32,7 @@ from nino_pose_verify.settings.kinds import (
     some_of,
     specs,
 )
-from nino_pose_verify.settings.parameter_files import read_parameter_files
+from nino_pose_verify.settings.parameter_files import read_layers
 
 IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
@@ -65,7 +68,7 @@ _UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
 SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
 TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
-RECORD = "Written by calibrate and survey"
+VERIFIER, RECORD = "The live verifier", "Written by calibrate and survey"
 
 
 # fmt: off
@@ -73,6 +76,9 @@ RECORD = "Written by calibrate and survey"
 class Settings:
     """The settings of one run, checked when they are made. docs/settings.md describes them."""
 
+    namespace: str = setting(
+        "", NAMESPACE, SAMPLING,
+        "One of several grippers: its section of the parameter files, and its nodes' namespace.")
     reference_frame: str = setting(
         "world", FRAME, SAMPLING,
         "The robot's world frame. Empty means the fallback frame only.")
@@ -106,6 +112,9 @@ class Settings:
     max_tf_gap_s: float = setting(
         0.25, number(0, 60, above=True), SAMPLING,
         "The longest gap in the robot's data to interpolate across.")
+    tf_topic: str = setting(
+        "/tf", TOPIC, SAMPLING,
+        "The topic of tf, such as /robot/tf. The static one has this name with _static added.")
     tf_backend: str = setting(
         "auto", choice("auto", "tf2_ros", "builtin"), SAMPLING,
         "What does live lookups. auto takes tf2_ros where it is installed.")
@@ -220,6 +229,13 @@ class Settings:
         "The frames, bodies and axes that the calibration was made for, each as name=value. "
         "Others are refused.")
 
+    auto_calibrate: bool = setting(
+        False, SWITCH, VERIFIER,
+        "Without a calibration, make one as soon as the motion suffices, and judge only after it.")
+    publish_mocap_tf: bool = setting(
+        False, SWITCH, VERIFIER,
+        "Publish the calibrated mocap frames on tf, under names of their own, for RViz.")
+
     mocap_in_reference_source: str | None = setting(
         None, choice("given", "surveyed", "fitted"), RECORD,
         "Where this frame came from. Unset: as calibration_source says.")
@@ -283,6 +299,8 @@ class Settings:
         convert_fields(self)
         if self.mocap_topic and self.mocap_frame:
             raise InputError("mocap_topic and mocap_frame are both set. Keep one of them.")
+        if not self.tf_topic:
+            raise InputError("tf_topic is empty. Name a topic, or leave the setting out.")
         if not self.compared_frame:
             raise InputError(
                 "reference_frame and fallback_reference_frame are both empty. Set one of them."
@@ -292,10 +310,14 @@ class Settings:
 
     @classmethod
     def load(cls, *files: str | Path, **values: Any) -> Settings:
-        """Read ROS parameter files. Later files win, and ``values`` win over all of them."""
+        """Read ROS parameter files. Later files win, and ``values`` win over all of them.
+
+        Of files with sections for several grippers, ``namespace`` chooses one.
+        """
+        namespace = specs(cls)["namespace"].convert(values.get("namespace"))
         merged: dict[str, Any] = {}
         own: dict[str, float] = {}
-        for layer in (*(read_parameter_files([file], specs(cls)) for file in files), values):
+        for layer in (*read_layers(files, specs(cls), namespace), values):
             from_fit = layer is not values and layer.get("calibration_source") == "fitted"
             for name in layer.keys() & _UNCERTAINTIES:
                 if from_fit:
@@ -308,7 +330,9 @@ class Settings:
             if layer is not values and not layer.keys() >= set(FRAME_SETTINGS):
                 entries = (*earlier, *(layer.get("calibrated_for") or ()))
                 merged["calibrated_for"] = tuple({e.partition("=")[0]: e for e in entries}.values())
-        return cls.from_values(merged)._remembering(own)
+        settings = cls.from_values(merged)._remembering(own)
+        object.__setattr__(settings, "_stated", [k for k, v in merged.items() if v is not None])
+        return settings
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Settings:
@@ -356,6 +380,12 @@ class Settings:
         return dataclasses.asdict(self)
 
     @property
+    def stated(self) -> dict[str, Any]:
+        """The settings that are not at their default, and any others that `load` was given."""
+        named = {name: getattr(self, name) for name in vars(self).get("_stated", ())}
+        return changed_values(self) | named
+
+    @property
     def compared_frame(self) -> str:
         """The one frame in which poses are compared."""
         return self.reference_frame or self.fallback_reference_frame
@@ -384,6 +414,14 @@ class Settings:
     def has_frames(self) -> bool:
         """Whether either frame of a calibration is given."""
         return not self.mocap_in_reference == self.gripper_in_body == IDENTITY
+
+    @property
+    def needs_calibration(self) -> bool:
+        """Whether the frames are not given, or a survey has given only a part of them."""
+        sources = self.frame_sources
+        unset = [n for n in sources if sources[n] == "given" and getattr(self, n) == IDENTITY]
+        others = [source for name, source in sources.items() if name not in unset]
+        return "pivoted" in others or (bool(unset) and set(others) <= {"surveyed"})
 
     @property
     def frame_sources(self) -> dict[str, str]:

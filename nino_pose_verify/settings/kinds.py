@@ -136,6 +136,20 @@ def _texts(value: Any) -> tuple[str, ...]:
     return tuple(map(_text, value if isinstance(value, list | tuple) else [value]))
 
 
+def _switch(value: Any) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "false", "1", "0"):
+        raise ValueError(value)
+    return word in ("true", "1")
+
+
+def _namespace(value: Any) -> str:
+    name = _text(value).strip().strip("/")
+    if not re.fullmatch(r"([A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", name, re.ASCII):
+        raise InputError("Use letters, digits, _ and /, and start no part of it with a digit.")
+    return name
+
+
 def number(low: float, high: float, *, above: bool = False) -> Kind:
     """A number from ``low`` (or, with ``above``, just above it) to ``high``."""
 
@@ -208,5 +222,7 @@ PATH = Kind("a path", _text, "PATH")
 FILE = Kind("a file", _text, "FILE")
 FRAME = Kind("a tf frame", lambda value: _text(value).strip().removeprefix("/"), "FRAME")
 TOPIC = Kind("a topic", lambda value: _text(value).strip(), "TOPIC")
+NAMESPACE = Kind("a ROS namespace", _namespace, "NAME")
+SWITCH = Kind("true or false", _switch, "{true,false}")
 POSE = Kind("a pose [x, y, z, qx, qy, qz, qw]", _pose, "V", 7)
 AXES = Kind("an axis map, y_up or unity", normalised_axes, "AXES")

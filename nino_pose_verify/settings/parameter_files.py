@@ -1,25 +1,22 @@
 """ROS parameter files: how settings, calibrations and suggested fixes are stored."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings.kinds import FILE, Spec, reject_unknown
+from nino_pose_verify.settings.sections import Section, all_sections, own_sections
 from nino_pose_verify.text import decode_text
 
 MAX_BYTES = 1_000_000
 MAX_ALIASES = 100
 MAX_NESTING = 16
-
-#: Sections for other nodes, which a lab may keep in the same file, are passed over.
-_OWN_SECTIONS = ("**", "*", "pose_sampler", "pose_verifier")
-#: Parameters that every ROS node has.
-ROS_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -37,26 +34,79 @@ class _TextLoader(yaml.BaseLoader):
         return None if unset else super().construct_scalar(node)
 
 
-def read_parameter_files(paths: Iterable[str | Path], known: Mapping[str, Spec]) -> dict[str, Any]:
-    """Return the checked settings of the files. Later files win."""
-    values: dict[str, Any] = {}
-    for path in paths:
-        try:
-            found = _parameters(load_yaml(Path(path)))
-            reject_unknown(found, known)
-            for name, value in found.items():
-                values[name] = known[name].convert(value)
-                if known[name].kind is FILE:
-                    values[name] = _beside(Path(path), values[name])
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-    return values
+def read_parameter_files(
+    paths: Sequence[str | Path], known: Mapping[str, Spec], namespace: str = ""
+) -> dict[str, Any]:
+    """Return the checked settings of the files for one gripper. Later files win."""
+    return dict(ChainMap(*reversed(read_layers(paths, known, namespace))))
 
 
-def format_parameter_file(values: Mapping[str, Any], comments: Iterable[str] = ()) -> str:
-    """Return a file that ROS and ``--config`` both take. ROS has no null and no empty list."""
+def read_layers(
+    paths: Sequence[str | Path], known: Mapping[str, Spec], namespace: str = ""
+) -> list[dict[str, Any]]:
+    """Return each file's checked settings for one gripper, whose own win over the shared ones.
+
+    ``namespace`` names the gripper. It is needed if the files have sections for several.
+    """
+    files = [_read(path, known) for path in paths]
+    offered = _namespaces(files)
+    if namespace and offered and namespace not in offered:
+        raise InputError(
+            f"the parameter files have no section for the namespace {namespace!r}"
+            f"{did_you_mean(namespace, offered)}. Set namespace to one of {listing(offered)}."
+        )
+    if not namespace and len(offered) > 1:
+        raise InputError(
+            f"the parameter files have sections for several grippers: {listing(offered)}. "
+            f"Choose one with the setting namespace, as in --namespace {offered[0]}."
+        )
+    wanted = ("", namespace) if namespace else ("", *offered)
+    return [
+        {k: v for each in sections if each.namespace in wanted for k, v in each.values.items()}
+        for sections in files
+    ]
+
+
+def grippers_in(
+    paths: Sequence[str | Path], known: Mapping[str, Spec], namespace: str = ""
+) -> list[str]:
+    """Return the value of ``namespace`` for each gripper: the given one, unless there are several.
+
+    Without one, files that have sections for several namespaces stand for all of those.
+    """
+    offered = [] if namespace else _namespaces(_read(path, known) for path in paths)
+    return offered if len(offered) > 1 else [namespace]
+
+
+def _namespaces(files: Iterable[list[Section]]) -> list[str]:
+    return list(dict.fromkeys(s.namespace for sections in files for s in sections if s.namespace))
+
+
+def _read(path: str | Path, known: Mapping[str, Spec]) -> list[Section]:
+    def checked(name: str, value: Any) -> Any:
+        value = known[name].convert(value)
+        return _beside(Path(path), value) if known[name].kind is FILE else value
+
+    try:
+        sections = own_sections(load_yaml(Path(path)), known)
+        for namespace, _, values in sections:
+            known["namespace"].convert(namespace)
+            reject_unknown(values, known)
+            values.update({name: checked(name, value) for name, value in values.items()})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return sections
+
+
+def format_parameter_file(
+    values: Mapping[str, Any], comments: Iterable[str] = (), namespace: str = ""
+) -> str:
+    """Return a file that ROS and ``--config`` both take. ROS has no null and no empty list.
+
+    With a ``namespace`` it is for that gripper alone, and such texts can be joined into one file.
+    """
     lines = [f"# {line}".rstrip() for comment in comments for line in comment.splitlines() or [""]]
-    lines += ["/**:", "  ros__parameters:"]
+    lines += [f"/{namespace}/**:" if namespace else "/**:", "  ros__parameters:"]
     lines += [
         f"    {name}: {format_value(value)}"
         for name, value in values.items()
@@ -79,7 +129,7 @@ def located(name: str, value: str, paths: Sequence[str]) -> str:
     """Return where a setting's file is, if ROS has read ``value`` from one of these files."""
     for path in map(Path, reversed(paths)):
         with contextlib.suppress(InputError):
-            if any(values.get(name) == value for _, values in _sections(load_yaml(path), "")):
+            if any(each.values.get(name) == value for each in all_sections(load_yaml(path))):
                 return _beside(path, value)
     return value
 
@@ -87,7 +137,7 @@ def located(name: str, value: str, paths: Sequence[str]) -> str:
 def is_parameter_file(document: Any) -> bool:
     """Return whether what `load_yaml` gave holds the parameters of any node."""
     try:
-        return any(_sections(document, ""))
+        return any(all_sections(document))
     except InputError:
         return False
 
@@ -142,31 +192,3 @@ def _check_limits(events: Iterable[yaml.Event]) -> None:
                 )
         if len(open_anchors) > MAX_NESTING:
             raise InputError(f"nested more than {MAX_NESTING} levels deep. Flatten it.")
-
-
-def _parameters(document: Any) -> dict[str, Any]:
-    sections = list(_sections(document, ""))
-    own = [values for node, values in sections if node in _OWN_SECTIONS]
-    if not own:
-        raise InputError(
-            "no settings found. They go under '/**:' and, indented below it, 'ros__parameters:'."
-        )
-    return {
-        name: value
-        for values in own
-        for name, value in values.items()
-        if name.partition(".")[0] not in ROS_PARAMETERS
-    }
-
-
-def _sections(document: Any, node: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield each ``ros__parameters`` block with the name of its node, less the namespace."""
-    for key, value in document.items() if isinstance(document, dict) else ():
-        if key == "ros__parameters" and isinstance(value, dict | None):
-            yield node, value or {}
-        elif isinstance(value, dict):
-            yield from _sections(value, str(key).rpartition("/")[2])
-        else:
-            raise InputError(
-                f"{key!r} is not under '/**:' and 'ros__parameters:'. Indent it below those two."
-            )

@@ -29,12 +29,12 @@ def two_publishers(segment: Segment, scene: Scene, sides: Sides) -> Finding | No
     if found := joints and _switches(joints, scene):
         what, topic = "The joint states leap", settings.joint_states_topic
     elif found := _switches(sides, scene):
-        what, topic = "The reported pose leaps", settings.judged_topic or "/tf"
+        what, topic = "The reported pose leaps", settings.judged_topic or settings.tf_topic
     else:
         return None
     size, stamps_ns = found
     from_s, to_s = (stamps_ns[[0, -1]] - sides.stamps_ns[0]) / NS_PER_S
-    also = f", and the same for {settings.joint_states_topic}" * (topic == "/tf")
+    also = f", and the same for {settings.joint_states_topic}" * (topic == settings.tf_topic)
     said = (
         f"{what} back and forth {len(stamps_ns)} times from {from_s:.1f} s to {to_s:.1f} s, "
         f"typically by {size} at the gripper, and the marker does not: there are two publishers. "

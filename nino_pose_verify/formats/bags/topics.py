@@ -4,13 +4,19 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from nino_pose_verify.data.recording import Topic, absolute
-from nino_pose_verify.errors import listing
+from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.messages.chunks import Role
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING, TF_TYPES
 from nino_pose_verify.settings import Settings
 
 TF, TF_STATIC, DESCRIPTION = "/tf", "/tf_static", "/robot_description"
 JOINT_STATES, JOINT_COMMANDS = Settings.joint_states_topic, Settings.joint_commands_topic
+
+
+def robot_topics(tf_topic: str) -> tuple[str, str, str]:
+    """Return the topics of static tf, of tf and of the robot description, which go together."""
+    tf = absolute(tf_topic)
+    return f"{tf}_static", tf, tf.rpartition("/")[0] + DESCRIPTION
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,8 @@ class Selection:
     pose_topics: Collection[str] | None = None
     """None reads every topic of a pose type."""
     tf: bool = True
+    tf_topic: str = TF
+    """/tf also stands for the only tf of a bag that has it in a namespace."""
     joint_states_topic: str = ""
     joint_commands_topic: str = ""
     joints_need_description: bool = False
@@ -32,11 +40,18 @@ class Plan:
     def __init__(self, topics: dict[str, Topic], selection: Selection) -> None:
         self._topics = {name: topic for name, topic in topics.items() if topic.count}
         self.notes: list[str] = []
-        self._namespace = self._tf_namespace()
-
         tf = self._of_type(TF_TYPES)
-        names = (TF_STATIC, self._namespace + TF_STATIC, self._namespace + TF)
-        self.tf = {name: name.endswith(TF_STATIC) for name in names if name in tf}
+        *names, description = robot_topics(selection.tf_topic)
+        self._namespace = description.removesuffix(DESCRIPTION)
+        if TF in names:
+            self._namespace = self._tf_namespace()
+            names = [TF_STATIC, self._namespace + TF_STATIC, self._namespace + TF]
+        elif selection.tf and not set(names) & set(tf):
+            raise InputError(
+                f"the bag has no tf on {names[-1]!r}. Set tf_topic; its topics with tf are "
+                f"{listing(tf)}."
+            )
+        self.tf = {name: name != names[-1] for name in names if name in tf}
         """Whether each tf topic is static, static ones first."""
         has_tf = bool(self.tf)
         if not selection.tf:
@@ -76,7 +91,7 @@ class Plan:
         if len(found) > 1:
             self.notes.append(
                 f"The bag has no {TF}, and tf in several namespaces, which was not read: "
-                f"{listing(found)}. Keep one of them with 'ros2 bag convert'."
+                f"{listing(found)}. Set tf_topic to the robot's."
             )
             return ""
         self.notes.append(f"The bag has no {TF}, so tf was read from {found[0]}.")

@@ -33,7 +33,7 @@ class Diagnostics:
         return time.monotonic() >= self._due_s
 
     def publish(self, statuses: Mapping[str, Status], logged: Collection[str]) -> None:
-        """Publish each status under ``node: part``, and log those of some parts."""
+        """Publish each status under ``namespace/node: part``, and log those of some parts."""
         self._due_s = max(self._due_s + _PERIOD_S, time.monotonic() + _PERIOD_S / 2)
         array = DiagnosticArray(status=[self._message(*item) for item in statuses.items()])
         array.header.stamp = self._node.get_clock().now().to_msg()
@@ -55,11 +55,16 @@ class Diagnostics:
     def _message(self, part: str, status: Status) -> DiagnosticStatus:
         return DiagnosticStatus(
             level=bytes([status.level]),
-            name=f"{self._node.get_name()}: {part}",
+            name=f"{full_name(self._node)}: {part}",
             message=_text(status.message),
             hardware_id=_text(self._hardware_id),
             values=[KeyValue(key=_text(k), value=_text(v)) for k, v in status.values.items()],
         )
+
+
+def full_name(node: Node) -> str:
+    """Return ``namespace/node``, or the node's name alone in the root namespace."""
+    return f"{node.get_namespace()}/{node.get_name()}".lstrip("/")
 
 
 def _text(value: object) -> str:

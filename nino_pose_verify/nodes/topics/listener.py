@@ -8,7 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
-from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
+from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
@@ -36,10 +36,12 @@ _POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
 
 def robot_subscriptions(node: Node, settings: Settings) -> dict[Role, PolledSubscription]:
     """Subscribe to tf, and to the model and the joints where the settings want them."""
+    tf = settings.tf_topic
+    tf_static, tf, description = robot_topics(tf if tf.startswith("/") else resolved(node, tf))
     wanted: dict[Role, tuple[str, str, QoSProfile]] = {
-        "tf_static": (TF_STATIC, TF_MESSAGE, LATCHED),
-        "tf": (TF, TF_MESSAGE, RELIABLE),
-        "robot_description": ("" if settings.has_model else DESCRIPTION, STRING, LATCHED),
+        "tf_static": (tf_static, TF_MESSAGE, LATCHED),
+        "tf": (tf, TF_MESSAGE, RELIABLE),
+        "robot_description": ("" if settings.has_model else description, STRING, LATCHED),
         "joints": (settings.joint_states_topic, JOINT_STATE, BEST_EFFORT),
         "joint_commands": (settings.joint_commands_topic, JOINT_STATE, BEST_EFFORT),
     }

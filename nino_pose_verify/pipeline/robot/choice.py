@@ -54,7 +54,7 @@ def judged_source(settings: Settings) -> str:
     """Return the topic that the settings take the robot's side from."""
     if settings.judges_calculated:
         return settings.joint_states_topic
-    return settings.pose_topic or "/tf"
+    return settings.pose_topic or settings.tf_topic
 
 
 def with_recorded_gripper(recording: Recording, settings: Settings) -> Settings:
