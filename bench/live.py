@@ -19,13 +19,14 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
-from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.nodes.run_folder import RunFolder
@@ -47,6 +48,7 @@ JUDGED = {
     "orientation_tolerance_deg": 2.0,
 }
 LEAST_COMPARED, MOST_CPU_RATIO, MOST_GROWTH_MB, MOST_DIFFERENCE_M = 0.999, 1.3, 20, 1e-12
+MOST_VERIFIER_CPU = 0.15
 _DAY_BATCH_NS = 4 * NS_PER_S
 #: DDS repeats a missed announcement after 3 s. Until then the verifier does not hear the sampler.
 _DISCOVERY_S = 4.0
@@ -57,9 +59,32 @@ Row = tuple[str, str, str, bool | None]
 
 def real_nodes(seconds: float, folder: Path) -> list[Row]:
     """Run the nodes and a bare listener side by side, and compare their processor time."""
+    shares, samples, kind, backend = _run_nodes(seconds, folder / "healthy", {})
+    failing = _run_nodes(seconds, folder / "failing", {"fault": ["joint_offset"]})[0][2]
+    due = max(samples["total"], round(seconds * 100))
+    share, ratio = samples["compared"] / due, shares[1] / shares[0]
+    return [
+        (f"Compared, of {due} samples", f"{share:.2%}", ">= 99.9%", share >= LEAST_COMPARED),
+        *((f"Skipped as {why}", str(count), "", None) for why, count in samples["skipped"].items()),
+        ("Before the first sample", str(due - samples["total"]), "", None),
+        (f"CPU of a bare {kind}", f"{shares[0]:.1%}", "", None),
+        (f"CPU of the sampler ({backend})", f"{shares[1]:.1%}", "", None),
+        ("Sampler against listener", f"{ratio:.2f}", "<= 1.3", ratio <= MOST_CPU_RATIO),
+        *(
+            (f"CPU of the verifier, {robot}", f"{cpu:.1%}", "<= 15%", cpu <= MOST_VERIFIER_CPU)
+            for robot, cpu in (("healthy robot", shares[2]), ("failing robot", failing))
+        ),
+    ]
+
+
+def _run_nodes(
+    seconds: float, folder: Path, simulated: Mapping[str, Any]
+) -> tuple[Floats, dict[str, Any], str, str]:
+    """Return the load of listener, sampler and verifier, the samples, and the two kinds of tf."""
+    folder.mkdir()
     file = folder / "parameters.yaml"
     parameters = {**SIMULATED, **JUDGED, "duration_s": seconds, "output_dir": str(folder)}
-    file.write_text(format_parameter_file(parameters))
+    file.write_text(format_parameter_file({**parameters, **simulated}))
     with private_domain() as domain, contextlib.ExitStack() as stack:
         env = {**domain, "ROS_LOG_DIR": str(folder)}
 
@@ -75,18 +100,10 @@ def real_nodes(seconds: float, folder: Path) -> list[Row]:
         before_s = np.array([_cpu_s(each.pid) for each in measured])
         sim.wait()
         shares = (np.array([_cpu_s(each.pid) for each in measured]) - before_s) / seconds
-    samples = json.loads(next(folder.glob("pose_verifier_*/result.json")).read_text())["samples"]
-    due = max(samples["total"], round(seconds * 100))
-    share, ratio = samples["compared"] / due, shares[1] / shares[0]
-    return [
-        (f"Compared, of {due} samples", f"{share:.2%}", ">= 99.9%", share >= LEAST_COMPARED),
-        *((f"Skipped as {why}", str(count), "", None) for why, count in samples["skipped"].items()),
-        ("Before the first sample", str(due - samples["total"]), "", None),
-        (f"CPU of a bare {kind}", f"{shares[0]:.1%}", "", None),
-        (f"CPU of the sampler ({line.split()[-1]})", f"{shares[1]:.1%}", "", None),
-        ("Sampler against listener", f"{ratio:.2f}", "<= 1.3", ratio <= MOST_CPU_RATIO),
-        ("CPU of the verifier", f"{shares[2]:.1%}", "", None),
-    ]
+    result = json.loads(next(folder.glob("pose_verifier_*/result.json")).read_text())
+    if simulated and result["verdict"] != "fail":
+        raise SystemExit("the robot with a fault did not fail, so its load says nothing")
+    return shares, result["samples"], kind, line.split()[-1]
 
 
 def simulated_day(hours: float, folder: Path) -> list[Row]:
@@ -110,15 +127,15 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
             every, sampled[:] = joined(NO_SAMPLES, sampled), []
             X_WG = every.poses
             reported = PoseStream(every.stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)
-            pipeline.add(replace(part, reported=reported))
+            work.add(replace(part, reported=reported))
             work.advance().position_error_m.tofile(errors)
-            pipeline.trim()
+            work.trim()
             memory_mb.append(_memory_mb("VmRSS"))
         last = pipeline.advance(final=True)
-        work.spool.append(last)
+        work.journal.append(last)
         last.position_error_m.tofile(errors)
     started_s, cpu_s = time.time(), time.process_time()
-    result, error = work.conclude({})
+    result, error = work.conclude()
     cpu_s = time.process_time() - cpu_s
     if error:
         raise error

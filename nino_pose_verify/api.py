@@ -18,6 +18,7 @@ from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import both_sides, input_chunks
+from nino_pose_verify.formats.journal import is_journal, read_journal
 from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over, robot_notes
@@ -29,12 +30,16 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
 from nino_pose_verify.verdict.description import description, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.live_run import judge_run, restated
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.diagnosis.sources.wrong_body import Reread
+    from nino_pose_verify.pipeline.segment import Segment
+
+_INCOMPLETE = "The recording is incomplete, so this covers only the part that survives."
 
 
 def verify(
@@ -52,10 +57,15 @@ def verify(
     separate export. ``sync`` first fits the time offset. ``fit`` first fits the frames too, and
     judges each sample by a fit that left it out. ``progress`` is called with (done, total).
 
+    ``recording`` may also be the folder of a live verifier. That run keeps its own settings, but
+    for the tolerances and other settings of the verdict that ``settings`` states.
+
     Raises `InputError` for input or settings that cannot be used. If the data cannot support
     the fit, the result is inconclusive and its first reason says why.
     """
     given = settings or Settings()
+    if mocap is None and is_journal(folder := user_path(recording)):
+        return _verify_journal(folder, given, fits=sync or fit)
     if not fit:
         refuse_unfinished(given)
     data = load(recording, _for_new_fit(given) if fit else given, mocap, progress)
@@ -70,9 +80,7 @@ def verify(
 
             findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
             result = replace(result, findings=with_description(findings, description(result)))
-    reasons = result.reasons
-    if data.inputs["incomplete"]:
-        reasons += ("The recording is incomplete, so this covers only the part that survives.",)
+    reasons = result.reasons + (_INCOMPLETE,) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
     return replace(result, reasons=reasons, notes=notes, inputs=data.inputs)
 
@@ -90,17 +98,25 @@ def calibrate(
     The other arguments are those of `verify`. Raises `InputError` as that does, and
     `CannotFitError` if the data cannot support a fit.
     """
-    from nino_pose_verify.calibration import fit_calibration
-
-    given = settings or Settings()
-    data = load(recording, _for_new_fit(given, keep), mocap, progress)
-    reread = _reread(recording, data, mocap)
-    try:
-        result = fit_calibration(data.longest, data.settings, keep)
-    except CannotFitError as error:
-        raise _with_cause(error, _gross_mistakes(data, reread)) from None
+    data = load(recording, _for_new_fit(settings or Settings(), keep), mocap, progress)
+    result = calibrate_pairs(data.longest, data.settings, keep, _reread(recording, data, mocap))
     notes = (*passed_over(data.robot), *data.notes, *result.notes)
-    return replace(result, notes=notes, findings=_gross_mistakes(data, reread), inputs=data.inputs)
+    return replace(result, notes=notes, inputs=data.inputs)
+
+
+def calibrate_pairs(
+    segment: Segment, settings: Settings, keep: Collection[str], reread: Reread | None = None
+) -> CalibrationResult:
+    """Fit as `calibrate` does, to pairs that have been read or heard."""
+    from nino_pose_verify.calibration import fit_calibration
+    from nino_pose_verify.diagnosis import gross_mistakes
+
+    settings = _for_new_fit(settings, keep)
+    try:
+        result = fit_calibration(segment, settings, keep)
+    except CannotFitError as error:
+        raise _with_cause(error, gross_mistakes(segment, settings, reread)) from None
+    return replace(result, findings=gross_mistakes(segment, settings, reread))
 
 
 def identify(
@@ -196,6 +212,18 @@ def _with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFit
         return error
     mistakes = " ".join(finding.message for finding in findings)
     return CannotFitError(f"{_why_unfitted(error, findings)} A likely cause: {mistakes}")
+
+
+def _verify_journal(folder: Path, given: Settings, *, fits: bool) -> VerificationResult:
+    if fits:
+        raise InputError(
+            f"{folder} holds a verifier's errors and no raw mocap, so nothing can be fitted. "
+            "Leave out --fit and --sync, or give the bag."
+        )
+    rows, run = read_journal(folder)
+    result = judge_run(rows, restated(run, given))
+    inputs = result.inputs | {"input": str(folder), "incomplete": not run.ended}
+    return replace(result, reasons=result.reasons + (_INCOMPLETE,) * (not run.ended), inputs=inputs)
 
 
 def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:

@@ -208,10 +208,11 @@ class Driver:
 
         from nino_pose_verify.nodes.topics.publishers import Playout
 
-        self._ros, self._speed = ros, speed
+        self._ros, self.speed = ros, speed
         self._playout = Playout(ros.node, **playout_options)
         self._playout.announce(channels(recording))
         self._playout.enqueue(channels(recording))
+        self.publishers = self._playout.publishers
         for topic, count in listeners.items():
             heard_by = self._playout.publishers[topic].get_subscription_count
             ros.wait_for(lambda n=count, f=heard_by: f() >= n, f"listeners on {topic}")
@@ -238,7 +239,7 @@ class Driver:
         # After a stall the recording goes on where it was, since a burst could overflow DDS.
         step_s = min(time.monotonic() - self._ticked_s, 0.1)
         self._ticked_s = time.monotonic()
-        self.now_ns += round(step_s * self._speed * 1e9)
+        self.now_ns += round(step_s * self.speed * 1e9)
         self._playout.publish_until(self.now_ns)
 
 

@@ -17,8 +17,8 @@ from nino_pose_verify.wording import DEG, MM
 #: A motion counts if its RMS is this many times the median noise, within the bounds below. What
 #: is larger than the upper bound is no noise, however badly it fits.
 _NOISE_RATIO = 2.5
-_SWING_BOUNDS_RAD = (np.radians(2), np.radians(10))
-_WIDTH_BOUNDS_M = (0.005, 0.03)
+SWING_BOUNDS_RAD = (np.radians(2), np.radians(10))
+WIDTH_BOUNDS_M = (0.005, 0.03)
 
 #: Motion that only outliers show does not count.
 _OUTLIER_MEDIANS, _LEAST_OUTLIER = 10, np.array([0.02, np.radians(5)])
@@ -68,19 +68,19 @@ def _own_noise(robot: PoseTimeline) -> tuple[float, float]:
 def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
     """Return which turn to add, unless the gripper turns about two axes by more than the noise."""
     swings, directions = swings_rad(X_WG)
-    needed_rad = np.clip(_NOISE_RATIO * noise_rad, *_SWING_BOUNDS_RAD) / leniency
+    needed_rad = np.clip(_NOISE_RATIO * noise_rad, *SWING_BOUNDS_RAD) / leniency
     if swings[0] >= needed_rad:
         return ""
-    noisy = " with this much noise" if _NOISE_RATIO * noise_rad > _SWING_BOUNDS_RAD[0] else ""
+    noisy = " with this much noise" if _NOISE_RATIO * noise_rad > SWING_BOUNDS_RAD[0] else ""
     turned, needed = DEG.fixed(swings[0], 1), DEG.fixed(needed_rad, 1)
     amount = f"{turned} degrees RMS, and a fit needs {needed}{noisy}"
     if swings[2] >= needed_rad and swings[2] > 2 * swings[0]:
         return (
-            f"the gripper turns about one axis only, {_axis_name(directions[0])}: about any other "
+            f"the gripper turns about one axis only, {axis_name(directions[0])}: about any other "
             f"by {amount}. Add a rotation of 30 degrees or more about a second axis, at right "
             "angles to that one."
         )
-    if spread(X_WG)[0] < _WIDTH_BOUNDS_M[0]:
+    if spread(X_WG)[0] < WIDTH_BOUNDS_M[0]:
         return f"the gripper is at rest, or nearly. {_TURN_BOTH}, and move it about."
     return f"the gripper's rotation is too small: {amount}. {_TURN_BOTH}."
 
@@ -111,7 +111,7 @@ def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: f
         shifts = (R_WG - R_WG.mean(axis=0)).reshape(-1, 3)
         moves = moves - shifts @ np.linalg.lstsq(shifts, moves, rcond=None)[0]
     width_m = np.linalg.svd(moves, compute_uv=False)[-1] / np.sqrt(len(p_WB))
-    if width_m >= np.clip(_NOISE_RATIO * noise_m, *_WIDTH_BOUNDS_M) / leniency:
+    if width_m >= np.clip(_NOISE_RATIO * noise_m, *WIDTH_BOUNDS_M) / leniency:
         return ""
     return (
         "a lone marker's path must fix the mocap axes, and this one is too narrow "
@@ -119,7 +119,8 @@ def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: f
     )
 
 
-def _axis_name(direction: Floats) -> str:
+def axis_name(direction: Floats) -> str:
+    """Return a direction in the reference frame as words."""
     nearest = int(np.argmax(np.abs(direction)))
     if abs(direction[nearest]) > 0.98:
         return f"the reference frame's {'xyz'[nearest]}"

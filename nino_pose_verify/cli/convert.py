@@ -31,10 +31,10 @@ def run(args: argparse.Namespace) -> int:
 
     from nino_pose_verify.data.recording_log import join_chunks
     from nino_pose_verify.formats.inputs import input_chunks
+    from nino_pose_verify.formats.output import write_text
     from nino_pose_verify.formats.tables.layouts.sampler import poses_text
     from nino_pose_verify.formats.tum import tum_text
     from nino_pose_verify.pipeline.valid_poses import valid_poses
-    from nino_pose_verify.report.files import write_text
 
     settings = options.settings_from(args)
     with console.progress_bar("Reading") as progress:

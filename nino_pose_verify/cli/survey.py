@@ -53,8 +53,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Survey the parts that are given, and write or print them."""
     from nino_pose_verify.api import survey
+    from nino_pose_verify.formats.output import write_text
     from nino_pose_verify.report import survey as report
-    from nino_pose_verify.report.files import write_text
 
     inputs = {name: getattr(args, name) for name in _INPUTS}
     with console.progress_bar("Reading") as progress:

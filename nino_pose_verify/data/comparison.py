@@ -55,6 +55,8 @@ class RunInfo:
     """The reference frames of the samples that were skipped for theirs."""
     mocap_span_ns: tuple[int, int] | None = None
     """The first and last mocap stamps, on the mocap clock."""
+    begins_with_mocap: bool = False
+    """Whether the run begins with mocap's first frame, since both sides were recorded together."""
     trailing_silence_ns: int = 0
     """How long mocap ran on after the last sample."""
     first_change_ns: int | None = None

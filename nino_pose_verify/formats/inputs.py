@@ -10,8 +10,10 @@ from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
+from nino_pose_verify.formats.journal import is_journal
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 
@@ -64,6 +66,11 @@ def input_chunks(
     if not path.exists():
         beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
         raise InputError(f"no file or folder {str(path)!r}{did_you_mean(path.name, beside)}.")
+    if is_journal(path) and not (path / POSES_FILE).exists():
+        raise InputError(
+            f"{path} is a verifier's folder, which holds errors and no raw data. Only "
+            "'nino-verify verify' reads it, without --mocap. For anything else, give the bag."
+        )
     topics = {settings.pose_topic} if robot else set()
     topics |= {settings.mocap_topic, settings.mocap_base_topic} if mocap else set()
     every_topic |= mocap and not (settings.mocap_topic or settings.mocap_frame)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -42,6 +43,35 @@ def new_run_folder(parent: str | Path, prefix: str) -> Path:
         except FileExistsError:
             continue
     return folder
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write or replace a file, whole or not at all. May raise OSError."""
+    # A file name that is not UTF-8 reaches here with surrogates in it.
+    write_whole(path, [text.encode(errors="backslashreplace")])
+
+
+def write_whole(path: Path, pieces: Iterable[bytes], *, durable: bool = False) -> None:
+    """Write the file under another name first, so that it is never seen half written.
+
+    ``durable`` waits for the disk, so that this holds after a power cut too.
+    """
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.writelines(pieces)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+    if durable:
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
 
 class GrowingFile:

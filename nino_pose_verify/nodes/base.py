@@ -12,6 +12,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from nino_pose_verify.settings import Settings
@@ -47,20 +48,24 @@ class TickingNode(Node):
             if known[name].kind is FILE and isinstance(value, str):
                 given[name] = located(name, value, files)
         given["namespace"] = self.get_namespace()
-        return {name: value for name, value in given.items() if name in specs(settings_class)}
+        own = [name for name in given if name in specs(settings_class)]
+        return {name: unless_null(settings_class, name, given[name]) for name in own}
 
     def declare_settings(self, settings: Any, changeable: Collection[str] = ()) -> None:
         """Show the settings in force as parameters, read-only but for ``changeable``."""
         for name, spec in specs(settings).items():
-            value = getattr(settings, name)
             descriptor = ParameterDescriptor(
                 description=spec.help,
                 additional_constraints=spec.kind.description,
                 dynamic_typing=True,
                 read_only=name not in changeable,
             )
-            shown = (list(value) or None) if isinstance(value, tuple) else value
-            self.declare_parameter(name, shown, descriptor, ignore_override=True)
+            self.declare_parameter(name, _shown(settings, name), descriptor, ignore_override=True)
+
+    def show_settings(self, settings: Any, names: Collection[str]) -> None:
+        """Bring some changeable parameters up to date. ROS would undeclare one that is unset."""
+        shown = {name: _shown(settings, name) for name in names}
+        self.set_parameters([Parameter(n, value=v) for n, v in shown.items() if v is not None])
 
     def start_ticking(self, period_s: float = TICK_S) -> None:
         """Call `tick` from now on."""
@@ -72,6 +77,17 @@ class TickingNode(Node):
     def finish(self) -> int:
         """Do what is left to do before the process ends, and return its exit status."""
         return 0
+
+
+def unless_null(settings_class: type, name: str, value: Any) -> Any:
+    """'ros2 param dump' writes an unset parameter as null, which ROS reads back as that word."""
+    spec = specs(settings_class).get(name)
+    return None if value == "null" and spec and spec.default in (None, ()) else value
+
+
+def _shown(settings: Any, name: str) -> Any:
+    value = getattr(settings, name)
+    return (list(value) or None) if isinstance(value, tuple) else value
 
 
 @contextlib.contextmanager

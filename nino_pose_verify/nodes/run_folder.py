@@ -8,14 +8,17 @@ from nino_pose_verify.formats.output import new_run_folder
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 
+#: A launch file names a path in this variable, where the node then links to its folder.
+LINK_VARIABLE = "NINO_FOLDER_LINK"
+
 
 class RunFolder:
-    """A new folder under ``output_dir``."""
+    """A new folder under ``output_dir``, named after the node, its namespace and the time."""
 
     def __init__(self, settings: Settings, prefix: str) -> None:
         ros_home = os.environ.get("ROS_HOME") or "~/.ros"
         self.parent = user_path(settings.output_dir or f"{ros_home}/nino_results").absolute()
-        self._prefix = prefix
+        self._prefix = "_".join(filter(None, [prefix, *settings.namespace.split("/")]))
         self._path: Path | None = None
 
     def __str__(self) -> str:
@@ -25,6 +28,8 @@ class RunFolder:
         """Return the folder, after making it if it is not there. May raise OSError."""
         if self._path is None:
             self._path = new_run_folder(self.parent, self._prefix)
+            if link := os.environ.get(LINK_VARIABLE):
+                Path(link).symlink_to(self._path)
         self._path.mkdir(parents=True, exist_ok=True)
         return self._path
 

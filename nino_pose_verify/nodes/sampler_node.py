@@ -14,7 +14,12 @@ from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
-from nino_pose_verify.nodes.topics.listener import EVERY_POSE, LIVE_SYSTEM, Listener
+from nino_pose_verify.nodes.topics.listener import (
+    EVERY_POSE,
+    LIVE_SYSTEM,
+    Listener,
+    doubled_samplers,
+)
 from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
@@ -156,8 +161,8 @@ class SamplerNode(TickingNode):
     def _tf_state(self) -> tuple[Level, str]:
         sampler, before = self._sampler, self._counted
         counts, choice = sampler.counts, sampler.reference
-        if self._fault.message:
-            return Level.ERROR, self._fault.message
+        if fault := doubled_samplers(self, self._pose.publisher.topic_name) or self._fault.message:
+            return Level.ERROR, fault
         if sampler.stale:
             return Level.STALE, f"the stamps have stopped: {why_quiet(self, self._topic)}"
         if sampler.missing_link:

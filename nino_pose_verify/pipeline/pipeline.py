@@ -130,10 +130,10 @@ class Pipeline:
         """Return every pair that is kept as compared under other frames or another time offset."""
         return self._rows(Pairing(self.robot, self.mocap, settings), final=True)
 
-    def trim(self) -> None:
-        """Drop what a live pipeline no longer needs, and look for a copy of mocap in the rest."""
-        for part in (self.robot, self.mocap):
-            part.keep_last(RECENT_NS)
+    def trim(self, span_ns: int = RECENT_NS) -> None:
+        """Drop the pairs that are older, and look for a copy of mocap in the rest."""
+        self.robot.keep_last(RECENT_NS, span_ns)
+        self.mocap.keep_last(RECENT_NS, span_ns)
         if self._pairing:
             self._pairing.comparator.keep_last(RECENT_NS)
             self._pairing.forget_earlier_passes()
@@ -144,6 +144,11 @@ class Pipeline:
         self.robot.reset()
         self.mocap.reset(self.settings)
         self._pairing = None
+
+    def recalibrate(self, settings: Settings) -> None:
+        """Drop the pairs so far, and go on under settings that differ in their calibration."""
+        self.robot.settings = settings
+        self.reset()
 
     @property
     def settings(self) -> Settings:
@@ -280,6 +285,7 @@ class Pipeline:
             run_info,
             calculated_stands_in=robot.stands_in,
             judges_model=robot.judges_model,
+            begins_with_mocap=robot.recording.kind == "bag" and not self._separate,
             posture_commands=self._posture_commands,
             unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
             shared_time_ns=max([0, *(r.step_ns for r in self.leftovers.roundings if r.repeats)]),

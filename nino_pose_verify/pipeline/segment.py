@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.geometry.arrays import to_ns
+from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
 from nino_pose_verify.pipeline.mocap.held_frames import moving
 from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
@@ -50,6 +50,16 @@ class Segment:
     def position_only(self) -> bool:
         """Whether mocap measures a point and no orientation."""
         return self.mocap.quaternion is None
+
+    def last(self, span_ns: int) -> Segment:
+        """Return the segment with the robot's latest poses only, and mocap's of as long a time."""
+        marker, base = (
+            s and s[s.stamps_ns >= s.stamps_ns[-1] - span_ns - NS_PER_S]
+            for s in (self.mocap, self.base)
+        )
+        assert marker is not None
+        robot = self.robot[self.robot.stamps_ns >= self.robot.stamps_ns.max(initial=0) - span_ns]
+        return replace(self, robot=robot, mocap=marker, base=base)
 
     def marker(self, settings: Settings, offset_ns: int | None = None) -> PoseTimeline:
         """Return X_MB at the stamps of the frames that hold a measurement, on the mocap clock.

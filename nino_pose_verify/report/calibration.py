@@ -39,7 +39,7 @@ SAVED_SETTINGS = (*_VALUES, "mocap_units", "calibration_source", "calibrated_for
 
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2
-_SUSPECTS = (
+SUSPECTS = (
     "Check mocap_units, mocap_axes, mocap_quaternion_order, mocap_inverted and joint_units, the "
     "names of the body and the gripper frame, and any frame that is kept."
 )
@@ -52,7 +52,7 @@ def is_usable(result: CalibrationResult) -> bool:
 
 def calibration_file(result: CalibrationResult) -> str:
     """Return the parameter file that the nodes and ``--config`` take."""
-    return settings_file(result.settings, "calibrate", _headline(result))
+    return settings_file(result.settings, "calibrate", calibration_headline(result))
 
 
 def settings_file(settings: Settings, command: str, headline: str, more: Iterable[str] = ()) -> str:
@@ -97,7 +97,7 @@ def calibration_document(result: CalibrationResult) -> dict[str, Any]:
     document = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
-        "headline": _headline(result),
+        "headline": calibration_headline(result),
         "poor_fit": not is_usable(result),
         **frames_entries(result),
         "pairs": result.pairs,
@@ -116,7 +116,7 @@ def calibration_summary(result: CalibrationResult) -> str:
     """Return the outcome, the values with their uncertainty, the errors and what the fit hides."""
     if is_usable(result):
         blocks = [
-            [_headline(result)],
+            [calibration_headline(result)],
             frames_table(result).lines(),
             [*time_lines(result), _uncertainty_line(result)],
             _errors_table(result).lines(),
@@ -124,8 +124,8 @@ def calibration_summary(result: CalibrationResult) -> str:
         ]
     else:
         blocks = [
-            [_headline(result), "  The two sides disagree too much for a calibration."],
-            finding_lines(result.findings) or [_SUSPECTS],
+            [calibration_headline(result), "  The two sides disagree too much for a calibration."],
+            finding_lines(result.findings) or [SUSPECTS],
             _errors_table(result).lines(),
         ]
     return paragraphs(blocks)
@@ -154,7 +154,8 @@ def errors_entry(errors: FitErrors) -> dict[str, Any]:
     }
 
 
-def _headline(result: CalibrationResult) -> str:
+def calibration_headline(result: CalibrationResult) -> str:
+    """Return the outcome and the error that is left, on one line."""
     errors = [MM.amount(result.expected.position_error_m.rmse)]
     if result.expected.orientation_error_rad:
         errors.append(DEG.amount(result.expected.orientation_error_rad.rmse))

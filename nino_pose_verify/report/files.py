@@ -1,11 +1,11 @@
 """The files that a verification leaves."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.data.results import VerificationResult
+from nino_pose_verify.formats.output import write_text, write_whole
 from nino_pose_verify.report.document import result_document
 from nino_pose_verify.report.suggestion import SUGGESTION_FILE, suggested_settings, suggestion_text
 from nino_pose_verify.report.terminal import REPORT_FILE
@@ -42,20 +42,3 @@ def write_document(result: VerificationResult, folder: Path) -> None:
 def write_json(path: Path, document: Any) -> None:
     """Write or replace a file of strict JSON. May raise OSError."""
     write_text(path, json.dumps(document, indent=2, allow_nan=False) + "\n")
-
-
-def write_text(path: Path, text: str) -> None:
-    """Write or replace a file, whole or not at all. May raise OSError."""
-    # A file name that is not UTF-8 reaches here with surrogates in it.
-    write_whole(path, [text.encode(errors="backslashreplace")])
-
-
-def write_whole(path: Path, pieces: Iterable[bytes]) -> None:
-    """Write the file under another name first, so that it is never seen half written."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.writelines(pieces)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

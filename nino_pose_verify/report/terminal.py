@@ -14,7 +14,8 @@ from nino_pose_verify.report.suggestion import (
     suggested_settings,
 )
 from nino_pose_verify.report.tables import Table, statistics_table, targets_table
-from nino_pose_verify.settings.fields import RECORD_SETTINGS
+from nino_pose_verify.settings.fields import CALIBRATION, RECORD, RECORD_SETTINGS
+from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_value
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
 
@@ -126,6 +127,11 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
     lacking = _missing_tolerances(result)
     if result.hangs_on_frames and result.settings.has_fitted_frames:
         return "survey the frames with 'nino-verify survey', which narrows the interval."
+    if result.settings.needs_calibration and _looks_uncalibrated(result):
+        return (
+            "there is no calibration. Launch with auto_calibrate:=true, or run 'nino-verify "
+            "calibrate' on a recording, and verify with the calibration.yaml that it writes."
+        )
     if suggested_settings(result.findings):
         if folder is None:
             return "if the cause is right, apply the fix and verify again."
@@ -148,6 +154,13 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
     if result.missing_motions:
         return "record the missing motion to complete the procedure. 'nino-verify plan' makes it."
     return "keep the report as the record of this test."
+
+
+def _looks_uncalibrated(result: VerificationResult) -> bool:
+    """Return whether the fix holds only what a calibration finds."""
+    fix = suggested_settings(result.findings)
+    groups = {specs(result.settings)[name].group for name in fix}
+    return moves_a_frame(fix) and groups <= {CALIBRATION, RECORD}
 
 
 def comparison_table(rows: Sequence[tuple[str, VerificationResult | str]]) -> str:

@@ -375,6 +375,11 @@ class Settings:
             object.__setattr__(self, "_replaced_by_fit", own)
         return self
 
+    def differing(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return those of the values, checked, that are not in force already."""
+        checked = {name: specs(self)[name].convert(value) for name, value in values.items()}
+        return {name: value for name, value in checked.items() if value != getattr(self, name)}
+
     def as_dict(self) -> dict[str, Any]:
         """Return every setting by name."""
         return dataclasses.asdict(self)
@@ -448,6 +453,8 @@ class Settings:
 
 #: What calibrate and survey write beside the values, for the package and not for people.
 RECORD_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == RECORD)
+#: What says how samples are judged, and so can be changed once they are compared.
+VERDICT_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == VERDICT)
 
 
 def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import SampleCounts
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, to_ns
@@ -19,6 +20,15 @@ _REMEDIES = {
     "not_fitted": "Record a motion that supports the fit.",
     "no_robot_pose": "Keep the robot's driver running, or raise max_tf_gap_s if tf is that slow.",
 }
+
+
+def before_mocap(rows: Comparison, settings: Settings) -> Bools:
+    """Return which rows come before the run begins, because mocap had not been started yet."""
+    span_ns = rows.run_info.mocap_span_ns
+    if not (rows.run_info.begins_with_mocap and span_ns and rows.compared.sum() >= FEWEST_SAMPLES):
+        return np.zeros(len(rows), dtype=bool)
+    early = np.logical_and.accumulate(rows.stamps_ns + given_offset_ns(settings) < span_ns[0])
+    return np.asarray(early & (rows.outcome == Outcome.NO_MOCAP))
 
 
 def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:

@@ -12,9 +12,13 @@ _IDENTICAL_M = 1e-9
 _USUAL_BEYOND = 0.25
 
 
-def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list[str]:
-    """Return the sentences that follow the reasons for a verdict."""
+def caveats(
+    samples: JudgedSamples, scope: Scope | None, fitted: Fitted, early_s: float
+) -> list[str]:
+    """Return the sentences that follow the reasons. The robot ran ``early_s`` before mocap."""
     rows, settings, said = samples.rows, samples.settings, []
+    if early_s >= 1:
+        said.append(f"The first {early_s:.0f} s, before mocap's first frame, are not covered.")
     if rows.run_info.judges_model:
         said.append(
             "This judges the pose calculated from the robot model and the joint feedback, NOT the "

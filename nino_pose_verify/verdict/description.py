@@ -15,11 +15,11 @@ _WHERE_TO_LOOK = {
 }
 
 
-def description(result: VerificationResult, start_s: float = 0.0) -> str:
-    """Say what fails, or nothing if the verdict is no fail. The rows begin at ``start_s``."""
+def description(result: VerificationResult) -> str:
+    """Say what fails, or nothing if the verdict is no fail."""
     failed = {check.name: check for check in result.checks if check.outcome == "fail"}
     quantities = [each for each in ("position", "orientation") if f"{each}_error" in failed]
-    said = [_excess(result, each, start_s) for each in quantities] or [
+    said = [_excess(result, each) for each in quantities] or [
         f"The check {name} fails. {check.detail} {_WHERE_TO_LOOK.get(name, '')}".rstrip()
         for name, check in failed.items()
     ]
@@ -34,7 +34,7 @@ def with_description(findings: Sequence[Finding], said: str) -> tuple[Finding, .
     return (*others, replace(last, message=f"{last.message} {said}"))
 
 
-def _excess(result: VerificationResult, quantity: str, start_s: float) -> str:
+def _excess(result: VerificationResult, quantity: str) -> str:
     """Say when the error is over its tolerance, for how long, and by how much at most."""
     rows, scope = result.rows, result.scope
     assert scope
@@ -48,8 +48,7 @@ def _excess(result: VerificationResult, quantity: str, start_s: float) -> str:
     if worst.at_s is None:
         return f"{over} in {counted(worst.times_over, 'posture')}, up to {peak} in {worst.posture}."
     first = np.argmax(result.judged_rows & (errors > (judged.tolerance or 0)))
-    lasts, first_s = f"for {worst.seconds_over:.1f} s", start_s + rows.elapsed_s[first]
+    lasts, first_s = f"for {worst.seconds_over:.1f} s", rows.elapsed_s[first]
     if worst.times_over > 1:
         lasts = f"{worst.times_over} times, {lasts} in all,"
-    at_s = start_s + worst.at_s
-    return f"{over} {lasts} from {first_s:.1f} s on, and reaches {peak} at {at_s:.1f} s."
+    return f"{over} {lasts} from {first_s:.1f} s on, and reaches {peak} at {worst.at_s:.1f} s."

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import (
     Check,
@@ -17,7 +15,7 @@ from nino_pose_verify.data.results import (
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CHECKS
-from nino_pose_verify.verdict.accounting import count_samples, shortfalls
+from nino_pose_verify.verdict.accounting import before_mocap, count_samples, shortfalls
 from nino_pose_verify.verdict.caveats import calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
 from nino_pose_verify.verdict.holds import find_holds
@@ -40,7 +38,8 @@ def evaluate(
     """Judge the rows. ``labels`` names each row of a posture table."""
     rows = without_frozen_start(rows)
     settled, holds = find_holds(rows, settings, labels)
-    to_judge = settled if settings.judged_samples == "settled" else np.ones(len(rows), dtype=bool)
+    early = before_mocap(rows, settings)
+    to_judge = ~early & (settled | (settings.judged_samples == "all"))
     samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled)
     counts = count_samples(samples, to_judge)
     position = samples.judge(rows.position_error_m, samples.position)
@@ -56,7 +55,7 @@ def evaluate(
     scope = scope_of(samples, labels)
     return VerificationResult(
         verdict=verdict,
-        reasons=(*reasons, *caveats(samples, scope, fitted)),
+        reasons=(*reasons, *caveats(samples, scope, fitted, rows.duration_s[early].sum())),
         samples=counts,
         position_error_m=ErrorStatistics.of(rows.position_error_m),
         orientation_error_rad=ErrorStatistics.of(rows.orientation_error_rad),

@@ -300,6 +300,7 @@ def graph(ros, name):
 
 def graph_losses(ros, name, then):
     """Return what a node lacks, once discovery has had its time."""
+    ros.wait_for(lambda: name in ros.node.get_node_names(), f"the node {name}")
     deadline = time.monotonic() + 20
     ros.wait_for(lambda: not losses(then, graph(ros, name)) or time.monotonic() > deadline)
     return losses(then, graph(ros, name))

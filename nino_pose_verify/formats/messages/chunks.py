@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.recording import OWN_FRAMES, Recording
 from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.formats.messages.cdr import UndecodableError
 from nino_pose_verify.formats.messages.decode import (
@@ -57,4 +57,5 @@ def _decoded(empty: Recording, batch: Messages) -> Recording:
         return replace(empty, joint_commands=decode_joints(data, ros1=ros1))
     if role == "robot_description":
         return replace(empty, robot_description=decode_string(data[-1], ros1=ros1))
-    return replace(empty, transforms=decode_transforms(data, role == "tf_static", ros1=ros1))
+    edges = decode_transforms(data, role == "tf_static", ros1=ros1)
+    return replace(empty, transforms=[edge for edge in edges if OWN_FRAMES not in edge.child])

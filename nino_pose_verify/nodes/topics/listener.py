@@ -34,10 +34,25 @@ EVERY_POSE = "_all"
 _POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
 
 
+def doubled_samplers(node: Node, topic: str) -> str:
+    """Say so if several nodes publish samples on the topic, which would mix their grippers."""
+    if (count := node.count_publishers(topic)) < 2:
+        return ""
+    return (
+        f"{count} samplers publish on {topic}, and their poses cannot be told apart. Stop all but "
+        "one, or give each gripper its own namespace, as in namespace:=right."
+    )
+
+
+def live_robot_topics(node: Node, settings: Settings) -> tuple[str, str, str]:
+    """Return the topics of static tf, of tf and of the robot description, as a node names them."""
+    tf = settings.tf_topic
+    return robot_topics(tf if tf.startswith("/") else resolved(node, tf))
+
+
 def robot_subscriptions(node: Node, settings: Settings) -> dict[Role, PolledSubscription]:
     """Subscribe to tf, and to the model and the joints where the settings want them."""
-    tf = settings.tf_topic
-    tf_static, tf, description = robot_topics(tf if tf.startswith("/") else resolved(node, tf))
+    tf_static, tf, description = live_robot_topics(node, settings)
     wanted: dict[Role, tuple[str, str, QoSProfile]] = {
         "tf_static": (tf_static, TF_MESSAGE, LATCHED),
         "tf": (tf, TF_MESSAGE, RELIABLE),

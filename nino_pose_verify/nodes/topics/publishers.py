@@ -13,7 +13,7 @@ from nino_pose_verify.data.recording import Names, PoseStream
 from nino_pose_verify.formats.bags.topics import JOINT_STATES, TF
 from nino_pose_verify.formats.bags.writer import Channel
 from nino_pose_verify.formats.messages.encode import encode_poses
-from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.nodes.topics.subscriptions import LATCHED, RELIABLE, message_class
 
@@ -21,17 +21,20 @@ from nino_pose_verify.nodes.topics.subscriptions import LATCHED, RELIABLE, messa
 class PosePublisher:
     """Serializes a batch at once, and only if somebody listens."""
 
-    def __init__(self, node: Node, topic: str) -> None:
-        self.publisher = node.create_publisher(PoseStamped, topic, RELIABLE)
+    def __init__(self, node: Node, topic: str, kind: type = PoseStamped) -> None:
+        self.publisher = node.create_publisher(kind, topic, RELIABLE)
 
     @property
     def wanted(self) -> bool:
         """Whether the topic has a subscriber."""
         return bool(self.publisher.get_subscription_count())
 
-    def publish(self, stamps_ns: Ints, poses: Pose, frames: Names) -> None:
-        """Publish a message for each pose."""
-        stream = PoseStream(stamps_ns, poses.position_m, poses.quaternion_xyzw, frames=frames)
+    def publish(self, stamps_ns: Ints, values: Pose | Floats, frames: Names) -> None:
+        """Publish a message for each pose or, on a topic of stamped vectors, for each vector."""
+        if isinstance(values, Pose):
+            stream = PoseStream(stamps_ns, values.position_m, values.quaternion_xyzw, frames=frames)
+        else:
+            stream = PoseStream(stamps_ns, values, None, frames=frames)
         for message in encode_poses(stream).messages:
             self.publisher.publish(message)
 

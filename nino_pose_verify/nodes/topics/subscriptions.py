@@ -35,28 +35,42 @@ class _Polled(ReentrantCallbackGroup):
 
 
 class PolledSubscription:
-    """One topic's serialized messages."""
+    """One topic's serialized messages.
+
+    A `RELIABLE` subscription hears no best-effort publisher, so it gives way once it sees one.
+    """
 
     def __init__(self, node: Node, topic: str, message_type: str, qos: QoSProfile) -> None:
         self.topic = resolved(node, topic)
         self.type = message_type
         self._node = node
-        self._subscription = node.create_subscription(
-            message_class(message_type),
+        self._subscribe(qos)
+
+    def take(self) -> list[bytes]:
+        """Return the messages that have arrived since the last call."""
+        messages = take_waiting(self._subscription)
+        if self._qos is RELIABLE and any(
+            each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
+            for each in self._node.get_publishers_info_by_topic(self.topic)
+        ):
+            self.close()
+            self._subscribe(BEST_EFFORT)
+        return messages
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._subscription)
+
+    def _subscribe(self, qos: QoSProfile) -> None:
+        self._qos = qos
+        self._subscription = self._node.create_subscription(
+            message_class(self.type),
             self.topic,
             lambda _: None,
             qos,
             callback_group=_Polled(),
             raw=True,
         )
-
-    def take(self) -> list[bytes]:
-        """Return the messages that have arrived since the last call."""
-        return take_waiting(self._subscription)
-
-    def close(self) -> None:
-        """Unsubscribe."""
-        self._node.destroy_subscription(self._subscription)
 
 
 class PoseSubscription:
@@ -98,7 +112,11 @@ class PoseSubscription:
 
 
 def take_waiting(subscription: Any) -> list[Any]:
-    """Return the messages that wait in DDS, without a turn of the executor for each."""
+    """Return the messages that wait in DDS, without a turn of the executor for each.
+
+    rclpy has no public call for this. These two lines are its executor's own, and the same in
+    Humble, Jazzy and Kilted.
+    """
     messages: list[Any] = []
     with subscription.handle:
         take = subscription.handle.take_message

@@ -26,27 +26,32 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 class Repeated(Generic[T]):
-    """One job at a time, with a pause after each that grows with the processor time it took."""
+    """One job at a time, as often as a share of one core allows.
 
-    def __init__(self, least_pause_s: float, pause_per_cpu_s: float) -> None:
-        self._least_pause_s, self._pause_per_cpu_s = least_pause_s, pause_per_cpu_s
+    It saves up its share for as long as ``saves_s``, and starts with that much. So the first
+    answers come soon, and so does one after a quiet stretch.
+    """
+
+    def __init__(self, least_pause_s: float, share: float = 1.0, saves_s: float = 0.0) -> None:
+        self._least_pause_s, self._share, self._saves_s = least_pause_s, share, saves_s
         self._running: Future[T] | None = None
-        self._next_s = 0.0
+        self._paid_at_s = self._rested_at_s = -float("inf")
 
     @property
     def due(self) -> bool:
         """Whether to start the next job."""
-        return self._running is None and time.monotonic() >= self._next_s
+        return self._running is None and time.monotonic() >= max(self._paid_at_s, self._rested_at_s)
 
     def start(self, work: Callable[[], T]) -> None:
         """Start a job."""
+        saved_from_s = max(self._paid_at_s, time.monotonic() - self._saves_s)
 
         def timed() -> T:
             try:
                 return work()
             finally:
-                pause_s = max(self._least_pause_s, self._pause_per_cpu_s * time.thread_time())
-                self._next_s = time.monotonic() + pause_s
+                self._paid_at_s = saved_from_s + time.thread_time() / self._share
+                self._rested_at_s = time.monotonic() + self._least_pause_s
 
         self._running = in_background(timed)
 

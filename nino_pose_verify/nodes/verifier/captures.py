@@ -1,14 +1,12 @@
 """Postures that the user asks for, each measured once the robot has settled."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison
-from nino_pose_verify.data.results import Hold, VerificationResult
-from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.data.results import Hold
+from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.wording import DEG, MM
@@ -73,20 +71,3 @@ def describe(hold: Hold) -> str:
     if hold.orientation_error_rad is None:
         return text
     return f"{text}, orientation error {DEG.amount(hold.orientation_error_rad)}"
-
-
-def with_captures(result: VerificationResult, captures: Sequence[Hold]) -> VerificationResult:
-    """Name the result's holds after the captures made in them, and add those that have none."""
-    holds = list(result.holds)
-    names: dict[int, list[str]] = {}
-    for capture in captures:
-        middle_ns = capture.stamp_ns + to_ns(capture.duration_s / 2)
-        within = (0 <= middle_ns - h.stamp_ns <= to_ns(h.duration_s) for h in result.holds)
-        index = next((i for i, inside in enumerate(within) if inside), None)
-        if index is None:
-            row = np.argmax(result.rows.stamps_ns == capture.stamp_ns)
-            holds.append(replace(capture, start_s=float(result.rows.elapsed_s[row])))
-        else:
-            names.setdefault(index, []).append(capture.label)
-            holds[index] = replace(holds[index], label=", ".join(names[index]))
-    return replace(result, holds=tuple(holds))

@@ -1,6 +1,7 @@
 """What the verifier listens to, fed into its pipeline, and whether each side is alive."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +14,12 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.decode import POSE_STAMPED, POSE_TYPES, decode_poses
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.nodes.tf_backend import new_tree
-from nino_pose_verify.nodes.topics.listener import EVERY_POSE, LIVE_SYSTEM, Listener
+from nino_pose_verify.nodes.topics.listener import (
+    EVERY_POSE,
+    LIVE_SYSTEM,
+    Listener,
+    doubled_samplers,
+)
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import (
     RELIABLE,
@@ -56,9 +62,12 @@ class VerifierInputs:
         every_pose = self._samples.topic + EVERY_POSE
         self._every_pose = PolledSubscription(node, every_pose, POSE_STAMPED, RELIABLE)
         self._has_every_pose = False
+        self.doubled = ""
+        """Why the samples are refused, while several samplers publish them."""
         others = (resolved(node, t) for t in ("pose_sampler/scene_pose", "~/measured_pose"))
         self._own_topics = {self._samples.topic, every_pose, *others}
-        refuse_unfinished(settings)
+        if not settings.auto_calibrate:
+            refuse_unfinished(settings)
         self._refuse_at_once()
         self._faults = {"robot": Fault(), "mocap": Fault()}
         self.pipeline = Pipeline(
@@ -95,18 +104,22 @@ class VerifierInputs:
         """The newest stamp of mocap minus that of the samples."""
         return (self._mocap_pulses[0].newest_ns or 0) - (self._robot_pulse.newest_ns or 0)
 
-    def poll(self) -> None:
-        """Add what has arrived to the pipeline."""
+    def poll(self, add: Callable[[Recording], None]) -> None:
+        """Hand what has arrived to ``add``, which passes it on to the pipeline."""
         # Samples are taken first, so that the other topics are at least as far on.
         thinned, every = self._samples.take(), self._every_pose.take()
         self._has_every_pose |= bool(every or self._node.count_publishers(self._every_pose.topic))
+        if not self._settings.judges_calculated:
+            self.doubled = doubled_samplers(self._node, self._samples.topic)
+        if self.doubled:
+            thinned, every = [], []
         self._mocap_topics = self._find_mocap_topics()
         self._listener.follow(self._mocap_topics)
         with self._faults["robot"].caught():
             chunk = self._listener.take()
             messages = every if self._has_every_pose else thinned
             (reported,) = decode_poses(POSE_STAMPED, self._samples.topic, messages) or [NO_POSES]
-            self.pipeline.add(replace(chunk, reported=reported))
+            add(replace(chunk, reported=reported))
             calculated = self.pipeline.robot.passes[-1].rows
             judged = calculated if self._settings.judges_calculated else reported
             self._robot_pulse.note(judged.stamps_ns)
@@ -117,7 +130,7 @@ class VerifierInputs:
 
     def robot_trouble(self) -> Status | None:
         """Return why no samples come, if none do."""
-        if fault := self._faults["robot"].message:
+        if fault := self.doubled or self._faults["robot"].message:
             return Status(Level.ERROR, fault)
         if self._robot_pulse.alive:
             return None

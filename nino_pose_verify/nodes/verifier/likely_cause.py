@@ -31,7 +31,7 @@ class LikelyCause:
     def __init__(self) -> None:
         self.failure = ""
         """A sentence on the latest diagnosis that raised an error, if any did."""
-        self._job: Repeated[_Diagnosis | None] = Repeated(least_pause_s=0.5, pause_per_cpu_s=1)
+        self._job: Repeated[_Diagnosis | None] = Repeated(0.5, share=0.03, saves_s=40)
         self._kept = _Diagnosis()
         self._paused_until_s = 0.0
 
@@ -52,7 +52,7 @@ class LikelyCause:
 
     def conclude(self, segment: Segment, settings: Settings) -> None:
         """Diagnose all that there is at the end, without waiting for a diagnosis of less."""
-        self._job = Repeated(least_pause_s=0, pause_per_cpu_s=0)
+        self._job = Repeated(least_pause_s=0)
         self.offer(segment, settings)
         self.collect(wait=True)
 

@@ -1,23 +1,21 @@
-"""The verdict on a run that is still going on, in bounded time and memory."""
+"""The verdict on all of a run so far, worked out in the background."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
-
-from nino_pose_verify.data.comparison import Comparison, RunInfo
-from nino_pose_verify.data.results import Verdict, VerificationResult
-from nino_pose_verify.formats.spool import Spool
-from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.data.results import Verdict
+from nino_pose_verify.formats.journal import KeptRows
+from nino_pose_verify.nodes.verifier.background import Repeated
 from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.description import description
-from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.live_run import judge_run
 
-#: The most rows that are judged at once.
-WINDOW_ROWS = 20_000
-_CROSS_SECTION_STRETCHES = 10
-_SEVERITY = {"pass": 0, "inconclusive": 1, "fail": 2}
+#: A pass that later samples cast doubt on is shown as OK for no longer than this.
+_OUTDATED_S = 15.0
 
 
 @dataclass(frozen=True)
@@ -28,67 +26,58 @@ class Judgement:
     headline: str
     reasons: tuple[str, ...]
     covers: str
-    as_of_s: float = 0.0
-    """When, by the steady clock, its newest rows were taken."""
+    count: int = 0
+    """Of the rows that it is on."""
     description: str = ""
     """Of what fails, if anything does."""
 
 
 class LiveVerdict:
-    """Judges a short run whole, and a long one by the worst of its parts.
+    """Judges the whole run again and again. The longer the run, the less often it can."""
 
-    The parts are overlapping windows, and a cross-section of the run for what only shows between
-    windows, such as drift. So a long run can look worse here than it is as a whole.
-    """
+    def __init__(self) -> None:
+        self.judgement: Judgement | None = None
+        self._job: Repeated[Judgement] = Repeated(least_pause_s=0.5, share=0.025, saves_s=20)
+        self._judged: object = None
+        self._doubts: list[tuple[int, float]] = []
+        """The count of rows, and the time, at each batch that alone would not pass."""
 
-    def __init__(self, spool: Spool, settings: Settings, window_rows: int = WINDOW_ROWS) -> None:
-        self._spool, self._settings, self._window = spool, settings, window_rows
-        self._next_start = 0
-        self._worst_earlier: Judgement | None = None
+    @property
+    def outdated(self) -> bool:
+        """Whether rows that may overturn a pass have long been waiting to be judged."""
+        return bool(self._doubts) and time.monotonic() - self._doubts[0][1] > _OUTDATED_S
 
-    def judge(self, count: int, run_info: RunInfo) -> Judgement:
-        """Return the judgement on the first ``count`` rows."""
-        as_of_s = time.monotonic()
-        if count <= self._window:
-            result = evaluate(self._spool.read(run_info, 0, count), self._settings)
-            return replace(_judgement(result, f"all {count} samples so far"), as_of_s=as_of_s)
-        earlier = replace(run_info, trailing_silence_ns=0)
-        while self._next_start + self._window < count:
-            found = self._objection(self._next_start, earlier)
-            self._worst_earlier = _worst(self._worst_earlier, found)
-            self._next_start += self._window * 9 // 10
-        across = evaluate(self._cross_section(count, run_info), self._settings)
-        windows = f", and all {count} in windows" if across.verdict == "pass" else ""
-        overall = _judgement(across, f"{len(across.rows)} samples from across the run{windows}")
-        latest = self._objection(count - self._window, run_info)
-        return replace(_worst(overall, latest, self._worst_earlier) or overall, as_of_s=as_of_s)
+    def advance(self, new: Comparison, kept: KeptRows, run: LiveRun) -> None:
+        """Note the ``new`` rows, which are the last of ``kept``, and judge again if that is due."""
+        if new and not _within_limits(new, run.settings):
+            self._doubts.append((kept.count, time.monotonic()))
+        if judgement := self._job.collect():
+            self.judgement = judgement
+            self._doubts = [each for each in self._doubts if each[0] > judgement.count]
+        state = kept.count, run.run_info, run.obstacles
+        if kept.count and self._job.due and state != self._judged:
+            self._judged = state
+            self._job.start(lambda: _judge(kept, run))
 
-    def _objection(self, start: int, run_info: RunInfo) -> Judgement | None:
-        """Return one window's judgement, unless all that it lacks for a pass is motion."""
-        end = start + self._window
-        settings = self._settings.replace(required_checks=())
-        result = evaluate(self._spool.read(run_info, start, end), settings)
-        outcomes = {c.outcome for c in result.checks if c.name != "different_poses"}
-        covered = result.samples.coverage >= self._settings.min_coverage
-        if covered and "pass" in outcomes and outcomes <= {"pass", "not_tested"}:
-            return None
-        start_ns = result.rows.stamps_ns[0] - self._spool.read(run_info, 0, 1).stamps_ns[0]
-        covers = f"samples {start + 1} to {end}, the worst part of the run"
-        return _judgement(result, covers, max(start_ns / NS_PER_S, 0.0))
-
-    def _cross_section(self, count: int, run_info: RunInfo) -> Comparison:
-        length = self._window // _CROSS_SECTION_STRETCHES
-        starts = np.linspace(0, count - length, _CROSS_SECTION_STRETCHES).astype(int).tolist()
-        parts = [self._spool.read(run_info, start, start + length) for start in starts]
-        return Comparison.concatenate(parts, run_info)
+    def wait(self) -> None:
+        """Wait until no rows are being read."""
+        self.judgement = self._job.collect(wait=True) or self.judgement
 
 
-def _judgement(result: VerificationResult, covers: str, start_s: float = 0.0) -> Judgement:
-    if result.rows.run_info.judges_model:
+def _within_limits(rows: Comparison, settings: Settings) -> bool:
+    if not rows.compared.all():
+        return False
+    worst = [(Limit.position(settings), rows.position_error_m.max())]
+    if not rows.run_info.position_only:
+        worst.append((Limit.orientation(settings), rows.orientation_error_rad.max()))
+    return all(limit.judge(float(error)).outcome == "pass" for limit, error in worst)
+
+
+def _judge(kept: KeptRows, run: LiveRun) -> Judgement:
+    result = judge_run(kept.read(run.run_info), run)
+    covers = f"all {kept.count} samples so far"
+    if run.run_info.judges_model:
         covers += ", of the calculated pose and not the reported one"
-    said = description(result, start_s)
-    return Judgement(result.verdict, headline(result), result.reasons, covers, description=said)
-
-
-def _worst(*judgements: Judgement | None) -> Judgement | None:
-    return max(filter(None, judgements), key=lambda each: _SEVERITY[each.verdict], default=None)
+    return Judgement(
+        result.verdict, headline(result), result.reasons, covers, kept.count, description(result)
+    )

@@ -12,29 +12,29 @@ from rclpy.parameter import Parameter
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import Hold
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.nodes.base import TickingNode
+from nino_pose_verify.nodes.base import TickingNode, unless_null
 from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
-from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier import statuses
+from nino_pose_verify.nodes.topics.diagnostics import full_name
 from nino_pose_verify.nodes.verifier.background import in_background
+from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
 from nino_pose_verify.nodes.verifier.captures import describe
 from nino_pose_verify.nodes.verifier.error_topics import ErrorTopics
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.nodes.verifier.markers import Markers
+from nino_pose_verify.nodes.verifier.reporter import Reporter
 from nino_pose_verify.nodes.verifier.verification import Verification
-from nino_pose_verify.pipeline.notes import mocap_choice
+from nino_pose_verify.report.calibration import SAVED_SETTINGS
 from nino_pose_verify.report.terminal import REPORT_FILE, headline, summary
-from nino_pose_verify.settings.fields import VERDICT, Settings
-from nino_pose_verify.settings.kinds import specs
-from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.wording import printable
 
-_CHANGEABLE = [name for name, spec in specs(Settings).items() if spec.group == VERDICT]
+#: The parameters that a calibration changes, and users cannot.
+_CALIBRATED = (*SAVED_SETTINGS, "mocap_clock_offset_s")
 _EXIT_NOT_WRITTEN = 2
+#: A batch costs much the same whatever its length, so this sets the processor load.
+_TICK_S = 0.2
 
 
 class VerifierNode(TickingNode):
@@ -48,49 +48,44 @@ class VerifierNode(TickingNode):
                 "tolerances have no default. Set position_tolerance_m and, unless mocap gives "
                 "positions only, orientation_tolerance_deg."
             )
-        self.declare_settings(settings, _CHANGEABLE)
+        self.declare_settings(settings, (*VERDICT_SETTINGS, *_CALIBRATED))
         self._inputs = VerifierInputs(self, settings)
-        self._topics = ErrorTopics(self)
-        self._diagnostics = Diagnostics(self, settings.gripper_frame or self.get_name())
-        self._period: list[Comparison] = []
-        self._period_is_shown = False
-        self._said_source = ""
+        self._topics = ErrorTopics(self, settings)
+        self._folder = RunFolder(settings, "pose_verifier")
+        self._work = Verification(settings, self._folder, self._inputs.pipeline, self._forget)
+        self._calibration = LiveCalibration(
+            self._work, f"/{full_name(self)}/calibrate", self._calibrated
+        )
+        self._reporter = Reporter(self, self._inputs, self._work, self._calibration)
         self._awaited: dict[ThreadFuture[Any], Future] = {}
+        self._await_fit: list[Future] = []
         self.add_on_set_parameters_callback(self._set_parameters)
         # Reentrant, so that the timer goes on while a call waits.
-        services = ReentrantCallbackGroup()
-        self.create_service(Trigger, "~/capture", self._capture, callback_group=services)
-        self.create_service(Trigger, "~/reset", self._reset, callback_group=services)
-        self.create_service(Trigger, "~/write_report", self._write_report, callback_group=services)
-        self._folder = RunFolder(settings, "pose_verifier")
-        self._work = Verification(settings, self._folder, self._inputs.pipeline)
+        group = ReentrantCallbackGroup()
+        for name in ("calibrate", "capture", "pause", "reset", "resume", "write_report"):
+            self.create_service(
+                Trigger, f"~/{name}", getattr(self, f"_{name}"), callback_group=group
+            )
         self._work.files_status()  # Makes the folder.
         self.get_logger().info(printable(f"results go to {self._folder}"))
-        self.start_ticking()
+        if introduction := self._calibration.introduction:
+            self.get_logger().warning(printable(introduction))
+        self.start_ticking(_TICK_S)
 
     def tick(self) -> None:
         """Compare what has arrived."""
-        self._inputs.poll()
+        self._poll()
+        self._calibration.advance()
         if rows := self._work.advance():
             self._topics.publish(rows, self._work.settings)
-            self._period = [rows] if self._period_is_shown else [*self._period, rows]
-            self._period_is_shown = False
         for running in [each for each in self._awaited if each.done()]:
             self._awaited.pop(running).set_result(None)
-        if self._inputs.mocap_source != self._said_source:
-            self._said_source = self._inputs.mocap_source
-            mocap = self._inputs.pipeline.mocap
-            note = mocap.chosen and mocap_choice(mocap, self._work.settings)
-            line = note or f"mocap comes from {self._said_source}"
-            self.get_logger().info(printable(line))
-        if self._diagnostics.due:
-            self._inputs.pipeline.trim()
-            self._publish_statuses()
+        self._reporter.advance(rows)
 
     def finish(self) -> int:
         """Compare what is still waiting, write the results and print their summary."""
-        self._inputs.poll()
-        result, error = self._work.conclude(self._inputs.description)
+        self._poll()
+        result, error = self._work.conclude()
         text = summary(result, None if error else self._folder.made())
         if error:
             text = text.rpartition("\n")[0]
@@ -98,44 +93,43 @@ class VerifierNode(TickingNode):
         print(printable(text), flush=True)
         return _EXIT_NOT_WRITTEN if error else 0
 
-    def _publish_statuses(self) -> None:
-        work, inputs, settings = self._work, self._inputs, self._work.settings
-        # With samples or mocap slower than the diagnostics, the last period's rows stand.
-        rows = Comparison.concatenate(self._period, work.pipeline.run_info)
-        self._period_is_shown = True
-        sources = {
-            "tf": inputs.robot_trouble() or statuses.robot_status(rows, settings),
-            "mocap": inputs.mocap_trouble()
-            or statuses.mocap_status(rows, settings, inputs.mocap_source, inputs.mocap_lead_ns),
-        }
-        if work.pipeline.refusal or any(each.level == Level.STALE for each in sources.values()):
-            rows, self._period = rows[:0], []
-        position = statuses.error_status(rows.position_error_m, Limit.position(settings), settings)
-        turn = statuses.error_status(
-            rows.orientation_error_rad, Limit.orientation(settings), settings
-        )
-        if rows.run_info.position_only and rows.compared.any():
-            turn = Status(Level.WARN, "not tested: mocap gives positions only")
-        parts = {
-            "position error": position,
-            "orientation error": turn,
-            "verdict": statuses.verdict_status(work.judgement, work.findings, sources),
-            "files": work.files_status(),
-        }
-        self._diagnostics.publish(sources | parts, logged=(*sources, "files"))
+    def _poll(self) -> None:
+        self._inputs.poll(self._work.add)
+        self._work.inputs = self._inputs.description
+        if self._inputs.doubled:
+            self._work.obstacles["samplers"] = f"Samples were refused: {self._inputs.doubled}"
 
     def _set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        values = {each.name: each.value for each in parameters if each.name in _CHANGEABLE}
+        settings = self._work.settings
+        given = {each.name: unless_null(Settings, each.name, each.value) for each in parameters}
         try:
-            if unset := [name for name, value in values.items() if value in (None, "")]:
+            values = settings.differing({n: given[n] for n in given if hasattr(settings, n)})
+            if fixed := [name for name in values if name in _CALIBRATED]:
+                raise InputError(f"{fixed[0]} changes only with the service ~/calibrate.")
+            if unset := [name for name in values if given[name] in (None, "")]:
                 raise InputError(f"{unset[0]} cannot be unset while the node runs. Give a value.")
             if values:
-                self._work.change_settings(self._work.settings.replace(**values))
+                self._work.change_settings(values)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
+    async def _calibrate(self, *_: object) -> Trigger.Response:
+        self._await_fit.append(answer := Future(executor=self.executor))
+        self._calibration.fit()
+        response: Trigger.Response = await answer
+        return response
+
+    def _calibrated(self, success: bool, message: str) -> None:
+        self.show_settings(self._work.settings, _CALIBRATED)
+        response = self._answer(success, message)
+        while self._await_fit:
+            self._await_fit.pop().set_result(response)
+
     async def _capture(self, *_: object) -> Trigger.Response:
+        if self._work.pauses.active or self._work.awaits_calibration:
+            why = "the run is paused" if self._work.pauses.active else "there is no calibration yet"
+            return self._answer(False, f"nothing captured: {why}")
         answer = Future(executor=self.executor)
         self._work.captures.request(answer.set_result)
         outcome = await answer
@@ -147,13 +141,26 @@ class VerifierNode(TickingNode):
             return self._answer(False, f"{describe(outcome)}, but {self._folder.explain(error)}")
         return self._answer(True, describe(outcome))
 
+    def _pause(self, *_: object) -> Trigger.Response:
+        self._poll()
+        self._work.pauses.pause()
+        return self._answer(True, f"paused: nothing is judged until /{full_name(self)}/resume")
+
+    def _resume(self, *_: object) -> Trigger.Response:
+        said = "resumed" if self._work.pauses.active else "the run was not paused, and goes on"
+        self._poll()
+        self._work.pauses.resume()
+        return self._answer(True, said)
+
     def _reset(self, *_: object) -> Trigger.Response:
-        self._period, self._topics.markers = [], Markers()
-        dropped = self._work.reset()
-        return self._answer(True, f"dropped {dropped} samples; the run starts again")
+        return self._answer(True, f"dropped {self._work.reset()} samples; the run starts again")
+
+    def _forget(self) -> None:
+        self._topics.markers = Markers()
+        self._reporter.forget()
 
     async def _write_report(self, *_: object) -> Trigger.Response:
-        running = in_background(self._work.interim_report(self._inputs.description))
+        running = in_background(self._work.interim_report())
         self._awaited[running] = Future(executor=self.executor)
         await self._awaited[running]
         try:

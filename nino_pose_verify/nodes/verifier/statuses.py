@@ -1,6 +1,5 @@
 """The verifier's diagnostics, from the rows of one period and the state of its sources."""
 
-import time
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,9 +13,6 @@ from nino_pose_verify.nodes.verifier.live_verdict import Judgement
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
-
-#: A pass that is older than this is not shown as OK.
-_OUTDATED_S = 15.0
 
 
 def robot_status(rows: Comparison, settings: Settings) -> Status:
@@ -37,6 +33,7 @@ def robot_status(rows: Comparison, settings: Settings) -> Status:
 def mocap_status(rows: Comparison, settings: Settings, source: str, lead_ns: int) -> Status:
     """Return the status of mocap that does arrive. Its stamps are ``lead_ns`` ahead."""
     outcomes = rows.outcome[rows.outcome != Outcome.WRONG_FRAME]
+    outcomes[outcomes == Outcome.NOT_FITTED] = Outcome.COMPARED
     tally = np.bincount(outcomes, minlength=len(Outcome))
     values = {"source": source, **{Outcome(i).name.lower(): n for i, n in enumerate(tally) if n}}
     compared, total = int(tally[Outcome.COMPARED]), len(outcomes)
@@ -73,26 +70,38 @@ def error_status(errors: Floats, limit: Limit, settings: Settings) -> Status:
     return Status(level, message, values)
 
 
+def verdict_line(judgement: Judgement, findings: Sequence[Finding], caution: str) -> str:
+    """Return the verdict with its cause or, if it is inconclusive, its first reason."""
+    said = [f"{caution}; " * bool(caution) + f"{judgement.headline}; covers {judgement.covers}."]
+    if judgement.verdict == "inconclusive":
+        said += judgement.reasons[:1]
+    if judgement.verdict != "pass":
+        said += finding_lines(findings)[:1]
+    return " ".join(said)
+
+
 def verdict_status(
-    judgement: Judgement | None, findings: Sequence[Finding], sources: Mapping[str, Status]
+    judgement: Judgement | None, findings: Sequence[Finding], caution: str = ""
 ) -> Status:
-    """Return the verdict so far, which is never OK while a source is in trouble."""
+    """Return the verdict so far, which is never OK with a ``caution``."""
     if judgement is None:
-        level, message, values = Level.WARN, "no verdict yet", {}
-    else:
-        level = LEVEL_OF_VERDICT[judgement.verdict]
-        message = f"{judgement.headline}; covers {judgement.covers}"
-        values = {"verdict": judgement.verdict, "covers": judgement.covers}
-        values |= {f"reason {n}": text for n, text in enumerate(judgement.reasons, start=1)}
-        if level != Level.OK and findings:
-            lines = finding_lines(findings)
-            message += f". {lines[0]}"
-            values |= {"likely_cause": findings[0].kind, "findings": " ".join(lines)}
-        if level == Level.OK and time.monotonic() - judgement.as_of_s > _OUTDATED_S:
-            level, message = Level.WARN, f"out of date: {message}"
+        return Status(Level.WARN, "no verdict yet" + f": {caution}" * bool(caution))
+    level = LEVEL_OF_VERDICT[judgement.verdict]
+    values = {"verdict": judgement.verdict, "covers": judgement.covers}
+    values |= {f"reason {n}": text for n, text in enumerate(judgement.reasons, start=1)}
+    if level != Level.OK and findings:
+        values |= {"likely_cause": findings[0].kind, "findings": " ".join(finding_lines(findings))}
+    level = max(level, Level.WARN) if caution else level
+    return Status(level, verdict_line(judgement, findings, caution), values)
+
+
+def unless_troubled(verdict: Status, sources: Mapping[str, Status]) -> Status:
+    """Return the verdict's status, which is never OK while a source is in trouble."""
+    level, message = verdict.level, verdict.message
     for name, source in sources.items():
         if source.level == Level.STALE:
-            return Status(Level.STALE, f"nothing comes from {name}; so far: {message}", values)
+            level, message = Level.STALE, f"nothing comes from {name}; so far: {message}"
+            break
         if source.level == Level.ERROR and level == Level.OK:
             level, message = Level.WARN, f"{name} is in trouble; so far: {message}"
-    return Status(level, message, values)
+    return Status(level, message, verdict.values)

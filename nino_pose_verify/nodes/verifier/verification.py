@@ -4,151 +4,214 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from nino_pose_verify.data.comparison import Comparison
+import numpy as np
+
+from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome
+from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, VerificationResult
-from nino_pose_verify.formats.output import new_run_folder
-from nino_pose_verify.formats.spool import Spool
+from nino_pose_verify.formats.journal import Journal, KeptRows
+from nino_pose_verify.formats.output import new_run_folder, write_text
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.verifier.background import Repeated
-from nino_pose_verify.nodes.verifier.captures import CAPTURES_FILE, Captures, with_captures
+from nino_pose_verify.nodes.verifier.captures import CAPTURES_FILE, Captures
 from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
-from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
-from nino_pose_verify.pipeline.pipeline import Pipeline
-from nino_pose_verify.report.files import write_document, write_results, write_text
+from nino_pose_verify.nodes.verifier.live_verdict import LiveVerdict
+from nino_pose_verify.nodes.verifier.pauses import Pauses
+from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
+from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
-from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.verdict.description import description, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.live_run import change_note, judge_run
+from nino_pose_verify.wording import counted
+
+#: The raw pairs of this long are kept for a calibration, which a person may guide by hand.
+CALIBRATION_SPAN_NS = 5 * RECENT_NS
 
 
 class Verification:
     """Keeps every row of a live pipeline, and judges them."""
 
-    judgement: Judgement | None
-    """The latest verdict under the present settings."""
-    _verdict: LiveVerdict
-    _cause: LikelyCause
-    _diagnosed_count: int
+    def __init__(
+        self,
+        settings: Settings,
+        folder: RunFolder,
+        pipeline: Pipeline,
+        on_reset: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._on_reset = on_reset
+        self.settings, self.folder, self.pipeline = settings, folder, pipeline
+        self.journal, self.captures, self.pauses = Journal(folder.made), Captures(), Pauses()
+        self.inputs: dict[str, str] = {}
+        """Where the data comes from."""
+        self.obstacles: dict[str, str] = {}
+        """Why samples are or were refused or not judged, by the part that says so."""
+        self.verdict, self._cause = LiveVerdict(), LikelyCause()
+        self._commits: Repeated[None] = Repeated(least_pause_s=0.3)
+        self._commit_error: OSError | None = None
+        self._pipeline_notes: tuple[str, ...] = ()
+        self._calibration_note = ""
+        self._changes: list[str] = []
+        self._refused, self._first_capture, self._diagnosed_count = False, 0, 0
 
-    def __init__(self, settings: Settings, folder: RunFolder, pipeline: Pipeline) -> None:
-        self.settings, self.pipeline = settings, pipeline
-        self.spool = Spool(folder.made)
-        self.captures = Captures()
-        self._folder, self._refused = folder, False
-        self._first_capture = 0
-        self._judge_afresh()
+    @property
+    def awaits_calibration(self) -> bool:
+        """Whether nothing is judged, because the frames are yet to be fitted."""
+        return self.settings.auto_calibrate and self.settings.needs_calibration
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         """The likely causes so far."""
-        said = self.judgement.description if self.judgement else ""
-        return with_description(self._cause.findings, said)
+        judgement = self.verdict.judgement
+        return with_description(self._cause.findings, judgement.description if judgement else "")
+
+    def add(self, chunk: Recording) -> None:
+        """Take what has arrived."""
+        self.pipeline.add(self.pauses.admit(chunk))
 
     def advance(self) -> Comparison:
         """Return the rows that can now be decided, and keep the background work going."""
         rows = self._new_rows(final=False)
         self.captures.add(rows, self.settings)
-        self.judgement = self._judging.collect() or self.judgement
+        kept, run = self.journal.kept, self._run
+        self._commits.collect()
+        if self._commits.due:
+            self._commits.start(partial(self._commit, kept, run))
+        if self.awaits_calibration:
+            return rows
+        self.verdict.advance(rows, kept, run)
         self._cause.collect()
-        count = len(self.spool)
-        if count and self._judging.due:
-            self._judging.start(partial(self._verdict.judge, count, self.pipeline.run_info))
-        unsound = self.judgement is not None and self.judgement.verdict != "pass"
-        if unsound and self._cause.due and count > self._diagnosed_count:
-            self._diagnosed_count = count
-            self._cause.offer(self.pipeline.segments[-1], self.settings)
+        unsound = self.verdict.judgement is not None and self.verdict.judgement.verdict != "pass"
+        if unsound and self._cause.due and kept.count > self._diagnosed_count:
+            self._diagnosed_count = kept.count
+            self._cause.offer(self.pipeline.segments[-1].last(RECENT_NS), self.settings)
         return rows
 
-    def change_settings(self, settings: Settings) -> None:
-        """Judge the whole run by other verdict settings."""
-        self.settings = settings
+    def trim(self) -> None:
+        """Drop the raw pairs that are no longer needed."""
+        self.pipeline.trim(CALIBRATION_SPAN_NS)
+
+    def take_notes(self) -> None:
+        """Bring the pipeline's notes up to date, which takes a look at every pair."""
+        self._pipeline_notes = self.pipeline.notes
+
+    def change_settings(self, values: Mapping[str, Any]) -> None:
+        """Judge the whole run by other verdict settings. Raises InputError for a bad value."""
+        old, self.settings = self.settings, self.settings.replace(**values)
+        when = f"during the run, after {counted(len(self.journal), 'sample')}"
+        for name in values:
+            if (value := getattr(self.settings, name)) != getattr(old, name):
+                self._changes.append(change_note(name, old, value, when))
         self._judge_afresh()
 
     def reset(self) -> int:
         """Drop the samples so far, and return how many there were. captures.csv keeps its rows."""
-        dropped, self.spool = len(self.spool), Spool(self._folder.made)
+        dropped = len(self.journal)
+        self.journal.restart()
         self.pipeline.reset()
-        self._first_capture = len(self.captures.holds)
+        self.pauses.forget()
+        self._first_capture, self._changes, self.obstacles = len(self.captures.holds), [], {}
         self._judge_afresh()
+        self._on_reset()
         return dropped
+
+    def recalibrate(self, fitted: Settings) -> None:
+        """Start the run again with a new calibration."""
+        self.settings = fitted.replace(**{n: getattr(self.settings, n) for n in VERDICT_SETTINGS})
+        self.pipeline.recalibrate(self.settings)
+        self._calibration_note = (
+            f"The frames were fitted to the motion just before this run. Those "
+            f"{counted(self.reset(), 'sample')} are not judged."
+        )
 
     def files_status(self) -> Status:
         """Make the folder, and return whether the results could be written there now."""
-        error = self._folder.write_error() or self.spool.error
-        values = {"folder": self._folder, "samples_kept": len(self.spool)}
+        error = self.folder.write_error() or self.journal.error or self._commit_error
+        values = {"folder": self.folder, "samples_kept": len(self.journal)}
         if error:
-            message = f"{self._folder.explain(error)} Verification goes on in memory."
+            message = f"{self.folder.explain(error)} Verification goes on in memory."
             return Status(Level.ERROR, message, values)
-        return Status(Level.OK, f"results go to {self._folder}", values)
+        return Status(Level.OK, f"results go to {self.folder}", values)
 
     def write_captures(self) -> None:
         """Write captures.csv, which has the columns of observations.csv. May raise OSError."""
-        nothing = evaluate(self.spool.read(self.pipeline.run_info, 0, 0), self.settings)
+        nothing = evaluate(replace(NO_ROWS, run_info=self.pipeline.run_info), self.settings)
         text = observations_csv(replace(nothing, holds=tuple(self.captures.holds)))
-        write_text(self._folder.made() / CAPTURES_FILE, text)
+        write_text(self.folder.made() / CAPTURES_FILE, text)
 
-    def interim_report(
-        self, inputs: Mapping[str, str]
-    ) -> Callable[[], tuple[VerificationResult, Path]]:
+    def interim_report(self) -> Callable[[], tuple[VerificationResult, Path]]:
         """Return the work of writing the results so far into a new folder, for another thread."""
-        judge = self._whole_run(inputs)
+        self.take_notes()
+        kept, run = self.journal.kept, self._run
 
         def work() -> tuple[VerificationResult, Path]:
-            result = judge()
-            folder = new_run_folder(self._folder.made(), "report")
+            result = judge_run(kept.read(run.run_info), run)
+            folder = new_run_folder(self.folder.made(), "report")
             write_results(result, folder)
             return result, folder
 
         return work
 
-    def conclude(self, inputs: Mapping[str, str]) -> tuple[VerificationResult, OSError | None]:
+    def conclude(self) -> tuple[VerificationResult, OSError | None]:
         """Judge the whole run and write the results. Return them, and why they are not written."""
         self._new_rows(final=True)
-        result = self._whole_run(inputs)()
-        self._judging.collect(wait=self.spool.error is not None)
+        self.take_notes()
+        self._commits.collect(wait=True)
+        kept, run = self.journal.kept, replace(self._run, ended=True)
+        self._commit(kept, run)
+        result = judge_run(kept.read(run.run_info), run)
         try:
-            if self.spool.error:
-                self.spool.close()  # The results need the space.
-            if result.verdict != "pass":
+            if self.journal.error:
+                self.verdict.wait()
+                self.journal.discard()  # It lacks the latest rows, and the results need the space.
+            if result.verdict != "pass" and not self.awaits_calibration:
                 # A diagnosis takes seconds, and launch kills a node that takes ten.
-                write_document(result, self._folder.made())
-                self._cause.conclude(self.pipeline.longest, self.settings)
+                write_document(result, self.folder.made())
+                self._cause.conclude(self.pipeline.longest.last(RECENT_NS), self.settings)
                 notes = tuple(filter(None, (*result.notes, self._cause.failure)))
                 findings = with_description(self._cause.findings, description(result))
                 result = replace(result, findings=findings, notes=notes)
-            write_results(result, self._folder.made())
+                if not self.journal.error:
+                    self._commit(kept, replace(run, findings=self._cause.findings))
+            write_results(result, self.folder.made())
         except OSError as error:
             return result, error
         return result, None
 
+    @property
+    def _run(self) -> LiveRun:
+        notes = (*self._pipeline_notes, self._calibration_note, self.pauses.note, *self._changes)
+        return LiveRun(
+            self.settings,
+            self.pipeline.run_info,
+            self.inputs,
+            notes=tuple(filter(None, notes)),
+            obstacles=tuple(self.obstacles.values()),
+            findings=self._cause.findings,
+            captures=tuple(self.captures.holds[self._first_capture :]),
+        )
+
+    def _commit(self, kept: KeptRows, run: LiveRun) -> None:
+        try:
+            self.journal.commit(kept, run)
+            self._commit_error = None
+        except OSError as error:
+            self._commit_error = error.with_traceback(None)
+
     def _judge_afresh(self) -> None:
-        self.judgement = None
-        self._verdict = LiveVerdict(self.spool, self.settings)
-        self._judging: Repeated[Judgement] = Repeated(least_pause_s=0.5, pause_per_cpu_s=8)
-        self._cause = LikelyCause()
-        self._diagnosed_count = 0
+        self.verdict, self._cause, self._diagnosed_count = LiveVerdict(), LikelyCause(), 0
 
     def _new_rows(self, *, final: bool) -> Comparison:
-        rows = self.pipeline.advance(final=final)
+        rows = self.pauses.trimmed(self.pipeline.advance(final=final))
         if self.pipeline.refusal and not self._refused:
             self._refused, rows = True, rows[:0]
             self.reset()
-        self.spool.append(rows)
+        if self.awaits_calibration:
+            rows = replace(rows, outcome=np.where(rows.compared, Outcome.NOT_FITTED, rows.outcome))
+        self.journal.append(rows)
         return rows
-
-    def _whole_run(self, inputs: Mapping[str, str]) -> Callable[[], VerificationResult]:
-        """Return the work of judging every row that there is now."""
-        spool, count, run_info = self.spool, len(self.spool), self.pipeline.run_info
-        settings, captures = self.settings, self.captures.holds[self._first_capture :]
-
-        notes, findings = self.pipeline.notes, self._cause.findings
-
-        def work() -> VerificationResult:
-            result = evaluate(spool.read(run_info, 0, count), settings, notes)
-            causes = () if result.verdict == "pass" else findings
-            causes = with_description(causes, description(result))
-            return with_captures(replace(result, inputs=dict(inputs), findings=causes), captures)
-
-        return work

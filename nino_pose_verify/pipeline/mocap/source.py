@@ -91,10 +91,12 @@ class MocapSource:
         bodies = self.chosen or [NO_POSES] * (1 + settings.has_base_body)
         self.passes = [[RowLog(body)] for body in bodies]
 
-    def keep_last(self, span_ns: int) -> None:
-        """Drop what is older."""
-        for log in (*self._offered, *(logs[-1] for logs in self.passes)):
+    def keep_last(self, span_ns: int, chosen_span_ns: int) -> None:
+        """Drop what is older. The chosen bodies' frames may be kept for longer."""
+        for log in self._offered:
             log.keep_last(span_ns)
+        for logs in self.passes:
+            logs[-1].keep_last(chosen_span_ns)
         if self.on_tf:
             self.on_tf.tree.keep_last(span_ns)
 

@@ -178,13 +178,16 @@ class RobotSource:
         self.passes, self._non_unit, self._missed = [RowLog(NO_SAMPLES)], Counter(), 0
         self.links = TfLinks(self.tree)
 
-    def keep_last(self, span_ns: int) -> None:
-        """Drop what is older."""
+    def keep_last(self, span_ns: int, poses_span_ns: int | None = None) -> None:
+        """Drop what is older. The poses may be kept for longer than what they are made from."""
         self.tree.keep_last(span_ns)
         if self._record:  # Nothing reads the earlier passes again.
             del self.passes[:-1], self.table_ns[:-1]
-        for log in (*self.feedback.logs, *self.links.logs, self.passes[-1]):
-            log.keep_last(span_ns)
+        for joints in self.feedback.logs:
+            joints.keep_last(span_ns)
+        for links in self.links.logs:
+            links.keep_last(poses_span_ns or span_ns)
+        self.passes[-1].keep_last(poses_span_ns or span_ns)
 
     @property
     def _possible_grippers(self) -> list[str]:

@@ -32,7 +32,7 @@ def publish(ros, kind, *streams):
 
 
 def tick(inputs):
-    inputs.poll()
+    inputs.poll(inputs.pipeline.add)
     inputs.pipeline.advance()
 
 

@@ -14,26 +14,37 @@ from nodes.node_runs import (
     stop_quietly,
 )
 from ros_support import ERROR, OK, STALE, WARN, Driver, need_ros
-from scenarios import bag, edge, mocap, mocap_times, robot_times, shifted, wander
+from scenarios import at_rest, bag, edge, mocap, mocap_times, robot_times, shifted, wander
+
+from nino_pose_verify import Settings, verify
 
 need_ros()
-from geometry_msgs.msg import PoseStamped  # noqa: E402
-from rcl_interfaces.srv import SetParameters  # noqa: E402
+from geometry_msgs.msg import PoseStamped, Vector3Stamped  # noqa: E402
+from rcl_interfaces.srv import GetParameters, SetParameters  # noqa: E402
 from rclpy.parameter import Parameter  # noqa: E402
+from rclpy.qos import qos_profile_sensor_data  # noqa: E402
 from std_msgs.msg import Float64  # noqa: E402
 from std_srvs.srv import Trigger  # noqa: E402
+from tf2_msgs.msg import TFMessage  # noqa: E402
 from visualization_msgs.msg import MarkerArray  # noqa: E402
+
+from nino_pose_verify.nodes.topics.subscriptions import LATCHED  # noqa: E402
 
 TF, MOCAP, POSITION, ORIENTATION, VERDICT, FILES = (
     f"pose_verifier: {part}"
     for part in ("tf", "mocap", "position error", "orientation error", "verdict", "files")
 )
+CALIBRATION = "pose_verifier: calibration"
 BOTH = {"/tf": 2, "/mocap": 1}
 
 
 def lab(motion=wander, duration_s=200, spoil=None, start_s=0):
     seen = mocap(motion, start_s + mocap_times(duration_s, 60), 1e-5, spoil)
     return bag([edge(motion, start_s + robot_times(duration_s, 50))], seen)
+
+
+def xyz(vector):
+    return vector.x, vector.y, vector.z
 
 
 def set_parameter(ros, name, value):
@@ -59,13 +70,20 @@ def test_errors_are_published_judged_and_judged_anew_under_another_tolerance(ros
     errors = ros.listen(Float64, "/pose_verifier/position_error_mm")
     angles = ros.listen(Float64, "/pose_verifier/orientation_error_deg")
     measured = ros.listen(PoseStamped, "/pose_verifier/measured_pose")
+    vectors = ros.listen(Vector3Stamped, "/pose_verifier/position_error")
+    turns = ros.listen(Vector3Stamped, "/pose_verifier/orientation_error")
     pictures = ros.listen(MarkerArray, "/pose_verifier/markers")
     Driver(ros, lab(spoil=shifted((0.004, -0.003, 0.002))), BOTH, speed=3)
 
     assert "covers all" in ros.status(VERDICT, ERROR).message
     assert ros.status(POSITION, ERROR).message.endswith(" mm (limit 5.00 mm)")
     ros.status(ORIENTATION, OK)
-    ros.wait_for(lambda: errors and angles and measured and pictures, "the topics")
+    ros.wait_for(lambda: errors and angles and measured and pictures and turns, "the topics")
+    error = ros.wait_for(lambda: vectors)[-1]
+    assert xyz(error.vector) == pytest.approx((0.004, -0.003, 0.002), abs=1e-4)
+    assert (error.header.frame_id, error.header.stamp.sec // 1000) == ("world", 1_700_000)
+    assert xyz(turns[-1].vector) == pytest.approx((0, 0, 0), abs=1e-4)
+    assert "FAIL  position" in nodes[1].output
     assert errors[-1].data == pytest.approx(math.sqrt(29), abs=0.06)
     assert angles[-1].data < 0.01
     stamp = measured[-1].header.stamp
@@ -76,15 +94,18 @@ def test_errors_are_published_judged_and_judged_anew_under_another_tolerance(ros
     assert "must be a number above 0" in set_parameter(ros, "position_tolerance_m", -1.0).reason
     assert "cannot be unset" in set_parameter(ros, "position_tolerance_m", "").reason
     assert not set_parameter(ros, "gripper_frame", "foot").successful
+    assert "only with the service" in set_parameter(ros, "mocap_delay_s", 0.1).reason
     assert set_parameter(ros, "position_tolerance_m", 0.01).successful
     assert set_parameter(ros, "orientation_tolerance_deg", 3).successful
     ros.status(VERDICT, OK)
+    ros.wait_for(lambda: "verdict: PASS" in nodes[1].output, "a line on the new verdict")
 
     answer = ros.ask(Trigger, "/pose_verifier/write_report")
     (interim,) = folder_of(ros, "pose_verifier").glob("report_*")
     assert answer.success
     assert answer.message.endswith(str(interim / "report.html"))
     assert result_in(interim)["verdict"] == "pass"
+    assert "from 0.005 to 0.01 during the run" in " ".join(result_in(interim)["notes"])
     assert ros.ask(Trigger, "/pose_verifier/reset").success
     ros.status(VERDICT, OK)
     stop_quietly(*nodes)
@@ -227,3 +248,99 @@ def test_a_loop_in_tf_is_reported_and_outlived(ros):
     assert ros.status(VERDICT).level != OK
     stop_quietly(*nodes)
     assert result_in(folder_of(ros, "pose_verifier"))["samples"]["compared"] > 10
+
+
+def test_a_calibration_is_asked_for_and_then_judged_by_without_a_restart(ros):
+    nodes = start_both(ros, mocap_topic="/mocap", publish_mocap_tf=True)
+    assert "there is no calibration" in nodes[1].output
+    assert "nothing has come" in ros.ask(Trigger, "/pose_verifier/calibrate").message
+    Driver(ros, lab(duration_s=400, spoil=shifted((1, 2, 0))), BOTH, speed=4)
+    assert "keep it moving" in ros.status(CALIBRATION, WARN, "% of the motion done").message
+    ros.status(VERDICT, ERROR, "no calibration is given")
+    ros.status(CALIBRATION, WARN, "Now run: ros2 service call /pose_verifier/calibrate")
+    answer = ros.ask(Trigger, "/pose_verifier/calibrate")
+    folder = folder_of(ros, "pose_verifier")
+    assert answer.success
+    assert answer.message.endswith(f"Saved: {folder / 'calibration.yaml'}")
+    ros.status(VERDICT, OK)
+    ros.status(CALIBRATION, OK)
+    request = GetParameters.Request(names=["mocap_in_reference"])
+    (shown,) = ros.ask(GetParameters, "/pose_verifier/get_parameters", request).values
+    saved = Settings.load(folder / "calibration.yaml").mocap_in_reference
+    assert tuple(shown.double_array_value) == saved
+    assert saved[:3] == pytest.approx((-1, -2, 0), abs=1e-3)
+
+    static = []
+    ros.node.create_subscription(TFMessage, "/tf_static", static.append, LATCHED)
+    moving = ros.listen(TFMessage, "/tf")
+
+    def edges(messages):
+        return {(t.header.frame_id, t.child_frame_id): t for m in messages for t in m.transforms}
+
+    origin, body, gripper = (
+        f"pose_verifier/{n}" for n in ("mocap_origin", "marker_body", "gripper")
+    )
+    ros.wait_for(lambda: (origin, body) in edges(moving), "the body on tf")
+    ros.wait_for(lambda: static and edges(static)["world", origin].transform.translation.x)
+    assert edges(static).keys() == {("world", origin), (body, gripper)}
+    assert xyz(edges(static)["world", origin].transform.translation) == pytest.approx(saved[:3])
+    seen = edges(moving)[origin, body]
+    t = seen.header.stamp.sec - 1_700_000_000 + seen.header.stamp.nanosec / 1e9
+    assert xyz(seen.transform.translation) == pytest.approx(wander([t])[0][0] + (1, 2, 0), abs=1e-3)
+    stop_quietly(*nodes)
+    assert "calibration: none yet" in nodes[1].output
+    stamps_ns = [int(row["stamp_ns"]) for row in rows_of(folder / "errors.csv")]
+    assert stamps_ns[0] > 1_700_000_020e9
+    assert set(np.diff(stamps_ns)) == {20_000_000}
+    assert result_in(folder)["verdict"] == "pass"
+
+
+def test_a_paused_stretch_is_left_out_and_a_killed_run_is_not_lost(ros):
+    sampler, verifier = start_both(ros, mocap_topic="/mocap")
+    driver = Driver(ros, lab(spoil=shifted(0.05, 60, 64)), BOTH, speed=2)
+    ros.status(VERDICT, OK)
+    assert ros.ask(Trigger, "/pose_verifier/pause").success
+    ros.status(VERDICT, WARN, "paused")
+    assert not ros.ask(Trigger, "/pose_verifier/capture").success
+    driver.speed = 15
+    ros.wait_for(lambda: driver.now_ns > 1_700_000_066e9)
+    driver.speed = 1
+    ros.status(POSITION, WARN, "paused")
+    ros.status(POSITION, WARN, "paused")
+    assert ros.ask(Trigger, "/pose_verifier/resume").success
+    assert set_parameter(ros, "position_tolerance_m", 0.004).successful
+    ros.status(VERDICT, OK)
+    kept = int(ros.status(FILES).values["samples_kept"])
+    for _ in range(2):
+        ros.status(FILES)
+    verifier.stop(signal.SIGKILL)
+    result = verify(folder_of(ros, "pose_verifier"))
+    assert (result.verdict, result.settings.position_tolerance_m) == ("pass", 0.004)
+    assert len(result.rows) >= kept
+    assert result.samples.coverage > 0.99
+    assert result.rows.stamps_ns[-1] > 1_700_000_066e9
+    stop_quietly(sampler)
+
+
+def test_two_samplers_on_one_topic_are_refused(ros):
+    nodes = [*start_both(ros, mocap_topic="/mocap"), start_sampler(ros, gripper_frame="other")]
+    for name in (TF, "pose_sampler: tf"):
+        ros.status(name, ERROR, "2 samplers publish on /pose_sampler/pose")
+    recording = lab(duration_s=4)
+    both = [*recording.transforms, edge(at_rest, robot_times(4, 50), child="other")]
+    Driver(ros, bag(both, *recording.streams), {"/tf": 3, "/mocap": 1}, speed=2).finish()
+    ros.status(TF, ERROR)
+    stop_quietly(nodes[1], nodes[0], nodes[2])
+    result = result_in(folder_of(ros, "pose_verifier"))
+    assert (result["verdict"], result["samples"]["compared"]) == ("inconclusive", 0)
+    assert "namespace:=right" in result["reasons"][0]
+
+
+def test_a_best_effort_tf_in_a_namespace_is_received(ros):
+    nodes = start_both(ros, mocap_topic="/mocap", tf_topic="/robot/tf")
+    recording = lab()
+    publisher = ros.node.create_publisher(TFMessage, "/robot/tf", qos_profile_sensor_data)
+    driver = Driver(ros, recording, {"/mocap": 1}, speed=2)
+    driver.publishers["/tf"] = publisher
+    ros.status(VERDICT, OK)
+    stop_quietly(*nodes)

@@ -1,8 +1,7 @@
-"""The verifier's work apart from ROS: the spool, the verdict so far, captures and statuses."""
+"""The verifier's work apart from ROS: its journal, the verdict so far, captures and statuses."""
 
 import time
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -19,72 +18,268 @@ from scenarios import (
     shifted,
     wander,
 )
+from scipy.spatial.transform import Rotation
 
-from nino_pose_verify.formats.spool import Spool
+from nino_pose_verify import InputError, Settings, verify
+from nino_pose_verify.data.comparison import NO_ROWS
+from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier.captures import Captures, with_captures
+from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
+from nino_pose_verify.nodes.verifier.captures import Captures
 from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
 from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
-from nino_pose_verify.nodes.verifier.statuses import error_status, verdict_status
+from nino_pose_verify.nodes.verifier.statuses import error_status, unless_troubled, verdict_status
+from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.live_run import with_captures
 
 
-def feed(run, duration_s, motion=wander, spoil=None):
-    """Feed a second at a time, and yield the rows of each."""
-    seen = mocap(motion, mocap_times(duration_s, 40), 1e-5, spoil)
-    recording = bag([edge(motion, robot_times(duration_s, 20))], seen)
-    _, *parts = chunks(recording, ns(range(duration_s + 1)) - 1)
-    for chunk in parts:
-        run.pipeline.add(chunk)
-        rows = run.pipeline.advance(final=chunk is parts[-1])
-        run.pipeline.trim()
-        run.spool.append(rows)
+def seconds_of(duration_s, motion=wander, spoil=None, mocap_from_s=-1):
+    """Return a chunk for each second, with the poses as a sampler gives them."""
+    t, mocap_t = robot_times(duration_s, 20), mocap_times(duration_s, 40)
+    seen = mocap(motion, mocap_t[mocap_t > mocap_from_s], 1e-5, spoil)
+    _, *parts = chunks(bag([edge(motion, t)], seen), ns(range(duration_s + 1)) - 1)
+    return [
+        replace(part, reported=mocap(motion, t[np.floor(t) == second], topic=""))
+        for second, part in enumerate(parts, start=-1)
+    ]
+
+
+def feed(run, *lab, **more):
+    """Feed a second at a time, and yield the rows of each. The last sample waits for mocap."""
+    for chunk in seconds_of(*lab, **more):
+        run.add(chunk)
+        rows = run.advance()
+        run.trim()
         yield rows
 
 
 @pytest.fixture
-def run(tmp_path):
-    pipeline = Pipeline(SETTINGS.replace(mocap_topic="/mocap"), live=True)
-    run = SimpleNamespace(pipeline=pipeline, spool=Spool(lambda: tmp_path))
-    yield run
-    run.spool.close()
+def start(tmp_path):
+    runs = []
+
+    def started(**changes):
+        settings = SETTINGS.replace(mocap_topic="/mocap", output_dir=str(tmp_path), **changes)
+        folder = RunFolder(settings, "pose_verifier")
+        runs.append(Verification(settings, folder, Pipeline(settings, live=True)))
+        return runs[-1]
+
+    yield started
+    for run in runs:
+        run.verdict.wait()
+        run.conclude()
+        run.journal.close()
 
 
-def verdicts(run, duration_s, motion=wander, spoil=None):
-    """Return the live judgement in windows of 20 s, and the verdict on the whole."""
-    live = LiveVerdict(run.spool, SETTINGS, window_rows=400)
-    for second, _ in enumerate(feed(run, duration_s, motion, spoil)):
-        if second % 25 == 0:
-            live.judge(len(run.spool), run.pipeline.run_info)
-    whole = evaluate(run.spool.read(run.pipeline.run_info), SETTINGS)
-    return live.judge(len(run.spool), run.pipeline.run_info), whole.verdict
+@pytest.fixture
+def run(start):
+    return start()
+
+
+def eventually(step):
+    deadline_s = time.monotonic() + 60
+    while not (value := step()):
+        assert time.monotonic() < deadline_s
+        time.sleep(0.02)
+    return value
+
+
+def verdicts(run, *lab):
+    """Return the live judgement at the end, and the verdict of the final result."""
+    list(feed(run, *lab))
+    live = LiveVerdict()
+    live.advance(NO_ROWS, run.journal.kept, LiveRun(run.settings, run.pipeline.run_info))
+    live.wait()
+    return live.judgement, run.conclude()[0].verdict
+
+
+def on_disk(run, **stated):
+    """Return what verify makes of the folder of a run that has not ended."""
+
+    def caught_up():
+        run.advance()
+        result = (run.folder.made() / "run.json").exists() and verify(run.folder.made())
+        in_force = result and result.settings == run.settings
+        return in_force and len(result.rows) == len(run.journal)
+
+    eventually(caught_up)
+    return verify(run.folder.made(), Settings.load(**stated))
 
 
 def lost(start_s, end_s):
     return shifted(np.nan, start_s, end_s)
 
 
-def test_a_short_run_is_judged_whole(run):
-    live, whole = verdicts(run, 15)
-    assert (live.verdict, whole, live.covers) == ("pass", "pass", "all 300 samples so far")
+def test_the_live_verdict_is_that_of_the_whole_run_however_long(run):
+    """A window of 20,000 samples around the 7 minutes without mocap would be inconclusive."""
+    t = robot_times(3000, 20)
+    seen = mocap(wander, mocap_times(3000, 40), 1e-5, lost(1000, 1420))
+    run.add(bag([edge(wander, t)], seen))
+    run.advance()
+    run.verdict.wait()
+    assert run.verdict.judgement.verdict == run.conclude()[0].verdict == "pass"
+    assert run.verdict.judgement.covers == "all 59999 samples so far"
 
 
-def test_a_long_healthy_run_passes_also_once_the_robot_rests(run):
-    live, whole = verdicts(run, 100, lambda t: wander(np.minimum(t, 40)))
-    assert (live.verdict, whole) == ("pass", "pass")
-    assert "all 2000 in windows" in live.covers
+def test_a_pass_goes_out_of_date_only_for_samples_that_could_overturn_it(run, monkeypatch):
+    *healthy, bad = [rows for rows in feed(run, 8, wander, shifted(0.02, 7.5)) if len(rows) > 10]
+    live, state = LiveVerdict(), LiveRun(run.settings)
+    now_s = time.monotonic()
+    for rows, outdated in ((healthy[-1], False), (bad, True)):
+        live.advance(rows, replace(run.journal.kept, count=0), state)
+        assert not live.outdated
+        monkeypatch.setattr(time, "monotonic", lambda later_s=(now_s := now_s + 16): later_s)
+        assert live.outdated == outdated
 
 
-@pytest.mark.parametrize("start_s", [3, 17.7, 19.7, 37.7, 60, 99])
-def test_a_short_bad_stretch_is_never_forgotten_wherever_it_lies(run, start_s):
-    live, whole = verdicts(run, 100, spoil=shifted(0.02, start_s, start_s + 0.6))
-    assert (live.verdict, whole) == ("fail", "fail")
+def test_a_folder_gives_the_result_of_a_run_that_was_cut_off(run):
+    list(feed(run, 20, wander, shifted((0.007, 0, 0))))
+    assert on_disk(run).verdict == "fail"
+    run.change_settings({"position_tolerance_m": 0.01})
+    result = on_disk(run)
+    assert (result.verdict, result.samples.compared) == ("pass", 399)
+    assert result.position_error_m.mean == pytest.approx(0.007, abs=1e-5)
+    assert result.inputs["incomplete"]
+    assert "incomplete" in result.reasons[-1]
+    changed = "position_tolerance_m was changed from 0.005 to 0.01 during the run, after 399"
+    assert changed in " ".join(result.notes)
+
+    final = run.conclude()[0]
+    assert changed in (run.folder.made() / "report.html").read_text()
+    again = verify(run.folder.made())
+    assert (again.reasons, again.checks, again.notes) == (final.reasons, final.checks, final.notes)
+
+
+def test_a_folder_takes_other_tolerances_and_names_the_settings_that_it_cannot_take(run):
+    list(feed(run, 20, wander, shifted((0.003, 0, 0))))
+    same = on_disk(run, gripper_frame="hand", mocap_topic="mocap", position_tolerance_m=0.005)
+    assert (same.verdict, same.notes) == ("pass", ())
+    other = on_disk(run, position_tolerance_m=0.002, mocap_delay_s=0.1)
+    assert (other.verdict, other.settings.mocap_delay_s) == ("fail", 0)
+    assert "from 0.005 to 0.002 after the run" in other.notes[0]
+    assert "other values of mocap_delay_s" in other.notes[1]
+    with pytest.raises(InputError, match="nothing can be fitted"):
+        verify(run.folder.made(), fit=True)
+
+
+def test_a_reset_reaches_the_folder(run):
+    for second, _ in enumerate(feed(run, 30, wander, shifted(0.02, end_s=8))):
+        if second == 10:
+            run.reset()
+    assert on_disk(run).verdict == "pass"
+
+
+@pytest.mark.parametrize("spoil", [shifted(0.05, 10, 40), lost(10, 40)])
+def test_what_happens_in_a_pause_counts_for_nothing(run, spoil):
+    parts = seconds_of(50, wander, spoil)
+    for second, chunk in enumerate(parts, start=-1):
+        (run.pauses.pause if 10 <= second < 40 else run.pauses.resume)()
+        run.add(chunk)
+        run.advance()
+    result = run.conclude()[0]
+    assert (result.verdict, result.samples.coverage) == ("pass", 1)
+    assert 395 <= result.samples.total <= 400
+    assert "paused 1 time" in " ".join(result.notes)
+
+
+def test_a_pause_does_not_excuse_a_robot_that_had_long_been_silent(run):
+    for second, chunk in enumerate(seconds_of(40), start=-1):
+        (run.pauses.pause if 25 <= second < 30 else run.pauses.resume)()
+        run.add(replace(chunk, reported=chunk.reported[:0]) if 10 <= second < 25 else chunk)
+        run.advance()
+    assert run.conclude()[0].samples.coverage == pytest.approx(20 / 35, abs=0.03)
+
+
+def test_time_before_mocaps_first_frame_does_not_count(run):
+    list(feed(run, 30, mocap_from_s=16))
+    result = run.conclude()[0]
+    assert (result.verdict, result.samples.coverage) == ("pass", 1)
+    assert result.samples.skipped == {"no_mocap": 321}
+    assert "The first 16 s, before mocap's first frame, are not covered." in result.reasons
+
+
+def from_afar(_, position, quaternion):
+    """Mocap's origin is at (1, 2, 0), turned by 90 degrees. The body is 50 mm along x."""
+    R_WM, R_WB = Rotation.from_euler("z", 90, degrees=True), Rotation.from_quat(quaternion)
+    position[:] = R_WM.inv().apply(position + R_WB.apply([0.05, 0, 0]) - (1, 2, 0))
+    quaternion[:] = (R_WM.inv() * R_WB).as_quat()
+
+
+def guided(run, *lab):
+    """Return the calibration after the motion, and a list that gathers what it says of fits."""
+    said = []
+    list(feed(run, *lab))
+    calibration = LiveCalibration(run, "/v/calibrate", lambda *answer: said.append(answer))
+    eventually(lambda: calibration.advance() or calibration.status)
+    return calibration, said
+
+
+def about_z(t):
+    return wander(t)[0], Rotation.from_rotvec(np.outer(np.sin(t), (0, 0, 0.6))).as_quat()
+
+
+@pytest.mark.parametrize(
+    ("lab", "progress", "missing"),
+    [
+        ((10, wander), "83%", "keep it moving (9 of 20 s so far)"),
+        ((30, about_z), "66%", "a second axis, at right angles to the reference frame's z"),
+        ((30, at_rest), "0%", "about two different axes (0 of 10 deg RMS so far)"),
+        ((30, wander, lost(-1, 40)), "0%", "markers into view"),
+    ],
+)
+def test_the_missing_motion_is_named_with_the_progress(start, lab, progress, missing):
+    run = start(auto_calibrate=True)
+    calibration, said = guided(run, *lab)
+    assert missing in calibration.status.message
+    assert abs(int(calibration.status.values["progress"][:-1]) - int(progress[:-1])) <= 2
+    result = run.conclude()[0]
+    assert (result.verdict, result.samples.compared, said) == ("inconclusive", 0, [])
+    assert missing in result.reasons[0]
+
+
+def test_a_calibration_is_fitted_by_itself_saved_and_tested_on_new_motion_only(start):
+    run = start(auto_calibrate=True)
+    calibration, said = guided(run, 25, wander, from_afar)
+    eventually(lambda: calibration.advance() or said)
+    ((success, message),) = said
+    file = run.folder.made() / "calibration.yaml"
+    assert success
+    assert message.endswith(f"Saved: {file}")
+    saved = Settings.load(file)
+    assert saved.mocap_in_reference == pytest.approx((1, 2, 0, 0, 0, 0.5**0.5, 0.5**0.5), abs=2e-4)
+    assert saved.gripper_in_body == pytest.approx((-0.05, 0, 0, 0, 0, 0, 1), abs=2e-4)
+    for chunk in seconds_of(45, wander, from_afar)[26:]:
+        run.add(chunk)
+        run.advance()
+    result = on_disk(run)
+    assert (result.verdict, result.calibration_source) == ("pass", "fitted")
+    assert result.rows.stamps_ns[0] >= ns(25)
+
+    calibration.fit()
+    eventually(lambda: calibration.advance() or said[1:])
+    assert Settings.load(file.with_stem("calibration_1")) == saved != Settings.load(file)
+
+
+def test_a_fit_that_cannot_be_used_says_why_and_changes_nothing(start):
+    def in_millimetres(_, position, __):
+        position *= 1000
+
+    for lab, why in (((25, wander, in_millimetres), "mocap_units"), ((9, about_z), "one axis")):
+        run = start()
+        calibration, said = guided(run, *lab)
+        calibration.fit()
+        ((success, message),) = eventually(lambda c=calibration, s=said: c.advance() or s)
+        assert not success
+        assert why in message
+        assert len(run.journal) == 20 * lab[0] - 1
+        assert not (run.folder.made() / "calibration.yaml").exists()
 
 
 def test_a_bad_stretch_is_described_by_its_time_in_the_whole_run(run):
-    live, _ = verdicts(run, 100, spoil=shifted((0.03, 0, 0), 66.97, 67.77))
+    live, _ = verdicts(run, 100, wander, shifted((0.03, 0, 0), 66.97, 67.77))
     assert "for 0.8 s from 67.0 s on, and reaches 30.0 mm" in live.description
 
 
@@ -94,11 +289,12 @@ def test_a_long_run_with_too_little_data_does_not_pass(run, motion, spoil):
     assert (live.verdict, whole) == ("inconclusive", "inconclusive")
 
 
-def test_the_recent_past_is_a_minute_long(run):
-    assert sum(map(len, feed(run, 100))) == 2000
-    segment = run.pipeline.longest
-    assert (segment.robot.stamps_ns[0], segment.robot.stamps_ns[-1]) == (ns(39.95), ns(99.95))
-    assert len(segment.mocap) < 63 * 40
+def test_five_minutes_are_kept_for_a_calibration_and_one_is_diagnosed(run):
+    assert sum(map(len, feed(run, 400))) == 7999
+    kept = run.pipeline.longest
+    for segment, span_s in ((kept, 300), (kept.last(60 * 10**9), 60)):
+        assert list(segment.robot.stamps_ns[[0, -1]]) == list(ns([399.95 - span_s, 399.95]))
+        assert span_s * 40 <= len(segment.mocap) < (span_s + 3) * 40
 
 
 @pytest.mark.parametrize(
@@ -125,7 +321,7 @@ def test_captures_name_their_hold_or_add_one(run):
             captures.request(lambda _: None)
         captures.add(rows, SETTINGS)
     assert [round(hold.start_s) for hold in captures.holds] == [0, 4]
-    result = evaluate(run.spool.read(run.pipeline.run_info), SETTINGS)
+    result = evaluate(run.journal.kept.read(run.pipeline.run_info), SETTINGS)
     assert [h.label for h in with_captures(result, captures.holds).holds] == [
         "capture 1, capture 2"
     ]
@@ -148,17 +344,17 @@ def test_an_error_status_shows_the_worst_of_its_period(errors, level, message):
 
 
 @pytest.mark.parametrize(
-    ("age_s", "source", "level"),
+    ("caution", "source", "level"),
     [
-        (0, Level.OK, Level.OK),
-        (0, Level.STALE, Level.STALE),
-        (0, Level.ERROR, Level.WARN),
-        (60, Level.OK, Level.WARN),
+        ("", Level.OK, Level.OK),
+        ("", Level.STALE, Level.STALE),
+        ("", Level.ERROR, Level.WARN),
+        ("out of date", Level.OK, Level.WARN),
     ],
 )
-def test_a_pass_is_ok_only_while_it_is_fresh_and_its_sources_run(age_s, source, level):
-    passed = Judgement("pass", "PASS", (), "all", time.monotonic() - age_s)
-    assert verdict_status(passed, (), {"mocap": Status(source, "")}).level == level
+def test_a_pass_is_ok_only_while_it_is_fresh_and_its_sources_run(caution, source, level):
+    passed = verdict_status(Judgement("pass", "PASS", (), "all"), (), caution)
+    assert unless_troubled(passed, {"mocap": Status(source, "")}).level == level
 
 
 def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
@@ -167,6 +363,6 @@ def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
     fault = shifted((0.03, 0, 0), end_s=30)
     for second, _ in enumerate(feed(run, 200, lambda t: wander(np.minimum(t, 100)), fault)):
         if second in (20, 100, 200):
-            cause.offer(run.pipeline.longest, SETTINGS)
+            cause.offer(run.pipeline.longest.last(60 * 10**9), SETTINGS)
             history.append((cause.collect(wait=True), cause.findings[0].kind))
     assert history == [(True, "world_offset"), (False, "world_offset"), (False, "world_offset")]

@@ -1,0 +1,155 @@
+"""A calibration from what a running verifier has seen, and the way there."""
+
+import itertools
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from nino_pose_verify.data.calibration_results import CalibrationResult
+from nino_pose_verify.errors import CannotFitError, InputError
+from nino_pose_verify.formats.output import write_whole
+from nino_pose_verify.nodes.topics.status import Level, Status
+from nino_pose_verify.nodes.verifier.background import Repeated
+from nino_pose_verify.nodes.verifier.verification import Verification
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.report import calibration as report
+from nino_pose_verify.report.terminal import finding_lines
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import joined
+
+#: A fit that has failed is tried again by itself after this long, on the motion since too.
+_RETRY_S = 10.0
+
+
+class LiveCalibration:
+    """Follows the motion while there is no calibration, and fits in the background.
+
+    ``on_fit`` is told of each fit: whether it is in force and saved, and what to say of it.
+    """
+
+    def __init__(
+        self, work: Verification, service: str, on_fit: Callable[[bool, str], None]
+    ) -> None:
+        self._work, self._service, self._on_fit = work, service, on_fit
+        self._watching: Repeated[tuple[float, tuple[str, ...]]] = Repeated(1.0, 0.01, saves_s=60)
+        self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
+        self._progress: tuple[float, tuple[str, ...]] | None = None
+        self._made, self._failure = "", ""
+        self._retry_at_s = 0.0
+
+    @property
+    def introduction(self) -> str:
+        """What to say at the start, if there is no calibration."""
+        if not self._work.settings.needs_calibration:
+            return ""
+        start = "there is no calibration. Move and turn the gripper in view of mocap"
+        if self._work.awaits_calibration:
+            return f"{start}. One is made once the motion suffices, and judging starts then."
+        return (
+            f"{start}, and then run: {self._command}. Until then, mocap is taken to measure the "
+            "gripper in the reference frame."
+        )
+
+    @property
+    def status(self) -> Status | None:
+        """How far it has come. None if a calibration is given, or no sample has come yet."""
+        if self._made:
+            return Status(Level.OK, self._made, {"progress": "100%"})
+        if self._progress is None:
+            return None
+        share, missing = self._progress
+        values = {"progress": f"{int(100 * share)}%", "missing": joined(missing)}
+        judgement = self._work.verdict.judgement
+        if judgement and judgement.verdict == "pass":
+            return Status(Level.OK, "none is needed: mocap agrees without one", values)
+        if missing:
+            message = f"none yet, {values['progress']} of the motion done: {joined(missing)}"
+        elif self._failure:
+            return Status(Level.ERROR, self._failure, values)
+        elif self._work.awaits_calibration:
+            message = "the motion suffices, and the frames are being fitted"
+        else:
+            message = f"none yet, and the motion suffices. Now run: {self._command}"
+        return Status(Level.WARN, message, values)
+
+    def fit(self) -> None:
+        """Start a fit, unless one is going on."""
+        if self._fitting.due:
+            pipeline = self._work.pipeline
+            self._fitting.start(partial(_fit, pipeline.longest, pipeline.settings))
+
+    def advance(self) -> None:
+        """Keep the background work going, and put a finished fit into force."""
+        work = self._work
+        if outcome := self._fitting.collect():
+            self._adopt(outcome)
+        if not work.settings.needs_calibration:
+            return
+        self._progress = self._watching.collect() or self._progress
+        if self._watching.due and len(work.journal):
+            self._watching.start(partial(_progress, work.pipeline.longest, work.pipeline.settings))
+        if work.awaits_calibration:
+            missing = self._progress[1] if self._progress else ("start the robot and mocap",)
+            if not missing and time.monotonic() >= self._retry_at_s:
+                self.fit()
+            why = f"To get one, {joined(missing)}." if missing else self._failure
+            said = f"No calibration was made, so nothing is judged. {why}"
+            work.obstacles["calibration"] = said.rstrip()
+
+    @property
+    def _command(self) -> str:
+        return f"ros2 service call {self._service} std_srvs/srv/Trigger"
+
+    def _adopt(self, outcome: CalibrationResult | str) -> None:
+        if isinstance(outcome, str):
+            if self._progress and not self._progress[1]:  # More motion is not the remedy.
+                self._failure, self._retry_at_s = outcome, time.monotonic() + _RETRY_S
+            self._on_fit(False, outcome)
+            return
+        self._work.recalibrate(outcome.settings)
+        self._made = report.calibration_headline(outcome)
+        said = " ".join([f"{self._made}. Judging starts now, on new motion.", *outcome.notes])
+        try:
+            path = _save(outcome, self._work.folder.made())
+        except OSError as error:
+            self._on_fit(False, f"{said} It is not saved: {self._work.folder.explain(error)}")
+        else:
+            self._on_fit(True, f"{said} Saved: {path}")
+
+
+def _progress(segment: Segment, settings: Settings) -> tuple[float, tuple[str, ...]]:
+    from nino_pose_verify.calibration.progress import motion_progress
+
+    return motion_progress(segment, settings)
+
+
+def _fit(segment: Segment, settings: Settings) -> CalibrationResult | str:
+    """Return a usable fit, or why there is none. What a survey has measured is kept."""
+    from nino_pose_verify.api import calibrate_pairs
+
+    if not (segment.robot and segment.mocap):
+        side = "mocap" if segment.robot else "the robot"
+        return f"Cannot calibrate: nothing has come from {side} yet."
+    sources = settings.frame_sources.items()
+    keep = [name for name, source in sources if source.startswith(("surveyed", "pivoted"))]
+    try:
+        result = calibrate_pairs(segment, settings, keep)
+    except (CannotFitError, InputError) as error:
+        return f"Cannot calibrate: {error}"
+    except Exception as error:  # The run must go on.
+        return f"Cannot calibrate: the fit broke down ({type(error).__name__}: {error})."
+    if report.is_usable(result):
+        return result
+    causes = finding_lines(result.findings) or [report.SUSPECTS]
+    return " ".join([f"Cannot calibrate: {report.calibration_headline(result)}.", *causes])
+
+
+def _save(result: CalibrationResult, folder: Path) -> Path:
+    """Write calibration.yaml. One that is there already gets a number."""
+    path = folder / report.CALIBRATION_FILE
+    if path.exists():
+        earlier = (path.with_stem(f"{path.stem}_{number}") for number in itertools.count(1))
+        path.rename(next(each for each in earlier if not each.exists()))
+    write_whole(path, [report.calibration_file(result).encode()], durable=True)
+    return path

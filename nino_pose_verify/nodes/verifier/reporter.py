@@ -1,0 +1,132 @@
+"""What the verifier says as it goes: its statuses, and a line in the terminal for each change."""
+
+import time
+
+from rclpy.node import Node
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
+from nino_pose_verify.nodes.topics.status import Level, Status
+from nino_pose_verify.nodes.verifier import statuses
+from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
+from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
+from nino_pose_verify.nodes.verifier.verification import Verification
+from nino_pose_verify.pipeline.notes import mocap_choice
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import printable
+
+#: The notes that a power cut leaves are no older than this.
+_NOTES_EVERY_S = 5.0
+#: The terminal shows progress towards a calibration at most this often.
+_PROGRESS_EVERY_S = 5.0
+
+
+class Reporter:
+    """Publishes the statuses once a second."""
+
+    def __init__(
+        self, node: Node, inputs: VerifierInputs, work: Verification, calibration: LiveCalibration
+    ) -> None:
+        self._log, self._inputs = node.get_logger(), inputs
+        self._work, self._calibration = work, calibration
+        self._diagnostics = Diagnostics(node, work.settings.gripper_frame or node.get_name())
+        self._period: list[Comparison] = []
+        self._period_is_shown = False
+        self._said: dict[str, object] = {"source": ""}
+        self._notes_at_s = self._progress_at_s = 0.0
+
+    def advance(self, rows: Comparison) -> None:
+        """Take the rows of a tick, and say what is due."""
+        work, inputs = self._work, self._inputs
+        if rows:
+            self._period = [rows] if self._period_is_shown else [*self._period, rows]
+            self._period_is_shown = False
+        if self._is_new("source", inputs.mocap_source):
+            mocap = work.pipeline.mocap
+            note = mocap.chosen and mocap_choice(mocap, work.settings)
+            self._log.info(printable(note or f"mocap comes from {inputs.mocap_source}"))
+        if not self._diagnostics.due:
+            return
+        work.trim()
+        if time.monotonic() >= self._notes_at_s:
+            self._notes_at_s = time.monotonic() + _NOTES_EVERY_S
+            work.take_notes()
+        logged = ("files",) if work.pauses.active else ("tf", "mocap", "files")
+        self._diagnostics.publish(self._statuses(), logged)
+        self._say_changes()
+
+    def forget(self) -> None:
+        """Drop what belongs to a run that has started again."""
+        self._period = []
+        self._said.pop("verdict", None)
+
+    def _statuses(self) -> dict[str, Status]:
+        work, inputs, settings = self._work, self._inputs, self._work.settings
+        # With samples or mocap slower than the diagnostics, the last period's rows stand.
+        rows = Comparison.concatenate(self._period, work.pipeline.run_info)
+        self._period_is_shown = True
+        sources = {
+            "tf": inputs.robot_trouble() or statuses.robot_status(rows, settings),
+            "mocap": inputs.mocap_trouble()
+            or statuses.mocap_status(rows, settings, inputs.mocap_source, inputs.mocap_lead_ns),
+        }
+        if work.pauses.active:
+            sources = dict.fromkeys(sources, Status(Level.WARN, "paused"))
+        stopped = any(each.level == Level.STALE for each in sources.values())
+        if stopped or work.pipeline.refusal or work.pauses.active or inputs.doubled:
+            rows, self._period = rows[:0], []
+        errors = {
+            "position error": (rows.position_error_m, Limit.position(settings)),
+            "orientation error": (rows.orientation_error_rad, Limit.orientation(settings)),
+        }
+        parts = {name: statuses.error_status(*each, settings) for name, each in errors.items()}
+        if rows.run_info.position_only and rows.compared.any():
+            parts["orientation error"] = Status(
+                Level.WARN, "not tested: mocap gives positions only"
+            )
+        if work.pauses.active or (work.awaits_calibration and rows):
+            why = "paused" if work.pauses.active else "not judged until there is a calibration"
+            parts = dict.fromkeys(parts, Status(Level.WARN, why))
+        verdict = statuses.verdict_status(work.verdict.judgement, work.findings, self._caution)
+        parts |= {
+            "verdict": statuses.unless_troubled(verdict, sources),
+            "files": work.files_status(),
+        }
+        if calibration := self._calibration.status:
+            parts["calibration"] = calibration
+        return sources | parts
+
+    @property
+    def _caution(self) -> str:
+        """Why the verdict so far says little about the robot as it is now, if it does."""
+        work, judgement = self._work, self._work.verdict.judgement
+        passes = judgement is not None and judgement.verdict == "pass"
+        if work.pauses.active:
+            return "paused"
+        if work.settings.needs_calibration and not passes:
+            return "no calibration is given"
+        return "out of date" if passes and work.verdict.outdated else ""
+
+    def _say_changes(self) -> None:
+        judgement, findings = self._work.verdict.judgement, self._work.findings
+        status = self._calibration.status
+        if status and status.level == Level.WARN:
+            is_due = time.monotonic() >= self._progress_at_s or not status.values["missing"]
+            if is_due and self._is_new("progress", status.message):
+                self._progress_at_s = time.monotonic() + _PROGRESS_EVERY_S
+                self._log.info(printable(f"calibration: {status.message}"))
+        if judgement is None:
+            return
+        cause = findings[0].kind if findings and judgement.verdict != "pass" else ""
+        if self._is_new("verdict", (judgement.verdict, cause)):
+            line = printable(
+                f"verdict: {statuses.verdict_line(judgement, findings, self._caution)}"
+            )
+            if judgement.verdict == "fail":
+                self._log.warning(line)
+            else:
+                self._log.info(line)
+
+    def _is_new(self, subject: str, state: object) -> bool:
+        before, self._said[subject] = self._said.get(subject), state
+        return state != before

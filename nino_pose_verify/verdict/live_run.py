@@ -1,0 +1,77 @@
+"""The result of a live run, from its rows and what the verifier knew beside them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.data.results import Hold, VerificationResult
+from nino_pose_verify.geometry.arrays import to_ns
+from nino_pose_verify.settings.fields import OUTPUT, RECORD, VERDICT_SETTINGS, VERIFIER, Settings
+from nino_pose_verify.settings.kinds import FILE, TOPIC, specs
+from nino_pose_verify.settings.parameter_files import format_value
+from nino_pose_verify.verdict.description import description, with_description
+from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.wording import joined
+
+
+def judge_run(rows: Comparison, run: LiveRun) -> VerificationResult:
+    """Judge every row. The findings are those that the verifier has made so far."""
+    result = evaluate(rows, run.settings, run.notes)
+    findings = () if result.verdict == "pass" else run.findings
+    return replace(
+        with_captures(result, run.captures),
+        reasons=(*run.obstacles, *result.reasons),
+        findings=with_description(findings, description(result)),
+        inputs=dict(run.inputs),
+    )
+
+
+def restated(run: LiveRun, given: Settings) -> LiveRun:
+    """Return a run that is over, under those of the stated settings that can still apply."""
+    known, old = specs(Settings), run.settings
+    other = {name: new for name, new in given.stated.items() if not _agree(name, new, old)}
+    new = {n: v for n, v in other.items() if n in VERDICT_SETTINGS or n == "test_conditions"}
+    notes = [change_note(name, old, value, "after the run") for name, value in new.items()]
+    if idle := [
+        n for n in other if n not in new and known[n].group not in (OUTPUT, VERIFIER, RECORD)
+    ]:
+        notes.append(
+            f"The run was made with other values of {joined(idle)}, which still hold: its folder "
+            "has errors and no raw data. To change them, verify the bag."
+        )
+    return replace(run, settings=old.replace(**new), notes=(*run.notes, *notes))
+
+
+def change_note(name: str, old: Settings, value: Any, when: str) -> str:
+    """Say that a setting was changed from its value in ``old``."""
+    before, after = ("unset" if v is None else format_value(v) for v in (getattr(old, name), value))
+    return f"{name} was changed from {before} to {after} {when}. That applies to the whole run."
+
+
+def _agree(name: str, value: Any, run: Settings) -> bool:
+    """A node has the full names of topics and files."""
+    kind, in_force = specs(Settings)[name].kind, getattr(run, name)
+    if kind in (FILE, TOPIC) and value and in_force:
+        return bool(in_force.endswith(value.lstrip("~.")))
+    return bool(value == in_force)
+
+
+def with_captures(result: VerificationResult, captures: Sequence[Hold]) -> VerificationResult:
+    """Name the result's holds after the captures made in them, and add those that have none."""
+    holds = list(result.holds)
+    names: dict[int, list[str]] = {}
+    for capture in captures:
+        middle_ns = capture.stamp_ns + to_ns(capture.duration_s / 2)
+        within = (0 <= middle_ns - h.stamp_ns <= to_ns(h.duration_s) for h in result.holds)
+        index = next((i for i, inside in enumerate(within) if inside), None)
+        if index is None:
+            row = np.argmax(result.rows.stamps_ns == capture.stamp_ns)
+            holds.append(replace(capture, start_s=float(result.rows.elapsed_s[row])))
+        else:
+            names.setdefault(index, []).append(capture.label)
+            holds[index] = replace(holds[index], label=", ".join(names[index]))
+    return replace(result, holds=tuple(holds))
