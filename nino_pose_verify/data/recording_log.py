@@ -68,8 +68,9 @@ def join_chunks(chunks: Iterable[Recording]) -> Recording:
             key = each.parent, each.child, each.static
             # Of a frame's static parents the last one holds, so the order must show it.
             log = (edges.pop if each.static else edges.get)(key, None)
-            edges[key] = RowLog(each[:0]) if log is None else log
-            edges[key].append(each)
+            edges[key] = RowLog(each) if log is None else log
+            if log is not None:
+                log.append(each)
         streams.add(chunk.streams)
         parts.append(replace(chunk, transforms=(), streams=()))
     reported = [part.reported for part in parts if part.reported is not None]

@@ -119,6 +119,8 @@ def _columns(batch: Rows) -> dict[tuple[str, int], Any]:
     """Return each array by its field's name and part, of which a pose has two."""
     columns: dict[tuple[str, int], Any] = {}
     for name, value in batch.columns.items():
-        parts = (value.position_m, value.quaternion_xyzw) if isinstance(value, Pose) else (value,)
-        columns |= {(name, number): part for number, part in enumerate(parts)}
+        if isinstance(value, Pose):
+            columns[name, 0], columns[name, 1] = value.position_m, value.quaternion_xyzw
+        else:
+            columns[name, 0] = value
     return columns

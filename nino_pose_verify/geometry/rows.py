@@ -1,7 +1,7 @@
 """The base of every dataclass that has a row for each stamp."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -10,6 +10,7 @@ from nino_pose_verify.geometry.arrays import Bools, Ints
 from nino_pose_verify.geometry.pose import Pose
 
 Batch = TypeVar("Batch", bound="Rows")
+_COLUMN = (np.ndarray, Pose)
 
 
 class Rows:
@@ -27,5 +28,5 @@ class Rows:
     @property
     def columns(self) -> Mapping[str, Any]:
         """Each column by its field's name."""
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
-        return {name: value for name, value in values if isinstance(value, np.ndarray | Pose)}
+        values = vars(self)
+        return {n: values[n] for n in self.__dataclass_fields__ if isinstance(values[n], _COLUMN)}

@@ -32,7 +32,7 @@ class LiveCalibration:
         self, work: Verification, service: str, on_fit: Callable[[bool, str], None]
     ) -> None:
         self._work, self._service, self._on_fit = work, service, on_fit
-        self._watching: Repeated[tuple[float, tuple[str, ...]]] = Repeated(1.0, 0.01, saves_s=60)
+        self._watching: Repeated[tuple[float, tuple[str, ...]]] = Repeated(1.0, 0.005, saves_s=40)
         self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
         self._progress: tuple[float, tuple[str, ...]] | None = None
         self._made, self._failure = "", ""

@@ -11,8 +11,8 @@ from nino_pose_verify.nodes.verifier.background import Repeated
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
-#: The pause after a diagnosis that only confirms the one before.
-_CONFIRMED_PAUSE_S = 3.0
+#: The pause after a diagnosis that names a cause. It trebles while that is only confirmed.
+_PAUSE_S, _LONGEST_PAUSE_S = 5.0, 60.0
 
 
 class _Diagnosis(NamedTuple):
@@ -31,9 +31,11 @@ class LikelyCause:
     def __init__(self) -> None:
         self.failure = ""
         """A sentence on the latest diagnosis that raised an error, if any did."""
-        self._job: Repeated[_Diagnosis | None] = Repeated(0.5, share=0.03, saves_s=40)
+        self.has_looked = False
+        """Whether any diagnosis has ended."""
+        self._job: Repeated[_Diagnosis | None] = Repeated(2.0, share=0.02, saves_s=40)
         self._kept = _Diagnosis()
-        self._paused_until_s = 0.0
+        self._pause_s = self._paused_until_s = 0.0
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -62,12 +64,16 @@ class LikelyCause:
             new = self._job.collect(wait=wait)
         except Exception as error:  # A finding never changes the verdict, so the run goes on.
             self.failure = f"A diagnosis failed ({type(error).__name__}: {error})."
+            self.has_looked = True
             return False
         if new is None:
             return False
+        self.has_looked = True
         kinds = [finding.kind for finding in new.findings]
-        if kinds and kinds == [finding.kind for finding in self.findings]:
-            self._paused_until_s = time.monotonic() + _CONFIRMED_PAUSE_S
+        if set(kinds) - {"unexplained"}:
+            confirms = kinds == [finding.kind for finding in self.findings]
+            self._pause_s = min(3 * self._pause_s, _LONGEST_PAUSE_S) if confirms else _PAUSE_S
+            self._paused_until_s = time.monotonic() + self._pause_s
         if kinds or new.start_ns == self._kept.start_ns:
             self._kept = new
         return bool(kinds)

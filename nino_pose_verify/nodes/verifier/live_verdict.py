@@ -37,7 +37,7 @@ class LiveVerdict:
 
     def __init__(self) -> None:
         self.judgement: Judgement | None = None
-        self._job: Repeated[Judgement] = Repeated(least_pause_s=0.5, share=0.025, saves_s=20)
+        self._job: Repeated[Judgement] = Repeated(least_pause_s=0.7, share=0.015, saves_s=20)
         self._judged: object = None
         self._doubts: list[tuple[int, float]] = []
         """The count of rows, and the time, at each batch that alone would not pass."""

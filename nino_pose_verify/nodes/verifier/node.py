@@ -34,7 +34,7 @@ from nino_pose_verify.wording import printable
 _CALIBRATED = (*SAVED_SETTINGS, "mocap_clock_offset_s")
 _EXIT_NOT_WRITTEN = 2
 #: A batch costs much the same whatever its length, so this sets the processor load.
-_TICK_S = 0.2
+_TICK_S = 0.25
 
 
 class VerifierNode(TickingNode):
