@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
 
@@ -49,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
         console.say_json(report.calibration_document(result))
     else:
         console.say(f"{report.calibration_summary(result)}\n\n{_ending(args, result, path)}")
-    return console.EXIT_DONE if usable else console.EXIT_INCONCLUSIVE
+    return EXIT_DONE if usable else EXIT_INCONCLUSIVE
 
 
 def _ending(args: argparse.Namespace, result: CalibrationResult, path: Path | None) -> str:

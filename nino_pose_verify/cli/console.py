@@ -9,9 +9,6 @@ from typing import Any
 
 from nino_pose_verify.wording import printable
 
-EXIT_DONE, EXIT_FAIL, EXIT_BAD_INPUT, EXIT_INCONCLUSIVE = 0, 1, 2, 3
-EXIT_STATUS = {"pass": EXIT_DONE, "fail": EXIT_FAIL, "inconclusive": EXIT_INCONCLUSIVE}
-
 _PROGRESS_AFTER_S = 0.3
 
 

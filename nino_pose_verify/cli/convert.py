@@ -5,6 +5,7 @@ import argparse
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import READING
 
 _FILES = {"poses": "poses.csv", "tum": "poses.tum"}
@@ -61,4 +62,4 @@ def run(args: argparse.Namespace) -> int:
     else:
         whose = f" of {stream.name!r}" if stream.name else ""
         console.say(f"Wrote {len(stream)} poses{whose} to {path}")
-    return console.EXIT_DONE
+    return EXIT_DONE

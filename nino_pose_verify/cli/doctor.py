@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL
 from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import Spec, number
 
@@ -47,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
             console.say(f"A parameter file to start from: {folder / report.STARTER_FILE}")
         elif not args.config:
             console.say(f"\nSave this, or add --out DIR, and give it with --config:\n\n{starter}")
-    return console.EXIT_FAIL if examination.count("failure") else console.EXIT_DONE
+    return EXIT_FAIL if examination.count("failure") else EXIT_DONE
 
 
 def _examine(args: argparse.Namespace, settings: groups.Settings) -> Examination:

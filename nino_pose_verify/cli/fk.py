@@ -3,9 +3,10 @@
 import argparse
 
 from nino_pose_verify.cli import postures
-from nino_pose_verify.cli.console import EXIT_DONE, say, say_json, warn
+from nino_pose_verify.cli.console import say, say_json, warn
 from nino_pose_verify.cli.options import add_json, settings_from
 from nino_pose_verify.errors import listing
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import IDENTITY
 from nino_pose_verify.settings.kinds import POSE
 

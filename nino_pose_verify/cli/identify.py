@@ -5,6 +5,7 @@ import argparse
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -59,4 +60,4 @@ def run(args: argparse.Namespace) -> int:
         console.say_json(identification_document(result))
     else:
         console.say(identification_summary(result, user_path(args.out)))
-    return console.EXIT_DONE if result.improved else console.EXIT_INCONCLUSIVE
+    return EXIT_DONE if result.improved else EXIT_INCONCLUSIVE

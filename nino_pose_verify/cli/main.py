@@ -11,8 +11,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from nino_pose_verify import __version__
-from nino_pose_verify.cli.console import EXIT_BAD_INPUT, EXIT_INCONCLUSIVE, warn
+from nino_pose_verify.cli.console import warn
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
+from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, EXIT_INCONCLUSIVE
 
 COMMANDS = {
     "verify": "compare the reported pose with mocap, and judge it",

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.settings import Settings, fields
 from nino_pose_verify.settings.kinds import Spec, specs
 from nino_pose_verify.settings.parameter_files import grippers_in, read_parameter_files
@@ -56,12 +57,19 @@ def settings_from(args: argparse.Namespace) -> Settings:
     return Settings.load(*args.config, **_flags(args, specs(Settings)))
 
 
-def each_gripper(args: argparse.Namespace) -> list[Settings]:
-    """Return the settings of each gripper that the files have a section for, or of the only one."""
-    known = specs(Settings)
+def each_gripper(args: argparse.Namespace, namespaces: Collection[str] = ()) -> list[Settings]:
+    """Return the settings of each gripper that the files have a section for, or of the only one.
+
+    ``namespaces`` are the grippers that the input has, if it knows them.
+    """
+    known, chosen = specs(Settings), _namespace(args)
+    if chosen and namespaces and chosen not in namespaces:
+        raise InputError(
+            f"the input has no run for the namespace {chosen!r}. Leave out --namespace."
+        )
     return [
         Settings.load(*args.config, **_flags(args, known) | ({"namespace": name} if name else {}))
-        for name in grippers_in(args.config, known, _namespace(args))
+        for name in (not chosen and namespaces) or grippers_in(args.config, known, chosen)
     ]
 
 

@@ -7,10 +7,11 @@ import math
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import plan_postures, postures
-from nino_pose_verify.cli.console import EXIT_DONE, say
+from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, settings_from
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import POSE, integer, number
 

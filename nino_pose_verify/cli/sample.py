@@ -6,6 +6,7 @@ import dataclasses
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import ROBOT_SOURCE, SAMPLING
 from nino_pose_verify.wording import words
 
@@ -48,4 +49,4 @@ def run(args: argparse.Namespace) -> int:
             + (f" ({'; '.join(others)})." if others else ".")
         )
         console.say(f"Recording: {folder / sampler.POSES_FILE}")
-    return console.EXIT_DONE
+    return EXIT_DONE

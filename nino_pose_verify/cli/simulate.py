@@ -3,10 +3,11 @@
 import argparse
 import shlex
 
-from nino_pose_verify.cli.console import EXIT_DONE, say
+from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, add_settings, given_values
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file

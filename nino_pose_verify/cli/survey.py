@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING, Settings
 from nino_pose_verify.settings.kinds import specs
 
@@ -72,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
         console.say_json({**report.survey_document(result), "next": command})
     else:
         console.say(f"{report.survey_summary(result)}\n\n{saved}\nNext: {command}")
-    return console.EXIT_DONE
+    return EXIT_DONE
 
 
 def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Path) -> str:

@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.paths import user_path
+from nino_pose_verify.report.exit_status import worst_status
 from nino_pose_verify.settings import fields as groups
 
 if TYPE_CHECKING:
     from nino_pose_verify.data.results import VerificationResult
+    from nino_pose_verify.report.grippers import GripperResults
 
 _SHOWN = (
-    *("reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s", "test_conditions"),
+    *("namespace", "reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s"),
+    *("tf_topic", "test_conditions"),
     *(groups.ROBOT, groups.SOURCE, groups.READING, groups.TABLES),
     *(groups.CALIBRATION, groups.VERDICT),
 )
-_FROM_BEST_TO_WORST = (
-    console.EXIT_DONE,
-    console.EXIT_INCONCLUSIVE,
-    console.EXIT_BAD_INPUT,
-    console.EXIT_FAIL,
-)
+
+
+class _Job(NamedTuple):
+    """One gripper in one input."""
+
+    path: str
+    settings: groups.Settings
+    folder: Path | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a bag, a pose table, a posture table or a sampler recording; several are compared",
+        help="a bag, a pose or posture table, or the folder of a sampler or a verifier; "
+        "several are compared",
     )
     options.add_mocap_file(parser)
     parser.add_argument("--sync", action="store_true", help="first fit the time offset only")
@@ -46,63 +54,89 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Verify each input, and return the worst status."""
+    """Verify each gripper in each input, and return the worst status."""
     from nino_pose_verify.report.document import result_document
-    from nino_pose_verify.report.terminal import comparison_table, summary
+    from nino_pose_verify.report.grippers import joint_document, write_joint_results
+    from nino_pose_verify.report.terminal import REPORT_FILE, comparison_table
 
-    settings = options.settings_from(args)
-    if len(args.inputs) == 1:
-        folder = _claim(args.out)
-        result = _verify(args.inputs[0], args, settings, folder)
-        if args.json:
-            console.say_json(result_document(result))
-        else:
-            console.say(summary(result, folder))
-        return console.EXIT_STATUS[result.verdict]
-
-    folders = [
-        _claim(args.out and Path(args.out, f"{number}_{Path(path).absolute().stem}"))
-        for number, path in enumerate(args.inputs, start=1)
+    outs = [args.out and user_path(args.out)]
+    if compared := len(args.inputs) > 1:
+        names = (f"{n}_{Path(path).absolute().stem}" for n, path in enumerate(args.inputs, start=1))
+        outs = [outs[0] and outs[0] / name for name in names]
+    inputs = [
+        (path, out, _jobs(path, args, out)) for path, out in zip(args.inputs, outs, strict=True)
     ]
     rows: list[tuple[str, VerificationResult | str]] = []
-    documents: list[dict[str, Any]] = []
-    statuses = []
-    for path, folder in zip(args.inputs, folders, strict=True):
-        try:
-            result = _verify(path, args, settings, folder)
-        except InputError as error:
-            rows.append((path, str(error)))
-            documents.append({"inputs": {"input": path}, "error": str(error)})
-            statuses.append(console.EXIT_BAD_INPUT)
+    documents, text = [], ""
+    for path, out, jobs in inputs:
+        results: dict[str, VerificationResult | str] = {}
+        for name, job in jobs.items():
+            label = " ".join([path] * compared + [name] * (len(jobs) > 1))
+            results[name] = result = _verify(job, args, label)
+            rows.append((label, result))
+        text = _summary(results, jobs)
+        if len(jobs) > 1:
+            documents.append(joint_document(results))
+            if out and not all(isinstance(each, str) for each in results.values()):
+                write_joint_results(results, out)
+                text += f"\nReport for all: {out / REPORT_FILE}"
+        elif isinstance(result, str):
+            documents.append({"inputs": {"input": path}, "error": result})
         else:
-            rows.append((path, result))
             documents.append(result_document(result))
-            statuses.append(console.EXIT_STATUS[result.verdict])
     if args.json:
-        console.say_json(documents)
-    else:
+        console.say_json(documents if compared else documents[0])
+    elif compared:
         console.say(comparison_table(rows) + (f"\nResults: {args.out}" if args.out else ""))
-    return max(statuses, key=_FROM_BEST_TO_WORST.index)
+    else:
+        console.say(text)
+    return worst_status(None if isinstance(each, str) else each.verdict for _, each in rows)
 
 
-def _claim(out: str | Path | None) -> Path | None:
+def _jobs(path: str, args: argparse.Namespace, out: Path | None) -> dict[str, _Job]:
+    """Return the work on an input by namespace, and claim its folders."""
+    from nino_pose_verify.formats.journal import journals_in
     from nino_pose_verify.report.files import RESULT_FILES
 
-    return claim_folder(out, RESULT_FILES) if out else None
+    journals = journals_in(user_path(path))
+    grippers = options.each_gripper(args, list(filter(None, journals)))
+    jobs = {}
+    if out:
+        claim_folder(out, RESULT_FILES)
+    for settings in grippers:
+        name = settings.namespace
+        folder = out and claim_folder(out / name if len(grippers) > 1 else out, RESULT_FILES)
+        jobs[name] = _Job(str(journals.get(name) or journals.get("") or path), settings, folder)
+    return jobs
 
 
-def _verify(
-    path: str, args: argparse.Namespace, settings: groups.Settings, folder: Path | None
-) -> VerificationResult:
+def _verify(job: _Job, args: argparse.Namespace, label: str) -> VerificationResult | str:
+    """Return the result. With a ``label`` it is one of several, and an error is returned too."""
     from nino_pose_verify.api import verify
     from nino_pose_verify.report.files import write_results
 
-    with console.progress_bar("Reading") as progress:
-        result = verify(
-            path, settings, mocap=args.mocap, sync=args.sync, fit=args.fit, progress=progress
-        )
-    if folder:
-        write_results(result, folder)
+    how = {"mocap": args.mocap, "sync": args.sync, "fit": args.fit}
+    try:
+        with console.progress_bar("Reading") as progress:
+            result = verify(job.path, job.settings, **how, progress=progress)
+    except InputError as error:
+        if label:
+            return str(error)
+        raise
+    if job.folder:
+        write_results(result, job.folder)
     for note in result.notes:
-        console.warn(f"{path}: {note}" if len(args.inputs) > 1 else note)
+        console.warn(f"{label}: {note}" if label else note)
     return result
+
+
+def _summary(results: GripperResults, jobs: Mapping[str, _Job]) -> str:
+    """Return each gripper's summary, and then a line on each if there are several."""
+    from nino_pose_verify.report.grippers import overview
+    from nino_pose_verify.report.terminal import summary
+
+    verified = {n: summary(r, jobs[n].folder) for n, r in results.items() if not isinstance(r, str)}
+    if len(jobs) == 1:
+        return "".join(verified.values())
+    lines = "\n".join(f"{name}: {line}" for name, line in overview(results).items())
+    return "\n\n".join([*(f"== {name} ==\n{text}" for name, text in verified.items()), lines])

@@ -169,9 +169,19 @@ def read_journal(folder: Path) -> tuple[Comparison, LiveRun]:
         raise InputError(f"cannot read {path} ({error.strerror}). Check the folder.") from None
 
 
-def journal_settings(folder: Path) -> Settings:
-    """Return the settings that were last in force in a verifier's folder."""
-    return _read_run(folder)[1].settings
+def journals_in(folder: Path) -> dict[str, Path]:
+    """Return a verifier's folder, or those directly within a folder, by namespace."""
+    found: dict[str, Path] = {}
+    within = (file.parent for file in sorted(folder.glob(f"*/{RUN_FILE}")))
+    for each in filter(is_journal, [folder] if is_journal(folder) else within):
+        name = _read_run(each)[1].settings.namespace
+        if found and (name in found or not all([name, *found])):
+            raise InputError(
+                f"{folder} holds several runs, such as {each.name}. Name the folder of one, or "
+                "several to compare them."
+            )
+        found[name] = each
+    return found
 
 
 def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:

@@ -7,8 +7,7 @@ import sys
 from collections.abc import Callable
 
 from nino_pose_verify.errors import InputError
-
-_EXIT_REFUSED = 2
+from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT
 
 
 def run_node(node_class: str) -> int:
@@ -26,7 +25,7 @@ def run_node(node_class: str) -> int:
         return _spin(node_class, stopped=lambda: bool(signals))
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
-        return _EXIT_REFUSED
+        return EXIT_BAD_INPUT
 
 
 def _spin(node_class: str, stopped: Callable[[], bool]) -> int:

@@ -26,13 +26,13 @@ from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.nodes.verifier.reporter import Reporter
 from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.report.calibration import SAVED_SETTINGS
+from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT
 from nino_pose_verify.report.terminal import REPORT_FILE, headline, summary
 from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.wording import printable
 
 #: The parameters that a calibration changes, and users cannot.
 _CALIBRATED = (*SAVED_SETTINGS, "mocap_clock_offset_s")
-_EXIT_NOT_WRITTEN = 2
 #: A batch costs much the same whatever its length, so this sets the processor load.
 _TICK_S = 0.25
 
@@ -91,7 +91,7 @@ class VerifierNode(TickingNode):
             text = text.rpartition("\n")[0]
             print(printable(f"error: {self._folder.explain(error)}"), file=sys.stderr)
         print(printable(text), flush=True)
-        return _EXIT_NOT_WRITTEN if error else 0
+        return EXIT_BAD_INPUT if error else 0
 
     def _poll(self) -> None:
         self._inputs.poll(self._work.add)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -43,12 +44,29 @@ class Gauge:
 
 def report_html(result: VerificationResult) -> str:
     """Return the whole page. Any thread may call this."""
-    fix = suggestion.suggested_settings(result.findings)
+    return _page(result.verdict, {}, [_part(result, "Gripper pose verification")])
+
+
+def joint_report_html(
+    verdict: str, overview: Mapping[str, str], results: Mapping[str, VerificationResult]
+) -> str:
+    """Return one page for several grippers: a line on each, and a part for each result."""
+    return _page(verdict, overview, [_part(r, f"Gripper: {name}") for name, r in results.items()])
+
+
+def _page(verdict: str, overview: Mapping[str, str], parts: Sequence[str]) -> str:
     return template("report.html.j2").render(
+        verdict=verdict, overview=overview, results=parts, version=__version__
+    )
+
+
+def _part(result: VerificationResult, title: str) -> str:
+    fix = suggestion.suggested_settings(result.findings)
+    return template("result.html.j2").render(
+        title=title,
         result=result,
         settings=result.settings,
         run_info=result.rows.run_info,
-        version=__version__,
         noun=terminal.sample_noun(result),
         needed_motions=terminal.needed_motions(result),
         recorded_at=record.recorded_at(result),
