@@ -17,7 +17,7 @@ from nino_pose_verify.nodes.launching.arguments import (
 from nino_pose_verify.nodes.launching.description import describe
 from nino_pose_verify.nodes.launching.live_settings import demo_settings
 from nino_pose_verify.nodes.launching.processes import PACKAGE, Processes
-from nino_pose_verify.nodes.launching.supervisor import afterwards, interrupt
+from nino_pose_verify.nodes.launching.supervisor import Supervisor
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.sim.settings import SimSettings
 
@@ -33,21 +33,18 @@ def generate_launch_description() -> LaunchDescription:
     return describe(__file__, ARGUMENTS, _actions)
 
 
-def _actions(given: Given) -> list[Any]:
-    simulated, settings = demo_settings(given.values(None, SimSettings, Settings))
-    processes = Processes(private=True)
-    sampler, verifier = parts.sampler_and_verifier(processes, settings)
-    at_the_end = afterwards(interrupt(sampler))
-    simulator = processes.node(PACKAGE, "nino_sim", simulated, on_exit=at_the_end)
-    viewers = parts.viewers(processes, given, settings)
-    aggregator = parts.aggregator(processes, given)
-    recorder = parts.recorder(processes, given, settings, vital=True)
-    listeners = [*parts.NODES, "rosbag2_recorder"] if recorder else parts.NODES
-    parts.say_how_to_watch(processes)
+def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
+    simulated, grippers = demo_settings(given.grippers(None, SimSettings, Settings))
+    processes = Processes(supervisor, private=True)
+    verification = parts.Verification(processes, grippers, record=given.switch("record"))
+    simulator = processes.node(PACKAGE, "nino_sim", simulated, on_exit=verification.finish)
+    viewers = parts.viewers(processes, given, grippers)
+    aggregator = parts.aggregator(processes, given, grippers)
+    recorder = verification.recorder(vital=True)
+    listeners = verification.names + ["rosbag2_recorder"] * len(recorder)
+    parts.say_how_to_watch(processes, grippers)
     return [
-        *processes.supervisor.actions(),
-        sampler,
-        verifier,
+        *verification.nodes,
         processes.watcher(),
         *aggregator,
         *recorder,

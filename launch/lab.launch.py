@@ -17,8 +17,9 @@ from nino_pose_verify.nodes.launching.arguments import (
 )
 from nino_pose_verify.nodes.launching.description import describe
 from nino_pose_verify.nodes.launching.includes import include
-from nino_pose_verify.nodes.launching.live_settings import node_settings
+from nino_pose_verify.nodes.launching.live_settings import for_each
 from nino_pose_verify.nodes.launching.processes import Processes, config_file, say, share_of
+from nino_pose_verify.nodes.launching.supervisor import Supervisor
 from nino_pose_verify.settings import Settings
 
 ARGUMENTS = (
@@ -42,18 +43,18 @@ def generate_launch_description() -> LaunchDescription:
     return describe(__file__, ARGUMENTS, _actions)
 
 
-def _actions(given: Given) -> list[Any]:
-    settings = node_settings(given.values(config_file("nino_v2.yaml"), Settings))
-    processes = Processes(private=False, use_sim_time=given.switch("use_sim_time"))
-    actions = processes.supervisor.actions()
+def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
+    grippers = for_each(given.grippers(config_file("nino_v2.yaml"), Settings))
+    processes = Processes(supervisor, private=False, use_sim_time=given.switch("use_sim_time"))
+    actions = []
     for role, what in drivers.ROLES.items():
         driver = drivers.find_driver(role, given, share_of)
         say(f"{what}: {driver.file if driver else 'not started here, so it has to be running'}")
         actions += include(driver) if driver else []
     if given.switch("state_publisher"):
-        actions += parts.state_publisher(processes, settings)
-    actions += parts.sampler_and_verifier(processes, settings)
-    actions += parts.aggregator(processes, given)
-    if viewers := parts.viewers(processes, given, settings):
-        actions.append(processes.gate(parts.NODES, then=viewers))
-    return actions + parts.recorder(processes, given, settings, vital=False)
+        actions += parts.state_publishers(processes, grippers)
+    verification = parts.Verification(processes, grippers, record=given.switch("record"))
+    actions += verification.nodes + parts.aggregator(processes, given, grippers)
+    if viewers := parts.viewers(processes, given, grippers):
+        actions.append(processes.gate(verification.names, then=viewers))
+    return actions + verification.recorder(vital=False)

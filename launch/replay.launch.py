@@ -6,7 +6,6 @@ from typing import Any
 
 from launch.launch_description import LaunchDescription
 
-from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.nodes.launching import parts
 from nino_pose_verify.nodes.launching.arguments import (
     SHARED,
@@ -16,9 +15,8 @@ from nino_pose_verify.nodes.launching.arguments import (
     setting_arguments,
 )
 from nino_pose_verify.nodes.launching.description import describe
-from nino_pose_verify.nodes.launching.live_settings import node_settings
+from nino_pose_verify.nodes.launching.live_settings import for_each
 from nino_pose_verify.nodes.launching.playback import (
-    REPLAYED_COMMANDS,
     Playback,
     bag_topics,
     find_bag,
@@ -30,7 +28,7 @@ from nino_pose_verify.nodes.launching.processes import (
     require,
     say,
 )
-from nino_pose_verify.nodes.launching.supervisor import afterwards, interrupt
+from nino_pose_verify.nodes.launching.supervisor import Supervisor
 from nino_pose_verify.settings import Settings
 
 ARGUMENTS = (
@@ -45,37 +43,33 @@ def generate_launch_description() -> LaunchDescription:
     return describe(__file__, ARGUMENTS, _actions)
 
 
-def _actions(given: Given) -> list[Any]:
+def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
     bag = find_bag(given.text("bag"))
     default_config = saved_settings(bag) or config_file("nino_v2.yaml")
     if not given.text("config"):
         say(f"settings come from {default_config}")
-    settings = node_settings(given.values(default_config, Settings))
+    grippers = for_each(given.grippers(default_config, Settings))
     require("ros2bag", "a replay")
     topics = bag_topics(bag)
-    playback = Playback.of(topics, settings)
+    playback = Playback.of(topics, grippers)
     for name in playback.names:
         require(topics[name].type.partition("/")[0], f"playing {name}")
     for line in (*playback.notes, f"playing {', '.join(playback.names)}"):
         say(line)
 
-    processes = Processes(private=True, use_sim_time=True)
-    commands = absolute(settings.joint_commands_topic)
-    remappings = [(commands, REPLAYED_COMMANDS)] if commands else []
-    sampler, verifier = parts.sampler_and_verifier(
-        processes, playback.settings, remappings=remappings
+    processes = Processes(supervisor, private=True, use_sim_time=True)
+    remappings = list(playback.remappings.items())
+    verification = parts.Verification(
+        processes, playback.grippers, record=False, remappings=remappings
     )
     command = playback.command(bag, processes.file("player_qos.yaml", playback.qos()))
-    at_the_end = afterwards(interrupt(sampler))
-    viewers = parts.viewers(processes, given, settings)
-    aggregator = parts.aggregator(processes, given)
-    parts.say_how_to_watch(processes)
+    viewers = parts.viewers(processes, given, grippers)
+    aggregator = parts.aggregator(processes, given, grippers)
+    parts.say_how_to_watch(processes, grippers)
     return [
-        *processes.supervisor.actions(),
-        sampler,
-        verifier,
+        *verification.nodes,
         processes.watcher(),
         *aggregator,
-        processes.command("player", command, vital=True, on_exit=at_the_end),
+        processes.command("player", command, vital=True, on_exit=verification.finish),
         processes.gate(playback.listeners, then=viewers, resume="/rosbag2_player/resume"),
     ]

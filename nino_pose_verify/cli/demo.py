@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Run the demo, and return 0 if it shows what it should."""
     given = {name: getattr(args, name) for name in ("fault", "duration_s", *_RIG)}
-    simulated, settings = demo_settings(given)
+    simulated, (settings,) = demo_settings([given])
     simulator = Simulator(SimSettings(**simulated))
     names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, _BAG)
     folder = claim_folder(args.out, names) if args.out else new_run_folder("out", "demo")

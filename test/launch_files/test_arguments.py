@@ -44,7 +44,7 @@ def file(tmp_path):
     ],
 )
 def test_typed_text_becomes_the_settings_own_type(name, typed, value):
-    assert repr(Given({name: typed}).values(None, Settings, SimSettings)) == repr({name: value})
+    assert repr(Given({name: typed}).grippers(None, Settings, SimSettings)) == repr([{name: value}])
 
 
 def test_arguments_win_over_the_calibration_which_wins_over_config(file):
@@ -56,12 +56,25 @@ def test_arguments_win_over_the_calibration_which_wins_over_config(file):
         "mocap_delay_s": "4",
         "jump_m": "",
     }
-    values = Given(texts).values(file("default.yaml", "min_coverage: 0"), Settings)
+    (values,) = Given(texts).grippers(file("default.yaml", "min_coverage: 0"), Settings)
     assert values == {"jump_m": 1, "jump_deg": 2, "max_gap_s": 3, "mocap_delay_s": 4}
 
 
 def test_the_default_file_serves_without_config(file):
-    assert Given({}).values(file("default.yaml", "jump_m: 7"), Settings) == {"jump_m": 7}
+    assert Given({}).grippers(file("default.yaml", "jump_m: 7"), Settings) == [{"jump_m": 7}]
+
+
+def test_each_section_is_a_gripper_unless_the_namespace_picks_one(tmp_path):
+    (tmp_path / "both.yaml").write_text(
+        "/**: {ros__parameters: {jump_m: 1, jump_deg: 1}}\n"
+        "/left/**: {ros__parameters: {jump_m: 2}}\n"
+        "/right/**: {ros__parameters: {jump_deg: 3}}\n"
+    )
+    texts = {"config": str(tmp_path / "both.yaml"), "max_gap_s": "4"}
+    left = {"namespace": "left", "jump_m": 2, "jump_deg": 1, "max_gap_s": 4}
+    right = {"namespace": "right", "jump_m": 1, "jump_deg": 3, "max_gap_s": 4}
+    assert Given(texts).grippers(None, Settings) == [left, right]
+    assert Given({**texts, "namespace": "/right"}).grippers(None, Settings) == [right]
 
 
 def test_a_repeated_config_keeps_every_file():
@@ -83,7 +96,7 @@ def test_bad_input_names_its_cause(file):
         ({"jump_m": "0,5"}, "jump_m must be a number.*with a point"),
     ]:
         with pytest.raises(InputError, match=message):
-            Given(texts).values(None, Settings)
+            Given(texts).grippers(None, Settings)
 
 
 def test_switches():

@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 
@@ -7,6 +6,7 @@ import yaml
 from ros_support import ros_system
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.nodes.launching import watching
 from nino_pose_verify.nodes.launching.arguments import Given
 from nino_pose_verify.nodes.launching.live_settings import node_settings
 from nino_pose_verify.settings import Settings
@@ -18,7 +18,7 @@ NINO = CONFIG / "nino_v2.yaml"
 
 
 def lab_settings(**texts):
-    return node_settings(Given(texts).values(NINO, Settings))
+    return node_settings(*Given(texts).grippers(NINO, Settings))
 
 
 def test_the_nino_file_judges_settled_samples_and_guesses_no_frame():
@@ -46,17 +46,23 @@ def test_the_lines_to_fill_in_are_settings(tmp_path):
     assert values["gripper_frame"] == "YOUR_GRIPPER"
 
 
-def test_the_aggregator_and_the_viewers_name_what_the_nodes_publish(tmp_path):
-    groups = yaml.safe_load((CONFIG / "aggregator.yaml").read_text())["/**"]["ros__parameters"]
-    expected = {name for group in groups.values() for name in group["expected"]}
-    layouts = json.dumps(json.loads((CONFIG / "pose_verify.perspective").read_text()))
-    layouts += json.dumps(yaml.safe_load((CONFIG / "pose_verify.rviz").read_text()))
-    topics = set(re.findall(r"/pose_verifier/\w+", layouts))
-    assert len(topics) == 3
+@pytest.mark.parametrize("namespaces", [[""], ["left", "lab/right"]])
+def test_the_aggregator_and_the_viewers_name_what_the_nodes_publish(tmp_path, namespaces):
+    grippers = [Settings(namespace=name) for name in namespaces]
+    text = watching.aggregator_parameters((CONFIG / "aggregator.yaml").read_text(), grippers)
+    groups = yaml.safe_load(text)["/**"]["ros__parameters"].values()
+    expected = {name for group in groups for name in group["expected"]}
+    assert len({group["path"] for group in groups}) == 2 * len(grippers)
+    for group in groups:
+        assert all(name.startswith(*group["find_and_remove_prefix"]) for name in group["expected"])
+    layouts = watching.plot_perspective((CONFIG / "pose_verify.perspective").read_text(), grippers)
+    layouts += watching.rviz_layout((CONFIG / "pose_verify.rviz").read_text(), grippers)
+    topics = set(re.findall(r"[\w/]*/pose_verifier/\w+", layouts))
+    assert len(topics) == 3 * len(grippers)
     with ros_system(tmp_path) as ros:
-        for program in ("pose_sampler", "pose_verifier"):
-            ros.start(program, "--params-file", NINO, "-p", "gripper_frame:=hand")
-        ros.status("pose_sampler: tf")
-        ros.status("pose_verifier: verdict")
-        assert {status.name for status in ros.diagnostics} == expected
+        for name in namespaces:
+            arguments = ("--params-file", NINO, "-p", "gripper_frame:=hand", "-r", f"__ns:=/{name}")
+            for program in ("pose_sampler", "pose_verifier"):
+                ros.start(program, *arguments)
+        ros.wait_for(lambda: {status.name for status in ros.diagnostics} == expected, str(expected))
         ros.wait_for(lambda: all(map(ros.node.count_publishers, topics)), f"the topics {topics}")

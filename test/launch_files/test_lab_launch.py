@@ -67,7 +67,7 @@ def test_every_setting_is_a_documented_argument(launcher, name):
         ({"sample_rate_hz": "fast"}, "sample_rate_hz must be a number"),
         ({"mocap_package": "no_such_package"}, "no package 'no_such_package'"),
         ({"driver_launch": URDF}, "cannot load the launch file"),
-        ({"record": "true"}, "Set mocap_topic"),
+        ({"record": "true", "rqt": "maybe"}, "rqt must be true or false"),
     ],
 )
 def test_bad_input_is_one_error_before_anything_starts(launcher, arguments, message):

@@ -29,23 +29,39 @@ def words_after(command, flag):
 
 
 def test_only_what_verification_reads_is_played_and_no_command_under_its_own_name():
-    playback = Playback.of(LAB_BAG, Settings())
+    playback = Playback.of(LAB_BAG, [Settings()])
     command = playback.command(Path("/bag"), Path("qos.yaml"))
     unread = {"/cmd_vel", "/arm/joint_trajectory", "/pose_sampler/pose"}
     assert words_after(command, "--topics") == set(LAB_BAG) - unread
     assert words_after(command, "--remap") == {"/joint_commands:=/replay/joint_commands"}
     assert {"--clock", "--start-paused"} <= set(command)
-    assert playback.settings.mocap_topic == "/mocap/hand"
+    assert playback.grippers[0].mocap_topic == "/mocap/hand"
     assert "pose_verifier /mocap/hand" in playback.listeners
 
 
 def test_tf_in_a_namespace_is_played_where_the_nodes_listen():
     topics = {"/nino/tf": TF, "/nino/tf_static": TF, "/goal": POSE}
-    playback = Playback.of(topics, Settings(mocap_frame="hand"))
+    playback = Playback.of(topics, [Settings(mocap_frame="hand")])
     assert playback.names == {"/nino/tf": "/tf", "/nino/tf_static": "/tf_static"}
     qos = yaml.safe_load(playback.qos())
     assert qos["/nino/tf_static"]["durability"] == "transient_local"
     assert qos["/nino/tf"]["reliability"] == "reliable"
+
+
+def test_two_grippers_share_one_replay():
+    grippers = [Settings(namespace=name, mocap_topic=f"/{name}_body") for name in ("left", "right")]
+    playback = Playback.of({**LAB_BAG, "/left_body": POSE, "/right_body": POSE}, grippers)
+    assert playback.remappings == {"/joint_commands": playback.names["/joint_commands"]}
+    assert playback.names["/joint_commands"].startswith("/replay/")
+    heard = {"left/pose_verifier /left_body", "right/pose_verifier /right/pose_sampler/pose"}
+    assert heard <= set(playback.listeners)
+
+
+def test_a_named_tf_topic_keeps_its_name():
+    topics = {"/a/tf": TF, "/b/tf": TF, "/b/tf_static": TF}
+    playback = Playback.of(topics, [Settings(mocap_frame="hand", tf_topic="/b/tf")])
+    assert playback.names == {"/b/tf": "/b/tf", "/b/tf_static": "/b/tf_static"}
+    assert yaml.safe_load(playback.qos())["/b/tf_static"]["durability"] == "transient_local"
 
 
 @pytest.mark.parametrize(
@@ -62,7 +78,7 @@ def test_tf_in_a_namespace_is_played_where_the_nodes_listen():
 )
 def test_a_bag_that_cannot_be_verified_is_refused(topics, values, message):
     with pytest.raises(InputError, match=message):
-        Playback.of(topics, Settings(**values))
+        Playback.of(topics, [Settings(**values)])
 
 
 def test_the_bag_and_its_settings_are_found_however_it_is_named(tmp_path):

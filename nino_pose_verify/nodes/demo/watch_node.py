@@ -2,6 +2,7 @@
 
 import html
 import sys
+from collections import Counter
 
 from diagnostic_msgs.msg import DiagnosticArray
 
@@ -15,27 +16,29 @@ class WatchNode(TickingNode):
 
     def __init__(self) -> None:
         super().__init__("watch")
-        self._lines = 0
+        self._lines = Counter[str]()
         self.create_subscription(DiagnosticArray, DIAGNOSTICS, self._show, 10)
         self.start_ticking()
 
     def _show(self, array: DiagnosticArray) -> None:
-        values = {
-            (status.name.removeprefix("pose_verifier: "), entry.key): html.unescape(entry.value)
-            for status in array.status
-            for entry in status.values
-        }
+        values, namespace = dict[tuple[str, str], str](), ""
+        for status in array.status:
+            namespace, _, part = status.name.rpartition("pose_verifier: ")
+            values |= {(part, entry.key): html.unescape(entry.value) for entry in status.values}
         if ("position error", "worst") not in values:
             return
         if not self._lines:
             print(f"{'worst error:':12} {'position':>12} {'orientation':>12}   verdict so far")
-        self._lines += 1
+        self._lines[namespace] += 1
         position = values["position error", "worst"]
         orientation = values.get(("orientation error", "worst"), "-")
         verdict = values.get(("verdict", "verdict"), "-")
         if cause := values.get(("verdict", "likely_cause")):
             verdict += f" ({cause})"
-        print(f"{self._lines:10} s {position:>12} {orientation:>12}   {verdict}", flush=True)
+        if namespace:
+            verdict = f"{namespace.rstrip('/')}: {verdict}"
+        seconds = self._lines[namespace]
+        print(f"{seconds:10} s {position:>12} {orientation:>12}   {verdict}", flush=True)
 
 
 if __name__ == "__main__":

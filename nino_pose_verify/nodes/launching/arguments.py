@@ -9,7 +9,7 @@ from typing import Any
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings.kinds import TEXTS, Spec, specs
-from nino_pose_verify.settings.parameter_files import read_parameter_files
+from nino_pose_verify.settings.parameter_files import grippers_in, read_parameter_files
 
 #: ``ros2 launch`` passes these on from its own options, or reads them itself.
 LAUNCH_OPTIONS = (
@@ -30,6 +30,11 @@ class Argument:
     help: str
     default: str = ""
 
+    @property
+    def is_switch(self) -> bool:
+        """Whether it takes true or false."""
+        return self.default in ("true", "false")
+
 
 def config_argument(unset: str) -> Argument:
     """Return ``config``, whose default differs between the launch files."""
@@ -37,10 +42,15 @@ def config_argument(unset: str) -> Argument:
 
 
 SHARED = (
-    Argument("calibration", "A file from 'nino-verify calibrate'. It wins over config."),
+    Argument("calibration", "A calibration.yaml, of an earlier launch too. It wins over config."),
     Argument("rqt", "Open rqt with the robot monitor and the error plots.", "false"),
     Argument("rviz", "Open RViz with the verifier's markers.", "false"),
     Argument("aggregator", "Start the diagnostic aggregator, which rqt's monitor needs.", "true"),
+    Argument(
+        "exit_with_verdict",
+        "End with status 0 for PASS, 1 for FAIL, 2 for an error and 3 for INCONCLUSIVE.",
+        "false",
+    ),
 )
 RECORD = Argument("record", "Record a bag under output_dir, with the settings beside it.", "false")
 
@@ -86,15 +96,18 @@ class Given:
         texts = typed if typed[-1:] == [self.text(name)] else [self.text(name)]
         return [path for text in texts for path in _paths(text)]
 
-    def values(self, default_config: Path | None, *settings_classes: type) -> dict[str, Any]:
-        """Return the settings that config, then calibration, then the arguments give."""
+    def grippers(
+        self, default_config: Path | None, *settings_classes: type
+    ) -> list[dict[str, Any]]:
+        """Return the settings that config, then calibration, then the arguments give each one."""
         known = specs(*settings_classes)
         config: Sequence[str | Path] = self.files("config") or list(filter(None, [default_config]))
-        values = read_parameter_files([*config, *self.files("calibration")], known)
-        for name, spec in known.items():
-            if self.text(name):
-                values[name] = _converted(spec, self.text(name))
-        return values
+        files = [*config, *self.files("calibration")]
+        typed = {n: _converted(spec, self.text(n)) for n, spec in known.items() if self.text(n)}
+        return [
+            read_parameter_files(files, known, name) | typed | ({"namespace": name} if name else {})
+            for name in grippers_in(files, known, typed.get("namespace", ""))
+        ]
 
 
 def _help(spec: Spec) -> str:

@@ -10,17 +10,23 @@ from launch.launch_description import LaunchDescription
 from launch.utilities import normalize_to_list_of_substitutions, perform_substitutions
 
 from nino_pose_verify.nodes.launching.arguments import Argument, Given, refuse_unknown
+from nino_pose_verify.nodes.launching.supervisor import Supervisor
 
 
 def describe(
-    file: str, arguments: Sequence[Argument], actions: Callable[[Given], list[Any]]
+    file: str, arguments: Sequence[Argument], actions: Callable[[Given, Supervisor], list[Any]]
 ) -> LaunchDescription:
-    """Return the description of the launch file ``file``. An InputError ends it with status 1."""
+    """Return the description of the launch file ``file``. An InputError ends it."""
 
     def start(context: LaunchContext) -> list[Any]:
-        refuse_unknown(_passed_names(context, Path(file)), arguments)
         texts = {each.name: str(context.launch_configurations[each.name]) for each in arguments}
-        return actions(Given(texts, context.argv))
+        given = Given(texts, context.argv)
+        supervisor = Supervisor(exit_with_verdict=given.switch("exit_with_verdict"))
+        refuse_unknown(_passed_names(context, Path(file)), arguments)
+        for each in arguments:
+            if each.is_switch:
+                given.switch(each.name)  # A wrong word is refused before any folder is made.
+        return [*supervisor.actions(), *actions(given, supervisor)]
 
     declarations = [
         DeclareLaunchArgument(each.name, default_value=each.default, description=each.help)

@@ -68,9 +68,12 @@ class GateNode(TickingNode):
         return missing
 
     def _is_there(self, node: str, topic: str = "") -> bool:
-        if not topic:
-            return node in self.get_node_names()
-        return any(each.node_name == node for each in self.get_subscriptions_info_by_topic(topic))
+        if topic:
+            readers = self.get_subscriptions_info_by_topic(topic)
+            found = [(each.node_name, each.node_namespace) for each in readers]
+        else:
+            found = self.get_node_names_and_namespaces()
+        return any(f"{namespace}/{name}".lstrip("/") == node for name, namespace in found)
 
     def _note_clock(self, array: DiagnosticArray) -> None:
         if array.header.stamp.sec or array.header.stamp.nanosec:

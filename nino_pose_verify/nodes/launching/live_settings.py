@@ -1,7 +1,7 @@
 """The settings that the nodes are started with, checked before anything starts."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from nino_pose_verify.data.recording import absolute
@@ -42,15 +42,35 @@ def node_settings(values: Mapping[str, Any]) -> Settings:
             "or put them in a parameter file and name it with config:=FILE."
         )
     for name, spec in specs(settings).items():
-        if spec.kind is TOPIC and getattr(settings, name):
-            check_topic(absolute(getattr(settings, name)), name)
+        if spec.kind is TOPIC and (topic := absolute(getattr(settings, name))):
+            check_topic(topic, name)
+            if settings.namespace:  # So that a name means what it does in a bag.
+                settings = settings.replace(**{name: topic})
     load_robot(settings)
     return settings
 
 
-def demo_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
-    """Return the simulator's parameters, and settings that suit it where ``values`` set none."""
-    given = {name: value for name, value in values.items() if name in specs(SimSettings)}
+def for_each(
+    grippers: Sequence[Mapping[str, Any]], usual: Mapping[str, Any] | None = None
+) -> list[Settings]:
+    """Return each gripper's `node_settings`. An error names the gripper if there are several."""
+    found = []
+    for values in grippers:
+        try:
+            found.append(node_settings({**(usual or {}), **values}))
+        except InputError as error:
+            if len(grippers) == 1:
+                raise
+            raise InputError(f"{values['namespace']}: {error}") from None
+    return found
+
+
+def demo_settings(grippers: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any], list[Settings]]:
+    """Return the simulator's parameters, and settings that suit it where a gripper sets none."""
+    of_simulator = specs(SimSettings)
+    given, *others = ({n: v for n, v in each.items() if n in of_simulator} for each in grippers)
+    if any(each != given for each in others):
+        raise InputError("the demo has one simulated robot. Put its settings in the section /**.")
     simulated = {**_SIMULATED, **given}
     if given.get("trajectory") and "motion" not in given:
         del simulated["motion"]
@@ -60,10 +80,15 @@ def demo_settings(values: Mapping[str, Any]) -> tuple[dict[str, Any], Settings]:
             f"{' '.join(simulator.settings.fault)} is a fault of tables, and ROS messages hold no "
             "Euler angles. Try it with 'nino-verify simulate'."
         )
-    judged = {name: value for name, value in values.items() if name not in given}
+    judged = [{n: v for n, v in each.items() if n not in given} for each in grippers]
     simulated = {name: getattr(simulator.settings, name) for name in simulated}
     usual = simulator.true_settings() | _SAMPLING | simulator.settings.judged
-    return simulated, node_settings({**usual, **judged})
+    return simulated, for_each(judged, usual)
+
+
+def named(settings: Settings, node: str) -> str:
+    """Return the name of one of a gripper's nodes, as its statuses give it."""
+    return f"{settings.namespace}/{node}".lstrip("/")
 
 
 def check_topic(topic: str, source: str) -> None:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import yaml
@@ -11,16 +11,14 @@ import yaml
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.bags.files import METADATA, is_bag
-from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC, Plan, Selection
-from nino_pose_verify.nodes.launching.live_settings import check_topic
+from nino_pose_verify.formats.bags.topics import Plan, Selection, robot_topics
+from nino_pose_verify.nodes.launching.live_settings import check_topic, named
 from nino_pose_verify.nodes.launching.recording import BAG, LATCHED, RELIABLE, SETTINGS_FILE
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.robot.choice import judged_source
 from nino_pose_verify.pipeline.selection import only_topic
 from nino_pose_verify.settings import Settings
 
-#: Recorded joint commands are played under this name, which no robot obeys.
-REPLAYED_COMMANDS = "/replay/joint_commands"
 _ACKNOWLEDGE_MS = 5000
 
 
@@ -61,74 +59,85 @@ def bag_topics(bag: Path) -> dict[str, Topic]:
     }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Playback:
     """A replay of one bag."""
 
-    settings: Settings
+    grippers: list[Settings] = field(default_factory=list)
     """The given settings, with the mocap topic if that was left to choose."""
-    names: dict[str, str]
+    names: dict[str, str] = field(default_factory=dict)
     """Each topic to play, with the name that it is played under."""
-    notes: list[str]
+    remappings: dict[str, str] = field(default_factory=dict)
+    """Recorded joint commands are played under names that no robot obeys."""
+    notes: list[str] = field(default_factory=list)
+    _latched: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, topics: Mapping[str, Topic], settings: Settings) -> Playback:
+    def of(cls, topics: Mapping[str, Topic], grippers: Sequence[Settings]) -> Playback:
         """Choose the topics as ``verify`` does, and raise if one that is needed is missing."""
+        playback = cls()
+        for settings in grippers:
+            playback._add(topics, settings)
+        playback.notes = list(dict.fromkeys(playback.notes))
+        return playback
+
+    def _add(self, topics: Mapping[str, Topic], settings: Settings) -> None:
         selection = Selection(
+            tf_topic=settings.tf_topic,
             joint_states_topic=settings.joint_states_topic,
             joint_commands_topic=settings.joint_commands_topic,
             joints_need_description=not settings.robot_model,
         )
         plan = Plan(dict(topics), selection)
-        notes = list(plan.notes)
+        self.notes += plan.notes
         if not (settings.mocap_topic or settings.mocap_frame):
             bag = Recording("the bag", "bag", topics=dict(topics))
             settings = settings.replace(mocap_topic=only_topic(bag, plan.poses, settings))
-            notes.append(f"Mocap is taken from {settings.mocap_topic}, the only candidate.")
-        names = {name: TF_STATIC if static else TF for name, static in plan.tf.items()}
+            self.notes.append(f"Mocap is taken from {settings.mocap_topic}, the only candidate.")
+        _check_robot(topics, plan, settings)
+        tf_static, tf, description = robot_topics(settings.tf_topic)
+        self._latched |= {tf_static, description}
+        names = {name: tf_static if static else tf for name, static in plan.tf.items()}
         names[plan.joint_states] = absolute(settings.joint_states_topic)
-        names[plan.joint_commands] = REPLAYED_COMMANDS
-        names["" if settings.robot_model else plan.description] = DESCRIPTION
+        if plan.joint_commands:
+            harmless = f"/replay/{named(settings, 'joint_commands')}"
+            names[plan.joint_commands] = self.names.get(plan.joint_commands, harmless)
+            self.remappings[absolute(settings.joint_commands_topic)] = names[plan.joint_commands]
+        names["" if settings.robot_model else plan.description] = description
         names.pop("", None)
         for setting in ("pose_topic", "mocap_topic", "mocap_base_topic"):
             if topic := absolute(getattr(settings, setting)):
                 _check_poses(topic, setting, plan)
                 names[topic] = topic
-        if settings.mocap_frame and not plan.tf:
-            raise InputError("the bag has no tf to hold mocap_frame. Set mocap_topic instead.")
-        if settings.judges_calculated and not plan.joint_states:
-            raise InputError(
-                "judged_pose is calculated, but the bag has no joint states with a robot model; "
-                f"its topics are {listing(topics)}. Set joint_states_topic and robot_model, or "
-                "set judged_pose to reported."
-            )
-        if not (plan.tf or plan.joint_states or settings.pose_topic):
-            raise InputError(
-                f"the bag has no tf and no joint states; its topics are {listing(topics)}. "
-                "Set pose_topic if one of them is the robot's pose."
-            )
-        for topic in names:
+        for topic, name in names.items():
             check_topic(topic, "the bag")
-        return cls(settings, names, notes)
+            if self.names.setdefault(topic, name) != name:
+                raise InputError(
+                    f"the grippers read the bag's {topic} under two names, {self.names[topic]} "
+                    f"and {name}. Give it the same name in both sections."
+                )
+        self.grippers.append(settings)
 
     @property
     def listeners(self) -> list[str]:
         """Each ``node topic`` whose subscription must be there before the first message."""
-        settings, source = self.settings, absolute(judged_source(self.settings))
-        mocap = filter(None, (settings.mocap_topic, settings.mocap_base_topic))
-        return [
-            f"pose_sampler {source}",
-            *[f"pose_verifier {source}"] * settings.judges_calculated,
-            "pose_verifier /pose_sampler/pose",
-            "pose_verifier /pose_sampler/pose_all",
-            *(f"pose_verifier {absolute(topic)}" for topic in mocap),
-        ]
+        found = []
+        for settings in self.grippers:
+            sampler, verifier = named(settings, "pose_sampler"), named(settings, "pose_verifier")
+            source = absolute(judged_source(settings))
+            mocap = map(absolute, filter(None, (settings.mocap_topic, settings.mocap_base_topic)))
+            heard = [f"/{sampler}/pose", f"/{sampler}/pose_all", *mocap]
+            heard += [source] * settings.judges_calculated
+            found += [f"{sampler} {source}", *(f"{verifier} {topic}" for topic in heard)]
+        return found
 
     def qos(self) -> str:
         """Return rosbag2's QoS file. Nothing is lost under it, whatever the drivers offered."""
-        latched = (TF_STATIC, DESCRIPTION)
         return yaml.safe_dump(
-            {old: dict(LATCHED if new in latched else RELIABLE) for old, new in self.names.items()}
+            {
+                old: dict(LATCHED if new in self._latched else RELIABLE)
+                for old, new in self.names.items()
+            }
         )
 
     def command(self, bag: Path, qos_file: Path) -> list[str]:
@@ -140,6 +149,22 @@ class Playback:
             *("--qos-profile-overrides-path", str(qos_file), "--topics", *self.names),
             *(("--remap", *remaps) if remaps else ()),
         ]
+
+
+def _check_robot(topics: Mapping[str, Topic], plan: Plan, settings: Settings) -> None:
+    if settings.mocap_frame and not plan.tf:
+        raise InputError("the bag has no tf to hold mocap_frame. Set mocap_topic instead.")
+    if settings.judges_calculated and not plan.joint_states:
+        raise InputError(
+            "judged_pose is calculated, but the bag has no joint states with a robot model; "
+            f"its topics are {listing(topics)}. Set joint_states_topic and robot_model, or "
+            "set judged_pose to reported."
+        )
+    if not (plan.tf or plan.joint_states or settings.pose_topic):
+        raise InputError(
+            f"the bag has no tf and no joint states; its topics are {listing(topics)}. "
+            "Set pose_topic if one of them is the robot's pose."
+        )
 
 
 def _check_poses(topic: str, setting: str, plan: Plan) -> None:

@@ -62,18 +62,21 @@ def config_file(name: str) -> Path:
 class Processes:
     """Makes the actions that start processes. ``private`` keeps them on loopback, by themselves."""
 
-    def __init__(self, *, private: bool, use_sim_time: bool = False) -> None:
+    def __init__(
+        self, supervisor: Supervisor, *, private: bool, use_sim_time: bool = False
+    ) -> None:
         held = contextlib.ExitStack()
         atexit.register(held.close)
         self.environment = held.enter_context(private_domain()) if private else dict(os.environ)
         self.use_sim_time = use_sim_time
-        self.supervisor = Supervisor()
-        self._scratch = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="nino_")))
+        self.supervisor = supervisor
+        self.scratch = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="nino_")))
 
     def file(self, name: str, text: str) -> Path:
         """Return a file that lasts as long as the launch."""
-        (self._scratch / name).write_text(text, "utf-8")
-        return self._scratch / name
+        file = Path(tempfile.mkdtemp(dir=self.scratch)) / name
+        file.write_text(text, "utf-8")
+        return file
 
     def node(
         self, package: str, executable: str, parameters: Mapping[str, Any], **options: Any
@@ -114,7 +117,12 @@ class Processes:
         return [sys.executable, "-m", module, "--ros-args", "--params-file", file]
 
     def _and(self, options: Mapping[str, Any]) -> dict[str, Any]:
-        return dict(env=self.environment, output="both", sigterm_timeout=_PATIENCE_S, **options)
+        return {
+            "env": self.environment,
+            "output": "both",
+            "sigterm_timeout": _PATIENCE_S,
+            **options,
+        }
 
     def _parameter_file(self, name: str, parameters: Mapping[str, Any]) -> str:
         values = {**parameters, "use_sim_time": self.use_sim_time}

@@ -1,19 +1,24 @@
 """A bag of what verification reads, with all that someone else needs to verify it."""
 
+import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF, TF_STATIC
+from nino_pose_verify.formats.bags.topics import robot_topics
+from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.formats.models.reader import load_urdf_text
+from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.parameter_files import format_parameter_file
+from nino_pose_verify.settings.kinds import TOPIC, specs
+from nino_pose_verify.settings.parameter_files import format_parameter_file, read_parameter_files
 
 BAG, SETTINGS_FILE = "bag", "settings.yaml"
 
@@ -24,67 +29,90 @@ RELIABLE = {**_QUEUED, "reliability": "reliable", "durability": "volatile"}
 _BEST_EFFORT = {**_QUEUED, "reliability": "best_effort", "durability": "volatile"}
 
 
-def recorded_topics(settings: Settings) -> list[str]:
-    """Return the topics that verification reads under these settings."""
-    if not (settings.mocap_topic or settings.mocap_frame):
-        raise InputError(
-            "record:=true has to know where mocap is. Set mocap_topic, or mocap_frame if it is "
-            "on tf. 'nino-verify doctor' lists the candidates."
-        )
-    named = (
-        settings.joint_states_topic,
-        settings.joint_commands_topic,
-        settings.pose_topic,
-        settings.mocap_topic,
-        settings.mocap_base_topic,
-    )
-    return list(dict.fromkeys([TF, TF_STATIC, DESCRIPTION, *map(absolute, filter(None, named))]))
+def recorded_topics(grippers: Sequence[Settings]) -> dict[str, Mapping[str, Any]]:
+    """Return the topics that verification reads, each with a QoS that hears any publisher."""
+    topics: dict[str, Mapping[str, Any]] = {}
+    for settings in grippers:
+        tf_static, _, description = robot_topics(settings.tf_topic)
+        named = (getattr(settings, n) for n, spec in specs(settings).items() if spec.kind is TOPIC)
+        topics |= dict.fromkeys(map(absolute, filter(None, named)), _BEST_EFFORT)
+        topics |= dict.fromkeys((tf_static, description), LATCHED)
+    return topics
 
 
-def recorder_qos(topics: Iterable[str]) -> str:
+def recorder_qos(grippers: Sequence[Settings]) -> str:
     """Return rosbag2's QoS file, under which the recorder hears what the nodes hear."""
-    fixed = {TF: RELIABLE, TF_STATIC: LATCHED, DESCRIPTION: LATCHED}
-    return yaml.safe_dump({topic: dict(fixed.get(topic, _BEST_EFFORT)) for topic in topics})
+    return yaml.safe_dump({topic: {**qos} for topic, qos in recorded_topics(grippers).items()})
 
 
-def record_command(bag: Path, topics: Iterable[str], qos_file: Path) -> list[str]:
-    """Return the command. Humble has no --topics and Jazzy deprecates a plain list: so a regex."""
+def record_command(
+    bag: Path, grippers: Sequence[Settings], qos_file: Path, *, knows_types: bool = True
+) -> list[str]:
+    """Return the command. Until calibrations prove the pairing, every pose topic is recorded.
+
+    Humble has no --topics and Jazzy deprecates a plain list, so a regex names the topics.
+    Humble cannot choose by type either, so there all is recorded if mocap is not named.
+    """
+    unnamed = any(not (each.mocap_topic or each.mocap_frame) for each in grippers)
+    chosen = ["--regex", f"^({'|'.join(recorded_topics(grippers))})$"]
+    if knows_types and (unnamed or any(each.needs_calibration for each in grippers)):
+        chosen += ["--topic-types", *POSE_TYPES, "--exclude-regex", "/pose_(sampler|verifier)/"]
+    elif unnamed:
+        chosen = ["--all"]
     return [
-        *("ros2", "bag", "record", "--output", str(bag)),
-        *("--regex", f"^({'|'.join(topics)})$"),
+        *("ros2", "bag", "record", "--output", str(bag), *chosen),
         *("--qos-profile-overrides-path", str(qos_file)),
     ]
 
 
-def new_recording(settings: Settings) -> Path:
-    """Return a new folder that holds the settings and the robot model, and is to hold the bag."""
-    run_folder = RunFolder(settings, "recording")
-    try:
-        folder = run_folder.made()
-        values = {**settings.as_dict(), "robot_model": _save_model(settings, folder)}
-        if settings.robot_corrections:
-            copy = folder / "corrections.yaml"
-            values["robot_corrections"] = shutil.copyfile(
-                user_path(settings.robot_corrections), copy
-            ).name
-        del values["output_dir"]
+class RecordingFolder:
+    """A new folder that holds the settings and the robot models, and is to hold the bag."""
+
+    def __init__(self, grippers: Sequence[Settings]) -> None:
+        self._several = len(grippers) > 1
+        run_folder = RunFolder(
+            grippers[0].replace(namespace="") if self._several else grippers[0], "recording"
+        )
+        try:
+            self.path = run_folder.made()
+            self._values = {each.namespace: self._portable(each) for each in grippers}
+            self._write()
+        except OSError as error:
+            raise InputError(run_folder.explain(error)) from None
+
+    @property
+    def verify_command(self) -> str:
+        """The command that verifies the bag."""
+        bag, settings = str(self.path / BAG), str(self.path / SETTINGS_FILE)
+        return shlex.join(["nino-verify", "verify", bag, "--config", settings])
+
+    def add_calibration(self, namespace: str, file: Path) -> None:
+        """Put a calibration that the run made into the settings. May raise OSError."""
+        self._values[namespace] |= read_parameter_files([file], specs(Settings))
+        self._write()
+
+    def _write(self) -> None:
         comment = (
             "The settings under which the bag beside this file was recorded. To verify it:\n"
             f"  nino-verify verify {BAG} --config {SETTINGS_FILE}"
         )
-        (folder / SETTINGS_FILE).write_text(format_parameter_file(values, [comment]), "utf-8")
-    except OSError as error:
-        raise InputError(run_folder.explain(error)) from None
-    return folder
+        sections = [
+            format_parameter_file(values, [comment] * (not i), namespace * self._several)
+            for i, (namespace, values) in enumerate(self._values.items())
+        ]
+        write_text(self.path / SETTINGS_FILE, "".join(sections))
 
-
-def _save_model(settings: Settings, folder: Path) -> str:
-    """Return the name of the model's copy. xacro is expanded, as its includes stay behind."""
-    if not settings.robot_model:
-        return ""
-    urdf = load_urdf_text(settings.robot_model)
-    if urdf is not None:
-        (folder / "robot.urdf").write_text(urdf, "utf-8")
-        return "robot.urdf"
-    table = user_path(settings.robot_model)
-    return shutil.copyfile(table, folder / f"robot{table.suffix}").name
+    def _portable(self, settings: Settings) -> dict[str, Any]:
+        """Return the settings with copies of their files. xacro is expanded."""
+        values = settings.as_dict()
+        del values["output_dir"]
+        prefix = f"{settings.namespace.replace('/', '_')}_" * self._several
+        if settings.robot_model:
+            urdf, table = load_urdf_text(settings.robot_model), user_path(settings.robot_model)
+            copy = self.path / f"{prefix}robot{table.suffix if urdf is None else '.urdf'}"
+            copy.write_bytes(table.read_bytes() if urdf is None else urdf.encode())
+            values["robot_model"] = copy.name
+        if settings.robot_corrections:
+            values["robot_corrections"] = name = f"{prefix}corrections.yaml"
+            shutil.copyfile(user_path(settings.robot_corrections), self.path / name)
+        return values

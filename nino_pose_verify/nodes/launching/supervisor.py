@@ -1,6 +1,10 @@
 """How a launch ends: in order when all is well, and with the cause as its last line if not."""
 
+import atexit
+import logging
+import os
 import signal
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +16,7 @@ from launch.events.process import SignalProcess
 from launch.launch_context import LaunchContext
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT
 
 _KEPT_OUTPUT_BYTES = 10_000
 
@@ -47,7 +52,12 @@ class _Watched:
 class Supervisor:
     """Makes the launch fail if a watched process does. A vital one also ends it at once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, exit_with_verdict: bool) -> None:
+        self.conclude: Callable[[], int] | None = None
+        """Called once every process has ended. It returns the exit status of the verdict."""
+        self._status = EXIT_BAD_INPUT
+        if exit_with_verdict:
+            atexit.register(self._exit)
         self._watched: dict[ExecuteProcess, _Watched] = {}
         self._running: set[ExecuteProcess] = set()
         self._first_failure: dict[bool, str] = {}
@@ -82,7 +92,20 @@ class Supervisor:
             self._first_failure.setdefault(watched.vital, failure)
             if watched.vital and not context.is_shutdown:
                 actions.append(shut_down())
-        if self._first_failure and not self._running:
+        if not self._running and (watched or context.is_shutdown):
+            self._end()
+        return actions
+
+    def _end(self) -> None:
+        conclude, self.conclude = self.conclude, None
+        status = conclude() if conclude else self._status
+        if self._first_failure:
             # Raised once all is quiet, this is the launch's last line and makes its status 1.
             raise InputError(self._first_failure[max(self._first_failure)])
-        return actions
+        self._status = status
+
+    def _exit(self) -> None:
+        """Set the process's status, as launch itself knows only 0 and 1."""
+        logging.shutdown()
+        sys.stdout.flush()
+        os._exit(self._status)
