@@ -60,6 +60,7 @@ def test_the_aggregator_and_the_viewers_name_what_the_nodes_publish(tmp_path, na
     topics = set(re.findall(r"[\w/]*/pose_verifier/\w+", layouts))
     assert len(topics) == 3 * len(grippers)
     with ros_system(tmp_path) as ros:
+        assert ros.node
         for name in namespaces:
             arguments = ("--params-file", NINO, "-p", "gripper_frame:=hand", "-r", f"__ns:=/{name}")
             for program in ("pose_sampler", "pose_verifier"):

@@ -26,7 +26,7 @@ def new_recording(*grippers):
 
 def test_the_recorder_takes_what_verification_reads_and_nothing_else():
     settings = Settings(
-        mocap_topic="mocap/hand", mocap_base_topic="/mocap/base", calibration_source="surveyed"
+        mocap_topic="mocap/hand", mocap_base_topic="/mocap/base", calibration_source="fitted"
     )
     command = command_for(settings, settings.replace(tf_topic="/b/tf"))
     wanted = ["/tf", "/tf_static", "/robot_description", "/joint_states", "/joint_commands"]
