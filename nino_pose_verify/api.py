@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
-    from nino_pose_verify.diagnosis.sources.wrong_body import Reread
+    from nino_pose_verify.diagnosis.sources.trials import Reread
     from nino_pose_verify.pipeline.segment import Segment
 
 _INCOMPLETE = "The recording is incomplete, so this covers only the part that survives."

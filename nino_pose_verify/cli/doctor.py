@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
@@ -13,9 +14,12 @@ from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import Spec, number
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
     from nino_pose_verify.data.recording import Recording
     from nino_pose_verify.doctor import Examination, LiveFacts
 
+_LAUNCH = "ros2 launch nino_pose_verify lab.launch.py"
 _DURATION = Spec("duration_s", 5.0, number(0.5, 120), "", "how long to listen to the live system")
 
 
@@ -36,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.report import doctor as report
 
     folder = claim_folder(args.out, [report.STARTER_FILE]) if args.out else None
-    examination = _examine(args, options.settings_from(args))
+    examination = _examine(args, options.each_gripper(args))
     starter = report.starter_file(examination)
     if folder:
         (folder / report.STARTER_FILE).write_text(starter, encoding="utf-8")
@@ -46,25 +50,37 @@ def run(args: argparse.Namespace) -> int:
         console.say(report.doctor_text(examination))
         if folder:
             console.say(f"A parameter file to start from: {folder / report.STARTER_FILE}")
+            if args.input is None and not examination.count("failure"):
+                argument = shlex.quote(f"config:={folder / report.STARTER_FILE}")
+                console.say(f"Read it, and then run: {_LAUNCH} {argument} auto_calibrate:=true")
         elif not args.config:
             console.say(f"\nSave this, or add --out DIR, and give it with --config:\n\n{starter}")
     return EXIT_FAIL if examination.count("failure") else EXIT_DONE
 
 
-def _examine(args: argparse.Namespace, settings: groups.Settings) -> Examination:
+def _examine(args: argparse.Namespace, grippers: list[groups.Settings]) -> Examination:
     from nino_pose_verify.doctor import examine
     from nino_pose_verify.formats.inputs import input_chunks, with_model
 
     if args.input is None:
-        recording, live = _listen(args, settings)
-        return examine([with_model(recording, settings)], None, settings, live)
+        heard, live = _listen(args, grippers)
+        return examine(lambda each: ([with_model(heard(each), each)], None), grippers, live)
     with console.progress_bar("Reading") as progress:
-        chunks = input_chunks(args.input, settings, progress, every_topic=True)
-        separate = input_chunks(args.mocap, settings, robot=False) if args.mocap else None
-        return examine(chunks, separate, settings)
+
+        def read(
+            settings: groups.Settings,
+        ) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
+            chunks = input_chunks(args.input, settings, progress, every_topic=True)
+            if not args.mocap:
+                return chunks, None
+            return chunks, input_chunks(args.mocap, settings, robot=False, every_topic=True)
+
+        return examine(read, grippers)
 
 
-def _listen(args: argparse.Namespace, settings: groups.Settings) -> tuple[Recording, LiveFacts]:
+def _listen(
+    args: argparse.Namespace, grippers: list[groups.Settings]
+) -> tuple[Callable[[groups.Settings], Recording], LiveFacts]:
     if args.mocap:
         raise InputError("--mocap goes with a recording. Give that as INPUT.")
     duration_s = _DURATION.convert(args.duration_s)
@@ -75,5 +91,5 @@ def _listen(args: argparse.Namespace, settings: groups.Settings) -> tuple[Record
             f"examining the live system needs ROS 2 ({error}). "
             "Source its setup.bash, or give a recording as INPUT."
         ) from None
-    console.warn(f"listening to the live system for {duration_s:g} s. Move the gripper meanwhile.")
-    return probe_graph(settings, duration_s)
+    console.warn(f"listening for {duration_s:g} s. Move each gripper meanwhile, one at a time.")
+    return probe_graph(grippers, duration_s)

@@ -20,7 +20,7 @@ from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.diagnosis.sources.faults import source_fault
 from nino_pose_verify.diagnosis.sources.inverted_robot import inverted_robot
 from nino_pose_verify.diagnosis.sources.rounding import with_rounding
-from nino_pose_verify.diagnosis.sources.wrong_body import Reread
+from nino_pose_verify.diagnosis.sources.trials import Reread
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.terms import DELAY, FRAMES

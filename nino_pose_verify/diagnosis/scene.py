@@ -14,6 +14,7 @@ from nino_pose_verify.estimation.cross_validation import blocks_of
 from nino_pose_verify.estimation.motion import LEVER_M, spread
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import bracket, rising
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
@@ -108,8 +109,7 @@ class Scene:
     @cached_property
     def moves(self) -> bool:
         """Whether the gripper moves enough to tell one cause from another."""
-        distance_m, angle_rad = spread(self.observations.robot.at(self.observations.stamps_ns)[0])
-        return distance_m + LEVER_M * angle_rad > _LEAST_MOTION_M
+        return is_moving(self.observations.robot.at(self.observations.stamps_ns)[0])
 
     @cached_property
     def judged(self) -> Bools:
@@ -121,6 +121,12 @@ class Scene:
         path_m = before.distance_m(after) + LEVER_M * before.angle_rad(after)
         settled = path_m < _SETTLED_M_PER_S * 2 * reach_ns / NS_PER_S
         return np.asarray(settled | (settled.sum() < _FEWEST_FRAMES))
+
+
+def is_moving(poses: Pose, percentile: float = 50) -> bool:
+    """Return whether that percentile of some poses is further from their middle than noise is."""
+    distance_m, angle_rad = spread(poses, percentile)
+    return distance_m + LEVER_M * angle_rad > _LEAST_MOTION_M
 
 
 def _limits(observations: Observations, defaults: tuple[float, float]) -> list[Limit]:

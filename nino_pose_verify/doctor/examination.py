@@ -1,30 +1,29 @@
-"""Doctor's examination, section by section."""
+"""Doctor's examination of every gripper that the settings name, or that the motion shows."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-import numpy as np
-
-from nino_pose_verify.calibration import fit_calibration, motion_shortfall
-from nino_pose_verify.data.frames import Frames
-from nino_pose_verify.data.recording import PoseStream, Recording, absolute
-from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
-from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_health
-from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
-from nino_pose_verify.doctor.settings_lines import settings_lines
-from nino_pose_verify.doctor.starter import Choices, mocap_candidates, open_choices
-from nino_pose_verify.errors import CannotFitError, InputError, listing
-from nino_pose_verify.geometry.arrays import blocks, runs, to_ns
-from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.pipeline.notes import robot_notes
-from nino_pose_verify.pipeline.pairing import bodies_of
-from nino_pose_verify.pipeline.pipeline import Pipeline, Side
-from nino_pose_verify.pipeline.robot.choice import judged_source
-from nino_pose_verify.pipeline.robot.recorder import Recorder
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.doctor.examiner import Examiner
+from nino_pose_verify.doctor.lines import Level, Line, LiveFacts
+from nino_pose_verify.doctor.starter import Choices, namespaces_for
+from nino_pose_verify.doctor.tf_health import EdgeSummary
 from nino_pose_verify.settings import Settings
 
-#: With more poses than this, a fit would take longer than the rest of the examination.
-_MOST_POSES_FITTED = 5000
+#: Reads the input as a gripper's settings say: its chunks, and those of any mocap file.
+Read = Callable[[Settings], tuple[Iterable[Recording], Iterable[Recording] | None]]
+
+
+@dataclass(frozen=True)
+class Gripper:
+    """One gripper's settings, with what the motion has settled."""
+
+    settings: Settings
+    choices: Choices
+    """What the given settings left open."""
+    is_paired: bool
+    """Whether the motion settled that."""
 
 
 @dataclass(frozen=True)
@@ -32,265 +31,42 @@ class Examination:
     """What doctor found."""
 
     sections: dict[str, list[Line]]
-    edges: list[tf_health.EdgeSummary]
-    settings: Settings
-    choices: Choices
+    edges: list[EdgeSummary]
+    grippers: list[Gripper]
 
     def count(self, level: Level) -> int:
         """Return how many lines have that level."""
         return sum(line.level == level for lines in self.sections.values() for line in lines)
 
 
-def examine(
-    chunks: Iterable[Recording],
-    mocap_chunks: Iterable[Recording] | None,
-    settings: Settings,
-    live: LiveFacts | None = None,
-) -> Examination:
-    """Examine a recording, with mocap from ``mocap_chunks`` if they are given."""
-    examiner = _Examiner(chunks, mocap_chunks, settings, live)
-    try:
-        model = examiner.pipeline.robot.feedback.model
-        choices = open_choices(examiner.tree, examiner.candidates, settings, model)
-    except InputError:
-        choices = {}
-    sections = {
-        "Settings": [*settings_lines(examiner.settings), *examiner.idle()],
-        "Input": examiner.input(),
-        "tf": examiner.tf(),
-        "Robot": examiner.robot(choices),
-        "Mocap": examiner.mocap(),
-        "Clocks": examiner.clocks(),
-        "Motion": examiner.motion(),
-    }
-    return Examination({k: v for k, v in sections.items() if v}, examiner.edges, settings, choices)
+def examine(read: Read, given: Sequence[Settings], live: LiveFacts | None = None) -> Examination:
+    """Examine an input. Where the motion settles what is open, it is examined with that."""
+    grippers, found, edges = [], [], dict[str, EdgeSummary]()
+    for settings in given:
+        first = Examiner(partial(read, settings), settings, live)
+        edges |= {edge.child: edge for edge in first.edges}
+        paired, lines = first.pair()
+        if len(paired) > 1 and settings.namespace:
+            remedy = "Set this gripper's gripper_frame."
+            paired, lines = [], [*lines, Line("warning", "Several grippers moved.", remedy)]
+        elif len(paired) > 1:
+            names = namespaces_for([each.gripper_frame for each in paired])
+            paired = [s.replace(namespace=name) for s, name in zip(paired, names, strict=True)]
+        for examiner in (
+            (Examiner(partial(read, s), s, live) for s in paired) if paired else [first]
+        ):
+            grippers.append(Gripper(examiner.settings, first.choices, bool(paired)))
+            found.append(examiner.sections(lines))
+    return Examination(_joined(grippers, found), list(edges.values()), grippers)
 
 
-class _Examiner:
-    """Runs the pipeline as verification would, and turns each refusal into a line."""
-
-    def __init__(
-        self,
-        chunks: Iterable[Recording],
-        mocap_chunks: Iterable[Recording] | None,
-        settings: Settings,
-        live: LiveFacts | None,
-    ) -> None:
-        self._live, self._separate = live, mocap_chunks is not None
-        self._errors: dict[Side, InputError] = {}
-        self._input_lines: list[Line] = []
-        watch = tf_health.TfWatch()
-
-        def watched(chunks: Iterable[Recording], *, has_robot: bool) -> Iterator[Recording]:
-            for chunk in chunks:
-                watch.add(chunk.transforms if has_robot else ())
-                self._input_lines += _input_lines(chunk)
-                yield chunk
-
-        # The wait for the reference frame would hide the first seconds.
-        at_once = settings.replace(sample_rate_hz=None, reference_frame_grace_s=0)
-        try:
-            self.pipeline = self._new_pipeline(at_once)
-        except InputError as error:
-            self._errors["robot"] = error
-            self.pipeline = self._new_pipeline(at_once.replace(gripper_frame="", pose_topic=""))
-        self.pipeline.read(
-            watched(chunks, has_robot=True), watched(mocap_chunks or (), has_robot=False)
-        )
-        robot, mocap = self.pipeline.robot, self.pipeline.mocap
-        gripper = robot.settings.gripper_frame or settings.gripper_frame
-        self.settings = settings.replace(gripper_frame=gripper)
-        self.tree = watch.tree
-        self.edges, passes = watch.summarise(settings)
-        self._passes = max(passes, len(robot.passes), len(mocap.passes[0]) * (not self._separate))
-        self.candidates = mocap_candidates(mocap, settings)
-        self._topics = robot.recording.topics
-        self._is_posture_table = robot.recording.kind == "postures"
-        longest = max(robot.passes, key=len)
-        self._samples = NO_SAMPLES if "robot" in self._errors else _recorded(longest.rows, settings)
-        # Jumps are counted anew, since a fallback pose that is left out hides none.
-        robot.sampler.counts.jumps = 0
-        recorder = Recorder(at_once.replace(gaze_frame=""), self.tree, robot.sampler.counts)
-        for block in blocks(len(self._samples)):
-            recorder.record(self._samples[block])
-        bodies = [log.rows for log in bodies_of(robot, mocap, robot.passes.index(longest))]
-        self._bodies = [] if "mocap" in self._errors else bodies
-
-    def _new_pipeline(self, settings: Settings) -> Pipeline:
-        def note(side: Side, error: InputError) -> None:
-            self._errors.setdefault(side, error)
-
-        return Pipeline(
-            settings, separate_mocap=self._separate, record=lambda *_: None, on_error=note
-        )
-
-    def idle(self) -> list[Line]:
-        note = "" if self._live or self._errors else self.pipeline.idle_note(self.settings)
-        return [Line("ok", note)] if note else []
-
-    def input(self) -> list[Line]:
-        lines = [*self._input_lines, *(Line("ok", note) for note in self.pipeline.leftovers.notes)]
-        if self._passes == 1:
-            return lines
-        message = f"Time runs backwards; the longest of the {self._passes} passes is examined."
-        remedy = "Record one run to a bag, with every node on one clock."
-        return [*lines, Line("warning", message, remedy)]
-
-    def robot(self, choices: Choices) -> list[Line]:
-        robot = self.pipeline.robot
-        grippers = choices.get("gripper_frame")
-        if grippers and not self.settings.gripper_frame:
-            self._samples = NO_SAMPLES
-            return [
-                Line(
-                    "warning", "gripper_frame is not set.", f"Set it to one of {listing(grippers)}."
-                )
-            ]
-        try:
-            if "robot" in self._errors:
-                raise self._errors["robot"]
-            lines = robot_lines.robot_lines(robot, self._samples, self.tree)
-            lines += robot_lines.gaze_lines(self.tree, self.settings)
-        except InputError as error:
-            topic = absolute(judged_source(self.settings))
-            return [self._silent(topic, "the robot's driver") or _refusal(error)]
-        return [Line("ok", robot_notes(robot)[0]), *lines] if robot.inferred_gripper else lines
-
-    def mocap(self) -> list[Line]:
-        settings, candidates = self.settings, self.candidates
-        if error := self._errors.get("mocap"):
-            offered = [
-                Line("ok", f"{mocap_lines.overview(s, is_posture_table=self._is_posture_table)}.")
-                for s in candidates
-            ]
-            for topic in filter(None, (settings.mocap_topic, settings.mocap_base_topic)):
-                if silent := self._silent(absolute(topic), "the mocap driver"):
-                    return [*offered, silent]
-            named = settings.mocap_topic or settings.mocap_frame or settings.mocap_body
-            level: Level = "failure" if named or len(candidates) == 1 else "warning"
-            return [*offered, *self._silent_candidates(), _refusal(error, level)]
-        used = {
-            stream.topic for stream in self._bodies
-        }  # Their other bodies are named under Input.
-        lines = []
-        for stream in self._bodies:
-            paired = self._has_robot_stamps(stream)
-            lines += mocap_lines.stream_lines(
-                stream, settings, is_posture_table=self._is_posture_table, paired=paired
-            )
-        if unused := [s.name for s in candidates if s.topic not in used]:
-            lines.append(Line("ok", f"Not used: {listing(unused)}."))
-        return lines
-
-    def tf(self) -> list[Line]:
-        edges, tree = self.edges, self.tree
-        if not edges:
-            return []
-        settings, arm = self.settings, self.pipeline.robot.feedback.arm
-        # Of a calculated pose, tf gives only the link at which the model takes over.
-        end = arm.anchor if arm and settings.judges_calculated else settings.gripper_frame
-        try:
-            roots = {tree.lineage(edge.child)[-1] for edge in edges}
-        except InputError as error:
-            return [_refusal(error)]
-        origin = settings.mocap_origin_frame or settings.compared_frame
-        chains = [
-            tree.chain(settings.compared_frame, end)
-            or tree.chain(settings.fallback_reference_frame, end),
-            tree.chain(origin, settings.mocap_frame),
-        ]
-        needed = {child for chain in chains if chain for child in chain.children}
-        # An edge that tf dropped, or that leads to the wrong parent, is on no chain.
-        needed |= set(tree.lineage(end))
-        summary = Line("ok", f"{len(tree.frames)} frames, under {listing(sorted(roots))}.")
-        return [summary, *tf_health.edge_lines(edges, needed, settings)]
-
-    def clocks(self) -> list[Line]:
-        if self._is_posture_table:
-            return []
-        robot = Timing.of(self._samples.stamps_ns) if self._samples else None
-        lines = clock_lines.live_clock_lines(self._live, robot) if self._live else []
-        if robot and self._bodies and self._bodies[0]:
-            mocap = Timing.of(self._bodies[0].stamps_ns)
-            overlap = clock_lines.overlap_line(robot, mocap, self.settings, separate=self._separate)
-            lines.append(overlap)
-        if not self._live and "/clock" in self._topics:
-            message = "It has /clock. Header stamps are used, so use_sim_time does not matter."
-            lines.append(Line("ok", message))
-        return lines
-
-    def motion(self) -> list[Line]:
-        if not self._samples:
-            return []
-        if not (lacks := self._calibration_lacks()):
-            return [Line("ok", "The motion can support a calibration.")]
-        cause, _, remedy = lacks.partition(". ")
-        return [Line("warning", f"The motion cannot support a calibration: {cause}.", remedy)]
-
-    def _calibration_lacks(self) -> str:
-        """Ask the fit itself about a file with both sides, unless it is long and moves enough."""
-        samples = self._samples[self._samples.frames == self._samples.frames[-1]]
-        position_only = any(body.quaternion is None for body in self._bodies)
-        lacks = motion_shortfall(PoseTimeline(samples.stamps_ns, samples.poses), position_only)
-        if self._live or not self._bodies or (len(samples) > _MOST_POSES_FITTED and not lacks):
-            return lacks
-        if not (segment := self.pipeline.longest).robot:
-            return lacks
-        try:
-            fit_calibration(segment, self.pipeline.settings)
-        except CannotFitError as error:
-            return str(error)
-        return ""
-
-    def _has_robot_stamps(self, stream: PoseStream) -> bool:
-        if not self._samples:
-            return False
-        offset_ns = Frames.of(self.settings, position_only=False).offset_ns
-        return bool(np.isin(self._samples.stamps_ns + offset_ns, stream.stamps_ns).all())
-
-    def _silent(self, topic: str, driver: str) -> Line | None:
-        """Return a line if nothing came on a topic of the live system."""
-        heard = self._topics.get(topic)
-        if self._live is None or (heard and heard.count):
-            return None
-        if topic in self._live.unreadable:
-            return _refusal(f"{topic} cannot be read: {self._live.unreadable[topic]}")
-        joints = absolute(self.settings.joint_states_topic)
-        if heard and topic not in (*self._live.pose_topics, "/tf", joints):
-            return Line("failure", f"{topic} is a {heard.type}.", "Name a topic of stamped poses.")
-        if self._live.publishers.get(topic):
-            message = f"{topic} has a publisher, but it is silent."
-            remedy = f"Check that {driver} is connected and streaming."
-        else:
-            message = f"{topic} has no publisher."
-            remedy = f"Start {driver}, and check the topic's name and ROS_DOMAIN_ID."
-        return Line("failure", message, remedy)
-
-    def _silent_candidates(self) -> list[Line]:
-        topics = self._live.pose_topics if self._live else ()
-        lines = (self._silent(topic, "its driver") for topic in topics)
-        return [replace(line, level="warning") for line in lines if line]
-
-
-def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
-    """Leave out the fallback poses that a sampler would not record, if it records any others."""
-    other = np.asarray(samples.frames != settings.compared_frame)
-    if other.all() or not other.any():
-        return samples
-    starts, ends = runs(other)
-    waited_ns = samples.stamps_ns[other] - np.repeat(samples.stamps_ns[starts], ends - starts)
-    other[other.copy()] = waited_ns < to_ns(settings.reference_frame_grace_s)
-    return samples[~other]
-
-
-def _refusal(error: InputError | str, level: Level = "failure") -> Line:
-    """Split an error into its cause and its remedy."""
-    cause, _, remedy = str(error).partition(". ")
-    return Line(level, cause.removesuffix(".") + ".", remedy)
-
-
-def _input_lines(chunk: Recording) -> list[Line]:
-    if not chunk.incomplete:
-        return [Line("ok", note) for note in chunk.notes]
-    message = f"{chunk.path} is incomplete. {' '.join(chunk.notes)}"
-    return [Line("warning", message, "What survives is used. Record again if you can.")]
+def _joined(grippers: list[Gripper], found: list[dict[str, list[Line]]]) -> dict[str, list[Line]]:
+    """Give what holds for all grippers once, and the rest under each one's namespace."""
+    sections = {}
+    for title in found[0]:
+        shared = [line for line in found[0][title] if all(line in each[title] for each in found)]
+        sections[title] = shared
+        for gripper, each in zip(grippers, found, strict=True):
+            own = [line for line in each[title] if line not in shared]
+            sections[f"{title} of {gripper.settings.namespace}"] = own
+    return {title: lines for title, lines in sections.items() if lines}

@@ -1,4 +1,4 @@
-"""A parameter file to start from, made of what the data offers."""
+"""The frames, topics and bodies that the data offers for a parameter file to start from."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.diagnosis.sources.trials import Change
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.model import RobotModel
@@ -14,6 +15,10 @@ from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
 
 _GRIPPER = re.compile(r"grip|hand|tool|tcp|effector|(^|_)ee(_|$)|wrist|palm", re.IGNORECASE)
+_SIDES = {
+    side: re.compile(rf"{side}|(^|[_/]){side[0]}([_/]|$)", re.IGNORECASE)
+    for side in ("left", "right")
+}
 #: Each setting that the lab must decide, and what it could be, the likeliest first.
 Choices = dict[str, tuple[str, ...]]
 
@@ -33,10 +38,7 @@ def open_choices(
 ) -> Choices:
     """Return the frames, topics and bodies that the settings leave open or get wrong."""
     choices: Choices = {}
-    reach_m = {
-        leaf: _reach_m(tree, leaf) for leaf in tree.leaves if tree.moving(tree.lineage(leaf))
-    }
-    grippers = _likeliest_first(sorted(reach_m, key=lambda leaf: -reach_m[leaf]))
+    grippers = _moving_ends(tree)
     if tree.edges and settings.compared_frame not in tree.frames:
         roots = (tree.lineage(leaf)[-1] for leaf in (*grippers, *tree.leaves))
         choices["reference_frame"] = tuple(dict.fromkeys(roots))
@@ -54,6 +56,58 @@ def open_choices(
         if not (streams or settings.mocap_topic):
             choices["mocap_frame"] = tuple(tree.moving(tree.leaves))
     return {setting: candidates for setting, candidates in choices.items() if candidates}
+
+
+def bodies_on_offer(
+    tree: TfTree, streams: Sequence[PoseStream], settings: Settings
+) -> dict[str, Change]:
+    """Return the settings that choose each mocap body, by the name that doctor calls it."""
+    if streams and not settings.mocap_frame:
+        return {called(s): {"mocap_topic": s.topic, "mocap_body": s.body} for s in streams}
+    bodies: dict[str, Change] = {}
+    for leaf in tree.leaves:
+        lineage = tree.lineage(leaf)
+        if tree.moving(lineage) == [leaf] and leaf != settings.gripper_frame:
+            is_apart = not (settings.mocap_origin_frame or settings.compared_frame in lineage)
+            bodies[leaf] = {"mocap_frame": leaf}
+            bodies[leaf] |= {"mocap_origin_frame": lineage[1]} if is_apart else {}
+    return bodies
+
+
+def called(stream: PoseStream) -> str:
+    """Return a name that no other body of the input has."""
+    return " on ".join(filter(None, (stream.body, stream.topic))) or "the mocap body"
+
+
+def frames_on_offer(
+    tree: TfTree, settings: Settings, model: RobotModel | None
+) -> dict[str, frozenset[str]]:
+    """Return the frames that could be a gripper, the likeliest first, with their moving joints."""
+    given = [settings.gripper_frame] * bool(settings.gripper_frame)
+    ends = _moving_ends(tree)
+    if model and (settings.judges_calculated or not ends):
+        links = _likeliest_first([*given, *model.ends, *filter(_GRIPPER.search, model.links)])
+        return {link: model.joints_above(link) for link in links}
+    frames = _likeliest_first([*given, *ends, *filter(_GRIPPER.search, sorted(tree.frames))])
+    return {frame: frozenset(tree.moving(tree.lineage(frame))) for frame in frames}
+
+
+def grippers_among(frames: Sequence[str]) -> list[str]:
+    """Return the frames that are named like a gripper, or all if none is."""
+    return list(filter(_GRIPPER.search, frames)) or list(frames)
+
+
+def namespaces_for(frames: Sequence[str]) -> list[str]:
+    """Return a different namespace for each gripper: its side, or else its number."""
+    sides = [[side for side, word in _SIDES.items() if word.search(name)] for name in frames]
+    if sorted(sides) == [["left"], ["right"]]:
+        return [side for (side,) in sides]
+    return [f"gripper_{number + 1}" for number in range(len(frames))]
+
+
+def _moving_ends(tree: TfTree) -> tuple[str, ...]:
+    ends = [leaf for leaf in tree.leaves if tree.moving(tree.lineage(leaf))]
+    return _likeliest_first(sorted(ends, key=lambda leaf: -_reach_m(tree, leaf)))
 
 
 def _likeliest_first(names: Sequence[str]) -> tuple[str, ...]:

@@ -82,6 +82,10 @@ class RobotModel:
         steps += [Step(joint, False, self._drives[joint.name]) for joint in reversed(down)]
         return KinematicChain(target_link, source_link, steps, self.joints)
 
+    def joints_above(self, link: str) -> frozenset[str]:
+        """Return the moving joints between the root and a link."""
+        return frozenset(joint.name for joint in self._to_root(link) if joint.moves)
+
     def with_frame(self, name: str, parent: str, X_parent_frame: Pose) -> RobotModel:
         """Return the model with one more link, fixed to ``parent``."""
         if name in self.links:

@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rcl_interfaces.srv import GetParameters
@@ -12,8 +13,7 @@ from rosgraph_msgs.msg import Clock
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.bags.topics import DESCRIPTION, TF_STATIC
-from nino_pose_verify.formats.messages.chunks import Messages, decode_chunk
+from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import spin_until, temporary_node
@@ -23,27 +23,35 @@ from nino_pose_verify.settings import Settings
 
 #: Streams are found one after another, so what comes during this time is left out.
 _DISCOVERY_S = 1.5
+_LATCHED: tuple[Role, ...] = ("tf_static", "robot_description")
 
 
-def probe_graph(settings: Settings, duration_s: float) -> tuple[Recording, LiveFacts]:
-    """Return what was heard, as a recording, and what only the live system shows."""
+def probe_graph(
+    grippers: Sequence[Settings], duration_s: float
+) -> tuple[Callable[[Settings], Recording], LiveFacts]:
+    """Return what gives a gripper's recording of what was heard, and what only live data shows."""
     with temporary_node("nino_doctor") as node:
-        probe = _Probe(node, absolute(settings.joint_states_topic))
+        probe = _Probe(node, grippers)
         spin_until(node, probe.listen, _DISCOVERY_S)
         probe.forget_streams()
         spin_until(node, probe.listen, duration_s)
-        return probe.recording(), probe.facts()
+        return probe.recording, probe.facts()
 
 
 class _Probe:
     """Subscribes to each pose topic as it appears, and asks each node for its clock."""
 
-    def __init__(self, node: Node, joint_states: str) -> None:
+    def __init__(self, node: Node, grippers: Sequence[Settings]) -> None:
         self._node = node
-        wanted = Settings(joint_states_topic=joint_states, joint_commands_topic="")
-        self._roles = {each: role for role, each in robot_subscriptions(node, wanted).items()}
+        self._robots = {
+            (tf, joints): robot_subscriptions(
+                node, Settings(tf_topic=tf, joint_states_topic=joints, joint_commands_topic="")
+            )
+            for tf, joints in set(map(_robot_topics, grippers))
+        }
+        self._poses: list[PolledSubscription] = []
         self._clock = PolledSubscription(node, "/clock", "rosgraph_msgs/msg/Clock", BEST_EFFORT)
-        self._messages: dict[str, list[bytes]] = defaultdict(list)
+        self._messages: dict[PolledSubscription, list[bytes]] = defaultdict(list)
         self._types: dict[str, str] = {}
         self._unreadable: dict[str, str] = {}
         self._clients: dict[str, Any] = {}
@@ -51,7 +59,8 @@ class _Probe:
         self._heard_at_ns = time.time_ns()
 
     def forget_streams(self) -> None:
-        self._messages = defaultdict(list, {t: self._messages[t] for t in (TF_STATIC, DESCRIPTION)})
+        latched = [robot[role] for robot in self._robots.values() for role in _LATCHED]
+        self._messages = defaultdict(list, {each: self._messages[each] for each in latched})
 
     def listen(self) -> None:
         for topic, (message_type, *_) in self._node.get_topic_names_and_types():
@@ -59,24 +68,25 @@ class _Probe:
                 self._types[topic] = message_type
                 if message_type in POSE_TYPES:
                     self._subscribe(topic, message_type)
-        for subscription in (*self._roles, self._clock):
-            self._messages[subscription.topic] += subscription.take()
+        robots = [each for robot in self._robots.values() for each in robot.values()]
+        for subscription in (*robots, *self._poses, self._clock):
+            self._messages[subscription] += subscription.take()
         self._heard_at_ns = time.time_ns()
         for service, _ in self._node.get_service_names_and_types():
             name, _, last = service.rpartition("/")
             if last == "get_parameters" and name not in self._answers:
                 self._ask(name, service)
 
-    def recording(self) -> Recording:
-        heard = self._messages
-        batches = [
-            Messages(role, s.topic, s.type, heard[s.topic]) for s, role in self._roles.items()
-        ]
-        topics = {topic: Topic(kind, len(heard[topic])) for topic, kind in self._types.items()}
+    def recording(self, settings: Settings) -> Recording:
+        roles = {each: role for role, each in self._robots[_robot_topics(settings)].items()}
+        roles |= dict.fromkeys(self._poses, "poses")
+        batches = [Messages(role, s.topic, s.type, self._messages[s]) for s, role in roles.items()]
+        counts = {each.topic: len(heard) for each, heard in self._messages.items()}
+        topics = {topic: Topic(kind, counts.get(topic, 0)) for topic, kind in self._types.items()}
         return decode_chunk(Recording(LIVE_SYSTEM, "bag", topics=topics), batches, Counter())
 
     def facts(self) -> LiveFacts:
-        ticks = self._messages[self._clock.topic]
+        ticks = self._messages[self._clock]
         now = deserialize_message(ticks[-1], Clock).clock if ticks else None
         answers = {name: future.result() for name, future in self._answers.items() if future.done()}
         return LiveFacts(
@@ -90,7 +100,7 @@ class _Probe:
 
     def _subscribe(self, topic: str, message_type: str) -> None:
         try:
-            self._roles[PolledSubscription(self._node, topic, message_type, BEST_EFFORT)] = "poses"
+            self._poses.append(PolledSubscription(self._node, topic, message_type, BEST_EFFORT))
         except InputError as error:
             self._unreadable[topic] = str(error)
 
@@ -100,3 +110,7 @@ class _Probe:
         if self._clients[name].service_is_ready():
             request = GetParameters.Request(names=["use_sim_time"])
             self._answers[name] = self._clients[name].call_async(request)
+
+
+def _robot_topics(settings: Settings) -> tuple[str, str]:
+    return absolute(settings.tf_topic), absolute(settings.joint_states_topic)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from nino_pose_verify.doctor import Examination
+from nino_pose_verify.doctor import Examination, Gripper
 from nino_pose_verify.doctor.tf_health import EdgeSummary
 from nino_pose_verify.errors import listing
 from nino_pose_verify.settings.kinds import changed_values
@@ -24,9 +24,10 @@ _PROPOSED = {
 def doctor_text(examination: Examination) -> str:
     """Return every section, then the count of what needs attention."""
     out = []
+    drawn_in = next((title for title in examination.sections if title.split()[0] == "tf"), "")
     for section, lines in examination.sections.items():
         out.append(section)
-        if section == "tf":
+        if section == drawn_in:
             out += [f"  {row}" for row in tree_drawing(examination.edges)]
         for line in lines:
             out.append(f"  {line.level:<8} {line.message}")
@@ -49,25 +50,47 @@ def doctor_document(examination: Examination) -> dict[str, Any]:
             edge.child: {"parents": edge.parents, "rate_hz": edge.timing and edge.timing.rate_hz}
             for edge in examination.edges
         },
-        "candidates": examination.choices,
-        "settings": examination.settings.as_dict(),
+        **_gripper_document(examination.grippers[0]),
+        "grippers": list(map(_gripper_document, examination.grippers)),
     }
 
 
+def _gripper_document(gripper: Gripper) -> dict[str, Any]:
+    return {"candidates": gripper.choices, "settings": gripper.settings.as_dict()}
+
+
 def starter_file(examination: Examination) -> str:
-    """Return the settings given so far, with a first candidate for each open choice."""
-    values = changed_values(examination.settings)
+    """Return the settings given so far and what was found, with a section for each gripper."""
     comments = ["A parameter file to start from. Check each value before you rely on it."]
-    for setting, candidates in examination.choices.items():
-        # Any end of the tree could be a marker body, so none is proposed.
-        if setting != "mocap_frame":
-            values[setting] = candidates[0]
-        if len(candidates) > 1 or setting == "mocap_frame":
-            comments.append(f"Candidates for {setting}: {listing(candidates, 30)}.")
-    if "position_tolerance_m" not in values:
+    drafts = {each.settings.namespace: _draft(each) for each in examination.grippers}
+    (first, _), *_ = drafts.values()
+    shared = {k: v for k, v in first.items() if all(d.get(k) == v for d, _ in drafts.values())}
+    if any("position_tolerance_m" not in values for values, _ in drafts.values()):
         comments.append("The tolerances suit hobby servos. Set the ones that your task needs.")
-    proposed = {name: value for name, value in _PROPOSED.items() if name not in values}
-    return format_parameter_file(values | proposed, comments)
+    proposed = {name: value for name, value in _PROPOSED.items() if name not in shared}
+    if len(drafts) == 1:
+        return format_parameter_file(shared | proposed, [*comments, *drafts.popitem()[1][1]])
+    text = format_parameter_file(shared | proposed, comments)
+    for namespace, (values, remarks) in drafts.items():
+        own = {k: v for k, v in values.items() if k not in (*shared, "namespace")}
+        text += format_parameter_file(own, remarks, namespace)
+    return text
+
+
+def _draft(gripper: Gripper) -> tuple[dict[str, Any], list[str]]:
+    """Return a gripper's values and remarks. One of several bodies is never chosen by its name."""
+    values, choices = changed_values(gripper.settings), gripper.choices
+    if gripper.is_paired:
+        return values, ["The frame and the mocap body were paired by their motion."]
+    is_sole = all(len(choices.get(name, ())) <= 1 for name in ("mocap_topic", "mocap_body"))
+    remarks = []
+    for setting, candidates in choices.items():
+        # Any end of the tree could be a marker body.
+        if not setting.startswith("mocap_") or (is_sole and setting != "mocap_frame"):
+            values[setting] = candidates[0]
+        if len(candidates) > 1 or setting not in values:
+            remarks.append(f"Candidates for {setting}: {listing(candidates, 30)}.")
+    return values, remarks
 
 
 def tree_drawing(edges: Sequence[EdgeSummary]) -> list[str]:

@@ -126,7 +126,7 @@ def test_visits_are_grouped_by_label_or_else_by_command(tmp_path, change, letter
 @pytest.mark.parametrize(("rows", "supported"), [(15, True), (6, False), (3, False)])
 def test_doctor_and_calibrate_agree_on_a_posture_table(tmp_path, rows, supported):
     path = rewritten(tmp_path, "five_targets.csv", lambda table: table[: rows + 1])
-    (line,) = examine(input_chunks(path, TOL), None, TOL).sections["Motion"]
+    (line,) = examine(lambda _: (input_chunks(path, TOL), None), [TOL]).sections["Motion"]
     try:
         fitted = bool(calibrate(path, TOL))
     except CannotFitError:

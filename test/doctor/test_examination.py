@@ -31,7 +31,9 @@ def lines(transforms=(ROBOT,), streams=(SEEN,), live=None, export=None, topics=N
     recording.topics.update(
         {"/tf": Topic("tf2_msgs/msg/TFMessage", len(transforms)), **(topics or {})}
     )
-    sections = examine([recording], export and [export], READY.replace(**changes), live).sections
+    sections = examine(
+        lambda _: ([recording], export and [export]), [READY.replace(**changes)], live
+    ).sections
     return [line for section in sections.values() for line in section]
 
 
@@ -165,7 +167,7 @@ def test_mocap_that_never_changes_is_a_warning():
 def test_sparse_poses_at_the_robot_s_stamps_show_neither_gaps_nor_noise():
     t = np.arange(12.0)
     found = lines((edge(wander, t),), (mocap(wander, t),), max_tf_gap_s=2)
-    assert [line.level for line in found if "'/mocap'" in line.message] == ["ok"]
+    assert [line.level for line in found if "'/mocap'" in line.message] == ["ok", "ok"]
 
 
 def test_a_jump_is_seen_across_a_gap_in_the_reference_frame():

@@ -170,5 +170,7 @@ def test_a_file_with_a_repeated_constant_is_dropped_as_it_is_sampled():
 
 @pytest.mark.parametrize(("motion", "failures"), [(origin, 0), (creeping, 1)])
 def test_doctor_minds_only_a_slow_edge_that_moves(motion, failures):
-    found = examine([bag(chain("below", motion, np.arange(24)), SEEN)], None, SETTINGS)
+    found = examine(
+        lambda _: ([bag(chain("below", motion, np.arange(24)), SEEN)], None), [SETTINGS]
+    )
     assert sum(line.level == "failure" for line in found.sections["tf"]) == failures

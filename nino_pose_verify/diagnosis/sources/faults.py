@@ -4,8 +4,9 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.sources.frozen import frozen_joint, frozen_pose
 from nino_pose_verify.diagnosis.sources.sides import Sides
+from nino_pose_verify.diagnosis.sources.trials import Reread
 from nino_pose_verify.diagnosis.sources.two_publishers import two_publishers
-from nino_pose_verify.diagnosis.sources.wrong_body import Reread, wrong_body
+from nino_pose_verify.diagnosis.sources.wrong_body import wrong_body
 from nino_pose_verify.pipeline.segment import Segment
 
 #: With one of these, a recording does not hold the gripper's motion, so nothing else counts.
