@@ -12,7 +12,7 @@ import ros
 from venvs import PYTHON_NAME, REQUIREMENTS, ROOT, SetupError, Venv, say
 
 HOME = ROOT / ".venv"
-MOCAP_MESSAGES = ["mocap4r2_msgs", "motion_capture_tracking_interfaces"]
+TEST_MESSAGES = ["control_msgs", "mocap4r2_msgs", "motion_capture_tracking_interfaces"]
 DEFAULT_DOMAIN_ID = "87"
 
 # What a sourced ROS 2 leaves in the shell, to the harm of an environment that does not use it.
@@ -105,7 +105,7 @@ def install_ros(env: Venv, kind: str, distro: str | None) -> None:
         return
     if distro is None:
         ros.install_wheels(env)
-    for package in ["tf2_msgs"] if kind == "demo" else ["tf2_msgs", *MOCAP_MESSAGES]:
+    for package in ["tf2_msgs"] if kind == "demo" else ["tf2_msgs", *TEST_MESSAGES]:
         ros.generate_messages(env, package)
 
 

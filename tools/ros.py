@@ -23,8 +23,10 @@ find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
-file(GLOB messages RELATIVE "${{PROJECT_SOURCE_DIR}}" msg/*.msg)
-rosidl_generate_interfaces({package} ${{messages}} DEPENDENCIES geometry_msgs std_msgs)
+find_package(trajectory_msgs REQUIRED)
+file(GLOB messages RELATIVE "${{PROJECT_SOURCE_DIR}}" msg/*.msg action/*.action)
+rosidl_generate_interfaces(
+  {package} ${{messages}} DEPENDENCIES geometry_msgs std_msgs trajectory_msgs)
 ament_package()
 """
 
@@ -32,7 +34,7 @@ PACKAGE_XML = """\
 <package format="3">
   <name>{package}</name>
   <version>0.0.0</version>
-  <description>The messages of {package} that nino_pose_verify reads</description>
+  <description>The messages of {package} that nino_pose_verify uses</description>
   <maintainer email="nobody@example.org">nino_pose_verify</maintainer>
   <license>Apache-2.0</license>
   <member_of_group>rosidl_interface_packages</member_of_group>
@@ -94,14 +96,16 @@ def install_wheels(env: Venv) -> None:
 
 def generate_messages(env: Venv, package: str) -> None:
     """Build `package` from its definitions in tools/msgs, unless ROS 2 already brings it."""
-    definitions = sorted((MESSAGES / package).glob("*.msg"))
+    definitions = sorted((MESSAGES / package).iterdir())
     inputs = digest([*definitions, REQUIREMENTS / "ros.lock"])
     if env.is_done(package, inputs) or _is_sourced_package(env, package):
         return
     env.pip_install("CMake and Ninja", "-r", REQUIREMENTS / "build.txt")
     with env.step(package, inputs, f"generating {package}"), tempfile.TemporaryDirectory() as work:
         source, build = Path(work, package), Path(work, "build")
-        shutil.copytree(MESSAGES / package, source / "msg")
+        for file in definitions:
+            (folder := source / file.suffix[1:]).mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, folder)
         (source / "CMakeLists.txt").write_text(CMAKE_LISTS.format(package=package))
         (source / "package.xml").write_text(PACKAGE_XML.format(package=package))
         _forget_wheel_builder_paths(env)

@@ -41,7 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }.items():
         parser.add_argument(flag, nargs=7, metavar="V", help=text)
     parser.add_argument(
-        "--send", metavar="TOPIC", help="ask, then publish the plan as a JointTrajectory"
+        "--send",
+        metavar="NAME",
+        help="ask, then send the plan to a FollowJointTrajectory action, which Ctrl-C cancels, "
+        "or on a JointTrajectory topic",
     )
     plan_postures.add_arguments(parser)
     postures.add_model(
@@ -111,7 +114,7 @@ def run(args: argparse.Namespace) -> int:
     if count:
         say(plan_postures.next_step(args, chain, table))
     elif not args.send:
-        say("Next: record a bag while the robot follows it. --send TOPIC publishes it.")
+        say("Next: record a bag while the robot follows it. --send NAME sends it.")
     return EXIT_DONE
 
 

@@ -156,7 +156,7 @@ def next_step(args: argparse.Namespace, chain: KinematicChain, table: Path) -> s
     ]
     words = [word for flag in flags if flag[1] for word in flag]
     command = shlex.join(["nino-verify", "identify", str(table), *words, "--out", "identified"])
-    follows = "follows it" if args.send else "follows the trajectory (--send TOPIC publishes it)"
+    follows = "follows it" if args.send else "follows the trajectory (--send NAME sends it)"
     return (
         f"Next: measure the marker at each posture, in order, and add the columns marker_x_mm, "
         f"marker_y_mm and marker_z_mm to {table.name}.\n"

@@ -42,23 +42,26 @@ def present_posture(chain: KinematicChain, settings: Settings) -> dict[str, floa
 
 
 def ask_and_send(
-    topic: str,
+    name: str,
     trajectory: Trajectory,
     chain: KinematicChain,
     start: Mapping[str, float],
     settings: Settings,
 ) -> None:
-    """Publish the trajectory if the user agrees, and the robot still stands at ``start``."""
-    from nino_pose_verify.nodes.trajectory_sender import publish_trajectory
+    """Send the trajectory if the user agrees, and the robot still stands at ``start``."""
+    from nino_pose_verify.nodes.trajectory_sender import send_trajectory
 
     sys.stdout.flush()
-    question = f"Send it on {topic!r}? The robot starts to move at once. Type yes: "
+    question = f"Send it on {name!r}? The robot starts to move at once. Type yes: "
     print(question, end="", file=sys.stderr, flush=True)
     if not sys.stdin or sys.stdin.readline().strip().lower() != "yes":
         say("Nothing was sent.")
         return
 
-    def refuse_if_moved() -> None:
+    cancellable = False
+
+    def before_sending(is_action: bool) -> None:
+        nonlocal cancellable
         present = present_posture(chain, settings)
         for joint in chain.joints:
             if abs(present[joint.name] - start[joint.name]) > like_angle(joint, _SLACK_RAD):
@@ -66,6 +69,19 @@ def ask_and_send(
                     f"{joint.name!r} has moved since the plan was made, so nothing was sent. "
                     "Let the robot come to rest, and plan again."
                 )
+        if cancellable := is_action:
+            say(
+                f"Sending on {name}. It takes {trajectory.duration_s:.0f} s, and Ctrl-C cancels it."
+            )
+            sys.stdout.flush()
 
-    publish_trajectory(topic, trajectory, last_check=refuse_if_moved)
-    say(f"Sent on {topic}. Only the robot's own controller or power switch can stop it now.")
+    try:
+        send_trajectory(name, trajectory, before_sending)
+    except KeyboardInterrupt:
+        if cancellable:
+            say("Cancelled. The controller has ended the motion.")
+        raise
+    if cancellable:
+        say("The controller has finished the motion.")
+    else:
+        say(f"Sent on {name}. Only the robot's own controller or power switch can stop it now.")

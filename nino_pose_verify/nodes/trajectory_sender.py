@@ -1,4 +1,4 @@
-"""Read a robot's joint state, and send it one JointTrajectory."""
+"""Read a robot's joint state, and send it one trajectory, on a topic or as an action's goal."""
 
 import contextlib
 import math
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from rclpy.action import get_action_names_and_types
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.qos import qos_profile_sensor_data
@@ -16,6 +17,7 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import to_ns
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.nodes.base import spin_until, temporary_node
+from nino_pose_verify.nodes.trajectory_action import follow
 
 WAIT_S = 5.0
 #: The first subscriber may be a recorder, so the controller gets this long to be discovered too.
@@ -41,22 +43,35 @@ def read_joint_positions(topic: str, names: Sequence[str]) -> dict[str, float]:
     return found
 
 
-def publish_trajectory(topic: str, trajectory: Trajectory, last_check: Callable[[], None]) -> None:
-    """Publish once, to start at once, unless nothing subscribes or ``last_check`` raises."""
+def send_trajectory(
+    name: str, trajectory: Trajectory, before_sending: Callable[[bool], None]
+) -> None:
+    """Send it to start at once, unless nothing takes it or ``before_sending`` raises.
+
+    ``before_sending`` is told whether ``name`` is an action, whose end is then waited for.
+    """
     message = JointTrajectory(joint_names=list(trajectory.joint_names))
     message.points = [
         JointTrajectoryPoint(positions=q, time_from_start=Duration(nanoseconds=to_ns(t)).to_msg())
         for t, q in zip(trajectory.times_s.tolist(), trajectory.positions.tolist(), strict=True)
     ]
-    with _node(topic) as node:
-        publisher = node.create_publisher(JointTrajectory, topic, 1)
-        if not spin_until(node, lambda: publisher.get_subscription_count() > 0, WAIT_S):
+    with _node(name) as node:
+        publisher = node.create_publisher(JointTrajectory, name, 1)
+
+        def is_action() -> bool:
+            return publisher.topic_name in dict(get_action_names_and_types(node))
+
+        if not spin_until(node, lambda: publisher.get_subscription_count() or is_action(), WAIT_S):
             raise InputError(
-                f"nothing subscribes to {topic} as a JointTrajectory, so nothing was sent. "
-                "Start the controller, or look up its topic with 'ros2 topic list -t'."
+                f"nothing subscribes to {name} as a JointTrajectory, and it is no action, so "
+                "nothing was sent. Start the controller, or look up its action with "
+                "'ros2 action list -t'."
             )
         time.sleep(_DISCOVERY_S)
-        last_check()
+        if is_action():
+            follow(node, name, message, lambda: before_sending(True), WAIT_S)
+            return
+        before_sending(False)
         publisher.publish(message)
         publisher.wait_for_all_acked(Duration(seconds=WAIT_S))
         # A best-effort subscriber acknowledges nothing, and needs the publisher a little longer.

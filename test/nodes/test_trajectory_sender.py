@@ -1,6 +1,7 @@
 """plan --send against a robot of the test's own, on loopback in a domain of its own."""
 
 import os
+import signal
 import threading
 import time
 from types import SimpleNamespace
@@ -41,7 +42,7 @@ def robot(domain):
     context = rclpy.Context()
     rclpy.init(args=[], context=context)
     node = rclpy.create_node("test_robot", context=context)
-    state = SimpleNamespace(joints={"knee": 0.1, "elbow": 0.7}, received=[])
+    state = SimpleNamespace(joints={"knee": 0.1, "elbow": 0.7}, received=[], node=node)
     node.create_subscription(JointTrajectory, "/arm", state.received.append, 1)
     publisher = node.create_publisher(JointState, "/joint_states", 10)
 
@@ -141,3 +142,78 @@ def test_degrees_that_may_be_radians_are_refused(robot, send):
     status, said = send(lambda: "yes\n", what=("--joint-units", "deg"))
     assert (status, robot.received) == (2, [])
     assert "look like radians" in said
+
+
+@pytest.fixture
+def controller(robot):
+    """Serves /follow. A goal ends as ``ending`` says, or runs until it is cancelled."""
+    need_ros("control_msgs")
+    from control_msgs.action import FollowJointTrajectory
+    from rclpy.action import ActionServer, CancelResponse, GoalResponse
+
+    state = SimpleNamespace(ending="succeed", signal=None, cancels=True, goals=[])
+
+    def execute(goal):
+        getattr(goal, "canceled" if goal.is_cancel_requested else state.ending)()
+        failed = state.ending == "abort"
+        return FollowJointTrajectory.Result(error_code=-4 * failed, error_string="lags" * failed)
+
+    def accepted(goal):
+        state.goals.append(goal)
+        if state.signal:
+            os.kill(os.getpid(), state.signal)
+        else:
+            goal.execute()
+
+    def stop_cancelled():
+        for goal in state.goals:
+            if goal.is_cancel_requested and state.ending != "stopping":
+                state.ending = "stopping"
+                goal.execute()
+
+    robot.node.create_timer(0.05, stop_cancelled)
+    state.server = ActionServer(
+        robot.node,
+        FollowJointTrajectory,
+        "/follow",
+        execute,
+        goal_callback=lambda _: GoalResponse.ACCEPT if state.ending else GoalResponse.REJECT,
+        handle_accepted_callback=accepted,
+        cancel_callback=lambda _: CancelResponse.ACCEPT if state.cancels else CancelResponse.REJECT,
+    )
+    return state
+
+
+def test_an_action_is_asked_about_first_and_then_followed_to_its_end(controller, send, tmp_path):
+    assert (send(lambda: "no\n", "follow")[0], controller.goals) == (0, [])
+    (tmp_path / "trajectory.csv").unlink()
+    status, said = send(lambda: "yes\n", "follow")
+    (goal,) = controller.goals
+    assert (status, goal.request.trajectory.points[0].positions[0]) == (0, 0.7)
+    assert said.index("Ctrl-C cancels it") < said.index("has finished")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_cancels_the_motion(controller, send, number):
+    from action_msgs.msg import GoalStatus
+
+    controller.signal = number
+    status, said = send(lambda: "yes\n", "/follow")
+    assert (status, controller.goals[0].status) == (130, GoalStatus.STATUS_CANCELED)
+    assert "Cancelled" in said
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "words"),
+    [
+        ({"ending": ""}, "refused the plan"),
+        ({"ending": "abort"}, "early: lags (error code -4)"),
+        ({"signal": signal.SIGINT, "cancels": False}, "may still be moving"),
+    ],
+)
+def test_a_controller_that_does_not_comply_is_named(controller, send, behaviour, words):
+    vars(controller).update(behaviour)
+    status, said = send(lambda: "yes\n", "/follow")
+    assert status == 2
+    assert words in said
+    assert "Cancelled" not in said
