@@ -34,6 +34,29 @@ and a suggested fix.
 - A file may have 1 MB, 16 levels and 100 YAML aliases, with no alias inside another's anchor.
 
 The [simulator's settings](simulator.md#settings) are listed apart.
+
+## Several grippers
+
+Give each gripper a section under a namespace. `/**` holds what they share, and a gripper's own
+section wins over it.
+
+```yaml
+/**:
+  ros__parameters:
+    position_tolerance_m: 0.01
+/left/**:
+  ros__parameters:
+    gripper_frame: l_gripper
+    mocap_topic: /mocap/left/pose
+/right/**:
+  ros__parameters:
+    gripper_frame: r_gripper
+    mocap_topic: /mocap/right/pose
+```
+
+`verify`, `doctor` and the lab and replay launch files then take all of them. `namespace` chooses
+one, which every other command needs. A calibration made under a namespace is for that gripper
+alone, so those of several can be given together.
 """
 
 

@@ -44,7 +44,8 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
             yield Line("failure", message, f"Calibrate better, or raise {limit.setting}.")
     if (settings.mocap_in_reference, settings.gripper_in_body) == (IDENTITY, IDENTITY):
         remedy = (
-            "Run 'nino-verify calibrate', unless mocap is already set up in the robot's frames."
+            "Launch with auto_calibrate:=true or run 'nino-verify calibrate', "
+            "unless mocap is already set up in the robot's frames."
         )
         yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:

@@ -208,3 +208,12 @@ def test_sampling_a_table_whose_time_starts_again_logs_the_reset(cli, tmp_path):
     _, said, _ = cli("sample", tmp_path / "robot.csv", "--pose-convention", "gltf", "--out", out)
     assert "Recorded 60 poses" in said
     assert json.loads((out / "events.jsonl").read_text())["from_s"] == 2.9
+
+
+def test_without_a_calibration_the_next_step_is_to_make_one(cli, tmp_path):
+    origin = ("--true-mocap-in-reference", 1.2, -0.4, 0, 0, 0, 0.6, 0.8)
+    cli("simulate", "--duration-s", 10, *origin, "--out", tmp_path)
+    given = ("--gripper-frame", "r_gripper", "--position-tolerance-m", 0.005)
+    status, out, _ = cli("verify", tmp_path / "bag", *given, "--out", tmp_path / "result")
+    step = out.rpartition("Next: ")[2]
+    assert (status, "auto_calibrate:=true" in step, "suggested.yaml" in step) == (1, True, False)

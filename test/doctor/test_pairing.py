@@ -4,59 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenarios import at_rest, bag, edge, mocap, mocap_times, robot_times, static, wander
-from scipy.spatial.transform import Rotation
+from scenarios import at_rest, bag, edge, mocap, mocap_times, robot_times, wander
+from two_arms import SEEN_AT, T, alongside, arms, body, marked, mirrored, other
 
 from nino_pose_verify.doctor import examine
 from nino_pose_verify.report.doctor import doctor_document, doctor_text, starter_file
 from nino_pose_verify.settings import Settings
 
-T, SEEN_AT = robot_times(10), mocap_times(10)
-ROOM = Rotation.from_rotvec((0.1, 0.0, 1.9))
-MOUNT = Rotation.from_rotvec((0.7, -0.3, 0.2))
 
-
-def other(t):
-    position, quaternion = wander(1.4 * np.asarray(t) + 7)
-    return position - (0, 0.3, 0), quaternion
-
-
-def mirrored(t):
-    position, quaternion = wander(t)
-    return position * (1, -1, 1), quaternion * (-1, 1, -1, 1)
-
-
-def alongside(t):
-    position, quaternion = wander(t)
-    return position - (0, 0.3, 0), quaternion
-
-
-def marked(motion):
-    """What mocap sees of a body on the gripper, from an origin of its own and 20 ms late."""
-
-    def seen(t):
-        position, quaternion = motion(t - 0.02)
-        turn = Rotation.from_quat(quaternion)
-        at = ROOM.apply(position + turn.apply((0.02, 0.03, 0.05))) + (1.2, -0.4, 0.1)
-        return at, (ROOM * turn * MOUNT).as_quat()
-
-    return seen
-
-
-def body(motion, topic, t=SEEN_AT):
-    return mocap(marked(motion), t, 0.0002, topic=topic, seed=len(topic))
-
-
-def arms(left=wander, right=other, t=T):
-    return [
-        edge(left, t, child="l_wrist"),
-        static("l_wrist", "l_gripper", (0, 0, 0.05)),
-        edge(right, t, child="r_wrist"),
-        static("r_wrist", "r_gripper", (0, 0, 0.05)),
-    ]
-
-
-def two_arms(left=wander, right=other):
+def both(left=wander, right=other):
     """The topics' names mislead: the right gripper's body is the one on /left."""
     return bag(arms(left, right), body(left, "/hand"), body(right, "/left"), body(at_rest, "/desk"))
 
@@ -76,7 +32,7 @@ def started_from(found, tmp_path, **values):
 
 @pytest.mark.parametrize("right", [other, mirrored])
 def test_two_arms_get_a_section_each_and_are_examined_with_it(right, tmp_path):
-    found = examined(two_arms(right=right))
+    found = examined(both(right=right))
     for side, frame, topic in ("left", "l_gripper", "/hand"), ("right", "r_gripper", "/left"):
         settings = started_from(found, tmp_path, namespace=side)
         assert (settings.gripper_frame, settings.mocap_topic) == (frame, topic)
@@ -87,26 +43,26 @@ def test_two_arms_get_a_section_each_and_are_examined_with_it(right, tmp_path):
 
 
 def test_the_arm_that_moves_is_paired_and_one_that_is_named_gets_its_body():
-    assert pairs(examined(two_arms(left=at_rest))) == {("r_gripper", "/left")}
-    assert pairs(examined(two_arms(), gripper_frame="r_wrist")) == {("r_wrist", "/left")}
-    assert pairs(examined(two_arms(), mocap_topic="hand")) == {("l_gripper", "/hand")}
+    assert pairs(examined(both(left=at_rest))) == {("r_gripper", "/left")}
+    assert pairs(examined(both(), gripper_frame="r_wrist")) == {("r_wrist", "/left")}
+    assert pairs(examined(both(), mocap_topic="hand")) == {("l_gripper", "/hand")}
 
 
 @pytest.mark.parametrize(
     ("motions", "said"), [((wander, alongside), "moved alike"), ((at_rest, at_rest), "No mocap")]
 )
 def test_where_the_motion_cannot_tell_no_body_is_guessed(motions, said, tmp_path):
-    found = examined(two_arms(*motions))
+    found = examined(both(*motions))
     assert all(said in line.message for line in found.sections["Pairing"])
     assert {line.level for line in found.sections["Pairing"]} == {"warning"}
     assert not started_from(found, tmp_path).mocap_topic
-    named = examined(two_arms(*motions), gripper_frame="r_gripper", mocap_topic="/hand")
+    named = examined(both(*motions), gripper_frame="r_gripper", mocap_topic="/hand")
     assert [line.level for line in named.sections["Pairing"]] == ["warning"]
 
 
 @pytest.mark.parametrize("right", [other, mirrored, at_rest])
 def test_the_other_hand_s_body_is_a_failure(right):
-    found = examined(two_arms(right=right), gripper_frame="r_gripper", mocap_topic="/hand")
+    found = examined(both(right=right), gripper_frame="r_gripper", mocap_topic="/hand")
     (line,) = found.sections["Pairing"]
     assert line.level == "failure"
     assert "'/hand' does not move with 'r_gripper', but with 'l_gripper'" in line.message

@@ -1,9 +1,12 @@
-"""Refusals to start: one line, and exit status 2."""
+"""How a node starts. A refusal is one line, and exit status 2."""
 
 import sys
 
 import pytest
+import yaml
 from nodes.node_runs import SAMPLER, VERIFIER
+
+from nino_pose_verify import Settings
 
 OTHER_GRIPPER = {**VERIFIER, "calibrated_for": ["gripper_frame=l_hand"]}
 
@@ -49,3 +52,27 @@ def test_the_nodes_load_neither_rosbags_nor_mcap(ros):
     )
     process = ros.run(sys.executable, "-c", code)
     assert (process.wait(), process.output.strip()) == (0, "[]")
+
+
+@pytest.mark.parametrize(
+    ("program", "parameters"), [("pose_sampler", SAMPLER), ("pose_verifier", VERIFIER)]
+)
+def test_a_dump_of_the_parameters_loads_again(ros, program, parameters):
+    from rcl_interfaces.srv import GetParameters, ListParameters
+    from rclpy.parameter import parameter_value_to_python
+
+    def dump(process):
+        """Return what 'ros2 param dump' prints, which has null for an unset parameter."""
+        ros.wait_for(lambda: "[INFO]" in process.output, "the node")
+        names = ros.ask(ListParameters, f"/{program}/list_parameters").result.names
+        request = GetParameters.Request(names=names)
+        values = ros.ask(GetParameters, f"/{program}/get_parameters", request).values
+        assert process.stop() == 0
+        found = dict(zip(names, map(parameter_value_to_python, values), strict=True))
+        return yaml.dump({f"/{program}": {"ros__parameters": found}})
+
+    file = ros.folder / "dump.yaml"
+    file.write_text(dump(ros.start(program, **parameters)))
+    assert ": null" in file.read_text()
+    assert dump(ros.start(program, "--params-file", file)) == file.read_text()
+    assert Settings.load(file, sample_rate_hz=10) == Settings(**parameters, sample_rate_hz=10)

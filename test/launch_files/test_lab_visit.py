@@ -1,0 +1,50 @@
+"""One launch takes two arms from no calibration to one report."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from ros_support import Driver
+from scenarios import bag, mocap_times, robot_times, wander
+from two_arms import arms, body, other
+
+from nino_pose_verify.cli.main import main
+
+SETTINGS = """
+/**:
+  ros__parameters: {position_tolerance_m: 0.01, orientation_tolerance_deg: 3.0}
+/left/**:
+  ros__parameters: {gripper_frame: l_gripper, mocap_topic: /a}
+/right/**:
+  ros__parameters: {gripper_frame: r_gripper, mocap_topic: /b}
+"""
+
+
+def test_both_arms_are_calibrated_judged_recorded_and_reported(launcher, tmp_path, capsys):
+    launcher.need("ros2bag")
+    pytest.importorskip("rosbags")
+
+    def slips(t):
+        position, quaternion = other(t)
+        return position + np.outer(t > 45, (0, 0, 0.04)), quaternion
+
+    (tmp_path / "lab.yaml").write_text(SETTINGS)
+    arguments = dict.fromkeys(("auto_calibrate", "record", "exit_with_verdict"), "true")
+    arguments["pose_convention"] = "rep103"
+    process = launcher.start("lab", config=tmp_path / "lab.yaml", **arguments)
+    seen = [body(m, topic, mocap_times(60, 60)) for m, topic in ((wander, "/a"), (slips, "/b"))]
+    recording = bag(arms(t=robot_times(60, 50)), *seen)
+    Driver(launcher.ros, recording, {"/tf": 5, "/a": 2, "/b": 2}).finish()
+    launcher.ros.status("left/pose_verifier: verdict")
+    assert process.stop() == 1
+
+    *_, to_bag, to_report = process.output.splitlines()
+    made, report = Path(to_bag.partition("Bag: ")[2]), Path(to_report.partition("Report: ")[2])
+    assert (
+        main(["verify", str(made), "--config", str(made.parent / "settings.yaml"), "--json"]) == 1
+    )
+    offline = capsys.readouterr().out
+    for text in (report.with_name("result.json").read_text(), offline):
+        verdicts = {name: each["verdict"] for name, each in json.loads(text)["grippers"].items()}
+        assert verdicts == {"left": "pass", "right": "fail"}
