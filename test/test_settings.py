@@ -115,6 +115,12 @@ def test_a_model_is_looked_for_beside_the_file_that_names_it(config, tmp_path):
     assert Settings.load(path).robot_model == str(tmp_path / "robot.urdf")
 
 
+def flattened(settings, file):
+    """Return the settings as they come back from one file, such as a recording's."""
+    file.write_text(format_parameter_file(settings.as_dict()))
+    return Settings.load(file)
+
+
 @pytest.mark.parametrize(
     ("route", "own_m"),
     [
@@ -126,7 +132,8 @@ def test_a_model_is_looked_for_beside_the_file_that_names_it(config, tmp_path):
         (lambda own, fit: Settings.load(fit).replace(position_uncertainty_m=0.004), 0.004),
         (lambda own, fit: Settings.load(own, fit).with_fitted_uncertainty(0.1, 0), 0.004),
         (lambda own, fit: Settings.load(own).with_fitted_uncertainty(0.1, 0), 0.004),
-        (lambda own, fit: Settings(**Settings.load(fit).as_dict()), 0.05),
+        (lambda own, fit: Settings(**Settings.load(fit).as_dict()), 0),
+        (lambda own, fit: flattened(Settings.load(own, fit), own), 0.004),
     ],
 )
 def test_the_users_own_uncertainty_is_remembered_beneath_a_fits(tmp_path, route, own_m):

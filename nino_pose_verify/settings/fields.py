@@ -221,6 +221,12 @@ class Settings:
     orientation_uncertainty_deg: float = setting(
         0.0, number(0, 180), CALIBRATION,
         "The same for a measured orientation.")
+    own_position_uncertainty_m: float | None = setting(
+        None, number(0, 1000), CALIBRATION,
+        "Your position_uncertainty_m, where a fit's has replaced it. The package sets this.")
+    own_orientation_uncertainty_deg: float | None = setting(
+        None, number(0, 180), CALIBRATION,
+        "The same for orientation_uncertainty_deg.")
     calibration_source: str = setting(
         "given", choice("given", "fitted", "suggested"), CALIBRATION,
         "Where the frames came from. A verdict on fitted or suggested ones says what they hide.")
@@ -316,21 +322,20 @@ class Settings:
         """
         namespace = specs(cls)["namespace"].convert(values.get("namespace"))
         merged: dict[str, Any] = {}
-        own: dict[str, float] = {}
         for layer in (*read_layers(files, specs(cls), namespace), values):
             from_fit = layer is not values and layer.get("calibration_source") == "fitted"
             for name in layer.keys() & _UNCERTAINTIES:
-                if from_fit:
-                    own.setdefault(name, merged.get(name, 0.0))
-                else:
-                    own.pop(name, None)
+                if not from_fit:
+                    merged[f"own_{name}"] = None
+                elif merged.get(f"own_{name}") is None:
+                    merged[f"own_{name}"] = merged.get(name, 0.0)
             earlier = merged.get("calibrated_for") or ()
             merged |= _lapsed(merged, layer) | dict(layer)
             # A file that gives only part of a calibration adds to what the rest was made for.
             if layer is not values and not layer.keys() >= set(FRAME_SETTINGS):
                 entries = (*earlier, *(layer.get("calibrated_for") or ()))
                 merged["calibrated_for"] = tuple({e.partition("=")[0]: e for e in entries}.values())
-        settings = cls.from_values(merged)._remembering(own)
+        settings = cls.from_values(merged)
         object.__setattr__(settings, "_stated", [k for k, v in merged.items() if v is not None])
         return settings
 
@@ -346,16 +351,16 @@ class Settings:
     def replace(self, **values: Any) -> Settings:
         """Return a copy with some settings changed."""
         reject_unknown(values, specs(self))
-        own = {name: value for name, value in self._own.items() if name not in values}
-        changes = _lapsed(vars(self), values) | values
-        return dataclasses.replace(self, **changes)._remembering(own)
+        now_own: dict[str, Any] = {f"own_{n}": None for n in _UNCERTAINTIES if n in values}
+        return dataclasses.replace(self, **now_own | _lapsed(vars(self), values) | values)
 
     def with_fitted_uncertainty(self, position_m: float, orientation_rad: float) -> Settings:
         """Return a copy whose uncertainties are raised to a fit's, within their ranges."""
         fitted = min(position_m, 1000), min(math.degrees(orientation_rad), 180)
         now = {name: getattr(self, name) for name in _UNCERTAINTIES}
         raised = {n: max(now[n], float(f"{U:.3g}")) for n, U in zip(now, fitted, strict=True)}
-        return self.replace(**raised)._remembering(now | self._own)
+        own = {f"own_{name}": value for name, value in (now | self._own).items()}
+        return self.replace(**raised, **own)
 
     def with_own_uncertainty(self) -> Settings:
         """Return a copy with the user's own uncertainties in place of any that a fit gave.
@@ -367,13 +372,9 @@ class Settings:
 
     @property
     def _own(self) -> dict[str, float]:
-        """The user's values that a fit's have replaced. This is no setting, and so no field."""
-        return dict(vars(self).get("_replaced_by_fit", {}))
-
-    def _remembering(self, own: dict[str, float]) -> Settings:
-        if own:
-            object.__setattr__(self, "_replaced_by_fit", own)
-        return self
+        """The user's values that a fit's have replaced."""
+        own = {name: getattr(self, f"own_{name}") for name in _UNCERTAINTIES}
+        return {name: value for name, value in own.items() if value is not None}
 
     def differing(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return those of the values, checked, that are not in force already."""

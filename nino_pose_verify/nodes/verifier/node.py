@@ -32,7 +32,12 @@ from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.wording import printable
 
 #: The parameters that a calibration changes, and users cannot.
-_CALIBRATED = (*SAVED_SETTINGS, "mocap_clock_offset_s")
+_CALIBRATED = (
+    *SAVED_SETTINGS,
+    "mocap_clock_offset_s",
+    "own_position_uncertainty_m",
+    "own_orientation_uncertainty_deg",
+)
 #: A batch costs much the same whatever its length, so this sets the processor load.
 _TICK_S = 0.25
 
