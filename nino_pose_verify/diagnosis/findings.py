@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from nino_pose_verify.diagnosis.choice import Choice
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, is_one_mirror
 from nino_pose_verify.diagnosis.misreadings.messages import mistake
-from nino_pose_verify.diagnosis.symptoms import symptom
+from nino_pose_verify.diagnosis.symptoms import jump, symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
@@ -24,6 +25,7 @@ _UPRIGHT = np.cos(np.radians(8))
 
 def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[Finding]:
     """Return the findings, the first with the whole fix. ``before`` holds the judged errors."""
+    choice = _without_imitations(choice)
     hypothesis, causes = choice.hypothesis, list(choice.causes)
     if refit or (not hypothesis.observations.settings.has_frames and ORIGIN.is_far(hypothesis)):
         hypothesis = _upright(hypothesis, keep_turns=not refit)
@@ -56,6 +58,16 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
 def is_gross(hypothesis: Hypothesis, cause: Cause) -> bool:
     """Return whether a cause is a mistake in reading the data, and not an inaccuracy."""
     return isinstance(cause, str) or cause.is_gross(hypothesis)
+
+
+def _without_imitations(choice: Choice) -> Choice:
+    """Drop the inaccuracies if they leave the run failing, and one jump alone explains it."""
+    hypothesis = choice.hypothesis
+    gross = tuple(cause for cause in choice.causes if is_gross(hypothesis, cause))
+    if gross == choice.causes or (hypothesis.judged_errors <= hypothesis.scene.limits).all():
+        return choice
+    plain = reduce(Hypothesis.without, [c for c in choice.causes if c not in gross], hypothesis)
+    return Choice(plain, gross) if jump(plain) else choice
 
 
 def _says_as_much(finding: Finding, rival: Finding) -> bool:

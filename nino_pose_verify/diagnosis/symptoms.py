@@ -7,25 +7,22 @@ from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import typical
 from nino_pose_verify.estimation.linear_system import newton_step
-from nino_pose_verify.estimation.terms import MOUNT, ORIGIN
+from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
+from nino_pose_verify.estimation.terms.joints import JointZero
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.wording import DEG, MM
 
 #: One side turns like this if its angles were multiplied by 57, short of where they alias.
 _WILD_RAD_PER_S, _WILD_RATIO = 4.0, 8.0
-#: A frame has jumped if that leaves less than this share of what a fixed one does, beyond noise.
+#: A term has jumped if that leaves less than this share of what a fixed one does, beyond noise.
 _LEFT_BY_JUMP, _NOTHING = 0.2, 0.05
 _FEWEST_BESIDE_JUMP = 5
-_JUMPS = (
-    (MOUNT, "tool_offset", "marker slips"),
-    (ORIGIN, "base_motion", "base, or else the mocap origin, shifts"),
-)
 
 
 def symptom(hypothesis: Hypothesis) -> Finding:
     """Return what the residuals look like."""
     pattern, errors = ResidualPattern(hypothesis), hypothesis.judged_errors
-    if found := _spinning(hypothesis) or _jump(hypothesis, pattern):
+    if found := _spinning(hypothesis) or jump(hypothesis):
         return found
     if pattern.like_base_motion:
         said = (
@@ -70,32 +67,50 @@ def _spinning(hypothesis: Hypothesis) -> Finding | None:
     return Finding("angle_units", said)
 
 
-def _jump(hypothesis: Hypothesis, pattern: ResidualPattern) -> Finding | None:
-    """Return a finding if a frame that changed once during the recording fits."""
+def jump(hypothesis: Hypothesis) -> Finding | None:
+    """Return a finding if a frame or a joint's zero that changed once during the recording fits."""
     given, scales, r = hypothesis.observations, hypothesis.scene.scales, hypothesis.residuals
     cuts = np.arange(_FEWEST_BESIDE_JUMP, len(given) - _FEWEST_BESIDE_JUMP + 1)
     if not len(cuts):
         return None
+    pattern = ResidualPattern(hypothesis)
 
     def beyond_noise(residuals: Floats) -> float:
         return pattern.beyond_noise(typical(residuals, scales))
 
     found, unbroken = [], []
-    for frame, kind, what in _JUMPS:
+    for term, kind, what in _may_jump(hypothesis):
         # Robust weights would take the shorter side of the jump for outliers.
-        J = frame.jacobian(hypothesis)[: len(r)]
+        J = term.jacobian(hypothesis)[: len(r)]
         weighted = J / scales[:, None, None, None] ** 2
         H = np.cumsum(np.einsum("knia,knib->nab", weighted, J), axis=0)
         g = np.cumsum(np.einsum("knia,kni->na", weighted, r), axis=0)
         halves = {c: ((H[c - 1], g[c - 1]), (H[-1] - H[c - 1], g[-1] - g[c - 1])) for c in cuts}
         cut = min(halves, key=lambda c: sum(b @ newton_step(A, b) for A, b in halves[c]))
-        early, late = (r + J @ newton_step(A, b) for A, b in halves[cut])
+        before = hypothesis.having({term: hypothesis.values.get(term, np.zeros(term.size))})
+        steps = (term.stepped(before, newton_step(A, b)) for A, b in halves[cut])
+        early, late = (before.having({term: values}).residuals for values in steps)
         found.append((beyond_noise(np.hstack([early[:, :cut], late[:, cut:]])), kind, what, cut))
         unbroken.append(beyond_noise(r + J @ newton_step(H[-1], g[-1])))
-    size, kind, what, cut = min(found)
+    size, kind, what, cut = min(found, key=lambda each: max(each[0], _NOTHING))
     if max(size, _NOTHING) >= _LEFT_BY_JUMP * min(unbroken):
         return None
     when = f"about {given.elapsed_s[cut]:.1f} s into the recording"
     when = "partway through the table" if given.is_posture_table else when
     error = MM.amount(hypothesis.judged_errors[0])
     return Finding(kind, f"The {what} {when}, which makes an error of {error}.")
+
+
+def _may_jump(hypothesis: Hypothesis) -> list[tuple[Term, str, str]]:
+    """Return each term with its kind and words. Of those that fit equally, the first is named."""
+    arm = hypothesis.observations.arm
+    names = arm.chain.joint_names if arm else ()
+    alike = {0: ", or else the base,", len(names) - 1: ", or else the marker,"}
+    return [
+        *(
+            (JointZero(j), "joint_offset", f"joint {name}{alike.get(j, '')} slips")
+            for j, name in enumerate(names)
+        ),
+        (MOUNT, "tool_offset", "marker slips"),
+        (ORIGIN, "base_motion", "base, or else the mocap origin, shifts"),
+    ]
