@@ -32,6 +32,10 @@ class Diagnostics:
         """Whether it is time to publish."""
         return time.monotonic() >= self._due_s
 
+    def start_period(self) -> None:
+        """Let a whole period pass before the next statuses are due."""
+        self._due_s = time.monotonic() + _PERIOD_S
+
     def publish(self, statuses: Mapping[str, Status], logged: Collection[str]) -> None:
         """Publish each status under ``namespace/node: part``, and log those of some parts."""
         self._due_s = max(self._due_s + _PERIOD_S, time.monotonic() + _PERIOD_S / 2)

@@ -58,6 +58,8 @@ class Reporter:
     def forget(self) -> None:
         """Drop what belongs to a run that has started again."""
         self._period = []
+        # Statuses of no rows would warn of trouble that there is not.
+        self._diagnostics.start_period()
         self._said.pop("verdict", None)
 
     def _statuses(self) -> dict[str, Status]:
