@@ -16,6 +16,7 @@ from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import bracket, rising
+from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
@@ -49,6 +50,8 @@ class Scene:
     itself."""
     reported_by: Literal["joints", "table", "robot"]
     """Whether the reported poses come from joint feedback here, may be a table's, or neither."""
+    links: Links | None
+    """The edges of tf, which show the joints where no model does."""
     cache: dict[object, Observations] = field(default_factory=dict)
     """The robot's side under each convention that has been tried."""
 
@@ -77,7 +80,7 @@ class Scene:
             chosen, robot=robot, arm=arm, noise_floor=NEGLIGIBLE * scales, least_outlier=scales / 2
         )
         rows = np.where(has_both, around, rows)
-        return cls(chosen, stream, base, rows, _reported_by(segment, settings))
+        return cls(chosen, stream, base, rows, _reported_by(segment, settings), segment.links)
 
     def __len__(self) -> int:
         return len(self.observations)

@@ -1,11 +1,14 @@
 """The finding for what no fitted cause accounts for. These have a pattern, but no correction."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import typical
+from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.linear_system import newton_step
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.joints import JointZero
@@ -74,6 +77,9 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     if not len(cuts):
         return None
     pattern = ResidualPattern(hypothesis)
+    if not given.arm and (arm := Arm.of_links(hypothesis.scene.links, given.robot)):
+        given = replace(given, arm=arm.following(given.robot.poses))
+        hypothesis = replace(hypothesis, observations=given)
 
     def beyond_noise(residuals: Floats) -> float:
         return pattern.beyond_noise(typical(residuals, scales))

@@ -197,15 +197,18 @@ def test_a_marker_that_slips_during_the_recording():
     assert "about 6." in finding.message
 
 
-@pytest.mark.parametrize("joint", ["r_elbow", "r_shoulder_roll"])
+@pytest.mark.parametrize(
+    ("joint", "frame"), [("r_elbow", "r_forearm"), ("r_shoulder_roll", "r_upper_arm")]
+)
 @pytest.mark.parametrize("share", [0.3, 0.55, 0.8])
-def test_a_joint_that_slips_during_the_recording(joint, share):
-    (segment, settings), (after, _) = simulated(), simulated(f"joint_offset:{joint}:7")
+@pytest.mark.parametrize("model", [True, False])
+def test_a_joint_that_slips_during_the_recording(joint, frame, share, model):
+    (segment, settings), (after, _) = simulated(model=model), simulated(f"joint_offset:{joint}:7")
     cut = int(share * len(segment.mocap))
     mocap = segment.mocap.concatenate([segment.mocap[:cut], after.mocap[cut:]])
     (finding,) = diagnose([replace(segment, mocap=mocap)], settings)
     assert (finding.kind, finding.joints) == ("joint_offset", {})
-    assert finding.message.startswith(f"The joint {joint} slips about ")
+    assert finding.message.startswith(f"The joint {joint if model else frame} slips about ")
     assert float(finding.message.split()[5]) == pytest.approx(10 * share, abs=0.3)
 
 
