@@ -27,14 +27,14 @@ def test_both_arms_are_calibrated_judged_recorded_and_reported(launcher, tmp_pat
 
     def slips(t):
         position, quaternion = other(t)
-        return position + np.outer(t > 45, (0, 0, 0.04)), quaternion
+        return position + np.outer(t > 36, (0, 0, 0.04)), quaternion
 
     (tmp_path / "lab.yaml").write_text(SETTINGS)
     arguments = dict.fromkeys(("auto_calibrate", "record", "exit_with_verdict"), "true")
     arguments["pose_convention"] = "rep103"
     process = launcher.start("lab", config=tmp_path / "lab.yaml", **arguments)
-    seen = [body(m, topic, mocap_times(60, 60)) for m, topic in ((wander, "/a"), (slips, "/b"))]
-    recording = bag(arms(t=robot_times(60, 50)), *seen)
+    seen = [body(m, topic, mocap_times(45, 60)) for m, topic in ((wander, "/a"), (slips, "/b"))]
+    recording = bag(arms(t=robot_times(45, 50)), *seen)
     Driver(launcher.ros, recording, {"/tf": 5, "/a": 2, "/b": 2}).finish()
     launcher.ros.status("left/pose_verifier: verdict")
     assert process.stop() == 1
