@@ -33,7 +33,7 @@ class LikelyCause:
         """A sentence on the latest diagnosis that raised an error, if any did."""
         self.has_looked = False
         """Whether any diagnosis has ended."""
-        self._job: Repeated[_Diagnosis | None] = Repeated(2.0, share=0.02, saves_s=40)
+        self._job: Repeated[_Diagnosis | None] = Repeated(2.0, share=0.01, saves_s=80)
         self._kept = _Diagnosis()
         self._pause_s = self._paused_until_s = 0.0
 

@@ -16,6 +16,8 @@ from nino_pose_verify.verdict.live_run import judge_run
 
 #: A pass that later samples cast doubt on is shown as OK for no longer than this.
 _OUTDATED_S = 15.0
+#: A verdict that the new rows bear out is renewed this seldom, which saves up for one in doubt.
+_BORNE_OUT_S = 10.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class LiveVerdict:
     def __init__(self) -> None:
         self.judgement: Judgement | None = None
         self._job: Repeated[Judgement] = Repeated(least_pause_s=0.7, share=0.015, saves_s=20)
-        self._judged: object = None
+        self._judged: tuple[int, object] = 0, None
+        """The count of rows, and what else the latest judgement was given."""
+        self._renew_at_s = 0.0
         self._doubts: list[tuple[int, float]] = []
         """The count of rows, and the time, at each batch that alone would not pass."""
 
@@ -49,15 +53,26 @@ class LiveVerdict:
 
     def advance(self, new: Comparison, kept: KeptRows, run: LiveRun) -> None:
         """Note the ``new`` rows, which are the last of ``kept``, and judge again if that is due."""
-        if new and not _within_limits(new, run.settings):
+        within = _within_limits(new, run.settings) if new else None
+        if within is False:
             self._doubts.append((kept.count, time.monotonic()))
         if judgement := self._job.collect():
             self.judgement = judgement
             self._doubts = [each for each in self._doubts if each[0] > judgement.count]
-        state = kept.count, run.run_info, run.obstacles
+        state = kept.count, (run.run_info, run.obstacles)
+        if state[1] == self._judged[1] and self._is_borne_out(within):
+            return
         if kept.count and self._job.due and state != self._judged:
-            self._judged = state
+            self._judged, self._renew_at_s = state, time.monotonic() + _BORNE_OUT_S
             self._job.start(lambda: _judge(kept, run))
+
+    def _is_borne_out(self, within: bool | None) -> bool:
+        """Return whether a recent verdict agrees with the newest rows, if there are any."""
+        if within is None or self.judgement is None or time.monotonic() >= self._renew_at_s:
+            return False
+        if self.judgement.verdict == "pass":
+            return not self._doubts
+        return self.judgement.verdict == "fail" and not within
 
     def wait(self) -> None:
         """Wait until no rows are being read."""

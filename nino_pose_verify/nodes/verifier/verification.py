@@ -52,7 +52,7 @@ class Verification:
         self.obstacles: dict[str, str] = {}
         """Why samples are or were refused or not judged, by the part that says so."""
         self.verdict, self._cause = LiveVerdict(), LikelyCause()
-        self._commits: Repeated[None] = Repeated(least_pause_s=0.1)
+        self._commits: Repeated[None] = Repeated(least_pause_s=0.3)
         self._commit_error: OSError | None = None
         self._pipeline_notes: tuple[str, ...] = ()
         self._calibration_note = ""

@@ -135,6 +135,20 @@ def test_a_pass_goes_out_of_date_only_for_samples_that_could_overturn_it(run, mo
         assert live.outdated == outdated
 
 
+@pytest.mark.parametrize(("off_m", "later_s", "renewed"), [(0, 5, 0), (0, 11, 1), (0.02, 5, 1)])
+def test_a_pass_is_renewed_early_only_if_it_is_in_doubt(run, monkeypatch, off_m, later_s, renewed):
+    *_, last = [rows for rows in feed(run, 8, wander, shifted(off_m, 7.5)) if len(rows) > 10]
+    live, state, kept = LiveVerdict(), LiveRun(run.settings), run.journal.kept
+    live.advance(NO_ROWS, replace(kept, count=100), state)
+    live.wait()
+    live.judgement = replace(live.judgement, verdict="pass")
+    now_s = time.monotonic() + later_s
+    monkeypatch.setattr(time, "monotonic", lambda: now_s)
+    live.advance(last, kept, state)
+    live.wait()
+    assert live.judgement.count == (kept.count if renewed else 100)
+
+
 def test_a_folder_gives_the_result_of_a_run_that_was_cut_off(run):
     list(feed(run, 20, wander, shifted((0.007, 0, 0))))
     assert on_disk(run).verdict == "fail"
