@@ -52,6 +52,8 @@ class Scene:
     """Whether the reported poses come from joint feedback here, may be a table's, or neither."""
     links: Links | None
     """The edges of tf, which show the joints where no model does."""
+    run_start_ns: int
+    """The robot's stamp that the times in findings count from, as those in the report do."""
     cache: dict[object, Observations] = field(default_factory=dict)
     """The robot's side under each convention that has been tried."""
 
@@ -80,7 +82,14 @@ class Scene:
             chosen, robot=robot, arm=arm, noise_floor=NEGLIGIBLE * scales, least_outlier=scales / 2
         )
         rows = np.where(has_both, around, rows)
-        return cls(chosen, stream, base, rows, _reported_by(segment, settings), segment.links)
+        reported_by, start_ns = _reported_by(segment, settings), int(segment.robot.stamps_ns[0])
+        if segment.run_start_ns is not None:
+            start_ns = min(start_ns, segment.run_start_ns)
+        return cls(chosen, stream, base, rows, reported_by, segment.links, start_ns)
+
+    def when(self, stamp_ns: int) -> str:
+        """Return a stamp of the robot as people read it."""
+        return f"{(stamp_ns - self.run_start_ns) / NS_PER_S:.1f} s"
 
     def __len__(self) -> int:
         return len(self.observations)

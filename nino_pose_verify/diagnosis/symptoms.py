@@ -101,7 +101,7 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     size, kind, what, cut = min(found, key=lambda each: max(each[0], _NOTHING))
     if max(size, _NOTHING) >= _LEFT_BY_JUMP * min(unbroken):
         return None
-    when = f"about {given.elapsed_s[cut]:.1f} s into the recording"
+    when = f"about {hypothesis.scene.when(given.stamps_ns[cut])} into the recording"
     when = "partway through the table" if given.is_posture_table else when
     error = MM.amount(hypothesis.judged_errors[0])
     return Finding(kind, f"The {what} {when}, which makes an error of {error}.")

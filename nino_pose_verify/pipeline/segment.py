@@ -38,6 +38,8 @@ class Segment:
     """Which of the robot's silences count while mocap runs. A separate export may run on."""
     roundings: tuple[Rounding, ...] = ()
     """The sides whose times have too few digits."""
+    run_start_ns: int | None = None
+    """The first stamp of the run, if this is only its end."""
 
     @classmethod
     def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Segment:
@@ -51,7 +53,7 @@ class Segment:
         """Whether mocap measures a point and no orientation."""
         return self.mocap.quaternion is None
 
-    def last(self, span_ns: int) -> Segment:
+    def last(self, span_ns: int, run_start_ns: int | None = None) -> Segment:
         """Return the segment with the robot's latest poses only, and mocap's of as long a time."""
         marker, base = (
             s and s[s.stamps_ns >= s.stamps_ns[-1] - span_ns - NS_PER_S]
@@ -59,7 +61,7 @@ class Segment:
         )
         assert marker is not None
         robot = self.robot[self.robot.stamps_ns >= self.robot.stamps_ns.max(initial=0) - span_ns]
-        return replace(self, robot=robot, mocap=marker, base=base)
+        return replace(self, robot=robot, mocap=marker, base=base, run_start_ns=run_start_ns)
 
     def marker(self, settings: Settings, offset_ns: int | None = None) -> PoseTimeline:
         """Return X_MB at the stamps of the frames that hold a measurement, on the mocap clock.

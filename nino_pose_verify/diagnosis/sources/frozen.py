@@ -40,7 +40,7 @@ def frozen_pose(segment: Segment, scene: Scene, sides: Sides) -> tuple[Finding, 
         return None
     spans, travels = spans[clear], travels[clear]
     first, last = spans[np.argmax((travels / scene.scales).max(axis=1))]
-    when = f"from {sides.seconds(first):.1f} s to {sides.seconds(last):.1f} s"
+    when = f"from {scene.when(sides.stamps_ns[first])} to {scene.when(sides.stamps_ns[last])}"
     when = f"for {last - first + 1} postures" if segment.is_posture_table else when
     when = f"{len(spans)} times, such as {when}" if len(spans) > 1 else when
     sizes = zip((MM, DEG), travels.max(axis=0), strict=False)

@@ -10,7 +10,7 @@ from nino_pose_verify.data.frames import Frames, given_offset_ns
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.starting_values import closed_form
-from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm, to_ns
+from nino_pose_verify.geometry.arrays import Floats, Ints, norm, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.pipeline.segment import Segment
@@ -36,10 +36,6 @@ class Sides(Rows):
             robot.stamps_ns + offset_ns, max_gap_ns
         )
         return cls(robot.stamps_ns, robot.poses @ frames.X_GP, frames.measured(X_MB))[known]
-
-    def seconds(self, row: int) -> float:
-        """Return the time of a row since the first."""
-        return float((self.stamps_ns[row] - self.stamps_ns[0]) / NS_PER_S)
 
 
 def apart(a: Pose, b: Pose, scene: Scene) -> Floats:

@@ -33,10 +33,10 @@ def two_publishers(segment: Segment, scene: Scene, sides: Sides) -> Finding | No
     else:
         return None
     size, stamps_ns = found
-    from_s, to_s = (stamps_ns[[0, -1]] - sides.stamps_ns[0]) / NS_PER_S
+    first, last = scene.when(stamps_ns[0]), scene.when(stamps_ns[-1])
     also = f", and the same for {settings.joint_states_topic}" * (topic == settings.tf_topic)
     said = (
-        f"{what} back and forth {len(stamps_ns)} times from {from_s:.1f} s to {to_s:.1f} s, "
+        f"{what} back and forth {len(stamps_ns)} times from {first} to {last}, "
         f"typically by {size} at the gripper, and the marker does not: there are two publishers. "
         f"List them with 'ros2 topic info -v {topic}'{also}, and stop one."
     )

@@ -22,6 +22,7 @@ from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
 from nino_pose_verify.nodes.verifier.live_verdict import LiveVerdict
 from nino_pose_verify.nodes.verifier.pauses import Pauses
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
+from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
@@ -56,6 +57,7 @@ class Verification:
         self._commit_error: OSError | None = None
         self._pipeline_notes: tuple[str, ...] = ()
         self._calibration_note = ""
+        self._start_ns: int | None = None
         self._changes: list[str] = []
         self._refused, self._first_capture, self._diagnosed_count = False, 0, 0
 
@@ -90,7 +92,7 @@ class Verification:
         unsound = self.verdict.judgement is not None and self.verdict.judgement.verdict != "pass"
         if unsound and self._cause.due and kept.count > self._diagnosed_count:
             self._diagnosed_count = kept.count
-            self._cause.offer(self.pipeline.segments[-1].last(RECENT_NS), self.settings)
+            self._cause.offer(self._recent(self.pipeline.segments[-1]), self.settings)
         return rows
 
     def trim(self) -> None:
@@ -173,7 +175,7 @@ class Verification:
             if result.verdict != "pass" and not self.awaits_calibration:
                 # A diagnosis takes seconds, and launch kills a node that takes ten.
                 write_document(result, self.folder.made())
-                self._cause.conclude(self.pipeline.longest.last(RECENT_NS), self.settings)
+                self._cause.conclude(self._recent(self.pipeline.longest), self.settings)
                 notes = tuple(filter(None, (*result.notes, self._cause.failure)))
                 findings = with_description(self._cause.findings, description(result))
                 result = replace(result, findings=findings, notes=notes)
@@ -197,6 +199,9 @@ class Verification:
             captures=tuple(self.captures.holds[self._first_capture :]),
         )
 
+    def _recent(self, segment: Segment) -> Segment:
+        return segment.last(RECENT_NS, self._start_ns)
+
     def _commit(self, kept: KeptRows, run: LiveRun) -> None:
         try:
             self.journal.commit(kept, run)
@@ -214,5 +219,7 @@ class Verification:
             self.reset()
         if self.awaits_calibration:
             rows = replace(rows, outcome=np.where(rows.compared, Outcome.NOT_FITTED, rows.outcome))
+        if rows and not len(self.journal):
+            self._start_ns = int(rows.stamps_ns[0])
         self.journal.append(rows)
         return rows
