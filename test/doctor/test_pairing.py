@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from corrected_arm import feedback, hand
 from scenarios import at_rest, bag, edge, mocap, mocap_times, robot_times, wander
 from two_arms import SEEN_AT, T, alongside, arms, body, marked, mirrored, other
 
@@ -40,6 +41,15 @@ def test_two_arms_get_a_section_each_and_are_examined_with_it(right, tmp_path):
         assert f"Mocap of {side}" in doctor_text(found)
     assert found.count("failure") == 0
     assert len(doctor_document(found)["grippers"]) == 2
+
+
+def test_an_arm_that_turns_about_one_axis_only_is_paired():
+    def planar(t):
+        return hand(feedback(t))
+
+    found = examined(both(right=planar))
+    assert pairs(found) == {("l_gripper", "/hand"), ("r_gripper", "/left")}
+    assert found.count("failure") == 0
 
 
 def test_the_arm_that_moves_is_paired_and_one_that_is_named_gets_its_body():

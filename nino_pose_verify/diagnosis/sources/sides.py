@@ -9,7 +9,9 @@ import numpy as np
 from nino_pose_verify.data.frames import Frames, given_offset_ns
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.starting_values import closed_form
+from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.starting_values import closed_form, cost
+from nino_pose_verify.estimation.terms import FRAMES
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.rows import Rows
@@ -44,8 +46,10 @@ def apart(a: Pose, b: Pose, scene: Scene) -> Floats:
 
 
 def with_any_frames(scene: Scene) -> ErrorModel:
-    """Return the scene under the frames that fit it best, in closed form."""
-    return closed_form(ErrorModel(scene.observations))
+    """Return the scene under the frames that fit it best."""
+    # For an arm that turns about one axis only, the closed form is some degrees off.
+    start = closed_form(ErrorModel(scene.observations))
+    return min(start, solve(scene.observations, FRAMES, start.values, most_steps=4).model, key=cost)
 
 
 def without_spans(segment: Segment, spans_ns: Ints) -> Segment:
