@@ -54,7 +54,8 @@ class Launcher:
     def assert_agree(self, a, b, at_least):
         """Two runs compare the same stamps over their common span, with errors within 1e-9."""
         a, b = _errors(a), _errors(b)
-        first, last = max(min(a), min(b)), min(max(a), max(b))
+        # A run's first sample is the first that it hears, which may be in the middle of a period.
+        first, last = max(min(a), min(b)) + 1, min(max(a), max(b))
         stamps = [stamp for stamp in a if first <= stamp <= last]
         assert stamps == [stamp for stamp in b if first <= stamp <= last]
         assert len(stamps) >= at_least
