@@ -199,8 +199,8 @@ def test_a_signal_cancels_the_motion(controller, send, number):
 
     controller.signal = number
     status, said = send(lambda: "yes\n", "/follow")
-    assert (status, controller.goals[0].status) == (130, GoalStatus.STATUS_CANCELED)
     assert "Cancelled" in said
+    assert (status, controller.goals[0].status) == (130, GoalStatus.STATUS_CANCELED)
 
 
 @pytest.mark.parametrize(
