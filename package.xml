@@ -39,17 +39,17 @@
   <exec_depend>rosbag2_py</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
 
-  <!-- Libraries. Reading bags also takes `pip install rosbags mcap`: neither has an apt package,
-       and the nodes run without them. -->
+  <!-- Libraries. Reading bags also takes `pip install rosbags mcap`, and C3D files `pip install c3d`:
+       none has an apt package, and the nodes run without them. -->
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-openpyxl</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>urdfdom_py</exec_depend>
   <exec_depend>xacro</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

@@ -9,17 +9,18 @@ PACKAGE = "nino_pose_verify"
 
 LIBRARIES = [
     "beautifulsoup4>=4.10",
+    "c3d>=0.5.2",
     "Jinja2>=3.0",
     "lz4",
     "matplotlib>=3.5",
     "mcap>=1.1",
     "numpy>=1.21",
+    "openpyxl>=3.0.9",
     "PyYAML>=5.4",
     "rich>=11.2",
     "rosbags>=0.11",
     "scipy>=1.8",
     "transforms3d>=0.3.1",
-    "urdfdom-py>=1.2",
     "xacro>=2.0",
     "zstandard",
 ]

@@ -15,7 +15,7 @@ from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
 from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.errors import CannotFitError, InputError
+from nino_pose_verify.errors import CannotFitError, InputError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import both_sides, input_chunks
 from nino_pose_verify.formats.journal import is_journal, read_journal
@@ -99,7 +99,8 @@ def calibrate(
     `CannotFitError` if the data cannot support a fit.
     """
     data = load(recording, _for_new_fit(settings or Settings(), keep), mocap, progress)
-    result = calibrate_pairs(data.longest, data.settings, keep, _reread(recording, data, mocap))
+    with naming_damage(data.damage):
+        result = calibrate_pairs(data.longest, data.settings, keep, _reread(recording, data, mocap))
     notes = (*passed_over(data.robot), *data.notes, *result.notes)
     return replace(result, notes=notes, inputs=data.inputs)
 
@@ -166,7 +167,8 @@ def identify(
                 f"in {path} the two sides disagree too much for a robot's flaws."
             )
             raise _with_cause(error, mistakes)
-    result = identify_robot(data, keep, flaws)
+    with naming_damage([note for each in data for note in each.damage]):
+        result = identify_robot(data, keep, flaws)
     anew = ("The given robot_corrections are left out, and fitted anew.",)
     result = replace(result, notes=result.notes + anew * bool(given.robot_corrections))
     if folder:
@@ -184,8 +186,9 @@ def sample(
     for chunk in input_chunks(recording, settings, progress, mocap=False):
         robot.add(with_reported(chunk, settings, holds_mocap=False))
         notes += chunk.notes
-    robot.finish()
-    refuse_no_samples(robot)
+    with naming_damage(chunk.damage):
+        robot.finish()
+        refuse_no_samples(robot)
     return batches, robot, [*notes, *passed_over(robot), *robot_notes(robot)]
 
 
@@ -321,4 +324,5 @@ def survey(
         for part, path in paths.items()
         if path
     }
-    return run_survey(recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m)
+    with naming_damage([note for each in recordings.values() for note in each.damage]):
+        return run_survey(recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m)

@@ -1,7 +1,8 @@
 """The errors that users see, and help with wording them."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 
 class InputError(ValueError):
@@ -10,6 +11,17 @@ class InputError(ValueError):
 
 class CannotFitError(Exception):
     """Readable data that cannot support a fit. The message says what to record instead."""
+
+
+@contextlib.contextmanager
+def naming_damage(damage: Sequence[str]) -> Iterator[None]:
+    """Begin any refusal with the damage found by then, which may well be its true cause."""
+    try:
+        yield
+    except (InputError, CannotFitError) as error:
+        if not damage:
+            raise
+        raise type(error)(f"{' '.join(damage)} Going by that, {error}") from None
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

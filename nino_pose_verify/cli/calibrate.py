@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
@@ -42,8 +42,7 @@ def run(args: argparse.Namespace) -> int:
         result = calibrate(args.input, settings, mocap=args.mocap, keep=keep, progress=progress)
     usable = report.is_usable(result)
     if path and usable:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(report.calibration_file(result))
+        save_text(path, report.calibration_file(result))
     for note in result.notes:
         console.warn(note)
     if args.json:

@@ -3,8 +3,8 @@
 import argparse
 
 from nino_pose_verify.cli import console, options
-from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.errors import InputError, naming_damage
+from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import READING
 
@@ -32,7 +32,6 @@ def run(args: argparse.Namespace) -> int:
 
     from nino_pose_verify.data.recording_log import join_chunks
     from nino_pose_verify.formats.inputs import input_chunks
-    from nino_pose_verify.formats.output import write_text
     from nino_pose_verify.formats.tables.layouts.sampler import poses_text
     from nino_pose_verify.formats.tum import tum_text
     from nino_pose_verify.pipeline.valid_poses import valid_poses
@@ -40,7 +39,8 @@ def run(args: argparse.Namespace) -> int:
     settings = options.settings_from(args)
     with console.progress_bar("Reading") as progress:
         recording = join_chunks(input_chunks(args.input, settings, progress, robot=False))
-    stream, notes = valid_poses(recording, settings)
+    with naming_damage(recording.damage):
+        stream, notes = valid_poses(recording, settings)
     values = stream.position
     if stream.quaternion is not None:
         values = np.hstack([values, stream.quaternion])
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
         text = poses_text(stream.stamps_ns, values, {"body": stream.body} if stream.body else {})
     name = _FILES[args.format]
     path = claim_folder(args.out, [name]) / name
-    write_text(path, text)
+    save_text(path, text)
     for note in (*recording.notes, *notes):
         console.warn(note)
     if args.json:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nino_pose_verify.cli.console import say, warn
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
-from nino_pose_verify.formats.output import claim_folder, new_run_folder
+from nino_pose_verify.formats.output import all_or_none, claim_folder, new_run_folder
 from nino_pose_verify.formats.tables.layouts.sampler import EVENTS_FILE, POSES_FILE
 from nino_pose_verify.nodes.launching.live_settings import demo_settings
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL, EXIT_STATUS
@@ -75,7 +75,9 @@ def _verify_a_bag(simulator: Simulator, settings: Settings, folder: Path) -> Non
     from nino_pose_verify.formats.bags.writer import write_bag
 
     say("ROS 2 is missing here, so no nodes run: the demo simulates a bag and verifies that.\n")
-    write_bag(folder / _BAG, simulator.recording())
+    with all_or_none(folder) as draft:
+        write_bag(draft / _BAG, simulator.recording())
     result = verify(folder / _BAG, settings)
-    write_results(result, folder)
+    with all_or_none(folder) as draft:
+        write_results(result, draft)
     say(summary(result, folder))

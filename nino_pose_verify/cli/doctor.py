@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL
 from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import Spec, number
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     examination = _examine(args, options.each_gripper(args))
     starter = report.starter_file(examination)
     if folder:
-        (folder / report.STARTER_FILE).write_text(starter, encoding="utf-8")
+        save_text(folder / report.STARTER_FILE, starter)
     if args.json:
         console.say_json(report.doctor_document(examination))
     else:

@@ -2,16 +2,19 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import importlib
 import os
 import re
 import sys
+import traceback
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from nino_pose_verify import __version__
 from nino_pose_verify.cli.console import warn
+from nino_pose_verify.cli.native_exit import exits_with
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, EXIT_INCONCLUSIVE
 
@@ -54,7 +57,7 @@ def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="nino-verify",
         description="Is the gripper where the robot says it is, how sure is that, and if not, why?",
-        epilog="Exit status: 0 pass or done, 1 fail, 2 bad input or usage, 3 inconclusive.",
+        epilog="Exit status: 0 pass or done, 1 fail, 2 bad input or an error, 3 inconclusive.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
@@ -78,26 +81,48 @@ def main(argv: Sequence[str] | None = None) -> int:
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
     try:
-        args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
-        status: int = args.run(args)
+        with exits_with(EXIT_BAD_INPUT):
+            args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
+            status: int = args.run(args)
         sys.stdout.flush()
-    except InputError as error:
-        warn(str(error), "error")
-        return EXIT_BAD_INPUT
     except CannotFitError as error:
         warn(str(error), "cannot fit")
         return EXIT_INCONCLUSIVE
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return _EXIT_BROKEN_PIPE
-    except OSError as error:
-        path = f" {str(error.filename)!r}" if error.filename else " a file"
-        warn(
-            f"cannot read or write{path}: {error.strerror or error}. "
-            "Check the path, its permissions and the free space.",
-            "error",
-        )
-        return EXIT_BAD_INPUT
     except KeyboardInterrupt:
         return _EXIT_INTERRUPTED
+    except Exception as error:  # Python would exit with 1, which here means FAIL.
+        if sys.flags.dev_mode and not isinstance(error, InputError):
+            traceback.print_exc()
+        error.__traceback__ = None  # This frees whatever has filled the memory.
+        warn(_cause(error), "error")
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+        return EXIT_BAD_INPUT
     return status
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return "out of memory. Close other programs, or give a shorter recording."
+    if isinstance(error, OSError):
+        path = repr(str(error.filename)) if error.filename else "a file or the output"
+        return (
+            f"cannot read or write {path}: {error.strerror or error}. "
+            "Check the path, its permissions and the free space."
+        )
+    return (
+        f"stopped by an unexpected {type(error).__name__}: {' '.join(str(error).split()):.300}. "
+        "This is no verdict. To report it, run again with PYTHONDEVMODE=1, which shows where."
+    )
+
+
+def _drop_output() -> None:
+    """Keep Python from trying again at exit to write what could not be written."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

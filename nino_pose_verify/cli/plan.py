@@ -10,7 +10,7 @@ from nino_pose_verify.cli import plan_postures, postures
 from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, settings_from
 from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import POSE, integer, number
@@ -96,13 +96,15 @@ def run(args: argparse.Namespace) -> int:
         home, chosen = plan_postures.choose(args, settings, count, chain, arm, home)
         visited, trajectory = tour(arm, chosen, procedure.pace, home, start)
         rows = {label: arm.whole(q) for label, q in visited.items()}
-        write_postures(table, chain.joints, rows, settings.joint_units or "rad")
         text = postures_text(trajectory, count, arm, chain)
         text += plan_postures.shortfall_note(chain, arm.whole(chosen))
     else:
         plan = plan_procedure(arm, procedure, home, start)
         trajectory, text = plan.trajectory, plan_text(plan, arm, chain)
-    write_trajectory(path, trajectory, [joint.angular for joint in arm.joints])
+    with all_or_none(folder) as draft:
+        write_trajectory(draft / path.name, trajectory, [joint.angular for joint in arm.joints])
+        if count:
+            write_postures(draft / table.name, chain.joints, rows, settings.joint_units or "rad")
 
     say(text)
     say("The plan checks neither collisions nor balance. Support the robot and clear the space.")

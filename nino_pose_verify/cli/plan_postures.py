@@ -150,6 +150,7 @@ def next_step(args: argparse.Namespace, chain: KinematicChain, table: Path) -> s
         *(("--config", path) for path in args.config),
         ("--robot-model", args.model),
         ("--dh-convention", args.dh_convention),
+        ("--xacro-args", *(args.xacro_args or [None])),
         ("--reference-frame", chain.target),
         ("--gripper-frame", chain.source),
         ("--tool-in-gripper", *(args.tool_in_gripper or [None])),

@@ -7,8 +7,9 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from nino_pose_verify.cli.console import warn
 from nino_pose_verify.cli.options import add_settings
-from nino_pose_verify.errors import InputError, did_you_mean, listing
+from nino_pose_verify.errors import InputError, did_you_mean, listing, naming_damage
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import Kind, Spec, number
 
@@ -16,7 +17,14 @@ if TYPE_CHECKING:
     from nino_pose_verify.kinematics.joint import Joint
     from nino_pose_verify.kinematics.model import RobotModel
 
-_SHOWN = ("gripper_frame", "reference_frame", "dh_convention", "tool_in_gripper", "joint_units")
+_SHOWN = (
+    "gripper_frame",
+    "reference_frame",
+    "dh_convention",
+    "xacro_args",
+    "tool_in_gripper",
+    "joint_units",
+)
 POSITION = number(-1e6, 1e6)
 
 
@@ -45,12 +53,17 @@ def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
     path = args.model or model_path(settings)
     if not path:
         raise InputError("no robot model. Give a URDF, xacro or DH table before the options.")
-    if not is_bag(path):
-        return load_model(path, settings.dh_convention)
-    description = read_bag(path, Selection(pose_topics=(), tf=False)).robot_description
-    if description is None:
-        raise InputError(f"{path} holds no /robot_description. Give the robot's URDF file.")
-    return parse_urdf(description)
+    if is_bag(path):
+        bag = read_bag(path, Selection(pose_topics=(), tf=False))
+        with naming_damage(bag.damage):
+            if bag.robot_description is None:
+                raise InputError(f"{path} holds no /robot_description. Give the robot's URDF file.")
+            model = parse_urdf(bag.robot_description)
+    else:
+        model = load_model(path, settings.dh_convention, settings.xacro_args)
+    for note in model.notes:
+        warn(note)
+    return model
 
 
 def reference_link(args: argparse.Namespace, settings: Settings, model: RobotModel) -> str:

@@ -5,7 +5,7 @@ import dataclasses
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import ROBOT_SOURCE, SAMPLING
 from nino_pose_verify.wording import words
@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a bag")
     options.add_out(parser, "poses.csv and events.jsonl", required=True)
     options.add_json(parser)
-    options.add_settings(parser, (SAMPLING, *ROBOT_SOURCE, "dh_convention"))
+    options.add_settings(parser, (SAMPLING, *ROBOT_SOURCE, "dh_convention", "xacro_args"))
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     folder = claim_folder(args.out, (sampler.POSES_FILE, sampler.EVENTS_FILE))
     with console.progress_bar("Reading") as progress:
         batches, robot, notes = sample(args.input, settings, progress)
-    with sampler.RecordingWriter(folder, robot.settings) as writer:
+    with all_or_none(folder) as draft, sampler.RecordingWriter(draft, robot.settings) as writer:
         for batch in batches:
             writer.write(batch)
     counts = dataclasses.asdict(robot.sampler.counts)

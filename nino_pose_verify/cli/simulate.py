@@ -6,7 +6,7 @@ import shlex
 from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, add_settings, given_values
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs
@@ -47,20 +47,21 @@ def run(args: argparse.Namespace) -> int:
         )
     folder = claim_folder(args.out, [BAG, SETTINGS_FILE, TABLE_FILE])
     recording = simulator.recording()
-    write_bag(folder / BAG, recording)
-
     values = simulator.true_settings() | simulator.settings.judged
     command = ["nino-verify", "verify", str(folder / BAG), "--config", str(folder / SETTINGS_FILE)]
     if wants_table:
         stream = recording.streams[0]
         zero_ns = int(stream.stamps_ns[0]) if len(stream) else simulator.start_ns
-        write_table(folder / TABLE_FILE, stream, zero_ns)
         offset = f"{-zero_ns / NS_PER_S:.6f}"
         command += ["--mocap", str(folder / TABLE_FILE), "--mocap-clock-offset-s", offset]
         values["euler_order"] = stream.euler and stream.euler.order
     comments = ["The simulated run's true frames and calibration. They correct none of its faults."]
     comments += recording.notes
-    (folder / SETTINGS_FILE).write_text(format_parameter_file(values, comments), encoding="utf-8")
+    with all_or_none(folder) as draft:
+        write_bag(draft / BAG, recording)
+        write_text(draft / SETTINGS_FILE, format_parameter_file(values, comments))
+        if wants_table:
+            write_table(draft / TABLE_FILE, stream, zero_ns)
 
     faults = f"with the faults {', '.join(settings.fault)}" if settings.fault else "without faults"
     say(f"Simulated {simulator.duration_s:.1f} s {faults}, into {folder}.")

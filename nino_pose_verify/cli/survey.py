@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING, Settings
 from nino_pose_verify.settings.kinds import specs
@@ -54,7 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Survey the parts that are given, and write or print them."""
     from nino_pose_verify.api import survey
-    from nino_pose_verify.formats.output import write_text
     from nino_pose_verify.report import survey as report
 
     inputs = {name: getattr(args, name) for name in _INPUTS}
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     saved = f"No file was written. --out DIR saves this as {path}:\n{text}"
     if args.out:
         path = claim_folder(args.out, [path.name]) / path
-        write_text(path, text)
+        save_text(path, text)
         saved = f"Saved: {path}"
     for note in result.notes:
         console.warn(note)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.output import claim_folder
+from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.report.exit_status import worst_status
 from nino_pose_verify.settings import fields as groups
@@ -78,7 +78,8 @@ def run(args: argparse.Namespace) -> int:
         if len(jobs) > 1:
             documents.append(joint_document(results))
             if out and not all(isinstance(each, str) for each in results.values()):
-                write_joint_results(results, out)
+                with all_or_none(out) as draft:
+                    write_joint_results(results, draft)
                 text += f"\nReport for all: {out / REPORT_FILE}"
         elif isinstance(result, str):
             documents.append({"inputs": {"input": path}, "error": result})
@@ -124,7 +125,8 @@ def _verify(job: _Job, args: argparse.Namespace, label: str) -> VerificationResu
             return str(error)
         raise
     if job.folder:
-        write_results(result, job.folder)
+        with all_or_none(job.folder) as draft:
+            write_results(result, draft)
     for note in result.notes:
         console.warn(f"{label}: {note}" if label else note)
     return result

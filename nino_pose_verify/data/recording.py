@@ -166,5 +166,10 @@ class Recording:
     """The settings that it took to read the file."""
     notes: tuple[str, ...] = ()
     """What users should know about how the file was read, a sentence each."""
-    incomplete: bool = False
-    """Whether the file is damaged, so that part of the recording may be missing."""
+    damage: tuple[str, ...] = ()
+    """Those of the notes that say why part of the recording may be missing."""
+
+    @property
+    def incomplete(self) -> bool:
+        """Whether the file is damaged."""
+        return bool(self.damage)

@@ -6,6 +6,7 @@ from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.doctor.lines import Level, Line, Timing
 from nino_pose_verify.estimation.motion import scatter
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
+from nino_pose_verify.pipeline.mocap.faults import non_unit_note
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
@@ -62,6 +63,9 @@ def stream_lines(
     elif shows_noise and not is_posture_table:
         noise_m, noise_rad = (float(np.median(sizes)) for sizes in scatter(usable.poses))
         lines.append(_noise(stream, noise_m, noise_rad, settings))
+    if odd := non_unit_note(stream.quaternion):
+        remedy = "Check what the driver or the export puts into the orientation."
+        lines.append(Line("warning", f"{title(stream)}: {odd}", remedy))
     reach_m = float(np.median(norm(position_m)))
     if reach_m > _FAR_M:
         message = f"{title(stream)} is {reach_m:.0f} m from the mocap origin."

@@ -12,7 +12,7 @@ from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.journal import is_journal
 from nino_pose_verify.formats.models.corrections import load_robot
-from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.formats.models.reader import is_xacro, parse_urdf
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
@@ -102,7 +102,13 @@ def with_model(recording: Recording, settings: Settings) -> Recording:
             model = parse_urdf(text)
         except InputError as error:
             notes.append(f"/robot_description is not used: {error}")
-    # Only a DH table gives a model a tip.
-    applied = recording.applied | {"dh_convention"} if model and model.tip else recording.applied
+    notes += model.notes if model else ()
+    applied = set(recording.applied)
+    if model and model.tip:  # Only a DH table gives a model a tip.
+        applied.add("dh_convention")
+    if settings.xacro_args and settings.robot_model and is_xacro(settings.robot_model):
+        applied.add("xacro_args")
     said = (*recording.notes, *notes)
-    return replace(recording, model=model, corrections=corrections, applied=applied, notes=said)
+    return replace(
+        recording, model=model, corrections=corrections, applied=frozenset(applied), notes=said
+    )

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import itertools
 import os
+import shutil
+import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -25,10 +27,52 @@ def claim_folder(folder: str | Path, names: Iterable[str]) -> Path:
             f"cannot use the folder {str(path)!r} ({error.strerror}). Choose another."
         ) from None
     if taken:
-        raise InputError(
-            f"{str(path)!r} already holds {taken[0]} from an earlier run. Choose a new folder."
-        )
+        raise _taken(path, taken[0])
     return path
+
+
+@contextlib.contextmanager
+def all_or_none(folder: Path) -> Iterator[Path]:
+    """Yield a place to write files, which then appear in ``folder``: all of them whole, or none.
+
+    Of two runs that have claimed one folder, the second to end is refused. May raise OSError.
+    """
+    draft = None
+    try:
+        with tempfile.TemporaryDirectory(prefix=".partial_", dir=folder) as name:
+            yield (draft := Path(name))
+            move_into(folder, draft.iterdir())
+    except OSError as error:
+        file = Path(error.filename or "").name if draft else ""
+        path = folder if draft and file == draft.name else folder / file
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
+
+
+def move_into(folder: Path, files: Iterable[Path]) -> None:
+    """Move all of the files or folders, or none if one of their names is taken."""
+    with contextlib.ExitStack() as undo:
+        for file in sorted(files):
+            target = folder / file.name
+            # Only one run can create a name. A hard link would take one step, but FAT has none.
+            try:
+                target.mkdir() if file.is_dir() else target.touch(exist_ok=False)
+            except FileExistsError:
+                raise _taken(folder, file.name) from None
+            undo.callback(shutil.rmtree if file.is_dir() else os.unlink, target)
+            file.replace(target)
+        undo.pop_all()
+
+
+def save_text(path: Path, text: str) -> None:
+    """Write the only file of a run, which must be new. May raise OSError."""
+    with all_or_none(path.parent) as draft:
+        write_text(draft / path.name, text)
+
+
+def _taken(folder: Path, name: str) -> InputError:
+    return InputError(
+        f"{str(folder)!r} already holds {name} from an earlier run. Choose a new folder."
+    )
 
 
 def new_run_folder(parent: str | Path, prefix: str) -> Path:
@@ -64,6 +108,8 @@ def write_whole(path: Path, pieces: Iterable[bytes], *, durable: bool = False) -
                 file.flush()
                 os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         partial.unlink(missing_ok=True)
     if durable:

@@ -47,6 +47,8 @@ class Joint:
     """Of the child link, if the model gives it."""
     centre_m: tuple[float, ...] = (0.0, 0.0, 0.0)
     """The centre of that mass, in the child link."""
+    flaw: str = ""
+    """Why no chain may hold this joint, if its description cannot be used."""
 
     @property
     def angular(self) -> bool:

@@ -33,8 +33,7 @@ class RobotModel:
         tip: str | None = None,
         document: str | DhTable | None = None,
     ) -> None:
-        if max(len(links), len(joints)) > MAX_LINKS:
-            raise InputError(f"the model has more than {MAX_LINKS} links or joints, the limit.")
+        refuse_many_links(max(len(links), len(joints)))
         _refuse_repeats(links, "links are named")
         _refuse_repeats((joint.name for joint in joints), "joints are named")
         _refuse_repeats((joint.child for joint in joints), "joints have the child link")
@@ -44,6 +43,8 @@ class RobotModel:
         """The last link, if the model is a single chain that has one."""
         self.document = document
         """The URDF text or the DH table that the model was made from."""
+        self.notes: tuple[str, ...] = ()
+        """What is odd about that document."""
         self._above = {joint.child: joint for joint in joints}
         self.root = self._checked_root()
         self._drives = {joint.name: self._resolve(joint) for joint in joints}
@@ -72,6 +73,11 @@ class RobotModel:
         while up and down and up[-1] is down[-1]:
             del up[-1], down[-1]
         for joint in (*up, *down):
+            if joint.flaw:
+                raise InputError(
+                    f"the joint {joint.name!r} lies between {target_link!r} and {source_link!r}, "
+                    f"and is unusable: {joint.flaw}. Correct the robot model."
+                )
             if not joint.moves and joint.kind != "fixed":
                 raise InputError(
                     f"the {joint.kind} joint {joint.name!r} lies between {target_link!r} and "
@@ -150,6 +156,12 @@ class RobotModel:
             multiplier, offset = multiplier * mimic.multiplier, multiplier * mimic.offset + offset
             joint = self.joints[mimic.joint]
         raise InputError(f"joint {name!r} follows a loop of mimic joints. Remove one <mimic> tag.")
+
+
+def refuse_many_links(count: int) -> None:
+    """Raise if a model has more links or joints than the limit."""
+    if count > MAX_LINKS:
+        raise InputError(f"the model has more than {MAX_LINKS} links or joints, the limit.")
 
 
 def _refuse_repeats(names: Iterable[str], what: str) -> None:

@@ -10,11 +10,11 @@ from rclpy.node import Node
 from rclpy.serialization import deserialize_message
 from rosgraph_msgs.msg import Clock
 
+from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
-from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import spin_until, temporary_node
 from nino_pose_verify.nodes.topics.listener import LIVE_SYSTEM, robot_subscriptions

@@ -26,6 +26,7 @@ _READ_WITH = {
     "angle_units": "no table's orientation needs it",
     "euler_order": "no Euler angles are read",
     "dh_convention": "no DH table is read",
+    "xacro_args": "no xacro file is read",
 }
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.errors import InputError, naming_damage
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Floats
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -62,7 +62,9 @@ class Pipeline:
         self._given_settings = settings
         self._applied: set[str] = set()
         self._read_notes: dict[str, None] = {}
-        self._incomplete = self._finished = False
+        self.damage: list[str] = []
+        """Why part of the input may be missing."""
+        self._finished = False
         self._pairing: Pairing | None = None
 
     @classmethod
@@ -74,8 +76,9 @@ class Pipeline:
     ) -> Pipeline:
         """Return the pipeline of a whole recording, and of a separate one of mocap if given."""
         pipeline = cls(settings, separate_mocap=mocap_chunks is not None)
-        pipeline.read(chunks, mocap_chunks or ())
-        refusals.refuse_no_samples(pipeline.robot)
+        with naming_damage(pipeline.damage):
+            pipeline.read(chunks, mocap_chunks or ())
+            refusals.refuse_no_samples(pipeline.robot)
         return pipeline
 
     def read(self, chunks: Iterable[Recording], mocap_chunks: Iterable[Recording] = ()) -> None:
@@ -200,7 +203,7 @@ class Pipeline:
             "mocap": self.mocap.recording.path if self._separate else None,
             "robot": notes.origin(self.robot),
             "mocap_source": source or self.mocap.recording.path,
-            "incomplete": self._incomplete,
+            "incomplete": bool(self.damage),
         }
 
     @property
@@ -253,7 +256,7 @@ class Pipeline:
 
     def _note(self, chunk: Recording) -> None:
         self._read_notes |= dict.fromkeys(chunk.notes)
-        self._incomplete |= chunk.incomplete
+        self.damage += chunk.damage
         self._applied |= chunk.applied
 
     def _refuse_copy(self) -> None:

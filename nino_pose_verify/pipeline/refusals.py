@@ -118,6 +118,8 @@ def _no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
             f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
             "with pose_body, or set robot_model if it has joint columns."
         )
+    if not tree.edges and (tf := absolute(settings.tf_topic)) in recording.topics:
+        return f"{path} has no transform on {tf!r} that can be read. Record it again."
     if not tree.edges:
         return (
             f"{path} has no tf; its topics are {listing(recording.topics)}. "

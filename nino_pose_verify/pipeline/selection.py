@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 
+from nino_pose_verify.data.pose_types import POSE_TYPES, TYPES_READ
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.settings import Settings
@@ -58,6 +59,11 @@ def on_topic(recording: Recording, topic: str, setting_name: str) -> list[PoseSt
     found = recording.topics.get(topic)
     if found is None:
         problem = f"no topic {topic!r} in {recording.path}{did_you_mean(topic, recording.topics)}"
+    elif found.type not in POSE_TYPES:
+        raise InputError(
+            f"{topic!r} in {recording.path} is a {found.type}. {TYPES_READ} Set {setting_name} "
+            f"to such a topic; its topics are {listing(recording.topics)}."
+        )
     elif found.count:
         problem = f"{topic!r} in {recording.path} is a {found.type} with no poses that can be read"
     else:
@@ -122,5 +128,5 @@ def only_topic(recording: Recording, with_poses: Container[str], settings: Setti
         )
     raise InputError(
         f"{recording.path} has no mocap topic; its topics are {listing(recording.topics)}. "
-        "Set mocap_frame if mocap is on tf, or give an export with --mocap."
+        f"Set mocap_frame if mocap is on tf, or give an export with --mocap. {TYPES_READ}"
     )

@@ -8,6 +8,7 @@ from nino_pose_verify.data.recording import NO_BODY, POSTURE_SPACING_NS, PoseStr
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.pipeline.leftovers import unused_note
+from nino_pose_verify.pipeline.mocap.faults import end_in_leaps, non_unit_note
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.mocap.validity import Status, clean
 from nino_pose_verify.pipeline.patience import Patience
@@ -21,7 +22,7 @@ _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_invert
 def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, list[str]]:
     """Return the body that ``mocap_body`` names, or the only one, and notes on what was done."""
     stream, is_robot = _pick(recording, settings)
-    notes = list(filter(None, [unused_note(recording, [stream])]))
+    notes = list(filter(None, [unused_note(recording, [stream]), non_unit_note(stream.quaternion)]))
     total = len(stream)
     if is_robot:
         stream = _in_one_frame(stream, settings, recording.path, notes)
@@ -45,6 +46,9 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
         settings,
         is_posture_table=is_robot or recording.kind == "postures",
     )
+    # There is no robot here to show that a stream without noise was frozen.
+    X, held = track.poses, track.status == Status.HELD
+    track.status[end_in_leaps(X.position_m, X.quaternion_xyzw, held)] = Status.FROZEN
     usable = track.usable()
     if not len(usable):
         raise InputError(

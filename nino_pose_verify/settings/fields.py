@@ -22,6 +22,7 @@ from nino_pose_verify.settings.kinds import (
     TEXT,
     TEXTS,
     TOPIC,
+    assignments,
     changed_values,
     choice,
     convert_fields,
@@ -137,6 +138,9 @@ class Settings:
     dh_convention: str | None = setting(
         None, choice("standard", "modified"), ROBOT,
         "The convention of a DH table, which needs it.")
+    xacro_args: tuple[str, ...] = setting(
+        (), assignments(":=", "ur_type:=ur10e"), ROBOT,
+        "The arguments of a xacro model.")
     tool_in_gripper: tuple[float, ...] = setting(
         IDENTITY, POSE, ROBOT,
         "The tool centre point in the gripper frame. Errors are taken there.")

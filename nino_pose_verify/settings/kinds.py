@@ -136,6 +136,21 @@ def _texts(value: Any) -> tuple[str, ...]:
     return tuple(map(_text, value if isinstance(value, list | tuple) else [value]))
 
 
+def assignments(sign: str, example: str) -> Kind:
+    """A list of a name, the ``sign`` and a value. One text may hold several, as a shell's line."""
+
+    def convert(value: Any) -> tuple[str, ...]:
+        items = []
+        for text in _texts(value):
+            words = text.split()
+            items += words if all(sign in word for word in words) else [text]
+        if not all(all(item.partition(sign)[:2]) for item in items):
+            raise ValueError(value)
+        return tuple(items)
+
+    return Kind(f"a list such as {example}", convert, f"NAME{sign}VALUE", "+")
+
+
 def _switch(value: Any) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "false", "1", "0"):

@@ -1,7 +1,7 @@
 """ROS parameter files: how settings, calibrations and suggested fixes are stored."""
 
 import contextlib
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from nino_pose_verify.settings.sections import Section, all_sections, own_sectio
 from nino_pose_verify.text import decode_text
 
 MAX_BYTES = 1_000_000
+MAX_VALUES = 20_000
 MAX_ALIASES = 100
 MAX_NESTING = 16
 
@@ -23,10 +24,9 @@ class _TextLoader(yaml.BaseLoader):
     """Keeps scalars as text, so that the body ``010`` and the frame ``no`` stay what they are."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)]
-        if len(set(keys)) < len(keys):
-            twice = next(key for i, key in enumerate(keys) if key in keys[:i])
-            raise InputError(f"{twice!r} is set twice. Keep one of them.")
+        keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+        if twice := [key for key, count in keys.items() if count > 1]:
+            raise InputError(f"{twice[0]!r} is set twice. Keep one of them.")
         return super().construct_mapping(node, deep)
 
     def construct_scalar(self, node: Any) -> Any:
@@ -157,7 +157,7 @@ def load_yaml(path: Path) -> Any:
         raise InputError(f"cannot read this file ({error.strerror}). Check the path.") from None
     if len(data) > MAX_BYTES:
         raise InputError(
-            f"over {MAX_BYTES} bytes is too large for this kind of file. Check the path."
+            f"too large for this kind of file, whose limit is {MAX_BYTES} bytes. Check the path."
         )
     text = decode_text(data)
     try:
@@ -177,7 +177,11 @@ def _check_limits(events: Iterable[yaml.Event]) -> None:
     aliases = 0
     open_anchors: list[str | None] = []
     holding_aliases: set[str | None] = set()
-    for event in events:
+    for count, event in enumerate(events):
+        if count > MAX_VALUES:
+            raise InputError(
+                f"more than the limit of {MAX_VALUES} keys and values. Check the path."
+            )
         if isinstance(event, yaml.CollectionStartEvent):
             open_anchors.append(event.anchor)
         elif isinstance(event, yaml.CollectionEndEvent):

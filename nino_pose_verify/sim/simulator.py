@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from nino_pose_verify.data.pose_types import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
-from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms

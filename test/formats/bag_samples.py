@@ -18,8 +18,23 @@ JOINTS = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
 RIGID = "mocap4r2_msgs/msg/RigidBodies"
 NAMED = "motion_capture_tracking_interfaces/msg/NamedPoseArray"
+NAMED_V2, OLD_RIGID, OLD_SINGLE = (
+    NAMED + "V2",
+    "mocap_msgs/msg/RigidBodies",
+    "mocap_msgs/msg/RigidBody",
+)
+BODY_TYPES = [RIGID, OLD_RIGID, OLD_SINGLE, NAMED, NAMED_V2]
 
 MOCAP_DEFINITIONS = {
+    OLD_RIGID: "std_msgs/Header header\nuint32 frame_number\nmocap4r2_msgs/RigidBody[] rigidbodies",
+    OLD_SINGLE: (
+        "std_msgs/Header header\nuint32 frame_number\n"
+        "string rigid_body_name\nmocap4r2_msgs/Marker[] markers\ngeometry_msgs/Pose pose"
+    ),
+    NAMED_V2: (
+        "std_msgs/Header header\nuint64 timestamp\nLatencyInfo[] latencies\nNamedPose[] poses"
+    ),
+    "motion_capture_tracking_interfaces/msg/LatencyInfo": "string source\nfloat32 latency",
     RIGID: "std_msgs/Header header\nuint32 frame_number\nRigidBody[] rigidbodies",
     "mocap4r2_msgs/msg/RigidBody": (
         "string rigid_body_name\nMarker[] markers\ngeometry_msgs/Pose pose"
@@ -152,12 +167,15 @@ def pose_messages(kind, streams):
 
     def fields(row):
         shown = [each for each in streams if not np.isnan(each.position[row]).all()]
-        if kind == RIGID:
+        if kind == OLD_SINGLE:
+            return row, shown[0].body, [], seen(shown[0], row)
+        if kind in (RIGID, OLD_RIGID):
             body = "mocap4r2_msgs/msg/RigidBody"
             return row, [make(body, each.body, [], seen(each, row)) for each in shown]
-        if kind == NAMED:
+        if kind in (NAMED, NAMED_V2):
             body = NAMED.removesuffix("Array")
-            return ([make(body, each.body, seen(each, row)) for each in shown],)
+            poses = [make(body, each.body, seen(each, row)) for each in shown]
+            return (poses,) if kind == NAMED else (row, [], poses)
         (stream,) = streams
         X = seen(stream, row)
         uncertain = make("geometry_msgs/msg/PoseWithCovariance", X, np.zeros(36))

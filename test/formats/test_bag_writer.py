@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from formats.bag_samples import (
-    NAMED,
+    BODY_TYPES,
+    OLD_SINGLE,
     POSE,
-    RIGID,
     START_NS,
     STEP_NS,
     copy_bag,
@@ -19,12 +19,12 @@ from numpy.testing import assert_array_equal
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 
+from nino_pose_verify.data.pose_types import POINT_STAMPED, POSE_TYPES
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.reader import read_bag
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.bags.writer import write_bag
-from nino_pose_verify.formats.messages.decode import POINT_STAMPED, POSE_TYPES
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 EVERYTHING = Selection(joint_states_topic="/joint_states", joint_commands_topic="/joint_commands")
@@ -113,7 +113,9 @@ def test_edges_with_equal_stamps_share_a_message_and_latched_topics_come_first(t
 def test_every_pose_type_reads_back(tmp_path, message_type):
     frames = np.array(["map", "map", "elsewhere", "map"], dtype=object)
     streams = [PoseStream(*motion(range(4)), "/mocap", frames=frames)]
-    if message_type in (RIGID, NAMED):
+    if message_type == OLD_SINGLE:
+        streams = [replace(streams[0], body="hand")]
+    elif message_type in BODY_TYPES:
         lost = PoseStream(*motion(range(4), 1), "/mocap", "base", frames=frames)
         lost.position[2] = lost.quaternion[2] = np.nan
         streams = [replace(streams[0], body="hand"), lost]
@@ -149,5 +151,5 @@ def test_what_cannot_be_written_is_refused(tmp_path):
         write_bag(tmp_path, robot())
     assert not list(tmp_path.iterdir())
     (tmp_path / "file").touch()
-    with pytest.raises(InputError, match="cannot write"):
+    with pytest.raises(NotADirectoryError):
         write_bag(tmp_path / "file" / "run", robot())

@@ -13,6 +13,8 @@ from mcap.reader import make_reader
 from mcap.writer import CompressionType, IndexType, Writer
 from rosbags.rosbag1 import Writer as Ros1Writer
 
+from nino_pose_verify import Settings, verify
+from nino_pose_verify.cli.main import main
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import read_bag
@@ -302,3 +304,38 @@ def test_fuzzed_files_are_read_or_refused(tmp_path, kind):
         with suppress(InputError):
             read += bool(read_bag(file, Selection(joint_states_topic="/joint_states")).topics)
     assert read
+
+
+@pytest.mark.parametrize("command", ["verify", "calibrate", "convert", "sample", "fk"])
+def test_a_refusal_begins_with_the_damage(tmp_path, capsys, command):
+    file = storage_file(
+        samples.record(tmp_path / "bag", samples.robot_messages(range(3)), "sqlite3")
+    )
+    with closing(sqlite3.connect(file)) as database:
+        (page,) = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'messages'")
+    cut(file, (page[0] - 1) * 4096)
+    more = ["--out", str(tmp_path / "out")] * (command != "fk")
+    assert main([command, str(file), "--pose-convention", "rep103", *more]) == 2
+    said = capsys.readouterr().err
+    assert said.startswith(f"error: {file.name} is cut short")
+    assert "has no tf" not in said
+
+
+def test_a_chunk_over_the_limit_is_named(tmp_path):
+    path = write_mcap(tmp_path / "a.mcap", samples.robot_messages(range(3)))
+    overwrite(path, chunks_of(path)[0].chunk_start_offset + 25, (2**31).to_bytes(8, "little"))
+    with pytest.raises(InputError, match=r"^a.mcap .* a chunk over the limit of 1 GiB"):
+        verify(path)
+
+
+def test_two_recordings_with_newer_part_names_are_not_joined(tmp_path):
+    for hour in (10, 11):
+        write_mcap(tmp_path / f"0_run_2026_01_05-{hour}_00_00.mcap", samples.robot_messages([0]))
+    with pytest.raises(InputError, match="several recordings"):
+        read_bag(tmp_path)
+
+
+def test_a_topic_of_another_type_is_told_which_types_are_read(tmp_path):
+    path = write_mcap(tmp_path / "a.mcap", samples.robot_messages(range(3)))
+    with pytest.raises(InputError, match=r"is a sensor_msgs/msg/JointState.*NamedPoseArrayV2"):
+        verify(path, Settings(gripper_frame="gripper", mocap_topic="/joint_states"))

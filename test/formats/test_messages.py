@@ -10,14 +10,14 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 from formats import bag_samples as samples
-from formats.bag_samples import JOINTS, NAMED, POSE, RIGID, STRING, TF, serialize
+from formats.bag_samples import JOINTS, NAMED, POSE, STRING, TF, serialize
 from numpy.testing import assert_array_equal
 
+from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.data.recording_log import StreamLog
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.decode import (
-    POSE_TYPES,
     decode_joints,
     decode_poses,
     decode_string,
@@ -73,7 +73,7 @@ def test_transforms_agree_with_rosbags(wire):
 
 
 @wires
-@pytest.mark.parametrize("message_type", [t for t in POSE_TYPES if t not in (RIGID, NAMED)])
+@pytest.mark.parametrize("message_type", [t for t in POSE_TYPES if t not in samples.BODY_TYPES])
 def test_single_poses_agree_with_rosbags(message_type, wire):
     messages, raw = random_batch(message_type, wire, 60)
     [stream] = decode(message_type, raw, wire == "ros1")
@@ -85,13 +85,15 @@ def test_single_poses_agree_with_rosbags(message_type, wire):
 
 
 @wires
-@pytest.mark.parametrize("message_type", [RIGID, NAMED])
+@pytest.mark.parametrize("message_type", samples.BODY_TYPES)
 def test_named_bodies_agree_with_rosbags(message_type, wire):
     messages, raw = random_batch(message_type, wire)
     expected = defaultdict(lambda: np.full((len(messages), 7), np.nan))
     for row, message in enumerate(messages):
-        for body in reversed(message.rigidbodies if message_type == RIGID else message.poses):
-            expected[astuple(body)[0]][row] = numbers(body.pose)
+        for body in reversed(getattr(message, "rigidbodies", getattr(message, "poses", [message]))):
+            expected[getattr(body, "name", getattr(body, "rigid_body_name", ""))][row] = numbers(
+                body.pose
+            )
     streams = decode(message_type, raw, wire == "ros1")
     assert sorted(stream.body for stream in streams) == sorted(expected)
     for stream in streams:

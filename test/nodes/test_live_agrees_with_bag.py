@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from formats.bag_samples import write_channels
+from formats.bag_samples import NAMED, write_channels
 from nodes.node_runs import (
     VERIFIER,
     columns,
@@ -23,7 +23,6 @@ from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.formats.bags.reader import read_bag
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.bags.writer import write_bag
-from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
 from nino_pose_verify.report.document import result_document
 from nino_pose_verify.report.files import write_results
 from nino_pose_verify.settings import Settings
@@ -103,7 +102,7 @@ def turned_once_it_has_an_orientation():
         q[t < 1] = np.nan
 
     body = replace(mocap(wander, MOCAP_T, 0.0002, spoil), body="hand")
-    return replace(bag(ROBOT, body), topics={"/mocap": Topic(NAMED_POSE_ARRAY, 1)})
+    return replace(bag(ROBOT, body), topics={"/mocap": Topic(NAMED, 1)})
 
 
 def spike():

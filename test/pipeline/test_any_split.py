@@ -5,7 +5,7 @@ from dataclasses import replace
 import corrected_arm
 import numpy as np
 import pytest
-from formats.bag_samples import pose_messages
+from formats.bag_samples import NAMED, pose_messages
 from scenarios import (
     SETTINGS,
     at_rest,
@@ -25,7 +25,6 @@ from scenarios import (
 from nino_pose_verify.data.recording import PoseStream, Topic
 from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.diagnosis import diagnose
-from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
 from nino_pose_verify.formats.messages.decode import decode_poses
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.pipeline.pipeline import Pipeline
@@ -51,7 +50,7 @@ def corrected(passes):
 
 
 def named(*streams):
-    topics = {"/mocap": Topic(NAMED_POSE_ARRAY, 1)}
+    topics = {"/mocap": Topic(NAMED, 1)}
     return replace(bag([ROBOT], *streams), topics=topics)
 
 
@@ -173,10 +172,10 @@ CASES = {
 
 def as_decoded(chunk):
     """Named bodies go through their messages, which can leave a body or its orientation out."""
-    if chunk.topics.get("/mocap") != Topic(NAMED_POSE_ARRAY, 1) or not chunk.streams:
+    if chunk.topics.get("/mocap") != Topic(NAMED, 1) or not chunk.streams:
         return chunk
-    messages = list(pose_messages(NAMED_POSE_ARRAY, chunk.streams))
-    return replace(chunk, streams=decode_poses(NAMED_POSE_ARRAY, "/mocap", messages))
+    messages = list(pose_messages(NAMED, chunk.streams))
+    return replace(chunk, streams=decode_poses(NAMED, "/mocap", messages))
 
 
 def split(stretches, rng, count):

@@ -22,7 +22,11 @@ _MAGICS: dict[bytes, Storage] = {
 _METADATA_KEY = "rosbag2_bagfile_information"
 _MAX_METADATA_BYTES = 4_000_000
 _SUFFIX = re.compile(r"\.(mcap|db3|bag)(\.zstd?|\.active)?$", re.IGNORECASE)
-_NUMBERED = re.compile(r"(.*)_([0-9]{1,5})")
+#: Newer releases of rosbag2 put a part's number first, and the time of its start last.
+_PART_NAMES = (
+    re.compile(r"(?P<number>[0-9]{1,5})_(?P<name>.*)_\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d"),
+    re.compile(r"(?P<name>.*)_(?P<number>[0-9]{1,5})"),
+)
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,8 @@ def _folder(folder: Path) -> BagFiles:
     stems = sorted(found, key=_series)
     parts = [found[stem] for stem in stems]
     names = listing(part.name for part in parts)
-    if len({_series(stem)[0] for stem in stems}) > 1:
+    series_of = set(map(_series, stems))
+    if len({name for name, _ in series_of}) > 1 or len(series_of) < len(stems):
         raise InputError(f"{folder} holds several recordings: {names}. Give the path of one.")
     damage = _missing_numbers(stems)
     if listed:
@@ -181,5 +186,5 @@ def _stem(name: str) -> str:
 
 def _series(stem: str) -> tuple[str, int]:
     """Split ``run_12`` into the recording's name and the part's number, which is -1 if absent."""
-    match = _NUMBERED.fullmatch(stem)
-    return (match[1], int(match[2])) if match else (stem, -1)
+    match = next(filter(None, (pattern.fullmatch(stem) for pattern in _PART_NAMES)), None)
+    return (match["name"], int(match["number"])) if match else (stem, -1)

@@ -22,6 +22,7 @@ from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.formats.bags.files import MCAP_MAGIC
 from nino_pose_verify.formats.bags.storage import (
     MAX_RECORD_BYTES,
+    OVER_LIMIT,
     StorageFile,
     add_topic,
 )
@@ -60,6 +61,8 @@ class McapFile(StorageFile):
         for key, channel in self._channels.items():
             topic = Topic(self._types.get(channel.schema_id, ""), self._counts.get(key, 0))
             add_topic(self.topics, absolute(channel.topic), topic)
+            if channel.message_encoding == "ros1":
+                self.ros1.add(absolute(channel.topic))
         if not self._counts.keys() <= self._channels.keys():
             self.report("has messages whose topic is lost")
 
@@ -148,15 +151,15 @@ class McapFile(StorageFile):
             if (opcode, length) in _ENDS:
                 return
             if opcode == 0 or length > MAX_RECORD_BYTES:
-                self.report("is damaged")
+                self.report(OVER_LIMIT if opcode == Opcode.CHUNK else "is damaged")
                 offset = min((at for at in self._chunks if at > start), default=self._size)
             elif opcode in (Opcode.SCHEMA, Opcode.CHANNEL, Opcode.MESSAGE):
                 yield self._read(start, offset - start)
             elif opcode == Opcode.CHUNK and _may_hold(index, channels):
                 try:
                     records = _contents(self._read(start + _RECORD.size, length), length)
-                except _DAMAGE:
-                    self.report("is damaged")
+                except _DAMAGE as error:
+                    self.report(OVER_LIMIT if OVER_LIMIT in error.args else "is damaged")
                 else:
                     yield records
 
@@ -174,7 +177,8 @@ def _may_hold(index: ChunkIndex | None, channels: Collection[int] | None) -> boo
 def _contents(body: bytes, length: int) -> bytes:
     """Return the records in a chunk. If the file ends within it, return those before the cut."""
     chunk = Chunk.read(_stream(body))
-    size = min(chunk.uncompressed_size, MAX_RECORD_BYTES)
+    if (size := chunk.uncompressed_size) > MAX_RECORD_BYTES:
+        raise ValueError(OVER_LIMIT)
     if chunk.compression == "zstd":
         records = zstandard.ZstdDecompressor().stream_reader(chunk.data).read(size)
     elif chunk.compression == "lz4":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nino_pose_verify.data.recording import NO_BODY, NO_JOINTS, Recording, Topic
 from nino_pose_verify.data.recording_log import join_chunks
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError, listing, naming_damage
 from nino_pose_verify.formats.bags.files import METADATA, BagFiles, find_files, storage_of
 from nino_pose_verify.formats.bags.storage import (
     StorageFile,
@@ -52,7 +52,9 @@ def bag_chunks(
             for part in parts:
                 for name, topic in part.topics.items():
                     add_topic(topics, name, topic)
-            plan, empty = Plan(topics, selection), Recording(str(path), "bag", topics=topics)
+            with naming_damage([*damage, *(part.damage for part in parts if part.damage)]):
+                plan = Plan(topics, selection)
+            empty = Recording(str(path), "bag", topics=topics)
             undecodable: Counter[str] = Counter()
             stamps = _StampWatch()
             done, total = 0, sum(topics[name].count for name in plan.roles)
@@ -79,7 +81,7 @@ def bag_chunks(
         f"as {topics[name].type}, and were left out."
         for name, count in undecodable.items()
     ]
-    yield replace(empty, notes=(*damage, *plan.notes, *stamps.notes), incomplete=bool(damage))
+    yield replace(empty, notes=(*damage, *plan.notes, *stamps.notes), damage=tuple(damage))
 
 
 class _StampWatch:
@@ -170,8 +172,8 @@ def _batches(
                         roles[name],
                         name,
                         topics[name].type,
-                        data if part.ros1 else unpack_messages(data),
-                        part.ros1,
+                        data if name in part.ros1 else unpack_messages(data),
+                        name in part.ros1,
                     )
                     for name, data in held.items()
                     if data

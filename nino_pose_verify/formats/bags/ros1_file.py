@@ -26,8 +26,6 @@ _DAMAGE = (
 class Ros1File(StorageFile):
     """A .bag file, which needs its index."""
 
-    ros1 = True
-
     def __init__(self, path: Path, name: str) -> None:
         super().__init__(name)
         self._reader = Reader(path)
@@ -40,6 +38,7 @@ class Ros1File(StorageFile):
             ) from None
         for each in self._reader.connections:
             add_topic(self.topics, absolute(each.topic), Topic(each.msgtype, each.msgcount))
+        self.ros1 = set(self.topics)
 
     def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
         wanted = [each for each in self._reader.connections if absolute(each.topic) in into]

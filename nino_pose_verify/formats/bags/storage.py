@@ -7,8 +7,9 @@ from contextlib import contextmanager
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
 
-#: A chunk or message that claims to be larger than this is taken for damage.
+#: A chunk or message that claims to be larger than this is left out.
 MAX_RECORD_BYTES = 2**30
+OVER_LIMIT = f"is damaged, or has a chunk over the limit of {MAX_RECORD_BYTES >> 30} GiB"
 
 
 class UnreadableError(InputError):
@@ -18,11 +19,11 @@ class UnreadableError(InputError):
 class StorageFile(ABC):
     """One open file of a bag. ``name`` is what users call it."""
 
-    ros1 = False
-
     def __init__(self, name: str) -> None:
         self.name = name
         self.topics: dict[str, Topic] = {}
+        self.ros1: set[str] = set()
+        """The topics whose messages are serialized as in ROS 1."""
         self.damage = ""
 
     @abstractmethod
@@ -42,8 +43,10 @@ class StorageFile(ABC):
 
 def add_topic(topics: dict[str, Topic], name: str, topic: Topic) -> None:
     """Count ``topic`` in. A name that comes with two types keeps that of the more messages."""
-    known = topics.get(name, Topic(topic.type, 0))
-    message_type = known.type if known.count >= topic.count else topic.type
+    # ROS 1 and some converters leave out the msg.
+    stated = topic.type.replace("/", "/msg/") if topic.type.count("/") == 1 else topic.type
+    known = topics.get(name, Topic(stated, 0))
+    message_type = known.type if known.count >= topic.count else stated
     topics[name] = Topic(message_type, known.count + topic.count)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.messages.chunks import Role
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, POSE_TYPES, STRING, TF_TYPES
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_TYPES
 from nino_pose_verify.settings import Settings
 
 TF, TF_STATIC, DESCRIPTION = "/tf", "/tf_static", "/robot_description"

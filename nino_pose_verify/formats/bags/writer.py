@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from nino_pose_verify.data.pose_types import POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.data.recording import Recording, absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.storage import bag_libraries
@@ -19,13 +20,7 @@ from nino_pose_verify.formats.bags.topics import (
     TF_STATIC,
 )
 from nino_pose_verify.formats.messages import encode
-from nino_pose_verify.formats.messages.decode import (
-    JOINT_STATE,
-    POINT_STAMPED,
-    POSE_STAMPED,
-    STRING,
-    TF_MESSAGE,
-)
+from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Qos
@@ -77,20 +72,15 @@ def write_bag(path: str | Path, recording: Recording) -> None:
     order = np.argsort(times_ns, kind="stable")
 
     types = get_typestore(Stores.ROS2_JAZZY)
-    try:
-        with Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:
-            connections = [
-                writer.add_connection(
-                    topic, kind, typestore=types, offered_qos_profiles=[_qos(latched)]
-                )
-                for topic, kind, _, latched in channels
-            ]
-            for owner, at_ns in zip(owners[order].tolist(), times_ns[order].tolist(), strict=True):
-                writer.write(connections[owner], at_ns, next(channels[owner].series.messages))
-    except OSError as error:
-        raise InputError(
-            f"cannot write the bag {path}: {error.strerror}. Choose a writable folder with room."
-        ) from None
+    with Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP) as writer:
+        connections = [
+            writer.add_connection(
+                topic, kind, typestore=types, offered_qos_profiles=[_qos(latched)]
+            )
+            for topic, kind, _, latched in channels
+        ]
+        for owner, at_ns in zip(owners[order].tolist(), times_ns[order].tolist(), strict=True):
+            writer.write(connections[owner], at_ns, next(channels[owner].series.messages))
 
 
 def _qos(latched: bool) -> Qos:

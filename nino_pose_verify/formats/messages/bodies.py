@@ -5,22 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nino_pose_verify.data.pose_types import BodiesShape
 from nino_pose_verify.data.recording import NO_BODY, PoseStream
 from nino_pose_verify.data.recording_log import refuse_many_bodies
 from nino_pose_verify.formats.messages.cdr import byte_order
 from nino_pose_verify.formats.messages.variable_layout import Cursors
 from nino_pose_verify.geometry.arrays import Floats, Ints
 
-RIGID_BODIES = "mocap4r2_msgs/msg/RigidBodies"
-NAMED_POSE_ARRAY = "motion_capture_tracking_interfaces/msg/NamedPoseArray"
-BODY_TYPES = (RIGID_BODIES, NAMED_POSE_ARRAY)
-
 #: A body's name, the rows of the messages that hold it, and its seven pose values in each.
 _Sighting = tuple[str, Ints, Floats]
 
 
 def decode_bodies(
-    message_type: str, topic: str, messages: Sequence[bytes], ros1: bool
+    shape: BodiesShape, topic: str, messages: Sequence[bytes], ros1: bool
 ) -> list[PoseStream]:
     """Return each body's stream, with NaN wherever a message left the body out.
 
@@ -38,7 +35,7 @@ def decode_bodies(
         stamps_ns[rows] = cursors.stamps_ns(everyone)
         for frame, some in cursors.strings(everyone):
             frames[rows[some]] = frame
-        for name, some, values in _walk(cursors, everyone, message_type == RIGID_BODIES):
+        for name, some, values in _walk(cursors, everyone, shape):
             seen.setdefault(name, []).append((rows[some], values))
     refuse_many_bodies(topic, len(seen))
     streams = []
@@ -47,19 +44,24 @@ def decode_bodies(
         # Backwards, so that of two bodies with one name in a message the first stays.
         for rows, values in reversed(sightings):
             poses[rows] = values
-        turns = message_type == RIGID_BODIES or np.isfinite(poses[:, 3:]).all(axis=1).any()
+        turns = shape.has_markers or np.isfinite(poses[:, 3:]).all(axis=1).any()
         quaternion = poses[:, 3:] if turns else None
         streams.append(PoseStream(stamps_ns, poses[:, :3], quaternion, topic, name, frames=frames))
     return streams if messages else []
 
 
-def _walk(cursors: Cursors, everyone: Ints, has_markers: bool) -> list[_Sighting]:
-    if has_markers:
+def _walk(cursors: Cursors, everyone: Ints, shape: BodiesShape) -> list[_Sighting]:
+    if shape.has_markers:
         cursors.skip(everyone, 4)  # frame_number
+    if shape.has_latencies:
+        cursors.skip(everyone, 8)  # The vendor's own time.
+        for rows in cursors.items(everyone):
+            cursors.skip(rows, 1, cursors.counts(rows))
+            cursors.skip(rows, 4)
     sightings = []
-    for rows in cursors.items(everyone):
+    for rows in cursors.items(everyone) if shape.is_list else [everyone]:
         names = cursors.strings(rows)
-        if has_markers:
+        if shape.has_markers:
             _skip_markers(cursors, rows)
         values = cursors.floats(rows, 7)
         sightings += [(name, rows[some], values[some]) for name, some in names]

@@ -10,37 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nino_pose_verify.data.pose_types import BODIES_SHAPES, POSE_SHAPES, TYPES_READ, PoseShape
 from nino_pose_verify.data.recording import JointStream, PoseStream, joint_columns
-from nino_pose_verify.errors import InputError, listing
-from nino_pose_verify.formats.messages.bodies import BODY_TYPES, decode_bodies
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.messages.bodies import decode_bodies
 from nino_pose_verify.formats.messages.cdr import Cursor, Group, Layouts
 from nino_pose_verify.geometry.tf_edge import Transforms
 
-POSE_STAMPED = "geometry_msgs/msg/PoseStamped"
-POINT_STAMPED = "geometry_msgs/msg/PointStamped"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 TF_TYPES = (TF_MESSAGE, "tf/msg/tfMessage")
-
-
-class PoseShape(NamedTuple):
-    """What follows the header of a message with one pose."""
-
-    has_child_frame: bool
-    pose_values: int
-    other_values: int
-    """The float64 values after the pose: covariances and velocities."""
-
-
-POSE_SHAPES = {
-    POSE_STAMPED: PoseShape(False, 7, 0),
-    "geometry_msgs/msg/PoseWithCovarianceStamped": PoseShape(False, 7, 36),
-    "geometry_msgs/msg/TransformStamped": PoseShape(True, 7, 0),
-    "nav_msgs/msg/Odometry": PoseShape(True, 7, 36 + 6 + 36),
-    POINT_STAMPED: PoseShape(False, 3, 0),
-}
-POSE_TYPES = (*POSE_SHAPES, *BODY_TYPES)
 
 
 class _Slot(NamedTuple):
@@ -84,8 +64,8 @@ def decode_poses(
     message_type: str, topic: str, messages: Sequence[bytes], *, ros1: bool = False
 ) -> list[PoseStream]:
     """Return a stream for each body, with a row for each message, or none for no messages."""
-    if message_type in BODY_TYPES:
-        return decode_bodies(message_type, topic, messages, ros1)
+    if message_type in BODIES_SHAPES:
+        return decode_bodies(BODIES_SHAPES[message_type], topic, messages, ros1)
     if message_type not in POSE_SHAPES:
         raise no_pose_error(topic, message_type)
     if not messages:
@@ -105,10 +85,7 @@ def decode_poses(
 
 def no_pose_error(topic: str, message_type: str) -> InputError:
     """Return the error for a topic that is of none of the `POSE_TYPES`."""
-    return InputError(
-        f"{topic} is a {message_type}, which holds no stamped pose. "
-        f"Use a topic of one of these types: {listing(POSE_TYPES)}."
-    )
+    return InputError(f"{topic} is a {message_type}, which holds no stamped pose. {TYPES_READ}")
 
 
 def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStream:

@@ -38,7 +38,7 @@ def load_robot(settings: Settings) -> tuple[RobotModel | None, Corrections | Non
     """Return the model that the settings name, and any corrections, which are those for it."""
     if not (path := model_path(settings)):
         return None, None
-    model = load_model(path, settings.dh_convention)
+    model = load_model(path, settings.dh_convention, settings.xacro_args)
     return model, corrections_for(model, path, settings)
 
 

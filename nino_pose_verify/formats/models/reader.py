@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+from collections.abc import Sequence
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.models.urdf import MAX_BYTES, parse_urdf, parse_xml, uses_xacro
+from nino_pose_verify.formats.models.urdf import parse_urdf, uses_xacro
+from nino_pose_verify.formats.models.xml_text import MAX_BYTES, parse_xml, well_formed
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.text import decode_text
@@ -13,9 +15,11 @@ from nino_pose_verify.text import decode_text
 __all__ = ["is_xacro", "load_model", "load_urdf_text", "parse_urdf"]
 
 
-def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel:
+def load_model(
+    path: str | Path, dh_convention: str | None = None, xacro_args: Sequence[str] = ()
+) -> RobotModel:
     """Read a URDF, a xacro file, or a DH table in the ``standard`` or ``modified`` convention."""
-    text = load_urdf_text(path)
+    text = load_urdf_text(path, xacro_args)
     if text is None:
         from nino_pose_verify.formats.models.dh_table import read_dh_table
 
@@ -26,13 +30,13 @@ def load_model(path: str | Path, dh_convention: str | None = None) -> RobotModel
         raise InputError(f"{path}: {error}") from None
 
 
-def load_urdf_text(path: str | Path) -> str | None:
+def load_urdf_text(path: str | Path, xacro_args: Sequence[str] = ()) -> str | None:
     """Return the file's URDF, with xacro expanded, or None if the file is not XML."""
     text = _text(path)
     if not text.startswith("<"):
         return None
     try:
-        return _expanded(user_path(path)) if uses_xacro(parse_xml(text)) else text
+        return _expanded(user_path(path), xacro_args) if _is_xacro(text) else text
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -40,7 +44,11 @@ def load_urdf_text(path: str | Path) -> str | None:
 def is_xacro(path: str | Path) -> bool:
     """Return whether a model that `load_model` takes has to be expanded first."""
     text = _text(path)
-    return text.startswith("<") and uses_xacro(parse_xml(text))
+    return text.startswith("<") and _is_xacro(text)
+
+
+def _is_xacro(text: str) -> bool:
+    return uses_xacro(parse_xml(well_formed(text)))
 
 
 def _text(path: str | Path) -> str:
@@ -54,15 +62,21 @@ def _text(path: str | Path) -> str:
         ) from None
 
 
-def _expanded(path: Path) -> str:
-    remedy = "Expand it with 'xacro FILE > robot.urdf' where its packages are sourced."
+def _expanded(path: Path, arguments: Sequence[str]) -> str:
     try:
         import xacro
     except ImportError:
-        raise InputError(f"the file uses xacro, which is not installed. {remedy}") from None
+        raise InputError(
+            "the file uses xacro, which is not installed. "
+            "Expand it with 'xacro FILE > robot.urdf' where its packages are sourced."
+        ) from None
+    mappings = dict(each.split(":=", 1) for each in arguments)
     try:
         with contextlib.redirect_stderr(io.StringIO()):
-            return str(xacro.process_file(str(path)).toxml())
+            return str(xacro.process_file(str(path), mappings=mappings).toxml())
     except Exception as error:  # xacro passes on whatever an expression in the file raises.
         cause = " ".join(str(error).split())[:300]
-        raise InputError(f"xacro cannot expand the file: {cause}. {remedy}") from None
+        raise InputError(
+            f"xacro cannot expand the file: {cause}. Give any arguments that it needs as "
+            "xacro_args, such as ur_type:=ur10e, and source the packages that it names."
+        ) from None

@@ -1,85 +1,28 @@
-"""URDF text, read for its kinematics and masses."""
+"""URDF text, read for its kinematics and masses.
+
+What ROS loads is loaded. A joint that cannot be used is refused only by a chain that holds it.
+"""
 
 import contextlib
 import math
+from collections import Counter
 from dataclasses import replace
 from typing import Any
-from xml.etree import ElementTree
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
-from nino_pose_verify.errors import InputError
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.models.xml_text import parse_xml, well_formed
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import MOVING_KINDS, Joint, Mimic
-from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.model import RobotModel, refuse_many_links
 from nino_pose_verify.text import decode_text
 
-MAX_BYTES = 20_000_000
-MAX_ELEMENTS = 500_000
-MAX_NESTING = 100
 _ABSURD = 1e9
-
-#: The tags of a joint that matter here, with their attributes.
-_JOINT_TAGS = {
-    "parent": ("link",),
-    "child": ("link",),
-    "origin": ("xyz", "rpy"),
-    "axis": ("xyz",),
-    "limit": ("lower", "upper", "velocity"),
-    "mimic": ("joint", "multiplier", "offset"),
-}
-#: Attributes that urdf_parser_py cannot do without.
-_DEFAULTS = {
-    "parent": {"link": ""},
-    "child": {"link": ""},
-    "axis": {"xyz": ""},
-    "limit": {"effort": "0", "velocity": "0"},
-}
+_MOST_NOTES = 5
+_KINDS = (*MOVING_KINDS, "fixed", "floating", "planar")
 
 
-def parse_xml(
-    text: str | bytes, starts: dict[ElementTree.Element, int] | None = None
-) -> ElementTree.Element:
-    """Return the root element. Refuses entities, and documents that are too large or deep.
-
-    ``starts`` is filled with the byte at which each element begins, in UTF-8 and counted from the
-    first that is no white space.
-    """
-    if len(text) > MAX_BYTES:
-        raise InputError(f"the model is larger than {MAX_BYTES // 10**6} MB, the limit.")
-    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
-    depth = count = 0
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, count
-        depth, count = depth + 1, count + 1
-        if depth > MAX_NESTING or count > MAX_ELEMENTS:
-            raise InputError(
-                f"the XML is past the limit of {MAX_ELEMENTS} elements, nested {MAX_NESTING} deep."
-            )
-        element = builder.start(tag, attributes)
-        if starts is not None:
-            starts[element] = parser.CurrentByteIndex
-
-    def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        builder.end(tag)
-
-    def refuse_entity(name: str, *_: object) -> None:
-        raise InputError(f"XML entities are not read. Write the value of {name!r} in its place.")
-
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.EntityDeclHandler = refuse_entity
-    try:
-        parser.Parse(text.lstrip(), True)
-    except InputError:
-        raise
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        raise InputError(f"the model is not valid XML: {error}.") from None
-    return builder.close()
-
-
-def uses_xacro(root: ElementTree.Element) -> bool:
+def uses_xacro(root: Element) -> bool:
     """Return whether the document has macros or expressions left to expand."""
     if any(element.tag.startswith("xacro:") for element in root.iter()):
         return True
@@ -89,71 +32,130 @@ def uses_xacro(root: ElementTree.Element) -> bool:
 
 def parse_urdf(text: str | bytes) -> RobotModel:
     """Return the model that a URDF document describes."""
-    root = parse_xml(text)
+    document = well_formed(text if isinstance(text, str) else decode_text(text))
+    root = parse_xml(document)
     if root.tag != "robot":
         raise InputError(f"a URDF starts with <robot>, not <{root.tag}>. Convert it to URDF.")
+    refuse_many_links(max(len(root.findall("link")), len(root.findall("joint"))))
     if uses_xacro(root):
         raise InputError("the URDF still holds xacro. Give the xacro file as robot_model.")
-    links = [element.get("name", "") for element in root.findall("link")]
-    if not links or not all(links):
+    weights = {link.get("name", ""): _weight(link) for link in root.findall("link")}
+    if not weights or not all(weights):
         raise InputError("a URDF needs at least one <link>, and a name on each.")
-    weights = dict(zip(links, map(_weight, root.findall("link")), strict=True))
-    joints = (_joint(element) for element in root.findall("joint"))
-    weighed = [replace(joint, **weights.get(joint.child, {})) for joint in joints]
-    return RobotModel(links, weighed, document=text if isinstance(text, str) else decode_text(text))
+    notes = []
+    if root.get("version", "1.0") == "1.0" and root.find("joint/origin[@quat_xyzw]") is not None:
+        notes.append('quat_xyzw is used, but ROS may pass it over: give <robot> version="1.1"')
+    joints = [_joint(element) for element in root.findall("joint")]
+    links, joints = _as_tree(list(weights), _without_stray_mimics(joints, notes), notes)
+    notes += [
+        f"the joint {joint.name!r} is unusable: {joint.flaw}" for joint in joints if joint.flaw
+    ]
+    weighed = [replace(joint, **weights[joint.child]) for joint in joints]
+    model = RobotModel(links, weighed, document=document)
+    more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
+    model.notes = (f"In the robot model, {'; '.join(notes[:_MOST_NOTES])}{more}.",) * bool(notes)
+    return model
 
 
-def _weight(link: ElementTree.Element) -> dict[str, Any]:
+def _without_stray_mimics(joints: list[Joint], notes: list[str]) -> list[Joint]:
+    """A joint that mimics no moving joint has only its own position, as in ROS."""
+    moving = {joint.name for joint in joints if joint.moves}
+    flawed = {joint.name for joint in joints if joint.flaw}
+    follows = {joint.name: joint.mimic.joint for joint in joints if joint.mimic}
+
+    def checked(joint: Joint) -> Joint:
+        if joint.mimic is None:
+            return joint
+        if (leader := joint.mimic.joint) in flawed:
+            return replace(joint, mimic=None, flaw=f"it mimics the unusable joint {leader!r}")
+        if leader in moving and follows.get(leader) != joint.name:
+            return joint
+        notes.append(f"the joint {joint.name!r} cannot mimic {leader!r}, so it moves by itself")
+        return replace(joint, mimic=None)
+
+    return list(map(checked, joints))
+
+
+def _as_tree(
+    links: list[str], joints: list[Joint], notes: list[str]
+) -> tuple[list[str], list[Joint]]:
+    """Leave out what hangs loose. Of two joints to one link, neither says where that link is."""
+    known = set(links)
+    parents = {joint.parent for joint in joints}
+    if missing := [j.name for j in joints if j.child not in known and j.child not in parents]:
+        notes.append(f"the joints {listing(missing)} lead to no link, and are left out")
+    above = {joint.child: joint for joint in reversed(joints) if joint.child in known}
+    for child, count in Counter(joint.child for joint in joints).items():
+        if count > 1 and child in above:
+            flaw = f"{count} joints have the child link {child!r}"
+            above[child] = replace(above[child], flaw=flaw)
+    if loose := {link for link in links if above and link not in above and link not in parents}:
+        notes.append(f"the links {listing(sorted(loose))} have no joint, and are left out")
+    in_order = dict.fromkeys(joint.child for joint in joints if joint.child in above)
+    return [link for link in links if link not in loose], [above[child] for child in in_order]
+
+
+def _weight(link: Element) -> dict[str, Any]:
     """Return a link's mass and its centre. They only refine a fit, so bad ones are passed over."""
-    mass, origin = link.find("inertial/mass"), link.find("inertial/origin")
-    words = "0 0 0" if origin is None else origin.get("xyz", "0 0 0")
     with contextlib.suppress(ValueError):
-        kg, x, y, z = map(float, ["" if mass is None else mass.get("value", ""), *words.split()])
-        if kg > 0 and math.hypot(kg, x, y, z) < _ABSURD:
-            return {"mass_kg": kg, "centre_m": (x, y, z)}
+        (kg,) = _numbers(link, "inertial/mass", "value", 0)
+        centre_m = _numbers(link, "inertial/origin", "xyz", 0, 0, 0)
+        if kg > 0 and math.hypot(kg, *centre_m) < _ABSURD:
+            return {"mass_kg": kg, "centre_m": centre_m}
     return {}
 
 
-def _joint(element: ElementTree.Element) -> Joint:
-    from urdf_parser_py import urdf
-    from urdf_parser_py.xml_reflection.core import ParseError
-
+def _joint(element: Element) -> Joint:
+    name, kind = element.get("name", ""), element.get("type", "")
+    parent, child = (_text(element, tag, "link") or "" for tag in ("parent", "child"))
     try:
-        return _converted(urdf.Joint.from_xml_string(_kinematic_part(element)))
-    except (ParseError, ValueError, AssertionError) as error:
-        cause = str(error).splitlines()[-1].rstrip(".")
-        raise InputError(f"joint {element.get('name', '')!r} cannot be read: {cause}.") from None
+        if kind not in _KINDS:
+            raise ValueError(f"its type {kind!r} is unknown")
+        motion = _motion(element, kind) if kind in MOVING_KINDS else {}
+        return Joint(name, kind, parent, child, _origin(element), **motion)
+    except ValueError as error:
+        return Joint(name, "fixed", parent, child, flaw=str(error).rstrip("."))
 
 
-def _kinematic_part(element: ElementTree.Element) -> bytes:
-    """Return the joint without the parts that urdf_parser_py would complain of on stderr."""
-
-    def kept(source: ElementTree.Element, names: tuple[str, ...]) -> dict[str, str]:
-        return {name: source.attrib[name] for name in names if name in source.attrib}
-
-    joint = ElementTree.Element("joint", kept(element, ("name", "type")))
-    for tag, names in _JOINT_TAGS.items():
-        for child in element.findall(tag)[:1]:
-            ElementTree.SubElement(joint, tag, _DEFAULTS.get(tag, {}) | kept(child, names))
-    return bytes(ElementTree.tostring(joint))
+def _origin(joint: Element) -> Pose:
+    xyz = _numbers(joint, "origin", "xyz", 0, 0, 0)
+    if _text(joint, "origin", "quat_xyzw") is None:
+        return Pose.from_euler(xyz, _numbers(joint, "origin", "rpy", 0, 0, 0), "sxyz")
+    if _text(joint, "origin", "rpy") is not None:
+        raise ValueError("its origin has both rpy and quat_xyzw")
+    return Pose(xyz, _numbers(joint, "origin", "quat_xyzw", 0, 0, 0, 1))
 
 
-def _converted(joint: Any) -> Joint:
-    origin = joint.origin and Pose.from_euler(joint.origin.xyz, joint.origin.rpy, "sxyz")
-    fields: dict[str, Any] = {"origin": origin or Pose()}
-    if joint.type in MOVING_KINDS:
-        axis = joint.axis or (1.0, 0.0, 0.0)
-        length = math.hypot(*axis)
-        if not 0 < length < math.inf:
-            raise InputError("its axis has no direction")
-        fields["axis"] = tuple(value / length for value in axis)
-        if limit := joint.limit:
-            fields["max_speed"] = limit.velocity if limit.velocity > 0 else math.inf
-            if joint.type != "continuous":
-                fields |= {"lower": float(limit.lower), "upper": float(limit.upper)}
-        if mimic := joint.mimic:
-            multiplier = 1.0 if mimic.multiplier is None else mimic.multiplier
-            if not math.isfinite(multiplier + (mimic.offset or 0.0)):
-                raise InputError("its <mimic> tag holds NaN or infinity")
-            fields["mimic"] = Mimic(mimic.joint, multiplier, mimic.offset or 0.0)
-    return Joint(joint.name, joint.type, joint.parent, joint.child, **fields)
+def _motion(joint: Element, kind: str) -> dict[str, Any]:
+    # ROS gives an <axis> without xyz no direction.
+    axis = _numbers(joint, "axis", "xyz", joint.find("axis") is None, 0, 0)
+    if not 0 < (length := math.hypot(*axis)) < math.inf:
+        raise ValueError("its axis has no direction")
+    fields: dict[str, Any] = {"axis": tuple(value / length for value in axis)}
+    if joint.find("limit") is not None:
+        (speed,) = _numbers(joint, "limit", "velocity", 0)
+        fields["max_speed"] = speed if speed > 0 else math.inf
+        for end in ("lower", "upper") if kind != "continuous" else ():
+            (fields[end],) = _numbers(joint, "limit", end, 0)
+    if joint.find("mimic") is not None:
+        gain = _numbers(joint, "mimic", "multiplier", 1) + _numbers(joint, "mimic", "offset", 0)
+        if not math.isfinite(sum(gain)):
+            raise ValueError("its <mimic> tag holds NaN or infinity")
+        fields["mimic"] = Mimic(_text(joint, "mimic", "joint") or "", *gain)
+    return fields
+
+
+def _text(element: Element, tag: str, attribute: str) -> str | None:
+    found = element.find(tag)
+    return None if found is None else found.get(attribute)
+
+
+def _numbers(element: Element, tag: str, attribute: str, *default: float) -> tuple[float, ...]:
+    """Return an attribute's numbers, which must be as many as those of its default."""
+    text = _text(element, tag, attribute)
+    with contextlib.suppress(ValueError):
+        values = tuple(map(float, default if text is None else text.split()))
+        if len(values) == len(default):
+            return values
+    wanted = f"{len(default)} numbers" if len(default) > 1 else "a number"
+    raise ValueError(f"{attribute}={text!r:.60} in its <{tag}> is not {wanted}")

@@ -8,7 +8,8 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from nino_pose_verify.formats.models.numbers import number_text
-from nino_pose_verify.formats.models.urdf import parse_urdf, parse_xml
+from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.formats.models.xml_text import parse_xml
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.joint import Joint
@@ -50,7 +51,9 @@ def _edited(document: str, model: RobotModel) -> str:
     given, starts = parse_urdf(document), dict[ElementTree.Element, int]()
     data, edits = document.lstrip().encode(), list[_Edit]()
     for element in parse_xml(document, starts).findall("joint"):
-        old, new = (each.joints[element.attrib["name"]] for each in (given, model))
+        if (name := element.get("name", "")) not in given.joints:
+            continue
+        old, new = given.joints[name], model.joints[name]
         origin, limit = element.find("origin"), element.find("limit")
         values = _origin(new.origin, old.origin, {} if origin is None else origin.attrib)
         if origin is not None:
@@ -70,7 +73,9 @@ def _origin(new: Pose, old: Pose, written: Mapping[str, str]) -> dict[str, str]:
     values = {}
     if new.distance_m(old) > _SAME:
         values["xyz"] = _words(new.position_m)
-    if new.angle_rad(old) > _SAME:
+    if new.angle_rad(old) > _SAME and "quat_xyzw" in written:
+        values["quat_xyzw"] = _words(new.quaternion_xyzw)
+    elif new.angle_rad(old) > _SAME:
         values["rpy"] = _words(_rpy(new, *map(float, written.get("rpy", "0 0 0").split())))
     return values
 

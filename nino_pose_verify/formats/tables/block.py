@@ -69,8 +69,8 @@ class Block:
 
     sheet: Sheet
     line_numbers: list[int]
-    incomplete: bool
-    """Whether the last line was cut short, and is left out."""
+    damage: tuple[str, ...]
+    """Says so if the last line was cut short, and is left out."""
 
     def sample(self, count: int = 200) -> list[Row]:
         """Return about ``count`` rows, evenly spread."""
@@ -127,7 +127,7 @@ class Block:
     def recording(self, streams: list[PoseStream], kind: _Kind = "table", **more: Any) -> Recording:
         """Return what was read from these lines, with the sheet's notes."""
         path, notes = self.sheet.path, tuple(dict.fromkeys(self.sheet.notes))
-        more |= {"applied": frozenset(self.sheet.applied), "incomplete": self.incomplete}
+        more |= {"applied": frozenset(self.sheet.applied), "damage": self.damage}
         return Recording(path, kind, (), streams, notes=notes, **more)
 
     def _split(
@@ -199,12 +199,12 @@ def find_block(
     skipped = {after + 1 + i for i in unusual if not is_data[i] and lines[i] != header}
     _note_left_out(sheet, left_out, sorted(skipped - {*left_out}), numbers)
     unended = bool(numbers) and numbers[-1] == len(sheet.lines)
-    incomplete = unended and (ends_with_newline or _is_cut_short(sheet, numbers))
-    if incomplete:
-        sheet.notes.append(
-            f"The file ends in the middle of line {numbers.pop()}, which is left out."
-        )
-    return Block(sheet, numbers, incomplete)
+    damage = []
+    if unended and (ends_with_newline or _is_cut_short(sheet, numbers)):
+        name = Path(sheet.path).name
+        damage.append(f"{name} ends in the middle of line {numbers.pop()}, which is left out.")
+    sheet.notes.extend(damage)
+    return Block(sheet, numbers, tuple(damage))
 
 
 def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: list[int]) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.output import move_into
 from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 
@@ -106,5 +107,4 @@ def _gathered_into(folder: Path) -> Iterator[Path]:
         try:
             yield Path(name).absolute()
         finally:
-            for file in Path(name).glob("*/*"):
-                file.rename(folder / file.name)
+            move_into(folder, Path(name).glob("*/*"))

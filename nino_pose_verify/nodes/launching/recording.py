@@ -8,10 +8,10 @@ from typing import Any
 
 import yaml
 
+from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
-from nino_pose_verify.formats.messages.decode import POSE_TYPES
 from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.nodes.run_folder import RunFolder
@@ -105,10 +105,11 @@ class RecordingFolder:
     def _portable(self, settings: Settings) -> dict[str, Any]:
         """Return the settings with copies of their files. xacro is expanded."""
         values = settings.as_dict()
-        del values["output_dir"]
+        del values["output_dir"], values["xacro_args"]
         prefix = f"{settings.namespace.replace('/', '_')}_" * self._several
         if settings.robot_model:
-            urdf, table = load_urdf_text(settings.robot_model), user_path(settings.robot_model)
+            urdf = load_urdf_text(settings.robot_model, settings.xacro_args)
+            table = user_path(settings.robot_model)
             copy = self.path / f"{prefix}robot{table.suffix if urdf is None else '.urdf'}"
             copy.write_bytes(table.read_bytes() if urdf is None else urdf.encode())
             values["robot_model"] = copy.name

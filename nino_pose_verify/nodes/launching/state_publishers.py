@@ -15,7 +15,7 @@ def published_models(grippers: Sequence[Settings]) -> list[tuple[Settings, str]]
     found: dict[tuple[str, ...], tuple[Settings, str]] = {}
     owners: dict[tuple[str, str], tuple[str, str, str]] = {}
     for each in grippers:
-        urdf = load_urdf_text(each.robot_model) if each.robot_model else None
+        urdf = load_urdf_text(each.robot_model, each.xacro_args) if each.robot_model else None
         if urdf is None or not each.joint_states_topic:
             continue
         tf, model = absolute(each.tf_topic), (urdf, each.robot_corrections)

@@ -10,8 +10,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
+from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.decode import POSE_TYPES, no_pose_error
+from nino_pose_verify.formats.messages.decode import no_pose_error
 
 #: Enough for several seconds in which the node gets no time to run.
 DEPTH = 4000

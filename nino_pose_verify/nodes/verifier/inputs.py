@@ -8,10 +8,11 @@ from functools import partial
 from rclpy.node import Node
 
 from nino_pose_verify.data.frames import refuse_other_setup, refuse_unfinished
+from nino_pose_verify.data.pose_types import POSE_STAMPED, POSE_TYPES
 from nino_pose_verify.data.recording import NO_POSES, Recording
 from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.decode import POSE_STAMPED, POSE_TYPES, decode_poses
+from nino_pose_verify.formats.messages.decode import decode_poses
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.nodes.tf_backend import new_tree
 from nino_pose_verify.nodes.topics.listener import (

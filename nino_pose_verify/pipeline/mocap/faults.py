@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 
 #: A frame's status depends on no more than this many frames before and after it.
@@ -37,8 +37,22 @@ def present(position: Floats, q: Floats | None) -> Bools:
 
 def count_non_unit(q: Floats) -> int:
     """Return how many quaternions are not of unit length. NaN and zeros are missing data."""
+    return len(_odd_lengths(q))
+
+
+def non_unit_note(q: Floats | None) -> str:
+    """Say how long the quaternions are that are not of unit length, if there are any."""
+    if q is None or not len(lengths := _odd_lengths(q)):
+        return ""
+    return (
+        f"{len(lengths)} of {len(q)} quaternions have a length of about {np.median(lengths):.3g}, "
+        "and a rotation's is 1. They are scaled to 1, but may be no orientations at all."
+    )
+
+
+def _odd_lengths(q: Floats) -> Floats:
     length = norm(q[present(np.ones((len(q), 3)), q)])
-    return int(np.sum(np.abs(length - 1) > _UNIT_LENGTH_TOLERANCE))
+    return length[np.abs(length - 1) > _UNIT_LENGTH_TOLERANCE]
 
 
 def repeats(position: Floats, q: Floats) -> Bools:
@@ -84,12 +98,24 @@ def _rounding_m(position_m: Floats) -> Floats:
 def came_to_rest(position_m: Floats, q: Floats, found: Bools, first_repeats: Ints) -> Bools:
     """Return which runs of repeats follow a slowing down, as a freeze in mid-motion does not."""
     a, b, c = (np.maximum(first_repeats - back, 0) for back in (3, 2, 1))
+    slows = _step_m(position_m, q, b, c) < _step_m(position_m, q, a, b) / 2
+    return np.asarray((first_repeats >= 3) & found[a] & found[b] & slows)
 
-    def step(i: Ints, j: Ints) -> Floats:
-        turn_rad = quaternion.angle_between(q[i], q[j])
-        return norm(position_m[j] - position_m[i]) + METRES_PER_RAD * turn_rad
 
-    return np.asarray((first_repeats >= 3) & found[a] & found[b] & (step(b, c) < step(a, b) / 2))
+def end_in_leaps(position_m: Floats, q: Floats, held: Bools) -> Bools:
+    """Return the ``held`` frames after which the stream leaps to where the body has got to."""
+    starts, ends = runs(held)
+    last = len(held) - 1
+    before = _step_m(position_m, q, np.maximum(starts - 2, 0), starts - 1)
+    after = _step_m(position_m, q, ends - 1, np.minimum(ends, last))
+    frozen = held.copy()
+    frozen[held] = np.repeat((starts > 1) & (after > _GLITCH_RATIO * before), ends - starts)
+    return frozen
+
+
+def _step_m(position_m: Floats, q: Floats, i: Ints, j: Ints) -> Floats:
+    turn_rad = quaternion.angle_between(q[i], q[j])
+    return norm(position_m[j] - position_m[i]) + METRES_PER_RAD * turn_rad
 
 
 def glitches(stamps_ns: Ints, position_m: Floats, q: Floats, usable: Bools) -> Bools:

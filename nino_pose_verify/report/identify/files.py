@@ -7,7 +7,7 @@ from nino_pose_verify.formats.models.corrections import format_corrections
 from nino_pose_verify.formats.models.dh_table import format_dh_table
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, format_urdf
-from nino_pose_verify.formats.output import claim_folder, write_text, write_whole
+from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text, write_whole
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.marks import model_mark
 from nino_pose_verify.report.calibration import CALIBRATION_FILE, settings_file
@@ -20,8 +20,8 @@ from nino_pose_verify.report.terminal import REPORT_FILE
 from nino_pose_verify.settings.fields import OUTPUT
 from nino_pose_verify.settings.kinds import changed_values, specs
 
-#: The first is for a model that the file no longer names, and the second for one recording.
-_NOT_CARRIED = ("dh_convention", "mocap_clock_offset_s")
+#: These are for a model that the file no longer names, or for one recording.
+_NOT_CARRIED = ("dh_convention", "xacro_args", "mocap_clock_offset_s")
 
 
 def claim(folder: str | Path) -> Path:
@@ -30,18 +30,19 @@ def claim(folder: str | Path) -> Path:
 
 
 def write_identification(result: IdentificationResult, folder: Path) -> None:
-    """Write the files into a claimed folder, the most important first. May raise OSError."""
+    """Write the files into a claimed folder, all or none. May raise OSError."""
     urdf = format_urdf(result.model)
     chain = parse_urdf(urdf).chain(result.corrections.from_link, result.corrections.to_link)
     corrections = corrections_for_urdf(result.corrections, result.model, chain)
-    write_whole(folder / URDF_FILE, [urdf])
-    write_text(folder / CORRECTIONS_FILE, format_corrections(corrections, URDF_FILE))
-    write_text(folder / CALIBRATION_FILE, _calibration_file(result, chain))
-    if result.dh_table:
-        given = result.calibration.settings.robot_model
-        write_text(folder / DH_FILE, format_dh_table(result.dh_table, given))
-    write_json(folder / DOCUMENT_FILE, identification_document(result))
-    write_text(folder / REPORT_FILE, identification_html(result, folder))
+    with all_or_none(folder) as draft:
+        write_whole(draft / URDF_FILE, [urdf])
+        write_text(draft / CORRECTIONS_FILE, format_corrections(corrections, URDF_FILE))
+        write_text(draft / CALIBRATION_FILE, _calibration_file(result, chain))
+        if result.dh_table:
+            given = result.calibration.settings.robot_model
+            write_text(draft / DH_FILE, format_dh_table(result.dh_table, given))
+        write_json(draft / DOCUMENT_FILE, identification_document(result))
+        write_text(draft / REPORT_FILE, identification_html(result, folder))
 
 
 def _calibration_file(result: IdentificationResult, written: KinematicChain) -> str:

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from formats.bag_samples import NAMED
 from ros_support import ERROR, PATIENCE_S, Driver, need_ros
 from scenarios import EPOCH_NS, SETTINGS, bag, mocap, robot_times, wander
 
+from nino_pose_verify.data.pose_types import POSE_STAMPED, POSE_TYPES
 from nino_pose_verify.data.recording import Topic
-from nino_pose_verify.formats.messages.bodies import NAMED_POSE_ARRAY
-from nino_pose_verify.formats.messages.decode import POSE_STAMPED, POSE_TYPES, decode_string
+from nino_pose_verify.formats.messages.decode import decode_string
 
 need_ros()
 from rclpy.duration import Duration  # noqa: E402
@@ -82,13 +83,13 @@ def test_several_candidates_are_listed(ros):
 
 
 def test_several_bodies_are_listed(ros):
-    publish(ros, NAMED_POSE_ARRAY, body("hand"), body("wand"))
+    publish(ros, NAMED, body("hand"), body("wand"))
     feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="/mocap"))
     assert "'hand', 'wand'. Set mocap_body" in refusal(ros, feed)
 
 
 def test_a_calibration_for_another_body_is_refused(ros):
-    publish(ros, NAMED_POSE_ARRAY, body("hand"))
+    publish(ros, NAMED, body("hand"))
     settings = SETTINGS.replace(mocap_topic="/mocap", calibrated_for=["mocap_body=wand"])
     assert "made for mocap_body 'wand'" in refusal(ros, VerifierInputs(ros.node, settings))
 
@@ -104,7 +105,7 @@ def test_a_body_without_orientation_is_a_point_and_one_left_out_is_lost(ros):
         position[1::2] = np.nan
 
     point = replace(body("tip", spoil=blink), quaternion=None)
-    publish(ros, NAMED_POSE_ARRAY, point, body("waist"))
+    publish(ros, NAMED, point, body("waist"))
     feed = VerifierInputs(ros.node, SETTINGS.replace(mocap_topic="/mocap", mocap_base_body="waist"))
     got = gather(ros, feed, 30)
     assert (got.body, got.quaternion) == ("tip", None)
