@@ -319,8 +319,9 @@ def survey(
         raise InputError("--bar-length-m is a length above 0, in metres.")
     given = settings or Settings()
     paths = {"points": points, "touches": touches, "pivot": pivot, "bar": bar}
+    read = partial(input_chunks, settings=given, progress=progress, robot=False, every_topic=True)
     recordings = {
-        part: join_chunks(input_chunks(path, given, progress, robot=False, every_topic=True))
+        part: join_chunks(read(path, prefix="" if part == "points" else "mocap_"))
         for part, path in paths.items()
         if path
     }

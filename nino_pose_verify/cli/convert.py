@@ -11,7 +11,7 @@ from nino_pose_verify.settings.fields import READING
 _FILES = {"poses": "poses.csv", "tum": "poses.tum"}
 _SHOWN = (
     *("mocap_body", "mocap_topic", "mocap_frame", "mocap_origin_frame", READING),
-    *("pose_units", "time_units", "angle_units", "euler_order"),
+    *("pose_units", "time_units", "angle_units", "euler_order", "sheet", "columns", "table_kind"),
 )
 
 
@@ -37,8 +37,11 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.pipeline.valid_poses import valid_poses
 
     settings = options.settings_from(args)
+    prefix = "mocap_" if settings.mocap_sheet or settings.mocap_columns else ""
     with console.progress_bar("Reading") as progress:
-        recording = join_chunks(input_chunks(args.input, settings, progress, robot=False))
+        recording = join_chunks(
+            input_chunks(args.input, settings, progress, robot=False, prefix=prefix)
+        )
     with naming_damage(recording.damage):
         stream, notes = valid_poses(recording, settings)
     values = stream.position

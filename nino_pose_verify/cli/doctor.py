@@ -14,7 +14,7 @@ from nino_pose_verify.settings import fields as groups
 from nino_pose_verify.settings.kinds import Spec, number
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from nino_pose_verify.data.recording import Recording
     from nino_pose_verify.doctor import Examination, LiveFacts
@@ -60,22 +60,16 @@ def run(args: argparse.Namespace) -> int:
 
 def _examine(args: argparse.Namespace, grippers: list[groups.Settings]) -> Examination:
     from nino_pose_verify.doctor import examine
-    from nino_pose_verify.formats.inputs import input_chunks, with_model
+    from nino_pose_verify.formats.inputs import both_sides, with_model
 
     if args.input is None:
         heard, live = _listen(args, grippers)
         return examine(lambda each: ([with_model(heard(each), each)], None), grippers, live)
     with console.progress_bar("Reading") as progress:
-
-        def read(
-            settings: groups.Settings,
-        ) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
-            chunks = input_chunks(args.input, settings, progress, every_topic=True)
-            if not args.mocap:
-                return chunks, None
-            return chunks, input_chunks(args.mocap, settings, robot=False, every_topic=True)
-
-        return examine(read, grippers)
+        return examine(
+            lambda each: both_sides(args.input, each, args.mocap, progress, every_topic=True),
+            grippers,
+        )
 
 
 def _listen(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
@@ -61,6 +61,8 @@ class PoseStream(Rows):
     """The angles that ``quaternion`` was made from, if a table gave any."""
     role: Role = "measured"
     """Where the poses come from, as far as the body's name in a table says."""
+    shape: str = ""
+    """For a body that is made of loose markers, its entry for ``calibration_marks``."""
 
     @property
     def name(self) -> str:
@@ -96,8 +98,8 @@ class JointStream(Rows):
     stamps_ns: Ints
     names: tuple[str, ...]
     positions: Floats
-    units: str | None = None
-    """``rad`` or ``deg`` if the source states the unit of its angles, which are not converted."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """``rad`` or ``deg`` for each joint whose unit the source states. Angles are not converted."""
 
     @staticmethod
     def concatenate(parts: Sequence[JointStream]) -> JointStream:

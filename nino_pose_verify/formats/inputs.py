@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -10,11 +11,15 @@ from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
+from nino_pose_verify.formats.c3d_file import is_c3d, read_c3d
 from nino_pose_verify.formats.journal import is_journal
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.reader import is_xacro, parse_urdf
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
+from nino_pose_verify.formats.tables.postures import by_content, in_rows_of
+from nino_pose_verify.formats.tables.reader import open_sheet, read_sheet_as
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.pipeline.mocap.markers import with_marker_bodies
 from nino_pose_verify.settings import Settings
 
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
@@ -30,15 +35,24 @@ def both_sides(
     *,
     every_topic: bool = False,
 ) -> tuple[Iterator[Recording], Iterator[Recording] | None]:
-    """Return the chunks of the input, and those of mocap if it is in another file."""
-    chunks = input_chunks(
-        recording, settings, progress, mocap=mocap is None, every_topic=every_topic
-    )
+    """Return the chunks of the input, and those of mocap if it is in another file or sheet."""
     if mocap is None:
-        return chunks, None
-    mocap_chunks = input_chunks(mocap, settings, progress, robot=False, every_topic=every_topic)
-    main, separate = next(chunks), next(mocap_chunks)
-    if Path(separate.path).resolve() != Path(main.path).resolve():
+        return input_chunks(recording, settings, progress, every_topic=every_topic), None
+    paths = _existing(recording), _existing(mocap)
+    chunks = input_chunks(recording, settings, progress, mocap=False, every_topic=every_topic)
+    mocap_chunks = input_chunks(
+        mocap, settings, progress, robot=False, every_topic=every_topic, prefix="mocap_"
+    )
+    if not any(is_bag(path) or is_c3d(path) for path in paths):
+        main, separate = _two_tables(*paths, settings)
+        chunks = mocap_chunks = iter(())
+    else:
+        main, separate = next(chunks), next(mocap_chunks)
+    is_one_table = (settings.sheet, settings.columns) == (
+        settings.mocap_sheet,
+        settings.mocap_columns,
+    )
+    if paths[0].resolve() != paths[1].resolve() or not (is_one_table or main.kind == "bag"):
         return chain([main], chunks), chain([separate], mocap_chunks)
     if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
         raise InputError(
@@ -46,6 +60,32 @@ def both_sides(
             "with itself. Give the mocap system's file with --mocap."
         )
     return both_sides(recording, settings, None, progress, every_topic=every_topic)
+
+
+def _two_tables(robot: Path, mocap: Path, settings: Settings) -> tuple[Recording, Recording]:
+    """Read them together, since either may show that the rows of both are postures."""
+    readers = (
+        partial(read_sheet_as, open_sheet(robot, settings), joints_suffice=settings.has_model),
+        partial(read_sheet_as, open_sheet(mocap, settings, "mocap_")),
+    )
+    main, separate = by_content(readers, settings, is_run=True)
+    separate = with_marker_bodies(separate, settings)
+    if main.kind == separate.kind == "postures":
+        separate = in_rows_of(main, separate)
+    return with_model(main, settings), separate
+
+
+def _existing(typed: str | Path) -> Path:
+    path = user_path(typed)
+    if not path.exists():
+        beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise InputError(f"no file or folder {str(path)!r}{did_you_mean(path.name, beside)}.")
+    if is_journal(path) and not (path / POSES_FILE).exists():
+        raise InputError(
+            f"{path} is a verifier's folder, which holds errors and no raw data. Only "
+            "'nino-verify verify' reads it, without --mocap. For anything else, give the bag."
+        )
+    return path
 
 
 def input_chunks(
@@ -56,21 +96,15 @@ def input_chunks(
     robot: bool = True,
     mocap: bool = True,
     every_topic: bool = False,
+    prefix: str = "",
 ) -> Iterator[Recording]:
     """Yield a bag in chunks, or a table or a sampler recording whole.
 
     Of a bag, only the sides asked for are read, and of the pose topics only those that the
-    settings name, if they name any. The robot's side comes with its model.
+    settings name, if they name any. The robot's side comes with its model. With the ``prefix``
+    ``mocap_``, a table goes by ``mocap_sheet`` and ``mocap_columns``.
     """
-    path = user_path(path)
-    if not path.exists():
-        beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
-        raise InputError(f"no file or folder {str(path)!r}{did_you_mean(path.name, beside)}.")
-    if is_journal(path) and not (path / POSES_FILE).exists():
-        raise InputError(
-            f"{path} is a verifier's folder, which holds errors and no raw data. Only "
-            "'nino-verify verify' reads it, without --mocap. For anything else, give the bag."
-        )
+    path = _existing(path)
     topics = {settings.pose_topic} if robot else set()
     topics |= {settings.mocap_topic, settings.mocap_base_topic} if mocap else set()
     every_topic |= mocap and not (settings.mocap_topic or settings.mocap_frame)
@@ -85,9 +119,13 @@ def input_chunks(
     if is_bag(path):
         chunks = bag_chunks(path, selection, progress)
     else:
-        from nino_pose_verify.formats.tables.reader import read_table
-
-        chunks = iter([read_table(path, settings)])
+        if is_c3d(path):
+            table = read_c3d(path)
+        else:
+            sheet = open_sheet(path, settings, prefix)
+            read = partial(read_sheet_as, sheet, joints_suffice=settings.has_model and not mocap)
+            (table,) = by_content([read], settings, is_run=robot and mocap)
+        chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
     yield with_model(first, settings) if robot else first
     yield from chunks

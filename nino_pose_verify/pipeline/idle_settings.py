@@ -22,6 +22,9 @@ TIMING_SETTINGS = (
 
 #: Settings that only a file's reader knows to have needed, and why one would not.
 _READ_WITH = {
+    **dict.fromkeys(("sheet", "mocap_sheet"), "that input is no workbook"),
+    **dict.fromkeys(("columns", "mocap_columns"), "that input is no table with plain headings"),
+    "table_kind": "no table with plain headings is read",
     "time_units": "no table's times need it",
     "angle_units": "no table's orientation needs it",
     "euler_order": "no Euler angles are read",

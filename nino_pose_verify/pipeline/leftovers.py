@@ -169,6 +169,7 @@ def unused_note(
     said = f"Not used from {Path(recording.path).name}: {'; '.join(parts)}."
     if len(columns) >= 3 and any(stream.quaternion is None for stream in used):
         said += (
-            " If they hold an orientation, name them as in docs/files.md, such as hand_roll_deg."
+            " If they hold an orientation, name them as in docs/files.md, such as hand_roll_deg, "
+            "in the file or with the setting columns."
         )
     return said

@@ -6,6 +6,7 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.pipeline.mocap.markers import SHAPE
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
@@ -19,7 +20,8 @@ def marks_of(segments: Sequence[Segment]) -> tuple[str, ...]:
     """Return the value of ``calibration_marks`` for a fit to these segments."""
     rows = np.unique(np.concatenate([_row_marks(segment) for segment in segments]))
     marks = [f"row={mark:08x}" for mark in rows[:: 1 + len(rows) // _ROWS_MARKED]]
-    return (*filter(None, [_model_mark(segments[0])]), *marks)
+    shapes = [body.shape for body in (segments[0].mocap, segments[0].base) if body]
+    return (*filter(None, [_model_mark(segments[0]), *shapes]), *marks)
 
 
 def notes(
@@ -29,7 +31,7 @@ def notes(
 
     The model is the same if the run's chain is, or the one that is ``corrected``.
     """
-    rows = [mark for mark in settings.calibration_marks if not mark.startswith(_MODEL)]
+    rows = [mark for mark in settings.calibration_marks if not mark.startswith((_MODEL, SHAPE))]
     said = []
     if rows:
         here = np.concatenate([_row_marks(segment) for segment in segments])
@@ -40,7 +42,7 @@ def notes(
                 f"About {again.mean():.0%} of the rows that made the calibration are in this "
                 "recording, so it is no independent test. Verify on a new recording, or use --fit."
             )
-    made_with = set(settings.calibration_marks) - set(rows)
+    made_with = {mark for mark in settings.calibration_marks if mark.startswith(_MODEL)}
     now = {_model_mark(segments[0]), model_mark(corrected) if corrected else ""} - {""}
     if made_with and now and not now & made_with:
         said.append(

@@ -21,9 +21,11 @@ from nino_pose_verify.pipeline.leftovers import NO_LEFTOVERS, find_leftovers
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
 from nino_pose_verify.pipeline.robot.choice import with_reported
+from nino_pose_verify.pipeline.robot.given import with_orientation
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.source import Record, RobotSource
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.pipeline.unit_notes import length_note, robot_unit_notes
 from nino_pose_verify.settings import Settings
 
 #: How much of its raw pairs a live pipeline keeps, for a diagnosis.
@@ -107,12 +109,13 @@ class Pipeline:
 
     def add(self, recording: Recording) -> None:
         """Add the next chunk. Static tf and the robot's model should be in the first."""
-        self._note(recording)
         if recording.kind == "postures":
             self.robot.use(self.settings.replace(**dict.fromkeys(TIMING_SETTINGS)))
         with self._guard("robot"):
             recording = with_reported(recording, self.settings, holds_mocap=not self._separate)
+            recording = with_orientation(recording, self.settings)
             self.robot.add(recording)
+        self._note(recording)
         if not (self._separate or self.refusal):
             with self._guard("mocap"):
                 self.mocap.add(recording, self.settings)
@@ -177,7 +180,11 @@ class Pipeline:
     def notes(self) -> tuple[str, ...]:
         """How the inputs were read, and what was chosen from them."""
         said = [*self._read_notes, *notes.robot_notes(self.robot), *notes.tf_notes(self.robot)]
+        said += robot_unit_notes(self.robot)
         if self.mocap.chosen:
+            said += [
+                length_note(self.mocap.recording, self.mocap.chosen, self.settings, "mocap_units")
+            ]
             corrector = self.robot.feedback.corrector
             said += [notes.mocap_choice(self.mocap, self.settings)]
             said += [self.mocap.newcomers(self.settings), self.refusal]

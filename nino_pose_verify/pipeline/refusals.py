@@ -32,13 +32,6 @@ def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
             f"{timeless.path} has no time column that tells its rows apart, so they cannot be "
             "paired with timed poses. Add one, or put joints and measurements in one posture table."
         )
-    if recording.kind == "postures":
-        rows = sum(map(len, robot.table_ns[0]))
-        if any(len(stream) != rows for stream in separate.streams):
-            raise InputError(
-                f"{recording.path} has {rows} postures and {separate.path} has "
-                f"{len(separate.streams[0])}. They are paired by row, so give both the same rows."
-            )
     return separate
 
 

@@ -37,8 +37,11 @@ def pick_body(
     if not streams:
         raise InputError(f"{where} holds no poses to take for {setting_name}. Check the file.")
     if not wanted:
+        points = sum(each.quaternion is None and not each.topic for each in streams)
+        joined = ", or join markers as 'a+b+c'" * (points > 2 and "mocap" in setting_name)
         raise InputError(
-            f"{where} holds {len(names)} bodies: {listing(names)}. Set {setting_name} to one."
+            f"{where} holds {len(names)} bodies: {listing(names)}. "
+            f"Set {setting_name} to one{joined}."
         )
     matches = [stream for stream in streams if stream.body == wanted]
     matches = matches or [stream for stream in streams if stream.body.lower() == wanted.lower()]

@@ -14,6 +14,7 @@ from nino_pose_verify.pipeline.mocap.validity import Status, clean
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
+from nino_pose_verify.pipeline.unit_notes import length_note
 from nino_pose_verify.settings import Settings
 
 _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_inverted")
@@ -22,7 +23,10 @@ _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_invert
 def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, list[str]]:
     """Return the body that ``mocap_body`` names, or the only one, and notes on what was done."""
     stream, is_robot = _pick(recording, settings)
-    notes = list(filter(None, [unused_note(recording, [stream]), non_unit_note(stream.quaternion)]))
+    unit = length_note(recording, [stream], settings, "pose_units" if is_robot else "mocap_units")
+    notes = list(
+        filter(None, [unit, unused_note(recording, [stream]), non_unit_note(stream.quaternion)])
+    )
     total = len(stream)
     if is_robot:
         stream = _in_one_frame(stream, settings, recording.path, notes)

@@ -165,7 +165,8 @@ class Settings:
         "The tf frame that mocap_frame is measured in. Unset: the reference frame.")
     mocap_body: str = setting(
         "", TEXT, SOURCE,
-        "The marker body on the gripper, where a topic or file holds several.")
+        "The marker body on the gripper, where a topic or file holds several. In a table or a C3D "
+        "file, a+b+c joins three or more loose markers as one.")
     mocap_base_body: str = setting(
         "", TEXT, SOURCE,
         "A second marker body, on the link that reference_frame names.")
@@ -198,9 +199,25 @@ class Settings:
     pose_units: str | None = setting(
         None, choice("m", "mm"), TABLES,
         "The unit of reported positions in a table. Unset: what the header says, else m.")
+    sheet: str = setting(
+        "", TEXT, TABLES,
+        "The sheet of the workbook in INPUT, by name or number. Unset: the only one with a table.")
+    mocap_sheet: str = setting(
+        "", TEXT, TABLES,
+        "The same for the workbook in --mocap.")
+    columns: tuple[str, ...] = setting(
+        (), assignments("=", "time=1 x_mm=East"), TABLES,
+        "New headings for columns of INPUT, each as NEW=OLD, where OLD is a heading or a number "
+        "from 1. ignore=OLD leaves a column out.")
+    mocap_columns: tuple[str, ...] = setting(
+        (), assignments("=", "time=1 x_mm=East"), TABLES,
+        "The same for the table in --mocap.")
+    table_kind: str | None = setting(
+        None, choice("postures", "motion"), TABLES,
+        "Whether each row of a table is a still posture. Unset: what its times and poses show.")
     time_units: str | None = setting(
-        None, choice("s", "ms", "us", "ns"), TABLES,
-        "The unit of a table's time column, where the header and the values leave it open.")
+        None, choice("s", "ms", "us", "ns", "days"), TABLES,
+        "The unit of a table's time column, where its header gives none.")
     angle_units: str | None = setting(
         None, choice("rad", "deg"), TABLES,
         "The unit of a table's Euler angles. Unset: what the header says.")
@@ -270,7 +287,8 @@ class Settings:
         "angle from that.")
     calibration_marks: tuple[str, ...] = setting(
         (), TEXTS, RECORD,
-        "Checksums by which a verification recognises the fit's own rows and robot model.")
+        "Checksums by which a verification recognises the fit's own rows and robot model, and the "
+        "shape of a body of loose markers.")
 
     position_tolerance_m: float | None = setting(
         None, number(0, 1000, above=True), VERDICT,

@@ -2,10 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from formats.table_samples import MOTIVE, PLAIN, POSTURES, STAMPS_NS, VICON
+from formats.table_samples import MOTIVE, PLAIN, POSTURES, STAMPS_NS, VICON, read_table
 
 from nino_pose_verify.cli.main import main
-from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 RECORDING = """\

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from nino_pose_verify.formats.tables.reader import read_table
+from nino_pose_verify.formats.tables.postures import by_content
+from nino_pose_verify.formats.tables.reader import open_sheet, read_sheet_as
 from nino_pose_verify.settings import Settings
 
 DEFAULTS = Settings()
@@ -78,6 +79,11 @@ field.pose.orientation.z,field.pose.orientation.w
 12500000000,7,12400000001,world,0.1,0.2,0.3,0.6,0.0,0.0,0.8
 12600000000,8,12500000001,world,0.1,0.2,0.4,0.6,0.0,0.0,0.8
 """
+
+
+def read_table(path, settings):
+    sheet = open_sheet(path, settings)
+    return by_content([lambda each: read_sheet_as(sheet, each)], settings, is_run=True)[0]
 
 
 def read(folder, content, **settings):

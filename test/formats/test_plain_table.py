@@ -164,7 +164,7 @@ def test_a_file_cut_anywhere_in_its_last_line_gives_no_wrong_pose(tmp_path):
     for cut in range(1, len(rows[-1]) - 1):
         recording = read(tmp_path, "".join(rows[:-1]) + rows[-1][:cut])
         assert (len(recording.streams[0]), recording.incomplete) == (29, True)
-        assert "line 30" in recording.notes[-1]
+        assert "line 30" in recording.damage[0]
 
 
 @pytest.mark.parametrize(
@@ -203,7 +203,7 @@ def test_a_posture_table(tmp_path):
     assert point.stamps_ns.tolist() == [0, 2 * 10**9, 4 * 10**9]
     assert (point.body, lost_rows(point)) == ("1", [1])
     assert recording.reported.position[1].tolist() == [0.15, 0.25, -0.35]
-    assert (recording.joints.names, recording.joints.units) == (("Shoulder", "elbow"), "deg")
+    assert recording.joints.units == {"Shoulder": "deg", "elbow": "deg"}
     assert recording.joints.positions[1].tolist() == [20, -30.5]
     assert recording.joint_commands.names == ("elbow",)
     assert recording.joint_commands.positions[:, 0].tolist() == [10, -30, 5]
@@ -232,5 +232,5 @@ def test_joints_are_not_taken_for_a_time_or_an_orientation(tmp_path, names):
 
 def test_joints_in_mixed_units(tmp_path):
     joints = read(tmp_path, "t,a_deg,b_rad,lift_mm,x,y,z\n0.5,90,0.5,250,1,2,3\n").joints
-    assert (joints.units, joints.stamps_ns.tolist()) == ("rad", [500_000_000])
-    assert joints.positions[0] == pytest.approx([np.pi / 2, 0.5, 0.25])
+    assert (joints.units, joints.stamps_ns.tolist()) == ({"a": "deg", "b": "rad"}, [500_000_000])
+    assert joints.positions[0] == pytest.approx([90, 0.5, 0.25])

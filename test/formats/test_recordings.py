@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from formats.table_samples import read_table
 
 from nino_pose_verify.data.samples import Event, SampleBatch
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
-from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.settings import Settings

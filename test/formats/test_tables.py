@@ -3,12 +3,11 @@ import random
 import numpy as np
 import pytest
 from formats import table_samples
-from formats.table_samples import angle_to, lost_rows, read
+from formats.table_samples import angle_to, lost_rows, read, read_table
 from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.layouts.sampler import poses_text
-from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 # For each file: its rows, its unit, and how many rows each body has lost.

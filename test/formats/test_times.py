@@ -48,7 +48,7 @@ def test_whole_steps_need_a_unit(tmp_path):
     with pytest.raises(InputError, match="--time-units"):
         stamps(tmp_path, "time", [0, 10, 20])
     assert stamps(tmp_path, "time", [0, 10, 20], time_units="ms") == [0, 10**7, 2 * 10**7]
-    assert stamps(tmp_path, "time [us]", [0, 10, 20], time_units="ms") == [0, 10**4, 2 * 10**4]
+    assert stamps(tmp_path, "time [us]", [0, 1000], time_units="ms") == [0, 10**6]
 
 
 def test_simulated_nanoseconds_are_not_taken_for_unix_seconds(tmp_path):
@@ -66,7 +66,7 @@ def test_the_other_tables_unit_is_not_forced_on_seconds(tmp_path):
         (["1.40372E+18"] * 6, "spreadsheet may have rounded"),
         (["0.1", "", "0.3"], "line 3: the row has no time"),
         (["0.1", "0.2", "0.3", "1e20"], "line 5: the time 1e\\+20 s is out of range"),
-        (["01/02/2024 10:00:00"], "line 2: cannot read the time"),
+        (["01/02/2024 10:00:00"], "line 2: .* may have the day or the month first"),
     ],
 )
 def test_unusable_times_are_refused(tmp_path, cells, message):

@@ -3,12 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from formats.table_samples import read_table
 from nodes.node_runs import columns, events_in, folder_of, rows_of, start_sampler, stop_quietly
 from ros_support import ERROR, OK, STALE, WARN, Driver, need_ros
 from scenarios import EPOCH_NS, bag, edge, mocap, ns, robot_times, static, wander
 
 from nino_pose_verify.data.recording import JointStream, Topic
-from nino_pose_verify.formats.tables.reader import read_table
 from nino_pose_verify.settings import Settings
 
 need_ros()

@@ -11,7 +11,7 @@ from pathlib import Path
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.models.numbers import number_text
 from nino_pose_verify.formats.tables.cells import Row, Sheet, read_sheet, spreadsheet_text
-from nino_pose_verify.formats.tables.layouts.header_row import with_units
+from nino_pose_verify.formats.tables.plain.header_row import with_units
 from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
 from nino_pose_verify.kinematics.dh import DhRow, DhTable, dh_model
 from nino_pose_verify.kinematics.model import MAX_DEPTH, RobotModel

@@ -13,17 +13,21 @@ from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.cells import (
     COMMENT_MARKS,
+    LOG_LINE,
     MAX_MAGNITUDE,
     Row,
     Sheet,
     has_unit,
     holds_cells,
+    holds_numbers,
+    is_missing,
     is_number,
     shortened,
     split_cells,
 )
 from nino_pose_verify.formats.tables.decimals import Cells, Decimals, parse_decimals, split_columns
-from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.wording import counted
 
 _STATISTICS = r"(grand |sub)?totals?|sum|mean|average|avg|median|count|rmse?"
 _DEVIATIONS = r"sd|std|(std?|standard)\.? ?dev\w*"
@@ -33,7 +37,8 @@ _SUMMARY = re.compile(
     rf'[\s,;|"]*({_STATISTICS}|{_DEVIATIONS}|{_EXTREMES})[.:" ]*([,;|\t]|(?<= )[-\d]|$)',
     re.IGNORECASE,
 )
-_MOST_NOTES = 5
+_MOST_NOTES, _MOST_CLAUSES = 5, 8
+_GOLDEN = (5**0.5 - 1) / 2
 #: About this many characters are converted at a time.
 _CHUNK_LENGTH = 2_000_000
 _Kind = Literal["table", "postures", "sampler"]
@@ -57,6 +62,23 @@ class Columns:
         """Return some of the numeric columns side by side."""
         return np.column_stack([self.values[column] for column in columns])
 
+    def take(self, rows: Ints) -> "Columns":
+        """Return some of the rows."""
+        picked = rows.tolist()
+        return Columns(
+            self.sheet,
+            [self.line_numbers[row] for row in picked],
+            {i: values[rows] for i, values in self.values.items()},
+            {i: [cells[row] for row in picked] for i, cells in self.texts.items()},
+            {i: numbers.take(rows) for i, numbers in self.exact.items()},
+        )
+
+    def blank(self, column: int) -> Bools:
+        """Return which rows have no value in a column."""
+        if column in self.values:
+            return np.asarray(np.isnan(self.values[column]))
+        return np.array(list(map(is_missing, self.texts[column])))
+
     def refuse(self, bad: Bools, message: str) -> None:
         """Raise an error on the line of the first bad row, if there is one."""
         if bad.any():
@@ -73,9 +95,11 @@ class Block:
     """Says so if the last line was cut short, and is left out."""
 
     def sample(self, count: int = 200) -> list[Row]:
-        """Return about ``count`` rows, evenly spread."""
-        step = max(1, len(self.line_numbers) // count)
-        return [self.sheet.row(line) for line in self.line_numbers[::step]]
+        """Return about ``count`` rows from all over, unevenly, since topics may take turns."""
+        total = len(self.line_numbers)
+        places = np.unique((np.arange(count) * _GOLDEN % 1 * total).astype(int))
+        rows = range(total) if total <= count else places.tolist()
+        return [self.sheet.row(self.line_numbers[row]) for row in rows]
 
     def read(
         self,
@@ -92,9 +116,11 @@ class Block:
         the one that is missing. With ``ragged``, the rest of such a row counts as blank.
         """
         first = self.sheet.row(self.line_numbers[0]) if self.line_numbers else Row(0, [])
-        texts = [*texts, *(i for i in times if ":" in first[i])]
-        times = [i for i in times if i not in texts]
-        least = 0 if ragged else max(numbers) + 1
+        sample = self.sample(20) if times else []
+        worded = [i for i in times if any(r[i] for r in sample) and not holds_numbers(sample, i)]
+        texts = list(dict.fromkeys([*texts, *worded]))
+        times = [i for i in times if i not in worded]
+        least = 0 if ragged else max([*numbers, *times], default=0) + 1
         values = {i: np.empty(len(self.line_numbers)) for i in (*numbers, *times)}
         cells: dict[int, list[str]] = {i: [] for i in texts}
         exact: dict[int, list[Decimals]] = {i: [] for i in times}
@@ -124,9 +150,15 @@ class Block:
             name = Path(self.sheet.path).name
             self.sheet.notes.append(f"Columns of {name} that are not read: {'; '.join(parts)}.")
 
-    def recording(self, streams: list[PoseStream], kind: _Kind = "table", **more: Any) -> Recording:
-        """Return what was read from these lines, with the sheet's notes."""
-        path, notes = self.sheet.path, tuple(dict.fromkeys(self.sheet.notes))
+    def recording(
+        self, read_as: str, streams: list[PoseStream], kind: _Kind = "table", **more: Any
+    ) -> Recording:
+        """Return what was read from these lines, with the sheet's notes and one on how."""
+        path, clauses = self.sheet.path, list(dict.fromkeys(self.sheet.reading))
+        how = "; ".join(clauses[:_MOST_CLAUSES]) + "; and more" * (len(clauses) > _MOST_CLAUSES)
+        rows = counted(len(self.line_numbers), "row")
+        said = f"{Path(path).name} is read as {read_as}, {rows}: {how}."
+        notes = tuple(dict.fromkeys([*self.sheet.notes, *[said] * bool(read_as)]))
         more |= {"applied": frozenset(self.sheet.applied), "damage": self.damage}
         return Recording(path, kind, (), streams, notes=notes, **more)
 
@@ -212,16 +244,19 @@ def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: l
     for line in remarks[:_MOST_NOTES]:
         start = shortened(sheet.row(line)[0])
         sheet.notes.append(f"Line {line} ({start!r}) is no measurement, and is left out.")
-    hidden, blank = [], []
+    hidden, blank, logs = [], [], []
     for line in skipped:
         text = sheet.lines[line - 1]
         if text.lstrip(' \t"').startswith(COMMENT_MARKS):
             hidden += [line] * (sum(map(is_number, sheet.row(line).cells)) >= 3)
+        elif LOG_LINE.match(text.lstrip()):
+            logs.append(line)
         elif sheet.delimiter in text.strip(" ") and data and data[0] < line < data[-1]:
             blank.append(line)
     for rows, lines in (
         ("More rows are no measurements", remarks[_MOST_NOTES:]),
         ("Rows that begin with #, % or // are comments", hidden),
+        ("Lines among the data are messages from ROS", logs),
         ("Rows among the data are blank", blank),
     ):
         if lines:

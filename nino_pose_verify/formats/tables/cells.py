@@ -1,13 +1,14 @@
-"""A text table, as people type it or save it from a spreadsheet, turned into rows and numbers."""
+"""A table, as people type it or save it from a spreadsheet, turned into rows and numbers."""
 
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.tables import workbook
 from nino_pose_verify.formats.tables.units import unit_named
 from nino_pose_verify.text import decode_text
 
@@ -20,13 +21,32 @@ HEAD_LINES = 200
 COMMENT_MARKS = ("#", "%", "//")
 _DELIMITERS = "\t;,| "
 _PADDING = _DELIMITERS + '"\xa0'
-_MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\u2013", "\u2014"}
+_MISSING = {
+    "",
+    "nan",
+    "-nan",
+    "na",
+    "n/a",
+    "#n/a",
+    "null",
+    "none",
+    "missing",
+    "-",
+    "--",
+    "\u2013",
+    "\u2014",
+}
 
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 _GROUP_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s[\[(][^\])]{0,20}[\])])?')
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)")
+#: What ROS's own tools print among the rows of a topic.
+LOG_LINE = re.compile(
+    r"WARNING: |\[(DEBUG|INFO|WARN|ERROR|FATAL)\] ?\["
+    r"|A message was lost|total count( change)?:|\^C$"
+)
 _OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
 
 
@@ -52,10 +72,18 @@ class Sheet:
     delimiter: str
     """A space stands for any run of white space."""
     decimal_mark: str
+    prefix: str = ""
+    """``mocap_`` if the settings ``mocap_sheet`` and ``mocap_columns`` are the ones for it."""
+    reading: list[str] = field(default_factory=list)
+    """What its readers have taken from which columns, a clause each."""
     notes: list[str] = field(default_factory=list)
     """What users should know about how it is read, a sentence each. Its readers add to this."""
     applied: set[str] = field(default_factory=set)
     """The settings that its readers have gone by."""
+
+    def setting(self, name: str) -> str:
+        """Return what ``sheet`` or ``columns`` is called for this table."""
+        return self.prefix + name
 
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Yield the rows below line ``after``, without comments and empty rows."""
@@ -109,9 +137,18 @@ class Sheet:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {message}")
 
 
-def read_sheet(path: str | Path) -> Sheet:
-    """Read a file, and find its delimiter and decimal mark."""
-    text = _read_text(Path(path))
+def read_sheet(path: str | Path, name: str = "", prefix: str = "") -> Sheet:
+    """Read a text file and find its delimiter and decimal mark, or the sheet of this ``name``."""
+    data = _read_bytes(Path(path))
+    if data.startswith(workbook.MAGIC):
+        lines, name = workbook.sheet_lines(data, str(path), name, f"{prefix}sheet")
+        note = f"Of the workbook {Path(path).name}, the sheet {name!r} is read."
+        return Sheet(str(path), lines, "\t", ".", prefix, notes=[note], applied={f"{prefix}sheet"})
+    # A power cut can leave zeros at the end of a file, and saving it again can double its mark.
+    text = decode_text(data).rstrip("\0\x1a").lstrip("\ufeff")
+    del data
+    if "\0" in text:
+        raise InputError(f"{path} holds zero bytes, so it is damaged or not text. Export it again.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
@@ -124,15 +161,15 @@ def read_sheet(path: str | Path) -> Sheet:
     if '"' in text:
         _join_quoted_line_breaks(lines)
     sample = [line[:1000] for line in itertools.islice(filter(holds_cells, lines), HEAD_LINES)]
-    return Sheet(str(path), lines, *_spelling(sample))
+    return Sheet(str(path), lines, *_spelling(sample), prefix)
 
 
 def holds_cells(line: str) -> bool:
-    """Return whether a line is more than a comment, empty cells or a rule of dashes."""
+    """Return whether a line is more than a comment, a log, empty cells or a rule of dashes."""
     text = line.lstrip(_PADDING)
     if text.startswith(COMMENT_MARKS):
         return bool(_SPREADSHEET_ERROR.match(text)) or line.startswith((",", ";"))
-    return bool(text.lstrip(_PADDING + "-=_:"))
+    return bool(text.lstrip(_PADDING + "-=_:")) and not LOG_LINE.match(text)
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:
@@ -164,6 +201,12 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def holds_numbers(rows: Sequence[Row], column: int) -> bool:
+    """Return whether at least half of what a column holds in these rows is numbers."""
+    cells = [row[column] for row in rows if not is_missing(row[column])]
+    return bool(cells) and 2 * sum(is_number(c) or has_unit(c) for c in cells) >= len(cells)
+
+
 def shortened(cell: str) -> str:
     """Return a cell cut to a length that fits in a message."""
     return cell if len(cell) <= 40 else cell[:37] + "..."
@@ -175,7 +218,12 @@ def spreadsheet_text(text: str) -> str:
     return "'" + text if is_formula else text
 
 
-def _read_text(path: Path) -> str:
+def plain_text(cell: str) -> str:
+    """Return a cell without the apostrophe that `spreadsheet_text` puts before a formula."""
+    return cell[1:] if cell[:1] == "'" and spreadsheet_text(cell[1:]) == cell else cell
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(
@@ -185,19 +233,17 @@ def _read_text(path: Path) -> str:
         with path.open("rb", buffering=0) as file:
             data = file.read(4096)
             start = decode_text(data)
-            if "\0" in start.rstrip("\0") or start.startswith("\0"):
-                raise InputError(f"{path} is not a text table. Save or export it as CSV, in UTF-8.")
+            is_text = "\0" not in start.rstrip("\0") and not start.startswith("\0")
+            if not (is_text or data.startswith(workbook.MAGIC)):
+                raise InputError(
+                    f"{path} is not a text table. Save it as CSV in UTF-8, or as .xlsx."
+                )
             if file.seekable():  # Reading the start again spares a copy of a long file.
                 data = b""
                 file.seek(0)
-            data += file.read()
+            return data + file.read()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path.") from None
-    # A power cut can leave zeros at the end of a file, and saving it again can double its mark.
-    text = decode_text(data).rstrip("\0\x1a").lstrip("\ufeff")
-    if "\0" in text:
-        raise InputError(f"{path} holds zero bytes, so it is damaged or not text. Export it again.")
-    return text
 
 
 def _join_quoted_line_breaks(lines: list[str], most: int = 20) -> None:

@@ -107,6 +107,10 @@ class Decimals:
         """Join consecutive parts of a column."""
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
+    def take(self, rows: Ints) -> Decimals:
+        """Return some of the numbers."""
+        return Decimals(*(each[rows] for each in vars(self).values()))
+
     def put(self, rows: Ints, others: Decimals) -> None:
         """Overwrite some of the numbers."""
         for mine, theirs in zip(vars(self).values(), vars(others).values(), strict=True):

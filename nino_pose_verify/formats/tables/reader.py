@@ -1,29 +1,39 @@
-"""The one reader of text tables, which recognises each format by its content."""
+"""The one reader of tables, which recognises each format by its content."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.tables.cells import read_sheet
-from nino_pose_verify.formats.tables.layouts.header_row import find_header
+from nino_pose_verify.formats.tables.cells import Sheet, read_sheet
 from nino_pose_verify.formats.tables.layouts.motive import is_motive, read_motive
-from nino_pose_verify.formats.tables.layouts.plain import read_plain_table
 from nino_pose_verify.formats.tables.layouts.qualisys import is_qualisys, read_qualisys
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE, is_recording, read_recording
+from nino_pose_verify.formats.tables.layouts.trc import is_trc, read_trc
 from nino_pose_verify.formats.tables.layouts.vicon import is_vicon, read_vicon
+from nino_pose_verify.formats.tables.plain.header_row import find_header
+from nino_pose_verify.formats.tables.plain.reader import read_plain_table
 from nino_pose_verify.settings import Settings
 
 
-def read_table(path: str | Path, settings: Settings) -> Recording:
-    """Read a mocap export, a pose or posture table, or a sampler recording or its folder.
+def open_sheet(path: str | Path, settings: Settings, prefix: str = "") -> Sheet:
+    """Return the lines of a table, or of the one in a sampler's folder.
 
-    Of the settings, only ``time_units``, ``angle_units`` and ``euler_order`` are applied here.
+    With the ``prefix`` ``mocap_``, it goes by ``mocap_sheet`` and ``mocap_columns``.
     """
     if Path(path).is_dir():
         folder, path = path, Path(path) / POSES_FILE
         if not path.exists():
             raise InputError(f"the folder {folder} holds no bag and no {POSES_FILE}. Name a file.")
-    sheet = read_sheet(path)
+    return read_sheet(path, getattr(settings, f"{prefix}sheet"), prefix)
+
+
+def read_sheet_as(sheet: Sheet, settings: Settings, *, joints_suffice: bool = False) -> Recording:
+    """Read a mocap export, a pose or posture table, or a sampler's recording.
+
+    The sheet stays as it is. With ``joints_suffice`` it need hold no position.
+    """
+    sheet = replace(sheet, notes=[*sheet.notes], reading=[], applied={*sheet.applied})
     if is_recording(sheet):
         return read_recording(sheet)
     head = sheet.head()
@@ -33,8 +43,12 @@ def read_table(path: str | Path, settings: Settings) -> Recording:
         recording = read_vicon(sheet, settings)
     elif is_qualisys(head):
         recording = read_qualisys(sheet)
+    elif is_trc(head):
+        recording = read_trc(sheet)
     else:
-        recording = read_plain_table(sheet, find_header(sheet), settings)
+        header = find_header(sheet, settings, joints_suffice=joints_suffice)
+        recording = read_plain_table(sheet, header, settings)
+        return replace(recording, applied=recording.applied | {"table_kind"})
     if recording.streams and not len(recording.streams[0]):
         raise sheet.error("the export has no frames. Export it again.")
     return recording

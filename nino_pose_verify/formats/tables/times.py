@@ -1,56 +1,103 @@
 """A table's time column as exact integer nanoseconds."""
 
-import re
-from datetime import datetime, timedelta, timezone
-
 import numpy as np
 
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.block import Columns
 from nino_pose_verify.formats.tables.cells import shortened
+from nino_pose_verify.formats.tables.dates import DAY_NS, MAX_NS, clock_stamps
 from nino_pose_verify.formats.tables.units import NS_EXPONENT
-from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints
 
-_MAX_NS = 4.6e18
+_SECONDS = {unit: 10.0 ** (power - 9) for unit, power in NS_EXPONENT.items()} | {"days": 86_400.0}
 _UNIX_TIMES_S = (9e8, 4e9)
-_DAY_NS = 86_400 * NS_PER_S
-_SHORTEST_STEP_S = 2e-4
-_CLOCK = re.compile(
-    r"(?:(\d{4})[-/](\d\d)[-/](\d\d)[T ])?(\d\d?):(\d\d):(\d\d)([.,]\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)?",
-    re.ASCII,
-)
+#: Rows come no faster than the highest ``sample_rate_hz``.
+_SHORTEST_STEP_S = 1e-4
+#: The number of 1 January 1970 as a Julian day, in MATLAB, in spreadsheets, and in Unix.
+_EPOCH_DAYS = (2440587.5, 719529, 25569, 0)
+#: The years 2000 and 2100, in days since then.
+_OUR_DAYS = (10957, 47482)
+_SET_UNIT = "Set --time-units to s, ms, us, ns or days."
 
 
-def read_stamps(
-    columns: Columns, column: int, stated: str | None, setting: str | None = None
-) -> Ints:
-    """Return a time column as stamps, in the header's unit, else the values', else ``setting``."""
-    if is_time_of_day(columns, column):
-        return _clock_stamps(columns, column)
-    values = columns.values[column]
-    columns.refuse(np.isnan(values), "the row has no time. Give it one, or delete the row.")
-    unit = stated or _unit(columns, values, setting)
-    too_large = np.abs(values) * 10.0 ** NS_EXPONENT[unit] > _MAX_NS
+class UnusableTimesError(InputError):
+    """Times that cannot be read. A table of still postures can do without them."""
+
+    def __init__(self, columns: Columns, cause: str, row: int | None = None) -> None:
+        line = None if row is None else columns.line_numbers[row]
+        super().__init__(str(columns.sheet.error(cause, line)))
+        self.cause = cause.partition(". ")[0].removesuffix(".")
+
+
+class OneTimeError(UnusableTimesError):
+    """All rows have one time, so that no unit and no format would tell them apart."""
+
+
+def stamps_in_any_unit(
+    columns: Columns, column: int, stated: str | None, setting: str | None
+) -> tuple[Ints, str]:
+    """Return a time column as stamps, and how it was read.
+
+    The header's unit comes first, then ``setting``, and last a guess. One setting serves both
+    tables of a run, so it gives way, with a note, where it cannot be true and the values are clear.
+    """
+    if column not in columns.exact:
+        return _times_of_day(columns, column), "as a time of day, in UTC unless it names an offset"
+    values = _values(columns, column)
+    if not np.ptp(values):
+        check_stamps_differ(columns, values)
+    if stated and stated not in _SECONDS and not setting:
+        cause = f"times are in {stated!r}, which is no known unit. {_SET_UNIT} Or convert them."
+        raise UnusableTimesError(columns, cause)
+    if stated in _SECONDS and (_is_possible(values, stated) or not setting):
+        assert stated
+        if not _is_possible(values, stated) and _is_possible(values, "s") and values.any():
+            raise UnusableTimesError(
+                columns,
+                f"times advance by {_step(values):g} a row, which is too little if they are in "
+                f"{stated} as the header says. Correct the header, or set --time-units.",
+            )
+        return read_stamps(columns, column, stated), f"in {stated}"
+    if setting and not _is_possible(values, setting) and (evident := _evident_unit(values)):
+        columns.sheet.notes.append(
+            f"time_units is {setting}, which cannot be true of times that advance by "
+            f"{_step(values):g} a row from {values[0]:g}. They are read in {evident}."
+        )
+        return read_stamps(columns, column, evident), f"in {evident}"
+    if setting:
+        columns.sheet.applied.add("time_units")
+        return read_stamps(columns, column, setting), f"in {setting}, as time_units says"
+    unit = _guessed_unit(columns, values)
+    return read_stamps(columns, column, unit), f"in {unit}, going by its values"
+
+
+def read_stamps(columns: Columns, column: int, unit: str) -> Ints:
+    """Return a time column in a known unit as stamps."""
+    if column not in columns.exact:
+        return _times_of_day(columns, column)
+    values = _values(columns, column)
+    if unit == "days":
+        values = values - next((day for day in _EPOCH_DAYS if day <= values[0]), 0)
+    too_large = np.abs(values) * _SECONDS[unit] * NS_PER_S > MAX_NS
     if too_large.any():
         row = int(np.argmax(too_large))
-        raise columns.sheet.error(
-            f"the time {values[row]:g} {unit} is out of range. Correct it, or the unit "
-            "in the header or in --time-units.",
-            columns.line_numbers[row],
+        cause = (
+            f"the time {columns.values[column][row]:g} {unit} is out of range. Correct it, or the "
+            "unit in the header or in --time-units."
         )
+        raise UnusableTimesError(columns, cause, row)
+    if unit == "days":
+        return np.asarray(np.rint(values * DAY_NS), dtype=np.int64)
     return columns.exact[column].scaled(NS_EXPONENT[unit])
 
 
-def is_time_of_day(columns: Columns, column: int) -> bool:
-    """Return whether a time column holds hours and minutes."""
-    return column not in columns.exact
-
-
-def check_stamps_differ(columns: Columns, stamps_ns: Ints) -> None:
+def check_stamps_differ(columns: Columns, times: Ints | Floats) -> None:
     """Refuse stamps that have lost their last digits, as they do in a spreadsheet."""
-    if len(stamps_ns) >= 5 and np.mean(np.diff(stamps_ns) == 0) > 0.75:
-        raise columns.sheet.error(
+    if len(times) >= 5 and np.mean(np.diff(times) == 0) > 0.75:
+        raise (UnusableTimesError if np.ptp(times) else OneTimeError)(
+            columns,
             "most rows have the same time as the row above. A spreadsheet may have rounded the "
-            "times: use the original file, or save them with all their digits."
+            "times: use the original file, or save them with all their digits.",
         )
 
 
@@ -58,67 +105,79 @@ def frame_stamps(columns: Columns, frames: Floats, rate_hz: float) -> Ints:
     """Return the stamps of frames that count from 0."""
     if not 1e-3 <= rate_hz <= 1e6:
         raise columns.sheet.error("the header gives no usable frame rate. Export it again.")
-    bad = ~(np.abs(frames) < _MAX_NS / NS_PER_S * rate_hz)
+    bad = ~(np.abs(frames) < MAX_NS / NS_PER_S * rate_hz)
     columns.refuse(
         bad, "the frame number is missing or out of range. Correct it, or delete the row."
     )
     return np.asarray(np.rint(frames * NS_PER_S / rate_hz), dtype=np.int64)
 
 
-def _unit(columns: Columns, values: Floats, setting: str | None) -> str:
-    steps = np.abs(np.diff(values))
-    step = float(np.median(steps[steps > 0])) if steps.any() else 0.0
-    typical = float(np.median(values))
-    for unit, exponent in NS_EXPONENT.items():
-        seconds = 10.0 ** (exponent - 9)
-        if _UNIX_TIMES_S[0] < typical * seconds < _UNIX_TIMES_S[1] and step * seconds < 3600:
-            return unit
-    # One setting serves both tables of a run, so it is not forced on one that it cannot fit.
-    if setting and (step >= 1 or step * 10.0 ** (NS_EXPONENT[setting] - 9) >= _SHORTEST_STEP_S):
-        columns.sheet.applied.add("time_units")
-        return setting
-    if step < 1 and not setting:
-        return "s"
-    if step < 1 or (step <= 2 and np.ptp(values) < 1000):
-        columns.sheet.notes.append(f"Times advance by {step:g} a row, so they are read as seconds.")
-        return "s"
-    raise columns.sheet.error(
-        f"times advance by {step:g} a row, and the header gives no unit. "
-        "Set --time-units to s, ms, us or ns."
-    )
-
-
-def _clock_stamps(columns: Columns, column: int) -> Ints:
-    stamps = []
-    for cell, line in zip(columns.texts[column], columns.line_numbers, strict=True):
-        try:
-            stamps.append(_clock_ns(cell))
-        except ValueError:
-            raise columns.sheet.error(
-                f"cannot read the time {shortened(cell)!r}. "
-                "Give seconds, or the form 2024-01-31 14:05:09.25.",
-                line,
-            ) from None
-    columns.sheet.notes.append("Times of day are read as UTC unless they name an offset.")
-    stamps_ns = np.array(stamps, dtype=np.int64)
-    if stamps_ns.max() < _DAY_NS:  # Without a date, midnight shows only as a long step back.
-        stamps_ns[1:] += _DAY_NS * np.cumsum(np.diff(stamps_ns) < -_DAY_NS // 2)
+def stamps_of_frames(columns: Columns, time: int, frames: Floats, rate_hz: float) -> Ints:
+    """Return times in seconds, or frame over rate where an export has rounded them to 1 ms."""
+    stamps_ns = read_stamps(columns, time, "s")
+    if rate_hz > 0 and not np.any(stamps_ns % 1_000_000):
+        exact_ns = frame_stamps(columns, frames, rate_hz)
+        if np.all(np.abs(exact_ns - stamps_ns) <= 500_001):
+            return exact_ns
     return stamps_ns
 
 
-def _clock_ns(cell: str) -> int:
-    # Only a fraction tells minutes and seconds from hours and minutes.
-    match = _CLOCK.fullmatch(re.sub(r"^(\d\d?):(?=\d\d[.,])", lambda m: f"0:{m[1]:0>2}:", cell))
-    if not match:
-        raise ValueError(cell)
-    *fields, fraction, zone = match.groups()
-    year, month, day, hour, minute, second = map(
-        int, fields if fields[0] else (1970, 1, 1, *fields[3:])
-    )
-    offset = timedelta()
-    if zone and zone[0] in "+-":
-        offset = timedelta(hours=int(zone[:3]), minutes=int(zone[0] + zone[-2:]))
-    whole = datetime(year, month, day, hour, minute, second, tzinfo=timezone(offset)).timestamp()
-    if abs(whole) * NS_PER_S > _MAX_NS:
-        raise ValueError(cell)
-    return int(whole) * NS_PER_S + to_ns(float("0." + (fraction or ".0")[1:]))
+def _values(columns: Columns, column: int) -> Floats:
+    if (blank := columns.blank(column)).any():
+        cause = "the row has no time. Give it one, or delete the row."
+        raise UnusableTimesError(columns, cause, int(np.argmax(blank)))
+    return columns.values[column]
+
+
+def _times_of_day(columns: Columns, column: int) -> Ints:
+    cells = columns.texts[column]
+    try:
+        return clock_stamps(cells)
+    except ValueError as error:
+        row, problem = error.args
+        cause = f"the time {shortened(cells[row])!r} {problem}. "
+        cause += "Give seconds, or the form 2024-01-31 14:05:09.25."
+        raise (OneTimeError if len({*cells}) == 1 else UnusableTimesError)(
+            columns, cause, row
+        ) from None
+
+
+def _step(values: Floats) -> float:
+    steps = np.abs(np.diff(values))
+    return float(np.median(steps[steps > 0])) if steps.any() else 0.0
+
+
+def _is_possible(values: Floats, unit: str | None) -> bool:
+    """Stamps may come in bursts, so this goes by the mean step."""
+    seconds, changes = _SECONDS[unit or "s"], np.count_nonzero(np.diff(values))
+    is_slow_enough = np.ptp(values) * seconds >= 0.999 * _SHORTEST_STEP_S * changes
+    in_range = unit == "days" or abs(values[len(values) // 2]) * seconds * NS_PER_S < MAX_NS
+    return bool(is_slow_enough and in_range)
+
+
+def _evident_unit(values: Floats) -> str | None:
+    """Return the unit of Unix times, or seconds for steps below 1."""
+    step, typical = _step(values), float(np.median(values))
+    for unit in NS_EXPONENT:
+        seconds = _SECONDS[unit]
+        if _UNIX_TIMES_S[0] < typical * seconds < _UNIX_TIMES_S[1] and step * seconds < 3600:
+            return unit
+    return "s" if step < 1 and _is_possible(values, "s") else None
+
+
+def _guessed_unit(columns: Columns, values: Floats) -> str:
+    step, span, unit = _step(values), float(np.ptp(values)), _evident_unit(values)
+    said = f"times advance by {step:g} a row"
+    is_date = any(_OUR_DAYS[0] < values[0] - day < _OUR_DAYS[1] for day in _EPOCH_DAYS[:-1])
+    if 0 < step < 1 and (unit is None or (is_date and span < 1)):
+        cause = f"{said}, as the day numbers of a spreadsheet do. {_SET_UNIT}"
+        raise UnusableTimesError(columns, cause)
+    # Nanoseconds since a computer started look like Unix times in a larger unit, but slower.
+    step_s = step * _SECONDS[unit or "s"]
+    is_steady = len(values) > 2 and np.median(np.abs(np.diff(values) - step)) < step / 100
+    if unit in ("ms", "us") and step_s > 1 and is_steady:
+        cause = f"{said}: {step_s:g} s if they are Unix times, or else less. {_SET_UNIT}"
+        raise UnusableTimesError(columns, cause)
+    if unit or (step <= 2 and span < 1000):
+        return unit or "s"
+    raise UnusableTimesError(columns, f"{said}, and the header gives no unit. {_SET_UNIT}")

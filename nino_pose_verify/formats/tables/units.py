@@ -29,12 +29,22 @@ _SPELLINGS = {
 _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in [unit, *words.split()]}
 _WIDE_BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")
 _BRACKETED = re.compile(r"[\[({]([^\[\](){}]*)[\])}]$")
-_SUFFIX = re.compile(r"(?:[ _]in[ _]|[ _/.,-]|(?=°))([^\W\d_]+|°)$")
+#: MATLAB and R turn ``x (mm)`` into ``x_mm_`` and ``x..mm.``.
+_SUFFIX = re.compile(r"(?:[ _]in[ _]|[ _/.,-]|(?=°))([^\W\d_]+|°)[_.]?$")
+_CAMEL_SUFFIX = re.compile(r"(?<=[a-z\dXYZ])([A-Z][a-z]+)$")
+#: These are parts of names more often than units.
+_ALSO_WORDS = ("in", "ft", "foot", "feet", "us", "um", "dm", "m", "s", "second")
 
 
 def unit_named(text: str) -> str | None:
     """Return the short name of a unit, such as ``mm`` for ``[Millimeters]``, if it is one."""
     return _UNITS.get(text.strip("[](){} ").casefold().removeprefix("in "))
+
+
+def unit_in_name(word: str) -> str | None:
+    """Return the unit of length or angle that a word can only be, wherever in a name it stands."""
+    unit = None if word.lower() in _ALSO_WORDS else unit_named(word)
+    return None if unit in NS_EXPONENT else unit
 
 
 def split_unit(header: str) -> tuple[str, str | None]:
@@ -48,9 +58,12 @@ def split_unit(header: str) -> tuple[str, str | None]:
         if name and not text.isdigit():
             return name, None if text in ("", "-") else unit_named(text) or text
     suffix = _SUFFIX.search(header)
+    if not (suffix and unit_named(suffix[1])):
+        suffix = _CAMEL_SUFFIX.search(header)
+        suffix = None if suffix and suffix[1].lower() in _ALSO_WORDS else suffix
     # A foot is a body part more often than a unit.
     if suffix and suffix[1].lower() not in ("foot", "feet"):
-        name, unit = header[: suffix.start()].rstrip(" _/,"), unit_named(suffix[1])
+        name, unit = header[: suffix.start()].rstrip(" _/,."), unit_named(suffix[1])
         if name and unit:
             return name, unit
     return header, None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -30,9 +30,16 @@ class _Positions(Rows):
     values: Floats
 
 
-def unit_sizes(chain: KinematicChain, settings: Settings, stated: str | None) -> Floats:
+def angle_units(chain: KinematicChain, settings: Settings, stated: Mapping[str, str]) -> list[str]:
+    """Return each joint's unit: the setting, its own, the one that the others share, or none."""
+    others = {stated[name] for name in chain.joint_names if name in stated}
+    shared = others.pop() if len(others) == 1 else ""
+    return [settings.joint_units or stated.get(name, shared) for name in chain.joint_names]
+
+
+def unit_sizes(chain: KinematicChain, settings: Settings, stated: Mapping[str, str]) -> Floats:
     """Return each joint's unit in radians or metres, where the source has ``stated`` its own."""
-    in_degrees = (settings.joint_units or stated) == "deg"
+    in_degrees = np.array([unit == "deg" for unit in angle_units(chain, settings, stated)], bool)
     return np.where(chain.angular & in_degrees, np.pi / 180, 1.0)
 
 
@@ -41,11 +48,11 @@ class JointHistory:
 
     def __init__(self) -> None:
         self.logs: dict[str, RowLog[_Positions]] = {}
-        self._units: str | None = None
+        self.units: Mapping[str, str] = {}
 
     def add(self, joints: JointStream, names: Iterable[str], *, rewound: bool = False) -> None:
         """Sort in the positions of the joints named."""
-        self.logs, self._units = {} if rewound else self.logs, joints.units
+        self.logs, self.units = {} if rewound else self.logs, joints.units
         for name in set(names).intersection(joints.names):
             column = joints.positions[:, joints.names.index(name)]
             given = np.isfinite(column)
@@ -75,7 +82,7 @@ class JointHistory:
         They are interpolated, or with ``hold`` the latest given by each stamp, as for commands.
         """
         q = np.full((len(stamps_ns), len(chain.joint_names)), np.nan)
-        sizes = unit_sizes(chain, settings, self._units)
+        sizes = unit_sizes(chain, settings, self.units)
         located, where = stamps_ns[:0], None
         for i, name in enumerate(chain.joint_names):
             if name not in self.logs:

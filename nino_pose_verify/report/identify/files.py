@@ -21,7 +21,7 @@ from nino_pose_verify.settings.fields import OUTPUT
 from nino_pose_verify.settings.kinds import changed_values, specs
 
 #: These are for a model that the file no longer names, or for one recording.
-_NOT_CARRIED = ("dh_convention", "xacro_args", "mocap_clock_offset_s")
+_NOT_CARRIED = ("dh_convention", "xacro_args", "sheet", "mocap_sheet", "mocap_clock_offset_s")
 
 
 def claim(folder: str | Path) -> Path:

@@ -1,1 +1,1 @@
-"""What the columns mean, a module for each kind of table."""
+"""Exports and the sampler's recording, a module for each kind."""

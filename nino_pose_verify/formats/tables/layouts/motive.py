@@ -3,15 +3,14 @@
 import itertools
 from collections import defaultdict
 
-import numpy as np
-
 from nino_pose_verify.data.recording import EulerAngles, Recording
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.streams import pose_stream
-from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
+from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
+from nino_pose_verify.formats.tables.times import stamps_of_frames
 from nino_pose_verify.formats.tables.units import METRES, unit_named
-from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.pipeline.mocap.markers import marker_names
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
@@ -25,16 +24,20 @@ def is_motive(head: list[Row]) -> bool:
 
 
 def read_motive(sheet: Sheet, settings: Settings) -> Recording:
-    """Read every rigid body of an export, and none of its markers."""
+    """Read every rigid body of an export, and the markers that the settings name."""
     head = sheet.head()
     end = next((i for i, row in enumerate(head) if row[0].lower() == "frame"), 0)
     details = _details(head[:end])
-    bodies = _rigid_bodies(sheet, head[: end + 1])
+    named = (settings.mocap_body, settings.mocap_base_body, *settings.made_for.values())
+    markers = {name.casefold() for body in named for name in (body, *marker_names(body))}
+    bodies = _bodies(sheet, head[: end + 1], markers - {""})
     block = find_block(sheet, head[end].line)
     used = [i for parts in bodies.values() for i in parts.values()]
     width = max(len(row.cells) for row in head[: end + 1] if row[0].lower() in ("", "frame"))
     columns = block.read(width, [0, *used], times=[1], ragged=True)
-    stamps_ns = _stamps(columns, details.get("export frame rate", ""))
+    rate = details.get("export frame rate", "")
+    rate_hz = float(sheet.number_text(rate, 1, 0)) if is_number(rate) else 0.0
+    stamps_ns = stamps_of_frames(columns, 1, columns.values[0], rate_hz)
     units = unit_named(details.get("length units", ""))
     if (stated := details.get("length units")) is not None and units not in METRES:
         raise sheet.error(f"the length unit {stated!r} is unknown. Export in metres.")
@@ -44,12 +47,15 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
         orientation = _orientation(columns, parts, details.get("rotation type", ""), settings)
         streams.append(pose_stream(stamps_ns, name, position, units, orientation))
     block.note_unread(_kinds(head[: end + 1], width), {0, 1, *used})
-    return block.recording(streams)
+    sheet.reading.append(export_reading(streams))
+    return block.recording("a Motive export", streams)
 
 
 def _kinds(header: list[Row], width: int) -> list[str]:
     """Return what each column holds, such as ``Marker`` or ``Mean Marker Error``."""
-    types = next(row for row in header if "rigid body" in map(str.lower, row.cells[2:]))
+    types = next(
+        row for row in header if {"rigid body", "marker"} & {*map(str.lower, row.cells[2:])}
+    )
     return [header[-2][i] if types[i].lower() == "rigid body" else types[i] for i in range(width)]
 
 
@@ -59,38 +65,36 @@ def _details(rows: list[Row]) -> dict[str, str]:
     return {cell.lower(): first[i + 1] for i, cell in enumerate(first.cells)}
 
 
-def _rigid_bodies(sheet: Sheet, header: list[Row]) -> dict[str, dict[tuple[str, str], int]]:
+def _bodies(
+    sheet: Sheet, header: list[Row], markers: set[str]
+) -> dict[str, dict[tuple[str, str], int]]:
     """Return each body's columns by quantity and axis, from the rows down to the axes' names."""
     bodies: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
     for types, names in itertools.pairwise(header[:-2]):
         for i in range(2, len(types.cells)):
             part = header[-2][i].lower(), header[-1][i].lower()
-            is_pose = types[i].lower() == "rigid body" and part[1] in ("x", "y", "z", "w")
+            is_marker = types[i].lower() == "marker" and names[i].casefold() in markers
+            is_pose = (is_marker or types[i].lower() == "rigid body") and part[1] in (
+                "x",
+                "y",
+                "z",
+                "w",
+            )
             if is_pose and bodies[names[i]].setdefault(part, i) != i:
-                raise sheet.error(f"two rigid bodies are named {names[i]!r}. Rename one in Motive.")
+                raise sheet.error(f"two bodies are named {names[i]!r}. Rename one in Motive.")
         if bodies:
             break
     if not bodies:
         raise sheet.error(
             "this Motive export has no rigid body. Create one from the gripper's markers, "
-            "and export again with Rigid Bodies switched on."
+            "and export again with Rigid Bodies switched on. Or join three or more of its markers "
+            "by their names, as in --mocap-body 'a+b+c'."
         )
     for name, parts in bodies.items():
         quantities = {"position", *(quantity for quantity, _ in parts)}
         if any((quantity, axis) not in parts for quantity in quantities for axis in "xyz"):
             raise sheet.error(f"some columns of {name!r} are missing. Export it again.")
     return bodies
-
-
-def _stamps(columns: Columns, rate: str) -> Ints:
-    """Return the times, or frame over rate where Motive has rounded them to milliseconds."""
-    stamps_ns = read_stamps(columns, 1, "s")
-    rate_hz = float(columns.sheet.number_text(rate, 1, 0)) if is_number(rate) else 0.0
-    if rate_hz > 0 and not np.any(stamps_ns % 1_000_000):
-        exact_ns = frame_stamps(columns, columns.values[0], rate_hz)
-        if np.all(np.abs(exact_ns - stamps_ns) <= 500_001):
-            return exact_ns
-    return stamps_ns
 
 
 def _orientation(

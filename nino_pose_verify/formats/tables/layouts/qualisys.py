@@ -1,13 +1,13 @@
-"""The 6D TSV export of Qualisys Track Manager."""
+"""The 6D and 3D TSV exports of Qualisys Track Manager."""
 
 import numpy as np
 
 from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.formats.tables.block import Block, find_block
-from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.streams import matrix_quaternions, pose_stream
+from nino_pose_verify.formats.tables.block import Block, Columns, find_block
+from nino_pose_verify.formats.tables.cells import Row, Sheet, is_missing, is_number
+from nino_pose_verify.formats.tables.streams import export_reading, matrix_quaternions, pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, Ints
 
 # A body's columns are X, Y, Z, three Euler angles, the residual, and the matrix column by column.
 _POSITION, _RESIDUAL, _MATRIX, _BODY_WIDTH = range(3), 6, range(7, 16), 16
@@ -15,29 +15,29 @@ _POSITION, _RESIDUAL, _MATRIX, _BODY_WIDTH = range(3), 6, range(7, 16), 16
 
 def is_qualisys(head: list[Row]) -> bool:
     """Return whether the first rows are those of a Qualisys export."""
-    return any(row[0].upper() in ("NO_OF_FRAMES", "BODY_NAMES") for row in head)
+    return any(row[0].upper() in ("NO_OF_FRAMES", "BODY_NAMES", "MARKER_NAMES") for row in head)
 
 
 def read_qualisys(sheet: Sheet) -> Recording:
     """Read every body, from its matrix: each lab defines the Euler angles in its own way."""
     head = sheet.head()
     keys = {row[0].upper(): row for row in head}
-    if "BODY_NAMES" not in keys or len(keys["BODY_NAMES"].cells) < 2:
-        raise sheet.error("this Qualisys export has no rigid body. Export it as TSV with 6D data.")
-    names = keys["BODY_NAMES"].cells[1:]
+    listed = keys.get("BODY_NAMES") or keys.get("MARKER_NAMES", Row(1, []))
+    if not (names := listed.cells[1:]):
+        raise sheet.error(
+            "this Qualisys export has no rigid body and no markers. Export TSV with 6D or 3D data."
+        )
     if len(set(names)) < len(names):
-        raise sheet.error("two bodies have the same name. Rename one.", keys["BODY_NAMES"].line)
+        raise sheet.error("two bodies have the same name. Rename one.", listed.line)
+    if "BODY_NAMES" not in keys:
+        return _read_markers(sheet, keys, names)
     header = next((row for row in head if "rot[0]" in map(str.lower, row.cells)), None)
     block = find_block(sheet, (header or keys["BODY_NAMES"]).line)
     starts = _first_columns(block, header, len(names))
     timed = starts[0] > 0
     used = [start + i for start in starts for i in (*_POSITION, _RESIDUAL, *_MATRIX)]
     columns = block.read(starts[-1] + _BODY_WIDTH, used, times=[1] if timed else [], ragged=True)
-    if timed:
-        stamps_ns = read_stamps(columns, 1, "s")
-    else:
-        rate_hz = sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
-        stamps_ns = frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
+    stamps_ns = _stamps(block, columns, keys)
     streams = []
     for name, start in zip(names, starts, strict=True):
         R = np.swapaxes(columns.stack([start + i for i in _MATRIX]).reshape(-1, 3, 3), 1, 2)
@@ -48,7 +48,44 @@ def read_qualisys(sheet: Sheet) -> Recording:
     for start in starts:
         headings[start + len(_POSITION) : start + _RESIDUAL] = "Roll", "Pitch", "Yaw"
     block.note_unread(headings, {*used, *range(2 * timed)})
-    return block.recording(streams)
+    sheet.reading.append(export_reading(streams))
+    return block.recording("a Qualisys export", streams)
+
+
+def _read_markers(sheet: Sheet, keys: dict[str, Row], names: list[str]) -> Recording:
+    """Read a 3D export. Its header row, frames and times, and each point's type are optional."""
+    header = next((row for row in sheet.head() if f"{names[0]} X" in row.cells), None)
+    last = header or keys.get("TRAJECTORY_TYPES") or keys["MARKER_NAMES"]
+    block = find_block(sheet, last.line)
+    if header:
+        width = len(header.cells)
+        starts = [i for i, cell in enumerate(header.cells) if cell.removesuffix(" X") in names]
+    else:
+        sample = block.sample()
+        first = 2 * bool(sample and all(row[0].isdigit() and row[0] != "0" for row in sample))
+        step = 3 + any(
+            row[first + 3][:1].isalpha() and not is_missing(row[first + 3]) for row in sample
+        )
+        width = first + step * len(names)
+        starts = list(range(first, width, step))
+    if len(starts) != len(names):
+        raise sheet.error("the columns are not those of the markers. Export it again.", last.line)
+    used = [start + i for start in starts for i in _POSITION]
+    columns = block.read(width, used, times=[1] * (starts[0] > 1), ragged=True)
+    stamps_ns, streams = _stamps(block, columns, keys), []
+    for name, start in zip(names, starts, strict=True):
+        position = columns.stack([start + i for i in _POSITION])
+        position[~position.any(axis=1)] = np.nan
+        streams.append(pose_stream(stamps_ns, name, position, "mm"))
+    sheet.reading.append(export_reading(streams))
+    return block.recording("a Qualisys export", streams)
+
+
+def _stamps(block: Block, columns: Columns, keys: dict[str, Row]) -> Ints:
+    if columns.exact or columns.texts:
+        return read_stamps(columns, 1, "s")
+    rate_hz = block.sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
+    return frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
 
 
 def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:

@@ -18,7 +18,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import GrowingFile
 from nino_pose_verify.formats.tables.block import find_block
 from nino_pose_verify.formats.tables.cells import Sheet, shortened
-from nino_pose_verify.formats.tables.layouts.headers import POSE_COLUMNS
+from nino_pose_verify.formats.tables.plain.layout import POSE_COLUMNS
 from nino_pose_verify.formats.tables.streams import pose_stream
 from nino_pose_verify.formats.tables.times import check_stamps_differ, read_stamps
 from nino_pose_verify.geometry.arrays import Floats, Ints
@@ -133,9 +133,9 @@ def read_recording(sheet: Sheet) -> Recording:
         frames = [unquote(cell) for cell in columns.texts[frame[0]]]
         stream = replace(stream, frames=np.array(frames, dtype=object))
     if "gripper_frame" not in details:
-        return block.recording([stream])
+        return block.recording("", [stream])
     recording = block.recording(
-        [], "sampler", reported=stream, gripper_frame=details["gripper_frame"]
+        "", [], "sampler", reported=stream, gripper_frame=details["gripper_frame"]
     )
     return replace(recording, reported_is_calculated=details.get("judged_pose") == "calculated")
 

@@ -9,7 +9,7 @@ from nino_pose_verify.data.recording import EulerAngles, Recording
 from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
-from nino_pose_verify.formats.tables.streams import pose_stream
+from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS, unit_named
 from nino_pose_verify.geometry import quaternion
@@ -62,7 +62,8 @@ def read_vicon(sheet: Sheet, settings: Settings) -> Recording:
         streams.append(pose_stream(stamps_ns, body, position, length_unit, orientation))
     headings = [f"{title} {axes[i]}".strip() for i, title in enumerate(_titles(names, axes))]
     block.note_unread(headings, {0, 1, *used})
-    return block.recording(streams)
+    sheet.reading.append(export_reading(streams))
+    return block.recording("a Vicon export", streams)
 
 
 def _section(sheet: Sheet) -> tuple[int, int | None]:

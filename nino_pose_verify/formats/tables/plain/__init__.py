@@ -1,0 +1,1 @@
+"""Tables whose columns are known by their headings."""

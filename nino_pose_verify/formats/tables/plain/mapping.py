@@ -1,0 +1,89 @@
+"""The setting ``columns``, which gives columns the headings that they should have had."""
+
+import shlex
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.errors import did_you_mean, listing
+from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number, shortened
+from nino_pose_verify.formats.tables.plain.layout import parse_header
+from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES
+from nino_pose_verify.geometry.arrays import Floats, norm
+
+IGNORE = "ignore"
+
+
+def mapped(sheet: Sheet, cells: Sequence[str], columns: Sequence[str]) -> dict[int, str]:
+    """Return the new heading of each column that ``NEW=OLD`` names, by its heading or number."""
+    setting, names = sheet.setting("columns"), {}
+    for new, _, old in (each.partition("=") for each in columns):
+        old = old.strip()
+        found = [i for i, cell in enumerate(cells) if cell == old and not old.isdecimal()]
+        if old.isdecimal() and len(old) < 6 and 1 <= int(old) <= len(cells):
+            found = [int(old) - 1]
+        found = found or [i for i, cell in enumerate(cells) if cell.casefold() == old.casefold()]
+        if not found:
+            known = f", or one of {listing(map(shortened, cells), 40)}" * any(cells)
+            raise sheet.error(
+                f"{setting} names the column {old!r}, which the table lacks"
+                f"{did_you_mean(old, cells)}. Give a number from 1 to {len(cells)}{known}."
+            )
+        if len(found) > 1 or found[0] in names:
+            raise sheet.error(
+                f"{setting} is ambiguous about the column {old!r}. "
+                "Name each column once, and by its number if its heading repeats."
+            )
+        names[found[0]] = "" if new.strip().lower() == IGNORE else new.strip()
+    sheet.applied.add(setting)
+    return names
+
+
+def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
+    """Return the setting as a flag, filled in with a guess from the values in some rows."""
+    layout = parse_header(cells)
+    free = [i for i in range(len(cells)) if 2 * sum(is_number(r[i]) for r in rows) > len(rows)]
+    whole = [row for row in rows if all(is_number(row[i]) for i in free)]
+    values = np.zeros((len(whole), len(cells)))
+    values[:, free] = np.reshape(
+        [sheet.number(r, i) for r in whole for i in free], (len(whole), len(free))
+    )
+    guess: dict[int, str] = {}
+
+    def take(names: Sequence[str], first: int | None) -> None:
+        for i, name in enumerate(names, first) if first is not None else ():
+            unit = layout.units[i]
+            guess[i] = f"{name}_{unit}" if unit in (*METRES, *ANGLE_UNITS, "s", "ms") else name
+            free.remove(i)
+
+    def side_by_side(count: int) -> list[int]:
+        return [i for i in free if {*range(i, i + count)} <= {*free}]
+
+    free = [i for i in free if not any(i in time for time in layout.times) and i != layout.label]
+    if not layout.times and len(free) > 3:
+        rising = [i for i in free[: min(2, len(free) - 3)] if np.all(np.diff(values[:, i]) > 0)]
+        # A count of the frames often stands before the time.
+        counts = len(rising) == 2 and np.all(np.diff(values[:, rising[0]]) == 1)
+        take(["time"], rising[bool(counts)] if rising else None)
+        free = [i for i in free if i > max(guess, default=-1)]
+    rotations = [i for i in side_by_side(4) if are_unit_length(values[:, i : i + 4])]
+    take(["qx", "qy", "qz", "qw"], next(iter(rotations), None))
+    places = [i for i in side_by_side(3) if layout.units[i] not in ANGLE_UNITS]
+    take("xyz", min(places, key=lambda i: layout.units[i] not in METRES, default=None))
+    if not rotations and len(free) == 3:
+        take(["roll", "pitch", "yaw"], next(iter(side_by_side(3)), None))
+    said = [
+        f"{name}={cells[i] if cells.count(cells[i]) == 1 and cells[i] else i + 1}"
+        for i, name in sorted(guess.items())
+    ]
+    flag = "--" + sheet.setting("columns").replace("_", "-")
+    return (
+        "Or say which column is which, by heading or number. This is a guess, so check its order, "
+        f"and add units as in x_mm: {flag} {shlex.join(said if places else ['x=1', 'y=2', 'z=3'])}"
+    )
+
+
+def are_unit_length(values: Floats) -> bool:
+    """Return whether most rows that are not lost have the length of a rotation's quaternion."""
+    lengths = norm(values)
+    return bool(2 * np.sum(np.abs(lengths - 1) < 0.01) > np.sum(lengths > 0))

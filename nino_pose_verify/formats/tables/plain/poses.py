@@ -1,0 +1,183 @@
+"""One body's poses from the columns of a plain table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nino_pose_verify.data.recording import EulerAngles, PoseStream
+from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.formats.tables.block import Columns
+from nino_pose_verify.formats.tables.cells import Row, Sheet
+from nino_pose_verify.formats.tables.plain.layout import ORIENTATIONS, Layout, orientation_kind
+from nino_pose_verify.formats.tables.plain.mapping import are_unit_length
+from nino_pose_verify.formats.tables.streams import matrix_quaternions, pose_stream
+from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Floats, Ints, norm
+from nino_pose_verify.settings import Settings
+
+#: No lab's gripper is this far from the origin, and most are if millimetres are read as metres.
+_TOO_FAR_M = 100
+_FULL_TURN_RAD = 6.3
+
+
+class UnclearAnglesError(InputError):
+    """Angles whose unit or order is open. The positions beside them can still be used."""
+
+
+def adopt_quaternions(sheet: Sheet, layout: Layout, sample: list[Row]) -> None:
+    """Find the quaternions that only their length of 1 tells from joints or from a position."""
+
+    def is_quaternion(indices: Sequence[int]) -> bool:
+        return are_unit_length(np.array([[sheet.number(r, i) for i in indices] for r in sample]))
+
+    def without_orientation() -> list[str]:
+        return [body for body, parts in layout.bodies.items() if len(parts) == 3]
+
+    for body, parts in list(layout.bodies.items()):
+        is_bare = parts.keys() == {*"xyz", "qw"} and len(without_orientation()) == 1
+        if is_bare and is_quaternion([*parts.values()]):
+            del layout.bodies[body]
+            turned = {f"q{part[-1]}": i for part, i in parts.items()}
+            layout.bodies[without_orientation()[0]] |= turned
+    for body in without_orientation():
+        found = layout.numbered[body] or layout.numbered.get(
+            "" if len(layout.bodies) == 1 else body
+        )
+        if not found or len(found) != 4 or not is_quaternion([*found.values()]):
+            continue
+        given = layout.quoted(found.values())
+        if sorted(found) != list("0123"):
+            raise sheet.error(
+                f"the columns {given} hold a quaternion, but do not say which is w. "
+                f"Name them qx, qy, qz and qw, in the file or with {sheet.setting('columns')}."
+            )
+        layout.bodies[body].update(qw=found["0"], qx=found["1"], qy=found["2"], qz=found["3"])
+        sheet.notes.append(f"{given} are read as a quaternion, of which number 0 is w.")
+    taken = {i for body in layout.bodies for i in pose_columns(layout, body)}
+    layout.others = [i for i in layout.others if i not in taken]
+
+
+def pose_columns(layout: Layout, body: str) -> list[int]:
+    """Return the columns that `named_pose` makes a body's poses of."""
+    parts = layout.bodies[body]
+    return [parts[name] for name in (*"xyz", *ORIENTATIONS.get(orientation_kind(parts) or "", ()))]
+
+
+def named_pose(
+    columns: Columns, layout: Layout, body: str, stamps_ns: Ints, settings: Settings
+) -> PoseStream:
+    """Return the poses of one of a plain table's bodies."""
+    axes = pose_columns(layout, body)[:3]
+    units, position = _one_unit(columns, layout, axes, list(METRES)), columns.stack(axes)
+    given = layout.quoted(axes)
+    if units == "m" and not (settings.mocap_units or settings.pose_units):
+        distances = norm(position[np.isfinite(position).all(axis=1)])
+        if len(distances) and (distance := np.median(distances)) > _TOO_FAR_M:
+            raise columns.sheet.error(
+                f"{given} are headed m, but lie {distance:.0f} from the origin, as millimetres "
+                "would. Correct the headings, or set mocap_units or pose_units to the true unit."
+            )
+    orientation, turned = _orientation(columns, layout, layout.bodies[body], settings)
+    whose = f" of {body!r}" if body else ""
+    unit = f" in {units}" if units else ""
+    columns.sheet.reading.append(f"the position{whose} from {given}{unit}{turned}")
+    return pose_stream(stamps_ns, body, position, units, orientation)
+
+
+def refuse_degrees(columns: Columns, angles: Floats, given: str, setting: str) -> None:
+    """Refuse angles headed rad that only degrees would reach. Unwrapped ones get there in steps."""
+    steps = np.abs(np.diff(angles, axis=0, prepend=0))
+    leaps = ((np.abs(angles) > _FULL_TURN_RAD) & (steps > np.pi)).any(axis=1)
+    if leaps.any() or _are_degrees(angles):
+        row = int(np.argmax(leaps if leaps.any() else np.nan_to_num(np.abs(angles)).max(axis=1)))
+        raise columns.sheet.error(
+            f"{np.nanmax(np.abs(angles[row])):g} in {given} is over a full turn, if it is in rad "
+            f"as the header says. Correct the header or the value, or set {setting} to the true "
+            "unit.",
+            columns.line_numbers[row],
+        )
+
+
+def _are_degrees(angles: Floats) -> bool:
+    """Unwrapped radians, or one slip of the keyboard, can pass a full turn too."""
+    sizes = np.abs(angles[np.isfinite(angles)])
+    return bool(np.sum(sizes > 4 * np.pi) > 0.1 * len(sizes))
+
+
+def _orientation(
+    columns: Columns, layout: Layout, parts: dict[str, int], settings: Settings
+) -> tuple[Floats | EulerAngles | None, str]:
+    """Return the orientations, and how they were read."""
+    sheet, kind = columns.sheet, orientation_kind(parts)
+    if kind is None:
+        given = listing(layout.names[i] for part, i in parts.items() if part not in ("x", "y", "z"))
+        if parts.keys() & {"qx", "qy", "qz"}:
+            raise sheet.error(
+                f"the columns {given} are no whole quaternion. Give qx, qy, qz and qw."
+            )
+        if len(parts) > 3:
+            sheet.notes.append(f"{given} is no whole orientation, so only the position is used.")
+        return None, ""
+    indices = [parts[name] for name in ORIENTATIONS[kind]]
+    values, given = columns.stack(indices), layout.quoted(indices)
+    if np.isnan(values).all():
+        sheet.notes.append(f"{given} are empty, so only the position is used.")
+        return None, ""
+    if kind == "quaternion":
+        return values, f", with a quaternion's x, y, z and w from {given}"
+    if kind == "matrix":
+        rotations = matrix_quaternions(columns, values.reshape(-1, 3, 3))
+        return rotations, f", with a matrix, row by row, from {given}"
+    stated = _one_unit(columns, layout, indices, ANGLE_UNITS)
+    units = settings.angle_units or stated or _evident_unit(columns, values, given)
+    if stated == "rad" and not settings.angle_units:
+        refuse_degrees(columns, values, given, "angle_units")
+    if not (settings.euler_order or kind in ("rotation_vector", "roll_pitch_yaw")):
+        raise UnclearAnglesError(
+            f"{sheet.path}: the columns {given} do not say in which order they turn. Set "
+            "--euler-order, or name them rotvec_x, rotvec_y and rotvec_z if they are a rotation "
+            "vector."
+        )
+    sheet.applied.add("angle_units")
+    if stated and units != stated:
+        sheet.notes.append(
+            f"{given} are read in {units}, as angle_units says, and not in {stated}."
+        )
+    elif not (stated or settings.angle_units) and units == "deg":
+        reach = np.nanmax(np.abs(values))
+        sheet.notes.append(f"{given} reach {reach:g}, so they are read as degrees.")
+    if kind == "rotation_vector":
+        rotations = quaternion.from_rotation_vector(values * RADIANS[units])
+        return rotations, f", with a rotation vector from {given} in {units}"
+    sheet.applied.add("euler_order")
+    if not settings.euler_order:
+        sheet.notes.append(
+            "Roll, pitch and yaw are read as in ROS: about the fixed x, y and z, in that order. "
+            "Set euler_order if they are not."
+        )
+    euler = EulerAngles(values, units, settings.euler_order or "sxyz", kind != "in_sequence")
+    return euler, f", with Euler angles ({euler.order}) from {given} in {units}"
+
+
+def _evident_unit(columns: Columns, angles: Floats, given: str) -> str:
+    if not np.nan_to_num(angles).any():
+        return "rad"
+    if _are_degrees(angles):
+        return "deg"
+    raise UnclearAnglesError(
+        f"{columns.sheet.path}: the header gives no unit for {given}. "
+        "Set --angle-units to rad or deg."
+    )
+
+
+def _one_unit(
+    columns: Columns, layout: Layout, indices: Sequence[int], known: Sequence[str]
+) -> str | None:
+    units = sorted({unit for i in indices if (unit := layout.units[i])})
+    if len(units) > 1 or (units and units[0] not in known):
+        raise columns.sheet.error(
+            f"the columns {layout.quoted(indices)} are in {listing(units)}. "
+            f"Give them all the same unit, out of {', '.join(known)}."
+        )
+    return units[0] if units else None
