@@ -172,6 +172,11 @@ class Recording:
     """Those of the notes that say why part of the recording may be missing."""
 
     @property
+    def poses(self) -> list[PoseStream]:
+        """``streams``, and then ``reported`` if there is one."""
+        return [*self.streams, *([] if self.reported is None else [self.reported])]
+
+    @property
     def incomplete(self) -> bool:
         """Whether the file is damaged."""
         return bool(self.damage)

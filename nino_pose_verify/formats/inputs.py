@@ -6,6 +6,8 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
@@ -48,13 +50,14 @@ def both_sides(
         chunks = mocap_chunks = iter(())
     else:
         main, separate = next(chunks), next(mocap_chunks)
-    is_one_table = (settings.sheet, settings.columns) == (
-        settings.mocap_sheet,
-        settings.mocap_columns,
+    is_one_file = Path(main.path).resolve() == Path(separate.path).resolve()
+    # Two sheets of a workbook, or two sets of columns, are as good as two files.
+    shared = (
+        np.array_equal(a.position, b.position, True) for a in main.poses for b in separate.poses
     )
-    if paths[0].resolve() != paths[1].resolve() or not (is_one_table or main.kind == "bag"):
+    if not (is_one_file and (main.kind == "bag" or any(shared))):
         return chain([main], chunks), chain([separate], mocap_chunks)
-    if main.kind != "bag" and len(main.streams) + (main.reported is not None) < 2:
+    if main.kind != "bag" and len(main.poses) < 2:
         raise InputError(
             f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
             "with itself. Give the mocap system's file with --mocap."

@@ -151,12 +151,11 @@ def unused_note(
 
     Of a bag, only the topics in use are looked at.
     """
-    offered = [*recording.streams, *([] if recording.reported is None else [recording.reported])]
     names = {(stream.topic, stream.body) for stream in used}
     topics = {"", *(topic for topic, _ in names)}
     bodies = [
         stream.body or "x, y, z"
-        for stream in offered
+        for stream in recording.poses
         if stream.topic in topics
         and stream.body != NO_BODY
         and (stream.topic, stream.body) not in names

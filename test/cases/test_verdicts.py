@@ -48,22 +48,20 @@ def test_postures_whose_times_repeat_or_run_backwards_are_all_judged(tmp_path, t
     assert result.position_error_m.max == pytest.approx(0.040, abs=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("name", "robot", "columns"),
-    [
-        ("abc_angles.csv", ARM, "'hand_a_deg', 'hand_b_deg', 'hand_c_deg'"),
-        (
-            "phi_angles/postures.csv",
-            {"robot_model": FILES / "phi_angles/arm.urdf", "gripper_frame": "tool"},
-            "'phix1', 'phiy1', 'phiz1'",
-        ),
-    ],
-)
-def test_angles_that_are_not_read_are_named(name, robot, columns):
-    result = verify(FILES / name, TOL.replace(**robot))
-    notes = result.notes
+def test_angles_that_are_not_read_are_named():
+    result = verify(FILES / "abc_angles.csv", TOL.replace(**ARM))
     assert result.verdict == "inconclusive"
-    assert f"the columns {columns}. If they hold an orientation" in " ".join(notes)
+    columns = "'hand_a_deg', 'hand_b_deg', 'hand_c_deg'"
+    assert f"the columns {columns}. If they hold an orientation" in " ".join(result.notes)
+
+
+def test_figarohs_angles_are_judged():
+    settings = TOL.replace(robot_model=FILES / "phi_angles/arm.urdf", gripper_frame="tool")
+    result = verify(FILES / "phi_angles/postures.csv", settings)
+    assert (result.verdict, result.orientation_error_rad.p95) == (
+        "fail",
+        pytest.approx(0.5, abs=1e-3),
+    )
 
 
 def test_an_orientation_tolerance_that_cannot_be_tested_is_inconclusive():

@@ -70,7 +70,7 @@ def test_all_three_parts_give_one_file_and_the_next_command(cli, rng):
     status, out, err = cli(
         "survey", "--points", typed(), "--pivot", pivot, "--bar", bar, "--out", "rig"
     )
-    assert (status, err.count("note:")) == (0, 1)
+    assert (status, err.count("note:"), err.count(" is read as ")) == (0, 4, 3)
     assert out.endswith(
         "Next: nino-verify calibrate TAKE --config rig/survey.yaml --keep mocap_in_reference "
         "--keep gripper_in_body --out rig\n"
@@ -152,7 +152,7 @@ def test_rests_are_found_despite_lost_frames_and_a_pause(rng):
     p[rng.random(len(p)) < 0.1] = 0
     result = survey(points=known_only(), touches=write_table("touches.csv", tip=(p, None)))
     assert_origin(result.settings, atol=1e-3)
-    assert "left out" in result.notes[1] and "no point" in result.notes[2]
+    assert "left out" in result.notes[-2] and "no point" in result.notes[-1]
 
 
 @pytest.mark.parametrize("on_tf", [False, True])
@@ -224,7 +224,7 @@ def test_a_tip_that_is_seated_late_is_left_out_until_then(rng):
     lifted_m = np.outer(np.maximum(1 - np.arange(600) / 90, 0), [0, 0.05, 0.2])
     result = survey(pivot=write_table("pivot.csv", hand=pivoting(rng, moved_m=lifted_m)))
     np.testing.assert_allclose(result.pivot.tool_in_body_m, TIP, atol=2e-4)
-    assert "slipped or lifted" in result.notes[0]
+    assert "slipped or lifted" in result.notes[1]
 
 
 @pytest.mark.parametrize(

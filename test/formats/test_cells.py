@@ -73,7 +73,7 @@ def test_a_line_over_the_limit_is_refused(tmp_path):
 
 
 def test_a_workbook_is_refused_with_the_remedy(tmp_path):
-    with pytest.raises(InputError, match="Save it again as .xlsx or CSV"):
+    with pytest.raises(InputError, match="Save it again as"):
         sheet_of(tmp_path, b"PK\x03\x04\x14\x00\x06\x00rest")
 
 

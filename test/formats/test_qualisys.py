@@ -22,7 +22,7 @@ def test_without_times_a_wholly_blank_frame_still_takes_its_period(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (QUALISYS.replace("BODY_NAMES", "MARKER_NAMES"), "with 6D data"),
+        (QUALISYS.replace("BODY_NAMES", "CHANNEL_NAMES"), "with 6D or 3D data"),
         (QUALISYS.replace("\t-1\t", "\t1\t"), "line 11: the rotation matrix is not"),
     ],
 )

@@ -19,7 +19,9 @@ def corrector(**settings):
 
 def stream(rows, t=None, names=NAMES, units=None):
     t = np.arange(len(rows)) / 100 if t is None else t
-    return JointStream(ns(t), names, np.array(rows, dtype=float), units)
+    return JointStream(
+        ns(t), names, np.array(rows, dtype=float), dict.fromkeys(names if units else (), units)
+    )
 
 
 def assert_close(joints, expected):

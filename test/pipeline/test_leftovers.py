@@ -70,15 +70,17 @@ def test_bodies_that_are_not_used_are_named_in_either_file(tmp_path):
     robot = table(tmp_path / "robot.csv", ["robot", "camera"])
     seen = table(tmp_path / "mocap.csv", ["hand", "wand", "tf"])
     notes = verify(robot, SETTINGS.replace(mocap_body="hand"), mocap=seen).notes
-    assert notes == (
+    assert notes[-2:] == (
         "Not used from robot.csv: the poses of 'camera'.",
         "Not used from mocap.csv: the poses of 'wand', 'tf'.",
     )
 
 
-def test_a_clean_table_needs_no_note(tmp_path):
+def test_a_clean_table_is_noted_only_for_how_it_is_read(tmp_path):
     path = table(tmp_path / "run.csv", ["robot", "hand"])
-    assert verify(path, SETTINGS.replace(mocap_body="hand")).notes == ()
+    how, robot, hand = verify(path, SETTINGS.replace(mocap_body="hand")).notes
+    assert how.startswith("run.csv is read as motion, 40 rows: the time from 'time' in s")
+    assert "taken to be in m. Set pose_units" in robot and "Set mocap_units" in hand
 
 
 @pytest.mark.parametrize(

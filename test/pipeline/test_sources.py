@@ -81,9 +81,9 @@ def test_an_arm_that_dies_in_its_own_bag_does_not_pass_against_an_export():
 
 def test_an_export_that_outlasts_the_bag_is_noted():
     result = judge(bag([ROBOT[:400]]), EXPORT)
-    assert (result.verdict, result.notes) == (
+    assert (result.verdict, result.notes[-1]) == (
         "pass",
-        ("The robot's poses end 6 s before mocap's.",),
+        "The robot's poses end 6 s before mocap's.",
     )
 
 

@@ -58,7 +58,7 @@ def _as_postures(
     if any(each.kind != "postures" for each in tables):
         return None
     if len(tables) == 1:
-        bodies, has_joints = len(_poses(tables[0])), bool(tables[0].joints and settings.has_model)
+        bodies, has_joints = len(tables[0].poses), bool(tables[0].joints and settings.has_model)
         are_pairs = bodies + has_joints > 1
     else:
         are_pairs = len({len(_stamps(each)) for each in tables}) == 1 or not times_serve
@@ -81,12 +81,8 @@ def _as_postures(
     return tables
 
 
-def _poses(table: Recording) -> list[PoseStream]:
-    return [*table.streams, *([] if table.reported is None else [table.reported])]
-
-
 def _streams(table: Recording) -> list[PoseStream | JointStream]:
-    return [*_poses(table), *([] if table.joints is None else [table.joints])]
+    return [*table.poses, *([] if table.joints is None else [table.joints])]
 
 
 def _stamps(table: Recording) -> Ints:
@@ -124,7 +120,7 @@ def _is_smooth(table: Recording) -> bool:
         spread = norm(values - np.median(values, axis=0)).mean()
         return bool(norm(np.diff(values, axis=0)).mean() < spread / 2)
 
-    streams = _poses(table)
+    streams = table.poses
     joints = [] if streams or table.joints is None else [table.joints.positions]
     return any(map(follows, [*(each.position for each in streams), *joints]))
 

@@ -37,7 +37,9 @@ _OTHER_MEASURES = re.compile(
 )
 
 _LOWER = r"[^\W\d_A-Z]"
-_WORD = re.compile(rf"[A-Z]{{2,}}(?=[xyzw](?!{_LOWER}))|[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|\d+")
+_WORD = re.compile(
+    rf"[A-Z]{{2,}}(?=[xyzw](?!{_LOWER}))|[A-Z]+(?!{_LOWER})|[A-Z]?{_LOWER}+|0x\w+|\d+"
+)
 _ANY_QUANTITY = "|".join(_QUANTITIES)
 _JOINED = re.compile(rf"({_ANY_QUANTITY}|r|o)([xyzw])|([xyzw])(?=\w{{3}})({_ANY_QUANTITY})")
 _MESSAGE_FIELDS = re.compile(rf"((^|{GAP})pose|(^|[./])transform)+$", re.IGNORECASE)
@@ -72,7 +74,7 @@ def parse_heading(cell: str) -> Heading:
         name = f"{whose} {name}"
     words = list(_words(name))
     texts = [word.text for word in words]
-    measures = "joint" not in texts and any(map(_OTHER_MEASURES.fullmatch, texts))
+    measures = texts[-1:] != ["joint"] and any(map(_OTHER_MEASURES.fullmatch, texts))
     if measures or re.search(r"[/^]", unit or ""):
         return Heading(name, unit, is_other_measure=True)
     # A unit within the name, as in x_mm_hand. A lone m may name a body, unless it follows the axis.

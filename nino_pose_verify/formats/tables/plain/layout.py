@@ -1,7 +1,6 @@
 """What the columns of a plain table mean, going by their headings."""
 
 import itertools
-import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -108,10 +107,9 @@ class Layout:
     def quoted(self, columns: Iterable[int]) -> str:
         """Return the headings of some columns. A long start that they share is given once."""
         first, *rest = (self.cells[i] or f"column {i + 1}" for i in columns)
-        shared = len(os.path.commonprefix([first, *rest]))
-        return listing(
-            [first, *(f"...{c[shared:]}" if shared > 12 and c != first else c for c in rest)]
-        )
+        start = re.sub(r"[^_./]*$", "", first)
+        is_long = len(start) > 15
+        return listing([first, *(c.replace(start, "...", is_long) for c in rest)])
 
 
 def orientation_kind(parts: Collection[str]) -> str | None:

@@ -71,7 +71,8 @@ def named_pose(
     axes = pose_columns(layout, body)[:3]
     units, position = _one_unit(columns, layout, axes, list(METRES)), columns.stack(axes)
     given = layout.quoted(axes)
-    if units == "m" and not (settings.mocap_units or settings.pose_units):
+    is_tum = layout.names[axes[0]] == "tx"  # As convert writes it, in metres whatever they are.
+    if units == "m" and not (settings.mocap_units or settings.pose_units or is_tum):
         distances = norm(position[np.isfinite(position).all(axis=1)])
         if len(distances) and (distance := np.median(distances)) > _TOO_FAR_M:
             raise columns.sheet.error(
