@@ -70,6 +70,7 @@ def test_sections_of_other_nodes_and_ros_parameters_are_passed_over(config):
         (["pose_convention: opengl"], "one of rep103"),
         (["mocap_topic: a", "mocap_frame: b"], "Keep one"),
         (["jump_m: [1"], "not valid YAML at line"),
+        ([f"k{i}: 1" for i in range(10_001)], "limit of 20000 keys and values"),
         (["a: &a [1, 1]", "b: &b [*a, *a]", "c: [*b, *b]"], "aliases"),
         (["PK\x03\x04\x00"], "not readable as text"),
         (["a: " + "[" * 5000], "nested"),

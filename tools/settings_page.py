@@ -31,7 +31,8 @@ and a suggested fix.
 - A pose is seven values after its flag.
 - ROS itself refuses a list that mixes `0` and `0.1`. Write every number with a point in a file
   that goes straight to a node. `nino-verify` and the launch files take either.
-- A file may have 1 MB, 16 levels and 100 YAML aliases, with no alias inside another's anchor.
+- A file may have 1 MB, 20,000 keys and values, 16 levels and 100 YAML aliases, with no alias inside
+  another's anchor.
 
 The [simulator's settings](simulator.md#settings) are listed apart.
 

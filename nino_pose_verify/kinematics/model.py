@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -33,7 +33,7 @@ class RobotModel:
         tip: str | None = None,
         document: str | DhTable | None = None,
     ) -> None:
-        refuse_many_links(max(len(links), len(joints)))
+        refuse_too_large(len(links), [(joint.parent, joint.child) for joint in joints])
         _refuse_repeats(links, "links are named")
         _refuse_repeats((joint.name for joint in joints), "joints are named")
         _refuse_repeats((joint.child for joint in joints), "joints have the child link")
@@ -117,28 +117,22 @@ class RobotModel:
         return joints
 
     def _checked_root(self) -> str:
-        children: dict[str, list[str]] = {link: [] for link in self.links}
+        known = set(self.links)
         for joint in self.joints.values():
             for link in (joint.parent, joint.child):
-                if link not in children:
+                if link not in known:
                     raise InputError(
                         f"joint {joint.name!r} names the link {link!r}, which the model lacks"
                         f"{did_you_mean(str(link), self.links)}. Add the link or correct the name."
                     )
-            children[joint.parent].append(joint.child)
         roots = [link for link in self.links if link not in self._above]
         if len(roots) != 1:
             raise InputError(
                 f"a model needs one root link, and the links without a parent are: "
                 f"{listing(roots)}. Join all links into one tree."
             )
-        level, unreached = roots, set(self.links)
-        for _ in range(MAX_DEPTH + 1):
-            unreached -= set(level)
-            level = [child for link in level for child in children[link]]
-        if level:
-            raise InputError(f"the model is more than {MAX_DEPTH} joints deep, the limit.")
-        if unreached:
+        levels = _levels([(joint.parent, joint.child) for joint in self.joints.values()])
+        if unreached := known.difference(roots, *levels):
             raise InputError(f"the links {listing(sorted(unreached))} form a loop. Cut one joint.")
         return roots[0]
 
@@ -158,10 +152,25 @@ class RobotModel:
         raise InputError(f"joint {name!r} follows a loop of mimic joints. Remove one <mimic> tag.")
 
 
-def refuse_many_links(count: int) -> None:
-    """Raise if a model has more links or joints than the limit."""
-    if count > MAX_LINKS:
+def refuse_too_large(links: int, joints: Sequence[tuple[str, str]]) -> None:
+    """Raise if so many links, or these pairs of a parent and a child, are past a limit."""
+    if max(links, len(joints)) > MAX_LINKS:
         raise InputError(f"the model has more than {MAX_LINKS} links or joints, the limit.")
+    if len(_levels(joints)) > MAX_DEPTH + 1:
+        raise InputError(f"the model is more than {MAX_DEPTH} joints deep, the limit.")
+
+
+def _levels(joints: Sequence[tuple[str, str]]) -> list[set[str]]:
+    """Return the links by how many joints they are from a root. A loop is never reached."""
+    children = defaultdict(set)
+    for parent, child in joints:
+        children[parent].add(child)
+    unreached = {child for _, child in joints}
+    levels = [children.keys() - unreached]
+    while level := {child for link in levels[-1] for child in children[link] & unreached}:
+        unreached -= level
+        levels.append(level)
+    return levels
 
 
 def _refuse_repeats(names: Iterable[str], what: str) -> None:

@@ -145,6 +145,11 @@ def test_any_column_may_name_the_bodies_that_take_turns(tmp_path, column):
     assert len(read(tmp_path, f"time,{column},x,y,z\n{one_body}").streams) == 1
 
 
+def test_a_bodys_name_may_be_typed_in_two_ways(tmp_path):
+    text = "t,body,x,y,z\n0,Hand,1,2,3\n0.1,hand,1,2,3\n0.2,hand,1,2,3\n"
+    assert [(each.body, len(each)) for each in read(tmp_path, text).streams] == [("hand", 3)]
+
+
 def test_ros_lines_among_the_rows_are_counted(tmp_path):
     lost = "A message was lost!!!\n\ttotal count change:1\n\ttotal count: 1---\n"
     lost += "[WARN] [1.5] [n]: 1,2,3\n"

@@ -138,6 +138,13 @@ def test_a_cut_c3d_file_gives_its_start_and_a_missing_library_its_remedy(tmp_pat
         body(path, "a")
 
 
+def test_a_c3d_file_is_read_past_the_frames_that_it_can_count(tmp_path):
+    path = written(tmp_path, markers_mm(), "c3d")
+    data = path.read_bytes()
+    path.write_bytes(data + data[-600 * 64 :] * 60)
+    assert len(body(path, "a")[0]) == 61 * 600
+
+
 @pytest.mark.parametrize(
     ("name", "words"),
     [("a+c", "three or more"), ("a+a+c", "three or more"), ("a+c+e", "no body 'e'")],

@@ -74,6 +74,19 @@ def test_unusable_times_are_refused(tmp_path, cells, message):
         stamps(tmp_path, "time", cells)
 
 
+@pytest.mark.parametrize(
+    "cell", ["14.11.2023 22:13:20", "14/11/2023 22:13:20", "11/14/2023 10:13:20 PM"]
+)
+def test_dates_that_can_be_read_in_one_way_only(tmp_path, cell):
+    assert stamps(tmp_path, "time", [cell]) == [17 * 10**17]
+
+
+@pytest.mark.parametrize("day", [45244, 739204, 2460262.5], ids=["Excel", "MATLAB", "Julian"])
+def test_day_numbers_count_from_their_own_epoch(tmp_path, day):
+    found = stamps(tmp_path, "time", [day, day + 0.5], time_units="days")
+    assert found == [1_699_920_000 * 10**9, 1_699_963_200 * 10**9]
+
+
 def test_times_of_day_run_on_past_midnight(tmp_path):
     expected = [86_399_900_000_000, 86_400_000_000_000, 86_400_100_000_000]
     assert stamps(tmp_path, "time", ["23:59:59.9", "00:00:00.0", "00:00:00.1"]) == expected

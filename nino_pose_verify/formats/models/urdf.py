@@ -14,7 +14,7 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.models.xml_text import parse_xml, well_formed
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import MOVING_KINDS, Joint, Mimic
-from nino_pose_verify.kinematics.model import RobotModel, refuse_many_links
+from nino_pose_verify.kinematics.model import RobotModel, refuse_too_large
 from nino_pose_verify.text import decode_text
 
 _ABSURD = 1e9
@@ -36,7 +36,7 @@ def parse_urdf(text: str | bytes) -> RobotModel:
     root = parse_xml(document)
     if root.tag != "robot":
         raise InputError(f"a URDF starts with <robot>, not <{root.tag}>. Convert it to URDF.")
-    refuse_many_links(max(len(root.findall("link")), len(root.findall("joint"))))
+    refuse_too_large(len(root.findall("link")), list(map(_ends, root.findall("joint"))))
     if uses_xacro(root):
         raise InputError("the URDF still holds xacro. Give the xacro file as robot_model.")
     weights = {link.get("name", ""): _weight(link) for link in root.findall("link")}
@@ -107,7 +107,7 @@ def _weight(link: Element) -> dict[str, Any]:
 
 def _joint(element: Element) -> Joint:
     name, kind = element.get("name", ""), element.get("type", "")
-    parent, child = (_text(element, tag, "link") or "" for tag in ("parent", "child"))
+    parent, child = _ends(element)
     try:
         if kind not in _KINDS:
             raise ValueError(f"its type {kind!r} is unknown")
@@ -115,6 +115,10 @@ def _joint(element: Element) -> Joint:
         return Joint(name, kind, parent, child, _origin(element), **motion)
     except ValueError as error:
         return Joint(name, "fixed", parent, child, flaw=str(error).rstrip("."))
+
+
+def _ends(joint: Element) -> tuple[str, str]:
+    return _text(joint, "parent", "link") or "", _text(joint, "child", "link") or ""
 
 
 def _origin(joint: Element) -> Pose:

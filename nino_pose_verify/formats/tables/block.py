@@ -291,9 +291,9 @@ def _is_cut_short(sheet: Sheet, line_numbers: list[int], compared: int = 20) -> 
         return False
     if not is_number(last[-1]):
         return bool(re.fullmatch(r"[-+.,\d]*([eE][-+]?)?", last[-1]) and any(last[-2:-1]))
-    # Programs write a steady number of digits, which people do not.
+    # Programs write a steady number of digits, which people do not. Floats in full vary too.
     digits = [_decimals(cell) for cell in ends]
-    slack = 0 if len(set(digits)) == 1 and digits[0] > 3 else 4
+    slack = 0 if len(set(digits)) == 1 and 3 < digits[0] < 15 else 4
     return len(above) == compared and _decimals(last[-1]) < min(digits) - slack
 
 

@@ -102,7 +102,9 @@ def _step_s(stamps_ns: Ints) -> float:
 
 def _is_slow(table: Recording) -> bool:
     """Return whether the rows are pairs, too far apart in time or in space to follow a motion."""
-    if table.kind != "table" or (step_s := _step_s(stamps_ns := _stamps(table))) < _FASTEST_S:
+    stamps_ns = _stamps(table)
+    is_brief = not len(stamps_ns) or np.ptp(stamps_ns) < len(stamps_ns) * _FASTEST_S * NS_PER_S / 2
+    if table.kind != "table" or is_brief or (step_s := _step_s(stamps_ns)) < _FASTEST_S:
         return False
     own_clocks = any(len(each) != len(stamps_ns) for each in _streams(table))
     is_rising = np.all(np.diff(stamps_ns) > 0)

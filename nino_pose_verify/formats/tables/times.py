@@ -58,7 +58,11 @@ def stamps_in_any_unit(
                 f"{stated} as the header says. Correct the header, or set --time-units.",
             )
         return read_stamps(columns, column, stated), f"in {stated}"
-    if setting and not _is_possible(values, setting) and (evident := _evident_unit(values)):
+    if (
+        setting
+        and not _is_possible(values, setting)
+        and (evident := _evident_unit(values, _step(values)))
+    ):
         columns.sheet.notes.append(
             f"time_units is {setting}, which cannot be true of times that advance by "
             f"{_step(values):g} a row from {values[0]:g}. They are read in {evident}."
@@ -142,9 +146,14 @@ def _times_of_day(columns: Columns, column: int) -> Ints:
         ) from None
 
 
+def _some(values: Floats) -> Floats:
+    """Return enough of the values for a median."""
+    return values[:: 1 + len(values) // 10_000]
+
+
 def _step(values: Floats) -> float:
     steps = np.abs(np.diff(values))
-    return float(np.median(steps[steps > 0])) if steps.any() else 0.0
+    return float(np.median(_some(steps[steps > 0]))) if steps.any() else 0.0
 
 
 def _is_possible(values: Floats, unit: str | None) -> bool:
@@ -155,9 +164,9 @@ def _is_possible(values: Floats, unit: str | None) -> bool:
     return bool(is_slow_enough and in_range)
 
 
-def _evident_unit(values: Floats) -> str | None:
+def _evident_unit(values: Floats, step: float) -> str | None:
     """Return the unit of Unix times, or seconds for steps below 1."""
-    step, typical = _step(values), float(np.median(values))
+    typical = float(np.median(_some(values)))
     for unit in NS_EXPONENT:
         seconds = _SECONDS[unit]
         if _UNIX_TIMES_S[0] < typical * seconds < _UNIX_TIMES_S[1] and step * seconds < 3600:
@@ -166,7 +175,8 @@ def _evident_unit(values: Floats) -> str | None:
 
 
 def _guessed_unit(columns: Columns, values: Floats) -> str:
-    step, span, unit = _step(values), float(np.ptp(values)), _evident_unit(values)
+    step, span = _step(values), float(np.ptp(values))
+    unit = _evident_unit(values, step)
     said = f"times advance by {step:g} a row"
     is_date = any(_OUR_DAYS[0] < values[0] - day < _OUR_DAYS[1] for day in _EPOCH_DAYS[:-1])
     if 0 < step < 1 and (unit is None or (is_date and span < 1)):
@@ -174,7 +184,7 @@ def _guessed_unit(columns: Columns, values: Floats) -> str:
         raise UnusableTimesError(columns, cause)
     # Nanoseconds since a computer started look like Unix times in a larger unit, but slower.
     step_s = step * _SECONDS[unit or "s"]
-    is_steady = len(values) > 2 and np.median(np.abs(np.diff(values) - step)) < step / 100
+    is_steady = len(values) > 2 and np.median(np.abs(_some(np.diff(values)) - step)) < step / 100
     if unit in ("ms", "us") and step_s > 1 and is_steady:
         cause = f"{said}: {step_s:g} s if they are Unix times, or else less. {_SET_UNIT}"
         raise UnusableTimesError(columns, cause)

@@ -54,12 +54,14 @@ def read_qualisys(sheet: Sheet) -> Recording:
 
 def _read_markers(sheet: Sheet, keys: dict[str, Row], names: list[str]) -> Recording:
     """Read a 3D export. Its header row, frames and times, and each point's type are optional."""
-    header = next((row for row in sheet.head() if f"{names[0]} X" in row.cells), None)
+    titles = [f"{name} X".casefold() for name in names]
+    header = next((row for row in sheet.head() if titles[0] in map(str.casefold, row.cells)), None)
     last = header or keys.get("TRAJECTORY_TYPES") or keys["MARKER_NAMES"]
     block = find_block(sheet, last.line)
     if header:
-        width = len(header.cells)
-        starts = [i for i, cell in enumerate(header.cells) if cell.removesuffix(" X") in names]
+        cells = [cell.casefold() for cell in header.cells]
+        width, starts = len(cells), [cells.index(title) for title in titles if title in cells]
+        times = [i for i, cell in enumerate(cells) if cell == "time"][:1]
     else:
         sample = block.sample()
         first = 2 * bool(sample and all(row[0].isdigit() and row[0] != "0" for row in sample))
@@ -67,11 +69,11 @@ def _read_markers(sheet: Sheet, keys: dict[str, Row], names: list[str]) -> Recor
             row[first + 3][:1].isalpha() and not is_missing(row[first + 3]) for row in sample
         )
         width = first + step * len(names)
-        starts = list(range(first, width, step))
+        starts, times = list(range(first, width, step)), [1] * bool(first)
     if len(starts) != len(names):
         raise sheet.error("the columns are not those of the markers. Export it again.", last.line)
     used = [start + i for start in starts for i in _POSITION]
-    columns = block.read(width, used, times=[1] * (starts[0] > 1), ragged=True)
+    columns = block.read(width, used, times=times, ragged=True)
     stamps_ns, streams = _stamps(block, columns, keys), []
     for name, start in zip(names, starts, strict=True):
         position = columns.stack([start + i for i in _POSITION])
@@ -82,8 +84,8 @@ def _read_markers(sheet: Sheet, keys: dict[str, Row], names: list[str]) -> Recor
 
 
 def _stamps(block: Block, columns: Columns, keys: dict[str, Row]) -> Ints:
-    if columns.exact or columns.texts:
-        return read_stamps(columns, 1, "s")
+    if times := [*columns.exact, *columns.texts]:
+        return read_stamps(columns, times[0], "s")
     rate_hz = block.sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
     return frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
 

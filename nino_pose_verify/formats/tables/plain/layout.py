@@ -125,15 +125,19 @@ def parse_header(cells: Sequence[str], stated: Collection[int] = ()) -> Layout:
     _find_bodies(layout, {i: headings[i] for i in order}, stated)
     # An angle that is no part of a whole orientation may be a joint.
     taken = {
-        i
-        for body, parts in layout.bodies.items()
+        parts[name]
+        for parts in layout.bodies.values()
         for names in ("xyz", *ORIENTATIONS.values())
         if parts.keys() >= {*names}
-        for i in (*map(parts.get, names), *_spare(headings, body, names))
+        for name in names
     }
+    # PlotJuggler gives each angle in two units.
+    meant = {(headings[i].body, headings[i].part) for i in taken}
+    taken |= {i for i, each in enumerate(headings) if (each.body, each.part) in meant}
     keys = {i: _key(layout.names[i]) for i in order if i not in taken}
-    for owner in (*layout.bodies, JOINTS):
-        own = {i: "time" for i, key in keys.items() if _is_time_of(owner, key)}
+    timely = {i: key for i, key in keys.items() if re.search("time|stamp|^t|t$", key)}
+    for owner in (*layout.bodies, JOINTS) if timely else ():
+        own = {i: "time" for i, key in timely.items() if _is_time_of(owner, key)}
         layout.own_times |= dict(zip([owner], _find_times(layout, own), strict=False))
     layout.times = sorted(_find_times(layout, keys), key=lambda time: time[0] not in stated)
     if len(layout.bodies) > 1:
@@ -161,11 +165,6 @@ def parse_header(cells: Sequence[str], stated: Collection[int] = ()) -> Layout:
         if each.name and not (each.is_other_measure or i in taken)
     ]
     return layout
-
-
-def _spare(headings: list[Heading], body: str, parts: Sequence[str]) -> list[int]:
-    """Return every column for these parts: PlotJuggler gives each angle in two units."""
-    return [i for i, each in enumerate(headings) if each.part in {*parts} and each.body == body]
 
 
 def _key(name: str) -> str:

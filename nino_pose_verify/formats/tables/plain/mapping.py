@@ -12,6 +12,7 @@ from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES
 from nino_pose_verify.geometry.arrays import Floats, norm
 
 IGNORE = "ignore"
+_ROWS_LOOKED_AT = 20
 
 
 def mapped(sheet: Sheet, cells: Sequence[str], columns: Sequence[str]) -> dict[int, str]:
@@ -41,7 +42,7 @@ def mapped(sheet: Sheet, cells: Sequence[str], columns: Sequence[str]) -> dict[i
 
 def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
     """Return the setting as a flag, filled in with a guess from the values in some rows."""
-    layout = parse_header(cells)
+    layout, rows = parse_header(cells), rows[:_ROWS_LOOKED_AT]
     free = [i for i in range(len(cells)) if 2 * sum(is_number(r[i]) for r in rows) > len(rows)]
     whole = [row for row in rows if all(is_number(row[i]) for i in free)]
     values = np.zeros((len(whole), len(cells)))
@@ -57,7 +58,7 @@ def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
             free.remove(i)
 
     def side_by_side(count: int) -> list[int]:
-        return [i for i in free if {*range(i, i + count)} <= {*free}]
+        return [i for i, j in zip(free, free[count - 1 :], strict=False) if j == i + count - 1]
 
     free = [i for i in free if not any(i in time for time in layout.times) and i != layout.label]
     if not layout.times and len(free) > 3:

@@ -1,7 +1,9 @@
 """Tables in which each row names its body."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -34,8 +36,16 @@ def split_by_row(
     """Return a stream a body, and the one of the ``named`` columns that says whose a row is."""
     for column in named:
         rows: dict[str, list[int]] = {}
-        for row, name in enumerate(columns.texts[column]):
-            rows.setdefault(name.strip('"'), []).append(row)
+        cells, spellings = columns.texts[column], dict[str, str]()
+        # Names that differ only in how they were typed are one name.
+        names = {
+            cell: spellings.setdefault(
+                normalize("NFKC", cell).strip('".').casefold(), cell.strip('"')
+            )
+            for cell, _ in Counter(cells).most_common()
+        }
+        for row, cell in enumerate(cells):
+            rows.setdefault(names[cell], []).append(row)
         groups = [np.array(each) for each in rows.values()]
         is_asked_for = settings.mocap_body in rows or settings.pose_body in rows
         is_label = column == layout.label
