@@ -150,8 +150,8 @@ def message_class(message_type: str) -> Any:
     package, _, name = message_type.split("/")
     try:
         return getattr(importlib.import_module(f"{package}.msg"), name)
-    except ImportError:
+    except (ImportError, AttributeError):
         raise InputError(
-            f"the package {package}, which defines {name}, is missing here. "
+            f"the package {package}, which defines {name}, is missing here or is too old. "
             "Source the workspace that holds it, and start the node again."
         ) from None

@@ -1,0 +1,2 @@
+string source
+float32 latency

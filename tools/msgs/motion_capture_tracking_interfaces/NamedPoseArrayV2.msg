@@ -1,0 +1,4 @@
+std_msgs/Header header
+uint64 timestamp
+LatencyInfo[] latencies
+NamedPose[] poses
