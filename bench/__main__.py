@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust", "identify")
+BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust", "identify", "changes")
 
 
 def main() -> int:

@@ -9,10 +9,11 @@ import argparse
 import multiprocessing
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,7 +23,8 @@ from nino_pose_verify.report.tables import Table
 
 #: Lower seeds are for development, so that nothing is tuned to the robots that are scored.
 FIRST_SEED = 1000
-_TITLES = {"calibrate": "Calibrate, then verify", "fit": "verify --fit"}
+TITLES = {"calibrate": "Calibrate, then verify", "fit": "verify --fit"}
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -99,21 +101,28 @@ def print_measures(records: Sequence[Record]) -> bool:
         counts = Counter(record.outcomes[workflow, way].verdict for record in records)
         kinds = ("pass", "fail", "inconclusive", "refused", "poor_fit")
         tally = ", ".join(f"{counts[kind]} {kind.replace('_', ' ')}" for kind in kinds)
-        print(f"\n{_TITLES[workflow]} (chain: {way}): {tally}")
-        rows = [measure.cells() for measure in measures]
-        print("\n".join(Table(["Measure", "count", "share", "target", ""], rows).lines()))
-        met &= all(measure.status != "MISSED" for measure in measures)
+        print(f"\n{TITLES[workflow]} (chain: {way}): {tally}")
+        met &= print_table(measures)
     return met
+
+
+def print_table(measures: Sequence[Measure]) -> bool:
+    """Print the measures, and return whether all are met."""
+    rows = [measure.cells() for measure in measures]
+    print("\n".join(Table(["Measure", "count", "share", "target", ""], rows).lines()))
+    return all(measure.status != "MISSED" for measure in measures)
 
 
 def _holds(interval: tuple[float, float] | None, truth: float) -> bool:
     return interval is not None and bool(interval[0] <= truth <= interval[1])
 
 
-def main() -> int:
-    """Run the robots and print the measures."""
-    parser = argparse.ArgumentParser(prog="python -m bench.trust", description=__doc__)
-    parser.add_argument("robots", nargs="?", type=int, default=200)
+def over_seeds(
+    name: str, about: str, robots: int, trial: Callable[..., Result]
+) -> tuple[list[Result], int]:
+    """Read a benchmark's arguments. Return the trial's result for each seed, and the first seed."""
+    parser = argparse.ArgumentParser(prog=f"python -m bench.{name}", description=about)
+    parser.add_argument("robots", nargs="?", type=int, default=robots)
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS)
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1)
@@ -122,16 +131,20 @@ def main() -> int:
     if args.robots < 1 or args.jobs < 1 or args.first_seed < 0:
         parser.error("robots and --jobs must be 1 or more, and --first-seed 0 or more")
     seeds = range(args.first_seed, args.first_seed + args.robots)
-    run = partial(run_robot, ways=args.ways, cache=args.cache)
+    run = partial(trial, ways=args.ways, cache=args.cache)
     if args.jobs == 1:
-        records = list(map(run, seeds))
-    else:
-        # Only a process that is started afresh reads this, and each has one core to itself.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-        with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
-            records = list(pool.map(run, seeds))
+        return list(map(run, seeds)), args.first_seed
+    # Only a process that is started afresh reads this, and each has one core to itself.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
+        return list(pool.map(run, seeds)), args.first_seed
+
+
+def main() -> int:
+    """Run the robots and print the measures."""
+    records, first_seed = over_seeds("trust", __doc__, 200, run_robot)
     over = sum(record.ratio > 1 for record in records)
-    print(f"{len(records)} robots from seed {args.first_seed}, of which {over} are over the limit.")
+    print(f"{len(records)} robots from seed {first_seed}, of which {over} are over the limit.")
     return int(not print_measures(records))
 
 

@@ -94,12 +94,17 @@ def make_robot(seed: int, cache: str | Path) -> Robot:
     return robot
 
 
+def draw(rng: np.random.Generator, scale: float | None = None) -> tuple[float, float, Arm, Lab]:
+    """Return the scale of the flaws, the breadth of the motion in radians, the arm and the lab."""
+    drawn_scale, breadth_rad = rng.uniform(0.2, 1.8), rng.uniform(0.35, 1.1)
+    scale = drawn_scale if scale is None else scale
+    return scale, breadth_rad, Arm.random(rng, scale), Lab.random(rng)
+
+
 def simulate(seed: int, scale: float | None = None) -> tuple[Truth, Arm, dict[str, files.Signals]]:
     """Return the truth, the arm and each recording. ``scale`` replaces the one that is drawn."""
     rng = np.random.default_rng(seed)
-    drawn_scale, breadth_rad = rng.uniform(0.2, 1.8), rng.uniform(0.35, 1.1)
-    scale = drawn_scale if scale is None else scale
-    arm, lab = Arm.random(rng, scale), Lab.random(rng)
+    scale, breadth_rad, arm, lab = draw(rng, scale)
     runs = {name: record(rng, arm, lab, breadth_rad) for name in RECORDINGS}
     truth = Truth(
         seed=seed,

@@ -9,10 +9,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nino_pose_verify.api import calibrate, identify, survey, verify
+    from nino_pose_verify.api import calibrate, compare, identify, survey, verify, write_report
     from nino_pose_verify.data.calibration_results import CalibrationResult
+    from nino_pose_verify.data.change_results import CompareResult
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.results import VerificationResult
+    from nino_pose_verify.data.series import PoseSeries
     from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.errors import CannotFitError, InputError
     from nino_pose_verify.geometry.pose import Pose
@@ -22,31 +24,39 @@ __version__ = "0.1.0"
 __all__ = [
     "CalibrationResult",
     "CannotFitError",
+    "CompareResult",
     "IdentificationResult",
     "InputError",
     "Pose",
+    "PoseSeries",
     "Settings",
     "SurveyResult",
     "VerificationResult",
     "calibrate",
+    "compare",
     "identify",
     "survey",
     "verify",
+    "write_report",
 ]
 
 _MODULES = {
     "CalibrationResult": "data.calibration_results",
     "CannotFitError": "errors",
+    "CompareResult": "data.change_results",
     "IdentificationResult": "data.identification_results",
     "InputError": "errors",
     "Pose": "geometry.pose",
+    "PoseSeries": "data.series",
     "Settings": "settings",
     "SurveyResult": "data.survey_results",
     "VerificationResult": "data.results",
     "calibrate": "api",
+    "compare": "api",
     "identify": "api",
     "survey": "api",
     "verify": "api",
+    "write_report": "api",
 }
 
 

@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
-from nino_pose_verify.data.results import Finding, Fitted, VerificationResult
+from nino_pose_verify.data.results import ArmTrack, Finding, Fitted, VerificationResult
 from nino_pose_verify.data.samples import SampleBatch
-from nino_pose_verify.errors import CannotFitError, InputError, naming_damage
+from nino_pose_verify.data.series import PoseSeries
+from nino_pose_verify.errors import CannotFitError, InputError, WrongTypeError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
-from nino_pose_verify.formats.inputs import both_sides, input_chunks
+from nino_pose_verify.formats.inputs import Source, both_sides, input_chunks
 from nino_pose_verify.formats.journal import is_journal, read_journal
 from nino_pose_verify.formats.models.corrections import model_path
+from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over, robot_notes
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.typed import without_measurement
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
 from nino_pose_verify.verdict.description import description, with_description
@@ -34,19 +38,22 @@ from nino_pose_verify.verdict.live_run import judge_run, restated
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
+    from nino_pose_verify.data.change_results import CompareResult
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.diagnosis.sources.trials import Reread
     from nino_pose_verify.pipeline.segment import Segment
 
+Stored = str | Path | VerificationResult
+
 _INCOMPLETE = "The recording is incomplete, so this covers only the part that survives."
 
 
 def verify(
-    recording: str | Path,
+    recording: Source,
     settings: Settings | None = None,
     *,
-    mocap: str | Path | None = None,
+    mocap: Source | None = None,
     sync: bool = False,
     fit: bool = False,
     progress: Progress | None = None,
@@ -54,8 +61,9 @@ def verify(
     """Compare the gripper's reported pose with mocap, and judge it.
 
     ``recording`` is a bag, a pose table, a posture table or a sampler recording, and ``mocap`` a
-    separate export. ``sync`` first fits the time offset. ``fit`` first fits the frames too, and
-    judges each sample by a fit that left it out. ``progress`` is called with (done, total).
+    separate export. Either may be a `PoseSeries`. ``sync`` first fits the time offset. ``fit``
+    first fits the frames too, and judges each sample by a fit that left it out. ``progress`` is
+    called with (done, total).
 
     ``recording`` may also be the folder of a live verifier. That run keeps its own settings, but
     for the tolerances and other settings of the verdict that ``settings`` states.
@@ -63,12 +71,14 @@ def verify(
     Raises `InputError` for input or settings that cannot be used. If the data cannot support
     the fit, the result is inconclusive and its first reason says why.
     """
-    given = settings or Settings()
-    if mocap is None and is_journal(folder := user_path(recording)):
+    given = _checked(settings, recording=recording, mocap=mocap)
+    is_alone = mocap is None and not isinstance(recording, PoseSeries)
+    if is_alone and is_journal(folder := user_path(cast(Path, recording))):
         return _verify_journal(folder, given, fits=sync or fit)
     if not fit:
         refuse_unfinished(given)
-    data = load(recording, _for_new_fit(given) if fit else given, mocap, progress)
+    may_lack_mocap = mocap is None and not (fit or sync)
+    data = load(recording, _for_new_fit(given) if fit else given, mocap, progress, may_lack_mocap)
     reread = _reread(recording, data, mocap)
     try:
         result = _verify_fitted(data) if fit else _verify_given(data, sync)
@@ -78,18 +88,54 @@ def verify(
         if result.verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
+            findings: Sequence[Finding] = ()
+            if not result.rows.run_info.nothing_measured:
+                findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
             result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons + (_INCOMPLETE,) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
-    return replace(result, reasons=reasons, notes=notes, inputs=data.inputs)
+    arm = result.arm or _arm_on_tf(data, result.rows)
+    return replace(result, reasons=reasons, notes=notes, inputs=data.inputs, arm=arm)
+
+
+def _checked(settings: Settings | None, **sources: object) -> Settings:
+    """Return the settings, or raise for an argument of the wrong type."""
+    for name, source in sources.items():
+        is_left_out = source is None and name == "mocap"
+        if not isinstance(source, str | PathLike | PoseSeries) and not is_left_out:
+            raise WrongTypeError(name, source, "a path, or arrays in a PoseSeries(time_s, poses)")
+    if not isinstance(settings, Settings | None):
+        wanted = "Settings(name=value) or Settings.load(file), with mocap given as mocap=..."
+        raise WrongTypeError("settings", settings, wanted)
+    return settings or Settings()
+
+
+def _sources(given: Any, name: str) -> list[Source]:
+    """Return one source, several or none as a list."""
+    is_one = isinstance(given, str | np.ndarray | dict) or not isinstance(given, Iterable | None)
+    sources = [given] if is_one else list(given or ())
+    for each in sources:
+        _checked(None, **{f"each of {name}": each})
+    return sources
+
+
+def _arm_on_tf(data: Pipeline, rows: Comparison) -> ArmTrack | None:
+    """Return the joints that tf's own edges show, for a run that has no model."""
+    segment, *later = data.segments
+    if later or not (segment.links and len(rows)):
+        return None
+    from nino_pose_verify.estimation.arm import Arm
+
+    if (arm := Arm.of_links(segment.links, segment.robot)) is None:
+        return None
+    return ArmTrack(arm.chain, arm.at(bracket(segment.robot.stamps_ns, rows.stamps_ns)), "tf")
 
 
 def calibrate(
-    recording: str | Path,
+    recording: Source,
     settings: Settings | None = None,
     *,
-    mocap: str | Path | None = None,
+    mocap: Source | None = None,
     keep: Collection[str] = (),
     progress: Progress | None = None,
 ) -> CalibrationResult:
@@ -98,7 +144,8 @@ def calibrate(
     The other arguments are those of `verify`. Raises `InputError` as that does, and
     `CannotFitError` if the data cannot support a fit.
     """
-    data = load(recording, _for_new_fit(settings or Settings(), keep), mocap, progress)
+    given = _checked(settings, recording=recording, mocap=mocap)
+    data = load(recording, _for_new_fit(given, keep), mocap, progress)
     with naming_damage(data.damage):
         result = calibrate_pairs(data.longest, data.settings, keep, _reread(recording, data, mocap))
     notes = (*passed_over(data.robot), *data.notes, *result.notes)
@@ -121,10 +168,10 @@ def calibrate_pairs(
 
 
 def identify(
-    recordings: str | Path | Sequence[str | Path],
+    recordings: Source | Sequence[Source],
     settings: Settings | None = None,
     *,
-    mocap: str | Path | Sequence[str | Path] | None = None,
+    mocap: Source | Sequence[Source] | None = None,
     keep: Collection[str] = (),
     without: Collection[str] = (),
     out: str | Path | None = None,
@@ -144,12 +191,11 @@ def identify(
     from nino_pose_verify.calibration.identify.identify import flaws_but, identify_robot
     from nino_pose_verify.report.identify import files
 
-    flaws, given = flaws_but(without), _for_new_fit(settings or Settings(), keep)
+    paths, exports = _sources(recordings, "recordings"), _sources(mocap, "mocap")
+    flaws, given = flaws_but(without), _for_new_fit(_checked(settings), keep)
     folder = files.claim(out) if out else None
-    paths, exports = (
-        [each] if isinstance(each, str | Path) else list(each or ()) for each in (recordings, mocap)
-    )
-    if len({user_path(path).resolve() for path in paths}) < max(len(paths), 1):
+    known = {each if isinstance(each, PoseSeries) else user_path(each).resolve() for each in paths}
+    if len(known) < max(len(paths), 1):
         raise InputError("give one or more recordings, and each of them only once.")
     if exports and len(exports) != len(paths):
         raise InputError(
@@ -176,8 +222,52 @@ def identify(
     return result
 
 
+def compare(before: Stored, *after: Stored | Sequence[Stored]) -> CompareResult:
+    """Tell whether the robot has changed since ``before``, where, and by which joint.
+
+    Each run is a result of `verify`, or the folder that ``verify --out`` or `write_report` wrote.
+    Every later run is held against the first. They need the same frames and overlapping poses, but
+    not the same motion. Raises `InputError` for a folder that cannot be read.
+    """
+    from nino_pose_verify.data.change_results import CompareResult
+    from nino_pose_verify.diagnosis.changes.change import change_between
+    from nino_pose_verify.formats.result_folder import arm_document, read_run, run_of
+    from nino_pose_verify.report.document import result_document
+
+    given = [
+        one
+        for each in (before, *after)
+        for one in (each if isinstance(each, list | tuple) else [each])
+    ]
+    if len(given) < 2:
+        raise InputError("a comparison needs two or more runs. Give the earliest first.")
+    runs = []
+    for number, each in enumerate(given, 1):
+        if isinstance(each, VerificationResult):
+            parts = result_document(each), each.rows, each.judged_rows, arm_document(each)
+            runs.append(run_of(f"run {number}", *parts))
+        elif isinstance(each, str | PathLike):
+            runs.append(read_run(user_path(each)))
+        else:
+            raise WrongTypeError("each run", each, "a result of verify, or its folder")
+    return CompareResult(tuple(runs), tuple(change_between(runs[0], run) for run in runs[1:]))
+
+
+def write_report(result: object, folder: str | Path) -> Path:
+    """Write the files that the result's command writes with ``--out``, and return the main one.
+
+    That is report.html, but calibration.yaml for `calibrate` and survey.yaml for `survey`. The
+    folder is made if need be. Raises `InputError` if it holds such files already.
+    """
+    from nino_pose_verify.report.any_result import write_any
+
+    if not isinstance(folder, str | PathLike):
+        raise WrongTypeError("folder", folder, "a path")
+    return write_any(result, folder)
+
+
 def sample(
-    recording: str | Path, settings: Settings, progress: Progress | None = None
+    recording: Source, settings: Settings, progress: Progress | None = None
 ) -> tuple[list[SampleBatch], RobotSource, list[str]]:
     """Return what the sampler node would record of a file, where it came from, and notes."""
     batches: list[SampleBatch] = []
@@ -193,10 +283,18 @@ def sample(
 
 
 def load(
-    recording: str | Path, settings: Settings, mocap: str | Path | None, progress: Progress | None
+    recording: Source,
+    settings: Settings,
+    mocap: Source | None,
+    progress: Progress | None,
+    may_lack_mocap: bool = False,
 ) -> Pipeline:
     """Read the inputs and choose the robot's side and the mocap side."""
     chunks, mocap_chunks = both_sides(recording, settings, mocap, progress)
+    if may_lack_mocap:
+        first = next(chunks)
+        first, settings = without_measurement(first, settings) or (first, settings)
+        chunks = chain([first], chunks)
     return Pipeline.of(chunks, settings, mocap_chunks)
 
 
@@ -206,7 +304,7 @@ def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
     return settings if keeps_frame else settings.replace(calibrated_for=(), calibration_marks=())
 
 
-def _reread(recording: str | Path, data: Pipeline, mocap: str | Path | None) -> Reread:
+def _reread(recording: Source, data: Pipeline, mocap: Source | None) -> Reread:
     return partial(both_sides, recording, data.settings, mocap, None, every_topic=True)
 
 

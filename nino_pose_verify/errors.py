@@ -9,6 +9,13 @@ class InputError(ValueError):
     """Input or settings that cannot be used. The message names the cause and the remedy."""
 
 
+class WrongTypeError(InputError, TypeError):
+    """An argument of the Python API that is of the wrong type."""
+
+    def __init__(self, name: str, value: object, wanted: str) -> None:
+        super().__init__(f"{name} must be {wanted}, and not {type(value).__name__} {value!r:.60}.")
+
+
 class CannotFitError(Exception):
     """Readable data that cannot support a fit. The message says what to record instead."""
 
@@ -21,7 +28,8 @@ def naming_damage(damage: Sequence[str]) -> Iterator[None]:
     except (InputError, CannotFitError) as error:
         if not damage:
             raise
-        raise type(error)(f"{' '.join(damage)} Going by that, {error}") from None
+        kind = InputError if isinstance(error, InputError) else CannotFitError
+        raise kind(f"{' '.join(damage)} Going by that, {error}") from None
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

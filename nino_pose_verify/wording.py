@@ -85,3 +85,8 @@ def joined(items: Sequence[str], most: int | None = None) -> str:
 def paragraphs(blocks: Iterable[Sequence[str]]) -> str:
     """Return the blocks of lines that are not empty, with a blank line between them."""
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def row_name(number: int | None, label: str | None) -> str:
+    """Return ``row 8 (P3)``, or ``row 8`` for a posture without a name of its own."""
+    return f"row {number}" + f" ({label})" * bool(label and label != str(number))

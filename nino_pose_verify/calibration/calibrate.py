@@ -18,6 +18,7 @@ from nino_pose_verify.data.calibration_results import (
 )
 from nino_pose_verify.data.frames import calibrated_for
 from nino_pose_verify.data.spread import spread_settings
+from nino_pose_verify.data.summary import FitSamples
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
@@ -39,6 +40,7 @@ def fit_calibration(
 
     Raises `CannotFitError`, with the motion to add, if the recording cannot support the fit.
     """
+    keep = {*keep, "gripper_in_body"} if segment.reported_is_point else keep
     terms, given = unkept(keep, settings)
     alone = FramesAlone.of(Pairs.of(segment, given, terms), terms)
     estimate, chain = alone.estimate, "none"
@@ -65,9 +67,9 @@ def calibration_of(
     fold_of = blocks.fold_of(whole.stamps_ns)
     noise = Noise.of(whole.stamps_ns, *whole.at_tool)
 
-    def held_out(fits: Sequence[ErrorModel]) -> FitErrors:
+    def held_out(fits: Sequence[ErrorModel]) -> list[ErrorModel]:
         values = [{term: fit.values[term] for term in terms} for fit in fits]
-        return _statistics([whole.only(fold_of == i).having(v) for i, v in enumerate(values)])
+        return [whole.only(fold_of == i).having(v) for i, v in enumerate(values)]
 
     fold_fits = alone.folds
     if chain != "none":
@@ -96,16 +98,20 @@ def calibration_of(
             "The two motions agree at no time offset, so the stamps are taken as they are. "
             "Check that the recordings are of one run."
         )
+    expected, errors = held_out(fold_fits), np.full(whole.errors.shape, np.nan)
+    for i, model in enumerate(expected):
+        errors[:, fold_of == i] = model.errors
     return CalibrationResult(
         settings=fitted,
         uncertainty=uncertainty.of_values(covariance, estimate.model, other_clock),
         pairs=len(whole.observations),
         residual=_statistics([whole]),
-        held_out=held_out(alone.folds),
+        held_out=_statistics(held_out(alone.folds)),
         poor_fit=alone.is_poor(estimate.model),
         folds=tuple(Fold(each, blocks, i) for i, each in enumerate(of_folds)),
         notes=tuple(notes),
-        robot_error=None if chain == "none" else held_out(fold_fits),
+        robot_error=None if chain == "none" else _statistics(expected),
+        per_sample=FitSamples.of(whole.at_tool[0].position_m, errors),
     )
 
 

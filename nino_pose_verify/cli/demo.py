@@ -8,10 +8,11 @@ from pathlib import Path
 from nino_pose_verify.cli.console import say, warn
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.output import all_or_none, claim_folder, new_run_folder
+from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
 from nino_pose_verify.formats.tables.layouts.sampler import EVENTS_FILE, POSES_FILE
 from nino_pose_verify.nodes.launching.live_settings import demo_settings
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL, EXIT_STATUS
-from nino_pose_verify.report.files import DOCUMENT_FILE, RESULT_FILES, write_results
+from nino_pose_verify.report.files import RESULT_FILES, write_results
 from nino_pose_verify.report.terminal import summary
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import specs

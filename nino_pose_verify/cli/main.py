@@ -20,6 +20,8 @@ from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, EXIT_INCONCLUSIV
 
 COMMANDS = {
     "verify": "compare the reported pose with mocap, and judge it",
+    "template": "write a table of postures to fill in by hand",
+    "compare": "tell from result folders whether the robot has changed",
     "calibrate": "fit the mocap origin, the marker's offset and the delay",
     "identify": "fit the robot's own flaws, and write a corrected model of it",
     "survey": "measure the mocap origin, the tool centre and mocap's error without the robot",

@@ -146,16 +146,7 @@ def shortfall_note(chain: KinematicChain, q: Floats) -> str:
 
 def next_step(args: argparse.Namespace, chain: KinematicChain, table: Path) -> str:
     """Return how to measure the postures, and the command that then reads them."""
-    flags = [
-        *(("--config", path) for path in args.config),
-        ("--robot-model", args.model),
-        ("--dh-convention", args.dh_convention),
-        ("--xacro-args", *(args.xacro_args or [None])),
-        ("--reference-frame", chain.target),
-        ("--gripper-frame", chain.source),
-        ("--tool-in-gripper", *(args.tool_in_gripper or [None])),
-    ]
-    words = [word for flag in flags if flag[1] for word in flag]
+    words = postures.model_arguments(args, chain)
     command = shlex.join(["nino-verify", "identify", str(table), *words, "--out", "identified"])
     follows = "follows it" if args.send else "follows the trajectory (--send NAME sends it)"
     return (

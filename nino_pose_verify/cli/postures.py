@@ -15,7 +15,7 @@ from nino_pose_verify.settings.kinds import Kind, Spec, number
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.joint import Joint
-    from nino_pose_verify.kinematics.model import RobotModel
+    from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 _SHOWN = (
     "gripper_frame",
@@ -64,6 +64,20 @@ def model_from(args: argparse.Namespace, settings: Settings) -> RobotModel:
     for note in model.notes:
         warn(note)
     return model
+
+
+def model_arguments(args: argparse.Namespace, chain: KinematicChain) -> list[str]:
+    """Return the flags that give another command the same model and frames."""
+    flags = [
+        *(("--config", path) for path in args.config),
+        ("--robot-model", args.model or args.robot_model),
+        ("--dh-convention", args.dh_convention),
+        ("--xacro-args", *(args.xacro_args or [None])),
+        ("--reference-frame", chain.target),
+        ("--gripper-frame", chain.source),
+        ("--tool-in-gripper", *(args.tool_in_gripper or [None])),
+    ]
+    return [word for flag in flags if flag[1] for word in flag]
 
 
 def reference_link(args: argparse.Namespace, settings: Settings, model: RobotModel) -> str:

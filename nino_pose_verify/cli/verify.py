@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _SHOWN = (
     *("namespace", "reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s"),
-    *("tf_topic", "test_conditions"),
+    *("tf_topic", *groups.CAPTIONS),
     *(groups.ROBOT, groups.SOURCE, groups.READING, groups.TABLES),
     *(groups.CALIBRATION, groups.VERDICT),
 )
@@ -50,11 +50,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_out(parser, "result.json, errors.csv and report.html")
     options.add_json(parser)
+    parser.add_argument("--junit", metavar="FILE", help="write the checks as JUnit XML, for CI")
     options.add_settings(parser, _SHOWN)
 
 
 def run(args: argparse.Namespace) -> int:
     """Verify each gripper in each input, and return the worst status."""
+    if not args.junit:
+        rows = _verify_all(args)
+    else:
+        from nino_pose_verify.report.junit import claim_junit, write_junit
+
+        claim_junit(path := user_path(args.junit))
+        try:
+            rows = _verify_all(args)
+        except InputError as error:
+            write_junit(path, [(" ".join(args.inputs), str(error))])
+            raise
+        alone = len(args.inputs) == 1
+        write_junit(
+            path, [(f"{args.inputs[0] * alone} {name}".strip(), each) for name, each in rows]
+        )
+    return worst_status(None if isinstance(each, str) else each.verdict for _, each in rows)
+
+
+def _verify_all(args: argparse.Namespace) -> list[tuple[str, VerificationResult | str]]:
+    """Write and print the results, and return each with its label."""
     from nino_pose_verify.report.document import result_document
     from nino_pose_verify.report.grippers import joint_document, write_joint_results
     from nino_pose_verify.report.terminal import REPORT_FILE, comparison_table
@@ -91,7 +112,7 @@ def run(args: argparse.Namespace) -> int:
         console.say(comparison_table(rows) + (f"\nResults: {args.out}" if args.out else ""))
     else:
         console.say(text)
-    return worst_status(None if isinstance(each, str) else each.verdict for _, each in rows)
+    return rows
 
 
 def _jobs(path: str, args: argparse.Namespace, out: Path | None) -> dict[str, _Job]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.data.results import ErrorStatistics, Finding
+from nino_pose_verify.data.summary import FitSamples, Summarised
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
@@ -75,7 +76,7 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class CalibrationResult:
+class CalibrationResult(Summarised):
     """The fitted frames and delay, how sure they are, and how well they fit."""
 
     settings: Settings
@@ -96,6 +97,8 @@ class CalibrationResult:
     inputs: dict[str, Any] = field(default_factory=dict)
     robot_error: FitErrors | None = None
     """Held out, under the frames of ``settings``, if they were fitted with the robot's flaws."""
+    per_sample: FitSamples | None = field(default=None, repr=False, compare=False)
+    """The errors of `expected` as arrays."""
 
     @property
     def expected(self) -> FitErrors:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,10 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, bloc
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.rows import Rows
+
+if TYPE_CHECKING:
+    from nino_pose_verify.data.recording import JointStream, PoseStream
+    from nino_pose_verify.kinematics.chain import KinematicChain
 
 _LONGEST_STEP_S = 0.25
 _VELOCITY_REACH_NS = NS_PER_S // 20
@@ -70,6 +75,24 @@ class RunInfo:
     quaternions: int = 0
     non_unit_quaternions: int = 0
     """Of ``quaternions``, on the side where their share is larger."""
+    reported_is_point: bool = False
+    """Whether the robot reports positions only, so that its rotations mean nothing."""
+    nothing_measured: bool = False
+    """Whether the calculated pose stands where the measured one would."""
+    chain: KinematicChain | None = field(default=None, compare=False)
+    """The robot model's, from its anchor to the gripper."""
+    typed_targets: PoseStream | None = field(default=None, compare=False)
+    """A table's commanded poses of the gripper, in metres."""
+    typed_commands: JointStream | None = field(default=None, compare=False)
+    """A table's commanded joints, in radians and metres."""
+    typed_joints: JointStream | None = field(default=None, compare=False)
+    """Their feedback, where there is no model to take it."""
+
+    def posture(self, joints: Mapping[str, float]) -> list[float] | None:
+        """Return the positions of the chain's joints in its order, if all of them are given."""
+        if self.chain is None or not joints.keys() >= {*self.chain.joint_names}:
+            return None
+        return [joints[name] for name in self.chain.joint_names]
 
     def with_robot_quaternions(self, total: int, non_unit: int) -> RunInfo:
         """Take the robot's counts in place of mocap's, if its share of bad ones is the larger."""

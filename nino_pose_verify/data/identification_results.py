@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nino_pose_verify.data.calibration_results import CalibrationResult, FitErrors
+from nino_pose_verify.data.summary import FitSamples, Summarised
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
@@ -52,7 +53,7 @@ class HeldOutRows:
 
 
 @dataclass(frozen=True)
-class IdentificationResult:
+class IdentificationResult(Summarised):
     """A corrected robot, and the proof that it is better. Every error is held out."""
 
     improved: bool
@@ -94,3 +95,8 @@ class IdentificationResult:
     """Internal."""
     notes: tuple[str, ...] = ()
     inputs: tuple[dict[str, Any], ...] = ()
+
+    @property
+    def per_sample(self) -> FitSamples:
+        """The held-out errors of the full model as arrays, outlying rows included."""
+        return FitSamples.of(self.rows.position_m, self.rows.after)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, SupportsInt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,13 @@ NO_BODY = "<no body>"
 MAX_JOINTS = 1000
 
 Names = NDArray[np.object_]
-Role = Literal["measured", "commanded", "calculated"]
+#: A calculated pose is a ``stand_in`` where it is compared for want of any measurement.
+Role = Literal["measured", "commanded", "calculated", "stand_in"]
+
+
+def row_number(stamp_ns: SupportsInt) -> int:
+    """Return which of a table's postures has this stamp, counting from 1."""
+    return int(stamp_ns) // POSTURE_SPACING_NS + 1
 
 
 def absolute(topic: str) -> str:
@@ -152,6 +158,8 @@ class Recording:
     """The frame that ``reported`` is the pose of, if the file says."""
     reported_is_calculated: bool = False
     """Whether the file says that ``reported`` was calculated in place of the robot's own pose."""
+    reported_is_point: bool = False
+    """Whether ``reported`` has positions only, and the identity in place of an orientation."""
     joints: JointStream | None = None
     joint_commands: JointStream | None = None
     robot_description: str | None = None

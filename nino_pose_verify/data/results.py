@@ -9,9 +9,12 @@ from typing import Any, Literal
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS
 from nino_pose_verify.data.scope import Scope
+from nino_pose_verify.data.summary import PerSample, Summarised
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 
 Verdict = Literal["pass", "fail", "inconclusive"]
@@ -29,7 +32,7 @@ def worst(outcomes: Collection[CheckOutcome]) -> Verdict:
 
 @dataclass(frozen=True)
 class ErrorStatistics:
-    """Of unweighted errors, in the unit that the field holding them names."""
+    """Of errors, in the unit that the field holding them names."""
 
     rmse: float
     mean: float
@@ -137,6 +140,24 @@ class Hold:
     commanded_joints: dict[str, float]
     position_error_m: float | None
     orientation_error_rad: float | None
+    commanded: Pose | None = None
+    """Where the robot was sent, by a table's target or by the commanded joints and the model."""
+    commanded_error_m: float | None = None
+    """From there to the measured position."""
+
+
+@dataclass(frozen=True)
+class Following:
+    """A joint's feedback minus its command at the holds, in radians, or in metres if it slides."""
+
+    name: str
+    slides: bool
+    mean: float
+    rms: float
+    worst: float
+    """The one of largest size, with its sign."""
+    effect_m: float | None
+    """The RMS distance by which that moves the tool centre. It takes a robot model."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +176,8 @@ class Target:
     orientation_accuracy_rad: float | None
     orientation_repeatability_rad: tuple[float, ...] | None
     """3 S of each component of the rotation vector, in the axes of the reference frame."""
+    commanded_accuracy_m: float | None = None
+    """ISO 9283's AP: from the commanded position to the barycentre of the measured ones."""
 
     @property
     def visits(self) -> int:
@@ -204,7 +227,25 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class VerificationResult:
+class ArmTrack:
+    """The chain behind the reported poses, and its joints at each row."""
+
+    chain: KinematicChain
+    joints: Floats
+    """(rows, joints), NaN where unknown."""
+    source: Literal["model", "tf"]
+
+    @property
+    def moves(self) -> Bools:
+        """Which of the joints move by more than a servo's feedback flickers."""
+        known = self.joints[np.isfinite(self.joints).all(axis=1)]
+        return np.asarray(
+            known.max(axis=0, initial=-np.inf) - known.min(axis=0, initial=np.inf) > 0.01
+        )
+
+
+@dataclass(frozen=True)
+class VerificationResult(Summarised):
     """Whether the gripper is where the robot says, how sure that is, and if not, why."""
 
     verdict: Verdict
@@ -232,6 +273,29 @@ class VerificationResult:
     inputs: dict[str, Any] = field(default_factory=dict)
     scope: Scope | None = None
     """What the verdict covers. None if nothing was judged."""
+    commanded_error_m: ErrorStatistics | None = None
+    """From the commanded to the measured position, at the holds that have both."""
+    judged_command_m: Judged | None = None
+    following: tuple[Following, ...] = ()
+    as_judged: tuple[ErrorStatistics | None, ...] = field(default=(None, None), repr=False)
+    """Position and orientation over the judged samples, weighted as in the verdict."""
+    arm: ArmTrack | None = field(default=None, repr=False, compare=False)
+    """Internal, like ``rows``."""
+
+    @property
+    def per_sample(self) -> PerSample:
+        """Every sample as arrays."""
+        rows, run_info = self.rows, self.rows.run_info
+        reported, measured = rows.reported.as_values(), rows.measured.as_values()
+        reported[:, 3 if run_info.reported_is_point else 7 :] = np.nan
+        measured[:, 3 if run_info.position_only else 7 :] = measured[~rows.compared] = np.nan
+        time_s = (
+            rows.stamps_ns / POSTURE_SPACING_NS + 1 if run_info.is_posture_table else rows.elapsed_s
+        )
+        arrays = time_s, rows.compared, self.judged_rows, reported, measured, rows.error_in_world_m
+        errors = rows.position_error_m, rows.orientation_error_rad
+        copies: list[Any] = [np.array(each) for each in (*arrays, *errors)]
+        return PerSample(*copies)
 
     @property
     def calibration_source(self) -> Literal["identity", "given", "fitted"]:

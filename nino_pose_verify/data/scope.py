@@ -51,6 +51,8 @@ class Excursion:
     times_over: int
     """How many separate stretches, or postures, are over the tolerance."""
     seconds_over: float | None
+    row: int | None = None
+    """The number of that row among the table's postures, from 1."""
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from nino_pose_verify.data.summary import Summarised
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
@@ -61,7 +62,7 @@ class BarSurvey:
 
 
 @dataclass(frozen=True)
-class SurveyResult:
+class SurveyResult(Summarised):
     """What was surveyed. A part that was not is None."""
 
     settings: Settings

@@ -33,11 +33,14 @@ class Search:
     def __init__(self, screening: Screening, *, refit: bool) -> None:
         self.scene = scene = screening.scene
         possible = [term for each in TERMS for term in each.candidates(scene.observations)]
+        self._barred = {*FRAMES} - {*possible}
         self.free = [term for term in (*FRAMES, DELAY) if refit and term in possible]
         self._terms = possible if scene.moves else []
         self._fits: dict[tuple[InputConvention, frozenset[Term]], Fitted | None] = {}
         self._work, self._least_cost = 0, np.inf
         for start in screening.starting_points(frames_given=not refit):
+            for frame in self._barred & {*start.values}:
+                start = start.without(frame)
             if scene.moves or not start.values:
                 self.fit(_with(start, [t for t in self.free if t not in start.values]))
         # Frames that have moved far fit almost anything, so the best start without them goes first.
@@ -86,7 +89,7 @@ class Search:
         """Return the fits in which a term stands in for one cause."""
         rest = fitted.hypothesis.without(cause)
         terms = [added for _, added in self._forecasts(rest) if len(added) == 1][:_ADDITIONS]
-        terms += [(frame,) for frame in FRAMES if frame not in rest.values]
+        terms += [(frame,) for frame in FRAMES if frame not in {*rest.values, *self._barred}]
         fits = (self.fit(_with(rest, added)) for added in terms if added != (cause,))
         return list(dict.fromkeys(filter(None, fits)))
 

@@ -41,6 +41,8 @@ class Observations:
     """In metres and radians: smaller residuals count as none. By default, what rounding leaves."""
     least_outlier: Floats = field(default_factory=lambda: np.array([5e-4, 2e-3]))
     """Smaller residuals are never outliers. By default, the noise of ordinary optical mocap."""
+    robot_is_point: bool = False
+    """The robot reports no orientation, so nothing can be placed in the gripper's axes."""
 
     @classmethod
     def of(
@@ -58,6 +60,7 @@ class Observations:
         frames = replace(Frames.of(settings, segment.position_only), offset_ns=offset_ns)
         start_ns = int(marker.stamps_ns[0]) if marker else 0
         every = cls(marker, segment.robot, frames, settings, segment.is_posture_table, start_ns)
+        every = replace(every, robot_is_point=segment.reported_is_point)
         if not segment.robot:
             return every[:0]
         return every[bracket(every.robot.stamps_ns, every.stamps_ns).covered(every.max_gap_ns)]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.series import PoseSeries, recording_of
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
@@ -18,11 +19,14 @@ from nino_pose_verify.formats.journal import is_journal
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.reader import is_xacro, parse_urdf
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
+from nino_pose_verify.formats.tables.plain.joints import named_as_in
 from nino_pose_verify.formats.tables.postures import by_content, in_rows_of
 from nino_pose_verify.formats.tables.reader import open_sheet, read_sheet_as
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.mocap.markers import with_marker_bodies
 from nino_pose_verify.settings import Settings
+
+Source = str | Path | PoseSeries
 
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
 STAND_IN_NAME = "stand_in_biped"
@@ -30,9 +34,9 @@ STAND_IN_NOTE = "The simulated robot is only a stand-in, not a NINO: its dimensi
 
 
 def both_sides(
-    recording: str | Path,
+    recording: Source,
     settings: Settings,
-    mocap: str | Path | None,
+    mocap: Source | None,
     progress: Progress | None,
     *,
     every_topic: bool = False,
@@ -40,16 +44,22 @@ def both_sides(
     """Return the chunks of the input, and those of mocap if it is in another file or sheet."""
     if mocap is None:
         return input_chunks(recording, settings, progress, every_topic=every_topic), None
-    paths = _existing(recording), _existing(mocap)
+    if isinstance(recording, PoseSeries) and recording is mocap:
+        raise InputError(
+            "one PoseSeries is given as both sides, so it would be compared with itself."
+        )
     chunks = input_chunks(recording, settings, progress, mocap=False, every_topic=every_topic)
     mocap_chunks = input_chunks(
         mocap, settings, progress, robot=False, every_topic=every_topic, prefix="mocap_"
     )
-    if not any(is_bag(path) or is_c3d(path) for path in paths):
-        main, separate = _two_tables(*paths, settings)
+    paths = [_existing(each) for each in (recording, mocap) if not isinstance(each, PoseSeries)]
+    if len(paths) == 2 and not any(is_bag(path) or is_c3d(path) for path in paths):
+        main, separate = _two_tables(paths[0], paths[1], settings)
         chunks = mocap_chunks = iter(())
     else:
         main, separate = next(chunks), next(mocap_chunks)
+    if main.kind == separate.kind == "postures" and separate.poses:
+        separate = in_rows_of(main, separate)
     is_one_file = Path(main.path).resolve() == Path(separate.path).resolve()
     # Two sheets of a workbook, or two sets of columns, are as good as two files.
     shared = (
@@ -72,10 +82,7 @@ def _two_tables(robot: Path, mocap: Path, settings: Settings) -> tuple[Recording
         partial(read_sheet_as, open_sheet(mocap, settings, "mocap_")),
     )
     main, separate = by_content(readers, settings, is_run=True)
-    separate = with_marker_bodies(separate, settings)
-    if main.kind == separate.kind == "postures":
-        separate = in_rows_of(main, separate)
-    return with_model(main, settings), separate
+    return with_model(main, settings), with_marker_bodies(separate, settings)
 
 
 def _existing(typed: str | Path) -> Path:
@@ -92,7 +99,7 @@ def _existing(typed: str | Path) -> Path:
 
 
 def input_chunks(
-    path: str | Path,
+    path: Source,
     settings: Settings,
     progress: Progress | None = None,
     *,
@@ -107,6 +114,10 @@ def input_chunks(
     settings name, if they name any. The robot's side comes with its model. With the ``prefix``
     ``mocap_``, a table goes by ``mocap_sheet`` and ``mocap_columns``.
     """
+    if isinstance(path, PoseSeries):
+        table = recording_of(path, robot=robot)
+        yield with_model(table, settings) if robot else table
+        return
     path = _existing(path)
     topics = {settings.pose_topic} if robot else set()
     topics |= {settings.mocap_topic, settings.mocap_base_topic} if mocap else set()
@@ -144,6 +155,7 @@ def with_model(recording: Recording, settings: Settings) -> Recording:
         except InputError as error:
             notes.append(f"/robot_description is not used: {error}")
     notes += model.notes if model else ()
+    recording = named_as_in(model, recording) if model and recording.kind != "bag" else recording
     applied = set(recording.applied)
     if model and model.tip:  # Only a DH table gives a model a tip.
         applied.add("dh_convention")

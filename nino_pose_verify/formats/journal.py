@@ -17,8 +17,10 @@ from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Finding, Hold
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.models.chain_document import chain_document, chain_from
 from nino_pose_verify.formats.output import GrowingFile, write_whole
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.settings import Settings
 
 SAMPLES_FILE, RUN_FILE = "samples.bin", "run.json"
@@ -209,6 +211,8 @@ def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Pose):
         return {"x_y_z_qx_qy_qz_qw": value.as_values()}
+    if isinstance(value, KinematicChain):
+        return chain_document(value)
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
     return value.tolist()
@@ -217,6 +221,8 @@ def _plain(value: Any) -> Any:
 def _typed(entries: Mapping[str, Any]) -> Any:
     if "x_y_z_qx_qy_qz_qw" in entries:
         return Pose.from_values(entries["x_y_z_qx_qy_qz_qw"])
+    if "steps" in entries and "from_link" in entries:
+        return chain_from(entries)
     return {name: _tuples(value) for name, value in entries.items()}
 
 

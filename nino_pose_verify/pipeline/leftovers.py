@@ -124,7 +124,9 @@ def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) ->
     if table and (separate or mocap.chosen):
         used = [] if separate else [*mocap.chosen]
         used += [table.reported] if robot.given and table.reported is not None else []
-        notes.append(unused_note(table, used, joints))
+        used += [each for each in table.poses if each.role == "commanded"][:1]
+        followed = table.joint_commands.names if table.joint_commands and not joints else ()
+        notes.append(unused_note(table, used, {*joints, *followed}))
     if mocap.chosen and (separate or not table):
         offered = replace(mocap.recording, streams=mocap.offered)
         notes.append(

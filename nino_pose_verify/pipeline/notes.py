@@ -94,6 +94,8 @@ def unused_model(robot: RobotSource) -> str:
 def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
     """Say which body was taken for the gripper's, unless the settings name it."""
     marker = mocap.chosen[0]
+    if marker.role == "stand_in":
+        return ""
     if marker.role != "measured":
         return (
             f"{marker.body!r} is taken for mocap, though by its name it is {marker.role}. "

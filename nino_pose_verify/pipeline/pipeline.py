@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,16 +15,17 @@ from nino_pose_verify.errors import InputError, naming_damage
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Floats
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline import marks, notes, refusals
 from nino_pose_verify.pipeline.idle_settings import TIMING_SETTINGS, idle_note
 from nino_pose_verify.pipeline.leftovers import NO_LEFTOVERS, find_leftovers
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
 from nino_pose_verify.pipeline.robot.choice import with_reported
-from nino_pose_verify.pipeline.robot.given import with_orientation
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.source import Record, RobotSource
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.pipeline.typed import as_points, typed_commands, with_orientation
 from nino_pose_verify.pipeline.unit_notes import length_note, robot_unit_notes
 from nino_pose_verify.settings import Settings
 
@@ -68,6 +69,7 @@ class Pipeline:
         """Why part of the input may be missing."""
         self._finished = False
         self._pairing: Pairing | None = None
+        self._typed: dict[str, Any] = {}
 
     @classmethod
     def of(
@@ -94,7 +96,8 @@ class Pipeline:
         for chunk in mocap_chunks:
             self._note(chunk)
             with self._guard("mocap"):
-                self.mocap.add(refusals.as_mocap_file(chunk, self.robot), self.settings)
+                separate = refusals.as_mocap_file(chunk, self.robot)
+                self.mocap.add(self._comparable(separate), self.settings)
         self._finished = True
         with self._guard("mocap"):
             if not self.refusal:
@@ -115,10 +118,13 @@ class Pipeline:
             recording = with_reported(recording, self.settings, holds_mocap=not self._separate)
             recording = with_orientation(recording, self.settings)
             self.robot.add(recording)
+            if recording.kind != "bag":
+                self._typed = typed_commands(recording, self._chain, self.settings)
+                self._typed["reported_is_point"] = recording.reported_is_point
         self._note(recording)
         if not (self._separate or self.refusal):
             with self._guard("mocap"):
-                self.mocap.add(recording, self.settings)
+                self.mocap.add(self._comparable(recording), self.settings)
 
     def advance(self, *, final: bool = False) -> Comparison:
         """Return the rows that can now be decided. ``final`` says that nothing more will come."""
@@ -238,6 +244,13 @@ class Pipeline:
             return "all"
         return "gaps" if self.robot.recording.kind in ("bag", "sampler") else "none"
 
+    @property
+    def _chain(self) -> KinematicChain | None:
+        return self.robot.feedback.arm.chain if self.robot.feedback.arm else None
+
+    def _comparable(self, mocap: Recording) -> Recording:
+        return as_points(mocap, self.settings) if self._typed.get("reported_is_point") else mocap
+
     def _segment(self, number: int) -> Segment:
         arm, samples = self.robot.feedback.arm, self.robot.passes[number].rows
         marker, *base = (body.rows for body in bodies_of(self.robot, self.mocap, number))
@@ -249,6 +262,7 @@ class Pipeline:
             calculated_stands_in=self.robot.stands_in,
             is_posture_table=self.robot.recording.kind == "postures",
             silence=self._silence,
+            reported_is_point=bool(self._typed.get("reported_is_point")),
             roundings=self.leftovers.roundings,
         )
 
@@ -300,6 +314,9 @@ class Pipeline:
             unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
             shared_time_ns=max([0, *(r.step_ns for r in self.leftovers.roundings if r.repeats)]),
             trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),
+            nothing_measured=any(body.role == "stand_in" for body in self.mocap.chosen),
+            chain=self._chain,
+            **self._typed,
         ).with_robot_quaternions(
             sum(len(log) + log.dropped for log in robot.passes), robot.non_unit_quaternions
         )

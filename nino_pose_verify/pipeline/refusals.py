@@ -108,8 +108,9 @@ def _no_robot(recording: Recording, settings: Settings, tree: TfTree) -> str:
     path = recording.path
     if recording.kind != "bag":
         return (
-            f"{path} has no reported pose. Give its mocap with --mocap, name the robot's body "
-            "with pose_body, or set robot_model if it has joint columns."
+            f"{path} has no reported pose. Fill in columns such as reported_x, name the robot's "
+            "body with pose_body, or set robot_model if it has joint columns. A file of "
+            "measurements alone goes after --mocap."
         )
     if not tree.edges and (tf := absolute(settings.tf_topic)) in recording.topics:
         return f"{path} has no transform on {tf!r} that can be read. Record it again."

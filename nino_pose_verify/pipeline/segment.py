@@ -38,6 +38,8 @@ class Segment:
     """Which of the robot's silences count while mocap runs. A separate export may run on."""
     roundings: tuple[Rounding, ...] = ()
     """The sides whose times have too few digits."""
+    reported_is_point: bool = False
+    """Whether the robot reports positions only, so that its rotations mean nothing."""
     run_start_ns: int | None = None
     """The first stamp of the run, if this is only its end."""
 

@@ -79,7 +79,10 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
     streams, where = list(recording.streams), recording.path
     base_streams = streams
     if recording.kind != "bag" and not streams:
-        raise InputError(f"{where} holds no measured poses. Give the mocap file with --mocap.")
+        raise InputError(
+            f"{where} holds no measured poses. Fill in columns such as measured_x, or give the "
+            "mocap file with --mocap."
+        )
     if recording.kind == "bag":
         topic = settings.mocap_topic or only_topic(recording, {s.topic for s in streams}, settings)
         streams = base_streams = on_topic(recording, topic, "mocap_topic")
@@ -104,7 +107,7 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
 
 
 def _measured(streams: list[PoseStream], where: str) -> list[PoseStream]:
-    if measured := [stream for stream in streams if stream.role == "measured"]:
+    if measured := [stream for stream in streams if stream.role in ("measured", "stand_in")]:
         return measured
     raise InputError(
         f"{where} holds no measured poses: by the name, {listing(s.body for s in streams)} is "

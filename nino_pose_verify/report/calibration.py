@@ -12,13 +12,9 @@ from nino_pose_verify.data.calibration_results import (
     FitErrors,
     PoseUncertainty,
 )
+from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.report.document import (
-    FORMAT_VERSION,
-    finding_entry,
-    json_ready,
-    statistics_entry,
-)
+from nino_pose_verify.report.document import finding_entry, json_ready, statistics_entry
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings.fields import RECORD_SETTINGS, Settings

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify import __version__
+from nino_pose_verify.data.comparison import RunInfo
 from nino_pose_verify.data.results import (
     Budget,
     Check,
     ErrorStatistics,
     Finding,
+    Following,
     Hold,
     Judged,
     SampleCounts,
@@ -23,17 +25,16 @@ from nino_pose_verify.data.results import (
     VerificationResult,
 )
 from nino_pose_verify.data.scope import Excursion, JointRange, Scope, Speeds
+from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.report.terminal import headline
-
-FORMAT_VERSION = 1
 
 
 def result_document(result: VerificationResult) -> dict[str, Any]:
     """Return the result in the types of strict JSON, with None for what is unknown."""
     settings = result.settings
-    position_only = result.rows.run_info.position_only
+    run_info = result.rows.run_info
     document = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
@@ -44,11 +45,15 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
         "samples": _samples(result.samples),
         "position_error_m": statistics_entry(result.position_error_m),
         "orientation_error_rad": statistics_entry(result.orientation_error_rad),
+        "commanded_error_m": statistics_entry(result.commanded_error_m),
+        "following_errors": [_following(each) for each in result.following],
+        "nothing_measured": run_info.nothing_measured,
         "judged": {
             "statistic": settings.judged_statistic,
             "samples": settings.judged_samples,
             "position": _judged(result.judged_position_m, "m"),
             "orientation": _judged(result.judged_orientation_rad, "rad"),
+            "command": result.judged_command_m and _judged(result.judged_command_m, "m"),
         },
         "scope": result.scope and _scope(result.scope),
         "calibration": {
@@ -61,9 +66,9 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
         },
         "checks": [_check(check) for check in result.checks],
         "findings": [finding_entry(finding) for finding in result.findings],
-        "targets": [_target(target, position_only) for target in result.targets],
+        "targets": [_target(target, run_info) for target in result.targets],
         "target_distances": [_distance(distance) for distance in result.target_distances],
-        "holds": [_hold(hold, position_only) for hold in result.holds],
+        "holds": [_hold(hold, run_info) for hold in result.holds],
         "notes": result.notes,
         "settings": settings.as_dict(),
         "inputs": result.inputs,
@@ -140,33 +145,49 @@ def _check(check: Check) -> dict[str, Any]:
     }
 
 
-def _hold(hold: Hold, position_only: bool) -> dict[str, Any]:
+def _hold(hold: Hold, run_info: RunInfo) -> dict[str, Any]:
     return {
         "label": hold.label,
         "start_s": hold.start_s,
         "duration_s": hold.duration_s,
         "stamp_ns": hold.stamp_ns,
-        "reported": hold.reported,
-        "measured": None if hold.measured is None else pose_values(hold.measured, position_only),
+        "reported": pose_values(hold.reported, run_info.reported_is_point),
+        "measured": None
+        if hold.measured is None
+        else pose_values(hold.measured, run_info.position_only),
         "calculated": hold.calculated,
         "joints": hold.joints,
         "commanded_joints": hold.commanded_joints,
         "position_error_m": hold.position_error_m,
         "orientation_error_rad": hold.orientation_error_rad,
+        "commanded": hold.commanded,
+        "commanded_error_m": hold.commanded_error_m,
     }
 
 
-def _target(target: Target, position_only: bool) -> dict[str, Any]:
+def _following(joint: Following) -> dict[str, Any]:
+    return {
+        "joint": joint.name,
+        "unit": "m" if joint.slides else "rad",
+        "mean": joint.mean,
+        "rms": joint.rms,
+        "worst": joint.worst,
+        "effect_m": joint.effect_m,
+    }
+
+
+def _target(target: Target, run_info: RunInfo) -> dict[str, Any]:
     return {
         "name": target.name,
         "holds": target.holds,
-        "reported": target.reported,
-        "measured": pose_values(target.measured, position_only),
+        "reported": pose_values(target.reported, run_info.reported_is_point),
+        "measured": pose_values(target.measured, run_info.position_only),
         "accuracy_m": target.accuracy_m,
         "repeatability_m": target.repeatability_m,
         "unreported_repeatability_m": target.unreported_repeatability_m,
         "orientation_accuracy_rad": target.orientation_accuracy_rad,
         "orientation_repeatability_rad": target.orientation_repeatability_rad,
+        "commanded_accuracy_m": target.commanded_accuracy_m,
         "visits": target.visits,
     }
 
@@ -237,6 +258,7 @@ def _excursion(excursion: Excursion | None, unit: str) -> dict[str, Any] | None:
         f"error_{unit}": excursion.peak,
         "at_s": excursion.at_s,
         "posture": excursion.posture,
+        "row": excursion.row,
         "times_over": excursion.times_over,
         "seconds_over": excursion.seconds_over,
     }

@@ -6,12 +6,24 @@ from typing import Any
 
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.formats.output import write_text, write_whole
+from nino_pose_verify.formats.result_folder import (
+    ARM_FILE,
+    DOCUMENT_FILE,
+    ERRORS_FILE,
+    arm_document,
+)
 from nino_pose_verify.report.document import result_document
 from nino_pose_verify.report.suggestion import SUGGESTION_FILE, suggested_settings, suggestion_text
 from nino_pose_verify.report.terminal import REPORT_FILE
 
-DOCUMENT_FILE = "result.json"
-RESULT_FILES = (DOCUMENT_FILE, "errors.csv", "observations.csv", SUGGESTION_FILE, REPORT_FILE)
+RESULT_FILES = (
+    DOCUMENT_FILE,
+    ERRORS_FILE,
+    "observations.csv",
+    ARM_FILE,
+    SUGGESTION_FILE,
+    REPORT_FILE,
+)
 
 
 def write_results(result: VerificationResult, folder: Path) -> None:
@@ -23,8 +35,12 @@ def write_results(result: VerificationResult, folder: Path) -> None:
     from nino_pose_verify.report.spreadsheets import errors_csv, observations_csv
 
     write_document(result, folder)
-    write_whole(folder / "errors.csv", errors_csv(result))
+    write_whole(folder / ERRORS_FILE, errors_csv(result))
     write_text(folder / "observations.csv", observations_csv(result))
+    if arm := arm_document(result):
+        write_text(folder / ARM_FILE, json.dumps(arm, allow_nan=False) + "\n")
+    else:
+        (folder / ARM_FILE).unlink(missing_ok=True)
     if suggested_settings(result.findings):
         write_text(
             folder / SUGGESTION_FILE, suggestion_text(result.findings, result.settings.namespace)

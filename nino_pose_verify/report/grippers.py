@@ -7,8 +7,9 @@ from typing import Any
 from nino_pose_verify import __version__
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.formats.output import write_text
-from nino_pose_verify.report.document import FORMAT_VERSION, result_document
-from nino_pose_verify.report.files import DOCUMENT_FILE, write_json
+from nino_pose_verify.formats.result_folder import DOCUMENT_FILE, FORMAT_VERSION
+from nino_pose_verify.report.document import result_document
+from nino_pose_verify.report.files import write_json
 from nino_pose_verify.report.terminal import REPORT_FILE, headline
 
 GripperResults = Mapping[str, VerificationResult | str]

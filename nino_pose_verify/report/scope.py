@@ -7,7 +7,7 @@ from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.data.scope import Excursion, JointRange, Scope
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined
+from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, row_name
 
 _SOURCES = {"pivoted_and_fitted": "surveyed in position, and fitted in rotation"}
 _CHAINS = {"model": "with the robot model", "tf": "with the joints in tf", "none": "alone"}
@@ -23,6 +23,7 @@ def scope_lines(result: VerificationResult) -> dict[str, str]:
         MM.fixed((low + high) / 2, 0) for low, high in zip(*scope.box_m, strict=True)
     )
     turned = f", turned by up to {DEG.fixed(scope.turn_rad, 0)} deg from its mean"
+    turned *= not result.rows.run_info.reported_is_point
     worst = (
         _worst(excursion, unit)
         for excursion, unit in ((scope.worst_position_m, MM), (scope.worst_orientation_rad, DEG))
@@ -105,7 +106,7 @@ def _speeds(scope: Scope) -> str:
 def _worst(excursion: Excursion, unit: Unit) -> str:
     said = unit.amount(excursion.peak)
     if excursion.at_s is None:
-        said += f" at posture {excursion.posture}"
+        said += f" at {row_name(excursion.row, excursion.posture)}"
         over = f"{counted(excursion.times_over, 'posture')} over the limit"
     else:
         said += f" at {excursion.at_s:.1f} s"

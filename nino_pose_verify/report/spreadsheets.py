@@ -9,12 +9,12 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Outcome
 from nino_pose_verify.data.results import VerificationResult
+from nino_pose_verify.formats.result_folder import POSE_COLUMNS
 from nino_pose_verify.formats.tables.cells import spreadsheet_text
 from nino_pose_verify.report.document import pose_values
 from nino_pose_verify.report.number_rows import csv_lines, decimal_cells, integer_cells, text_cells
 
 _ROWS_AT_ONCE = 8192
-_POSE_COLUMNS = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
 _ERROR_COLUMNS = ("position_error_m", "orientation_error_rad")
 
 
@@ -29,7 +29,7 @@ def errors_csv(result: VerificationResult) -> Iterator[bytes]:
         measured = pose_values(rows.measured[part], rows.run_info.position_only)
         measured[~rows.compared[part]] = np.nan
         numbers = (
-            *rows.reported[part].as_values().T,
+            *pose_values(rows.reported[part], rows.run_info.reported_is_point).T,
             *measured.T,
             rows.position_error_m[part],
             rows.orientation_error_rad[part],
@@ -68,7 +68,7 @@ def observations_csv(result: VerificationResult) -> str:
             *map(hold.commanded_joints.get, commanded),
             *map(hold.joints.get, joints),
             *pose_values(hold.calculated),
-            *pose_values(hold.reported),
+            *pose_values(hold.reported, result.rows.run_info.reported_is_point),
             *pose_values(hold.measured, result.rows.run_info.position_only),
             hold.position_error_m,
             hold.orientation_error_rad,
@@ -84,7 +84,7 @@ def target_names(result: VerificationResult) -> dict[int, str]:
 
 
 def _pose_columns(*poses: str) -> list[str]:
-    return [f"{pose}_{column}" for pose in poses for column in _POSE_COLUMNS]
+    return [f"{pose}_{column}" for pose in poses for column in POSE_COLUMNS]
 
 
 def _names(joints: Iterable[dict[str, float]]) -> list[str]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from nino_pose_verify import __version__
 from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, SurveyResult
+from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.report.document import FORMAT_VERSION, json_ready
+from nino_pose_verify.report.document import json_ready
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file

@@ -1,10 +1,10 @@
 """The tables that the terminal and the HTML report share, as cells of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
-from nino_pose_verify.data.results import VerificationResult
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.data.results import ErrorStatistics, VerificationResult
+from nino_pose_verify.wording import DEG, MM, Unit
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,34 @@ class Table:
 
 
 def statistics_table(result: VerificationResult) -> Table:
-    """Return the statistics of all compared samples."""
-    errors = (
-        ("Position", MM, result.position_error_m),
-        ("Orientation", DEG, result.orientation_error_rad),
+    """Return the statistics of the judged samples, so that none differs from the verdict's."""
+    return _statistics(
+        "Error", zip(("Position", "Orientation"), (MM, DEG), result.as_judged, strict=True)
     )
+
+
+def commanded_table(result: VerificationResult) -> Table:
+    """Return the statistics of the distance from the commanded to the measured position."""
+    return _statistics("At rest", [("From the command", MM, result.commanded_error_m)])
+
+
+def _statistics(title: str, errors: Iterable[tuple[str, Unit, ErrorStatistics | None]]) -> Table:
     rows = [
-        [f"{name} ({unit.name})", *unit.numbers(astuple(statistics))]
+        [f"{name} ({unit.name})", *map(unit.number, astuple(statistics))]
         for name, unit, statistics in errors
         if statistics
     ]
-    return Table(["Error", "rmse", "mean", "median", "std", "p95", "max"], rows)
+    return Table([title, "rmse", "mean", "median", "std", "p95", "max"], rows)
+
+
+def following_table(result: VerificationResult) -> Table:
+    """Return each joint's feedback minus its command."""
+    rows = []
+    for joint in result.following:
+        unit = MM if joint.slides else DEG
+        sizes = (unit.fixed(size, 2) for size in (joint.mean, joint.rms, joint.worst))
+        rows.append([f"{joint.name} ({unit.name})", *sizes, MM.fixed(joint.effect_m, 2)])
+    return Table(["Following error", "mean", "rms", "worst", "at the gripper (mm)"], rows)
 
 
 def targets_table(result: VerificationResult, most: int) -> Table:
@@ -54,4 +71,7 @@ def targets_table(result: VerificationResult, most: int) -> Table:
         MM.numbers([target.repeatability_m for target in targets]),
     )
     header = ["Target", "visits", "accuracy (mm)", "repeatability (mm)"]
+    if any(sent := [target.commanded_accuracy_m for target in targets]):
+        header.append("accuracy to the command (mm)")
+        return Table(header, list(zip(*columns, MM.numbers(sent), strict=True)))
     return Table(header, list(zip(*columns, strict=True)))

@@ -13,10 +13,17 @@ from nino_pose_verify.report.suggestion import (
     moves_a_frame,
     suggested_settings,
 )
-from nino_pose_verify.report.tables import Table, statistics_table, targets_table
+from nino_pose_verify.report.tables import (
+    Table,
+    commanded_table,
+    following_table,
+    statistics_table,
+    targets_table,
+)
 from nino_pose_verify.settings.fields import CALIBRATION, RECORD, RECORD_SETTINGS
 from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_value
+from nino_pose_verify.verdict import commanded
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
 
 REPORT_FILE = "report.html"
@@ -76,6 +83,8 @@ def summary(result: VerificationResult, folder: Path | None) -> str:
         finding_lines(result.findings),
         [f"{label + ':':8}{text}" for label, text in scope_lines(result).items()],
         statistics_table(result).lines(),
+        commanded_table(result).lines(),
+        following_table(result).lines(),
         budget_table(result).lines(),
         _target_lines(result),
         [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
@@ -125,9 +134,20 @@ def _effect(finding: Finding) -> str:
 def _next_step(result: VerificationResult, folder: Path | None) -> str:
     """Return what the user should do now."""
     lacking = _missing_tolerances(result)
+    is_table = result.rows.run_info.is_posture_table
+    failed = [check.name for check in result.checks if check.outcome == "fail"]
+    if result.rows.run_info.nothing_measured:
+        return "measure the gripper at these postures, and add the columns measured_x, _y and _z."
+    if failed == [commanded.CHECK]:
+        return "see why the joints miss their commands: a load, a low gain or a low voltage."
     if result.hangs_on_frames and result.settings.has_fitted_frames:
         return "survey the frames with 'nino-verify survey', which narrows the interval."
     if result.settings.needs_calibration and _looks_uncalibrated(result):
+        if is_table:
+            return (
+                "check that you measure the point that the robot reports, from the robot's own "
+                "origin. If you cannot, run 'nino-verify calibrate' on another table."
+            )
         return (
             "there is no calibration. Launch with auto_calibrate:=true, or run 'nino-verify "
             "calibrate' on a recording, and verify with the calibration.yaml that it writes."
@@ -144,11 +164,16 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
     if not result.samples.compared and "not_fitted" not in result.samples.skipped:
         return "run 'nino-verify doctor' on the same input, to see which data is missing."
     if result.verdict == "fail":
-        return "see in the report when, and along which axis, the error arises."
+        when = "in which rows" if is_table else "when"
+        return f"see in the report {when}, and along which axis, the error arises."
     if lacking:
         return f"set {joined(lacking)} to get a verdict."
     if result.verdict == "inconclusive":
-        return "see to the reasons under the verdict, then verify again."
+        return "each reason under the verdict says what is lacking. Supply that, and verify again."
+    if result.missing_motions and is_table:
+        return (
+            "keep the report. To complete the procedure, add postures that make the missing moves."
+        )
     if result.missing_motions and result.rows.run_info.position_only:
         return "to test orientation too, track the gripper as a rigid body and verify again."
     if result.missing_motions:

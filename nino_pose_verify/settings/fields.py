@@ -149,7 +149,7 @@ class Settings:
         "The robot's joint feedback.")
     joint_commands_topic: str = setting(
         "/joint_commands", TOPIC, ROBOT,
-        "Commanded joint positions as JointState, shown in the observation table.")
+        "Commanded joint positions as JointState, for the error against the command.")
     joint_units: str | None = setting(
         None, choice("rad", "deg"), ROBOT,
         "The unit of joint angles. Unset: what a table's header says, else rad.")
@@ -296,6 +296,10 @@ class Settings:
     orientation_tolerance_deg: float | None = setting(
         None, number(0, 180, above=True), VERDICT,
         "The largest orientation error that passes. Leave it unset for position-only data.")
+    command_tolerance_m: float | None = setting(
+        None, number(0, 1000, above=True), VERDICT,
+        "The largest distance from the commanded to the measured position at rest that passes. "
+        "Unset: it is shown, and not judged.")
     judged_statistic: str = setting(
         "p95", choice("p95", "max", "rmse"), VERDICT,
         "The statistic of the errors that is held against the tolerances.")
@@ -312,6 +316,12 @@ class Settings:
     output_dir: str = setting(
         "", PATH, OUTPUT,
         "The folder under which a node writes its files. Unset: nino_results in the ROS home.")
+    author: str = setting(
+        "", TEXT, OUTPUT,
+        "Who made the test, for the report.")
+    robot_name: str = setting(
+        "", TEXT, OUTPUT,
+        "Which robot was tested, for the report. Unset: the robot model's file.")
     test_conditions: str = setting(
         "", TEXT, OUTPUT,
         "The robot's test posture and how it was supported, for the report.")
@@ -476,6 +486,8 @@ class Settings:
 
 #: What calibrate and survey write beside the values, for the package and not for people.
 RECORD_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == RECORD)
+#: What the report is headed with.
+CAPTIONS = ("author", "robot_name", "test_conditions")
 #: What says how samples are judged, and so can be changed once they are compared.
 VERDICT_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == VERDICT)
 

@@ -40,7 +40,7 @@ def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
         skipped["no_robot_pose"] = silent
     to_judge = to_judge | (rows.outcome == Outcome.WRONG_FRAME)
     seconds = samples.weights.seconds(to_judge)
-    total_s = seconds.sum() + silent * rows.period_ns / NS_PER_S
+    total_s = seconds.sum() + silent * samples.weights.period_s
     compared_s = seconds[rows.compared[to_judge]].sum()
     return SampleCounts(
         total=len(rows) + silent,
@@ -53,7 +53,9 @@ def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
 
 def shortfalls(rows: Comparison, counts: SampleCounts, settings: Settings) -> list[str]:
     """Say why the data is too little for a pass, or nothing if it is enough."""
-    if counts.compared < FEWEST_SAMPLES:
+    if counts.compared == counts.total < FEWEST_SAMPLES and rows.run_info.is_posture_table:
+        lack = f"A verdict needs {FEWEST_SAMPLES} postures, and the table has {counts.total}."
+    elif counts.compared < FEWEST_SAMPLES:
         lack = (
             f"Only {counts.compared} of {counts.total} samples could be compared "
             f"(coverage {counts.coverage:.0%}), and a verdict needs {FEWEST_SAMPLES}."
@@ -105,8 +107,11 @@ def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> str:
     if np.all(rows.outcome == Outcome.NO_MOCAP):
         return f"{spans} If the clocks differ, use --sync or set mocap_clock_offset_s."
     if not counts.skipped:
-        return "Record for longer."
+        return "Measure more postures." if run_info.is_posture_table else "Record for longer."
     reason = max(counts.skipped, key=counts.skipped.__getitem__)
+    if run_info.is_posture_table and reason in ("marker_lost", "no_robot_pose"):
+        side = "measured" if reason == "marker_lost" else "robot's"
+        return f"{counts.skipped[reason]} rows lack the {side} pose ({reason}). Fill them in."
     most = f"{counts.skipped[reason]} samples were skipped as {reason}. {_REMEDIES[reason]}"
     timed = reason in ("no_mocap", "no_robot_pose") and not run_info.is_posture_table
     return f"{most} {spans}" if timed else most

@@ -39,6 +39,8 @@ def caveats(
             "robot reports its pose late."
         )
     budget = samples.position.budget
+    if rows.run_info.nothing_measured:
+        return said
     if rows.compared.any() and np.nanmax(rows.position_error_m) < _IDENTICAL_M:
         said.append(
             "Measured and reported positions are identical. Unless this is a simulation, the "
@@ -50,7 +52,8 @@ def caveats(
             "uncertainty is given. Set position_uncertainty_m to that of your instrument."
         )
     if rows.run_info.position_only and settings.orientation_tolerance_deg is None:
-        said.append("Mocap gives positions only, so orientation is not tested.")
+        side = "The robot" if rows.run_info.reported_is_point else "The measurement"
+        said.append(f"{side} gives positions only, so orientation is not tested.")
     return said
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.data.results import Finding, VerificationResult
-from nino_pose_verify.wording import DEG, MM, counted
+from nino_pose_verify.verdict import commanded
+from nino_pose_verify.wording import DEG, MM, counted, row_name
 
 _WHERE_TO_LOOK = {
     "valid_rotations": "Check the program that makes the rotations, and the axes that it uses.",
@@ -18,6 +19,7 @@ _WHERE_TO_LOOK = {
 def description(result: VerificationResult) -> str:
     """Say what fails, or nothing if the verdict is no fail."""
     failed = {check.name: check for check in result.checks if check.outcome == "fail"}
+    failed.pop(commanded.CHECK, None)  # That check names its joint itself.
     quantities = [each for each in ("position", "orientation") if f"{each}_error" in failed]
     said = [_excess(result, each) for each in quantities] or [
         f"The check {name} fails. {check.detail} {_WHERE_TO_LOOK.get(name, '')}".rstrip()
@@ -46,7 +48,10 @@ def _excess(result: VerificationResult, quantity: str) -> str:
     assert worst
     over, peak = f"The {quantity} error is over its limit", unit.amount(worst.peak)
     if worst.at_s is None:
-        return f"{over} in {counted(worst.times_over, 'posture')}, up to {peak} in {worst.posture}."
+        where = row_name(worst.row, worst.posture)
+        said = f"{over} in {counted(worst.times_over, 'posture')}, up to {peak} in {where}."
+        is_lone = worst.times_over == 1 < result.samples.judged - 1
+        return said + " The other rows agree, so look for a typing mistake in that one." * is_lone
     first = np.argmax(result.judged_rows & (errors > (judged.tolerance or 0)))
     lasts, first_s = f"for {worst.seconds_over:.1f} s", rows.elapsed_s[first]
     if worst.times_over > 1:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import (
+    ArmTrack,
     Check,
     ErrorStatistics,
     Fitted,
@@ -15,6 +16,7 @@ from nino_pose_verify.data.results import (
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CHECKS
+from nino_pose_verify.verdict import commanded
 from nino_pose_verify.verdict.accounting import before_mocap, count_samples, shortfalls
 from nino_pose_verify.verdict.caveats import calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
@@ -25,6 +27,11 @@ from nino_pose_verify.verdict.targets import find_targets, target_distances
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
 _SAID = {"fail": "fails", "inconclusive": "is inconclusive"}
+_NOTHING_MEASURED = (
+    "Nothing was measured. This compares the reported pose with the calculated one, so it checks "
+    "the maths and cannot show where the real gripper is. Add the columns measured_x, measured_y "
+    "and measured_z to test the robot."
+)
 
 
 def evaluate(
@@ -38,6 +45,7 @@ def evaluate(
     """Judge the rows. ``labels`` names each row of a posture table."""
     rows = without_frozen_start(rows)
     settled, holds = find_holds(rows, settings, labels)
+    holds = commanded.with_commands(holds, rows.run_info)
     early = before_mocap(rows, settings)
     to_judge = ~early & (settled | (settings.judged_samples == "all"))
     samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled)
@@ -51,11 +59,25 @@ def evaluate(
     required = CHECKS if "all" in settings.required_checks else settings.required_checks
     untested = [c.name for c in checks if c.outcome == "not_tested" and c.name in required]
     checks = tuple(_required(c) if c.name in untested and samples.enough else c for c in checks)
-    verdict, reasons = _verdict(checks, shortfalls(rows, counts, settings), untested)
-    scope = scope_of(samples, labels)
+    sent_errors_m = commanded.commanded_errors(holds)
+    following = commanded.following_errors(holds, rows.run_info)
+    sent = commanded.judge_commands(sent_errors_m, samples.position, settings)
+    lacks, unjudged = shortfalls(rows, counts, settings), []
+    if settings.command_tolerance_m is not None:
+        checks += (commanded.command_check(sent, samples.position, following, settings),)
+    elif said := commanded.sentence(sent, following, settings):
+        unjudged = [f"{said} The verdict does not cover that, unless command_tolerance_m is set."]
+    verdict, reasons = _verdict(checks, lacks, untested)
+    if rows.run_info.nothing_measured:
+        verdict, reasons = worst([verdict, "inconclusive"]), [_NOTHING_MEASURED, *reasons]
+    scope, chain = scope_of(samples, labels), rows.run_info.chain
     return VerificationResult(
         verdict=verdict,
-        reasons=(*reasons, *caveats(samples, scope, fitted, rows.duration_s[early].sum())),
+        reasons=(
+            *reasons,
+            *unjudged,
+            *caveats(samples, scope, fitted, rows.duration_s[early].sum()),
+        ),
         samples=counts,
         position_error_m=ErrorStatistics.of(rows.position_error_m),
         orientation_error_rad=ErrorStatistics.of(rows.orientation_error_rad),
@@ -71,6 +93,17 @@ def evaluate(
         judged_rows=samples.judged,
         notes=(*notes, *calibration_notes(settings)),
         scope=scope,
+        commanded_error_m=ErrorStatistics.of(sent_errors_m),
+        judged_command_m=sent,
+        following=following,
+        arm=ArmTrack(chain, rows.joints, "model") if chain and rows.joints.size else None,
+        as_judged=tuple(
+            samples.weights.statistics(errors, samples.judged, judged.tolerance)
+            for errors, judged in (
+                (rows.position_error_m, position),
+                (rows.orientation_error_rad, orientation),
+            )
+        ),
     )
 
 
@@ -85,9 +118,16 @@ def _verdict(
     others = [check for check in deciding if check.name not in _ERROR_CHECKS]
     if errors:
         apart = ("different_poses", "unseen_poses", *required)
-        others = [c for c in others if c.name in apart and verdict == "inconclusive"]
+        others = [
+            c
+            for c in others
+            if c.name == commanded.CHECK or (c.name in apart and verdict == "inconclusive")
+        ]
     reasons = [check.detail for check in errors]
-    reasons += [f"The check {check.name} {_SAID[verdict]}. {check.detail}" for check in others]
+    reasons += [
+        c.detail if verdict == "pass" else f"The check {c.name} {_SAID[verdict]}. {c.detail}"
+        for c in others
+    ]
     return verdict, reasons + lacks if verdict == "fail" else lacks + reasons
 
 

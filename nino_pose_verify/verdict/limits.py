@@ -9,6 +9,8 @@ from nino_pose_verify.data.results import Budget, Judged
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import DEG, MM
 
+REMEDY = "Measure more precisely, or survey the frames if they were fitted."
+
 
 @dataclass(frozen=True)
 class Limit:
@@ -52,6 +54,15 @@ class Limit:
     def judge(self, error: float | None) -> Judged:
         """Hold an error against this limit."""
         return Judged(error, self.tolerance, self.uncertainty, self.margins, self.budget)
+
+    def standing(self, error: float) -> str:
+        """Say how an error stands to this limit, and what to do if that is not clear."""
+        limit = f"the limit of {self.text(self.tolerance or 0)}"
+        return {
+            "pass": f"That is within {limit}.",
+            "fail": f"That is over {limit}.",
+            "inconclusive": f"That is too close to {limit} to call. {REMEDY}",
+        }[self.judge(error).outcome]
 
     def text(self, value: float) -> str:
         """Return a value as people read it, in millimetres or degrees."""

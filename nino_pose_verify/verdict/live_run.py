@@ -10,7 +10,14 @@ from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.arrays import to_ns
-from nino_pose_verify.settings.fields import OUTPUT, RECORD, VERDICT_SETTINGS, VERIFIER, Settings
+from nino_pose_verify.settings.fields import (
+    CAPTIONS,
+    OUTPUT,
+    RECORD,
+    VERDICT_SETTINGS,
+    VERIFIER,
+    Settings,
+)
 from nino_pose_verify.settings.kinds import FILE, TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_value
 from nino_pose_verify.verdict.description import description, with_description
@@ -34,7 +41,7 @@ def restated(run: LiveRun, given: Settings) -> LiveRun:
     """Return a run that is over, under those of the stated settings that can still apply."""
     known, old = specs(Settings), run.settings
     other = {name: new for name, new in given.stated.items() if not _agree(name, new, old)}
-    new = {n: v for n, v in other.items() if n in VERDICT_SETTINGS or n == "test_conditions"}
+    new = {n: v for n, v in other.items() if n in (*VERDICT_SETTINGS, *CAPTIONS)}
     notes = [change_note(name, old, value, "after the run") for name, value in new.items()]
     if idle := [
         n for n in other if n not in new and known[n].group not in (OUTPUT, VERIFIER, RECORD)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.data.scope import Excursion, JointRange, Scope, Speeds
 from nino_pose_verify.geometry.arrays import Floats, norm, runs
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
@@ -63,7 +64,14 @@ def _excursion(
     row, over = int(np.argmax(errors)), errors > (limit.tolerance or math.inf)
     if rows.run_info.is_posture_table:
         posture = labels[row] if labels else str(row + 1)
-        return Excursion(float(errors[row]), None, posture, int(over.sum()), None)
+        return Excursion(
+            float(errors[row]),
+            None,
+            posture,
+            int(over.sum()),
+            None,
+            row_number(rows.stamps_ns[row]),
+        )
     starts, ends = runs(over)
     apart = rows.elapsed_s[starts[1:]] - rows.elapsed_s[ends[:-1]] >= _APART_S
     times, seconds = int(over.any() + apart.sum()), float(rows.duration_s[over].sum())

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import ErrorStatistics
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
@@ -12,6 +13,8 @@ from nino_pose_verify.verdict.limits import Limit
 
 #: The most that one rest counts for, in the judged error and in coverage.
 REST_CAP_S = 2.0
+#: In a posture table, so many rows in one place count in full. A p95 is then a spreadsheet's.
+_ROWS_A_REST = 5
 #: A robot that sways by no more than this, or than twice the tolerance, is at rest.
 _REST_M, _REST_RAD = 0.02, math.radians(5)
 
@@ -68,6 +71,11 @@ class Weights:
             max(_REST_RAD, 2 * (Limit.orientation(settings).tolerance or 0)),
         )
         self._duration_s = rows.duration_s
+        self.period_s = rows.period_ns / NS_PER_S
+        """What a usual sample counts for."""
+        if rows.run_info.is_posture_table:
+            self.period_s = REST_CAP_S / _ROWS_A_REST
+            self._duration_s = np.full(len(rows), self.period_s)
         self._block = rows_in(rows, 0.5)
         self._statistic = settings.judged_statistic
 
@@ -81,6 +89,18 @@ class Weights:
         """Return ``judged_statistic`` of the selected errors, or None if there are none."""
         index, weights = self._weighed(errors, selected, tolerance)
         return judged_statistic(self._statistic, errors[index], weights) if len(index) else None
+
+    def statistics(
+        self, errors: Floats, selected: Bools, tolerance: float | None
+    ) -> ErrorStatistics | None:
+        """Return every statistic of the selected errors, with the weights of `judged_error`."""
+        index, weights = self._weighed(errors, selected, tolerance)
+        if not len(e := errors[index]):
+            return None
+        mean, rmse = float(np.average(e, weights=weights)), judged_statistic("rmse", e, weights)
+        median, p95 = (weighted_quantile(e, weights, share) for share in (0.5, 0.95))
+        std = math.sqrt(max(rmse**2 - mean**2, 0))
+        return ErrorStatistics(rmse, mean, median, std, p95, float(e.max()))
 
     def representatives(
         self, errors: Floats, selected: Bools, tolerance: float | None, count: int

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,9 +41,22 @@ def find_targets(
     radius_m, radius_rad = (_TARGET_RADII * radius for radius in settling_radius(settings))
     labels, commands = [holds[i].label for i in seen], [_command(holds[i], run_info) for i in seen]
     return tuple(
-        _target(name, tuple(seen[i].tolist()), reported[i], measured[i], run_info.position_only)
+        _with_command(
+            _target(
+                name, tuple(seen[i].tolist()), reported[i], measured[i], run_info.position_only
+            ),
+            holds,
+        )
         for name, i in group_visits(reported, labels, commands, (radius_m, radius_rad))
     )
+
+
+def _with_command(target: Target, holds: Sequence[Hold]) -> Target:
+    sent = [pose for index in target.holds if (pose := holds[index].commanded) is not None]
+    if not sent:
+        return target
+    accuracy_m = _barycentre(Pose.concatenate(sent)).distance_m(target.measured)
+    return replace(target, commanded_accuracy_m=float(accuracy_m))
 
 
 def _command(hold: Hold, run_info: RunInfo) -> tuple[tuple[int, float], ...]:

@@ -94,8 +94,13 @@ def test_a_pose_that_was_not_measured_is_not_taken_for_mocap(tmp_path, name):
         return [[cell.replace("Calculated", name) for cell in rows[0]], *rows[1:]]
 
     path = rewritten(tmp_path, "no_measurement.csv", renamed)
-    with pytest.raises(InputError, match=f"no measured poses: by the name, '{name}'"):
-        verify(path, TOL)
+    if name in ("tcpDesired", "Target"):
+        with pytest.raises(InputError, match=f"no measured poses: by the name, '{name}'"):
+            verify(path, TOL)
+    else:
+        result = verify(path, TOL)
+        assert result.verdict != "pass"
+        assert result.reasons[0].startswith("Nothing was measured")
     assert "does not test the real robot" in " ".join(
         verify(path, TOL.replace(mocap_body=name)).notes
     )

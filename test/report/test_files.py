@@ -21,7 +21,8 @@ def test_every_result_is_written(kind, tmp_path):
 
     write_results(result, tmp_path)
 
-    assert names(tmp_path) == set(RESULT_FILES) - (set() if result.findings else {"suggested.yaml"})
+    optional = {"suggested.yaml": result.findings, "arm.json": result.arm}
+    assert names(tmp_path) == {name for name in RESULT_FILES if optional.get(name, True)}
     document = json.loads((tmp_path / "result.json").read_text(), parse_constant=pytest.fail)
     assert document["verdict"] == result.verdict
     assert len((tmp_path / "errors.csv").read_text().splitlines()) == 1 + len(result.rows)

@@ -82,7 +82,7 @@ def test_the_verdict_comes_first_and_the_findings_next(page):
         "Gripper frame r_hand",
         "Source fitted",
         "recorded 2023-11-14 22:13 UTC",
-        "not a commanded one",
+        "unless they name the command",
         "no conformance",
     ],
 )
@@ -91,7 +91,7 @@ def test_the_page_says(page, expected):
 
 
 def test_the_page_needs_no_other_file(page):
-    assert len(page.addresses) == 4
+    assert len(page.addresses) == 5
     assert all(address.startswith("data:image/svg+xml;") for address in page.addresses)
     assert not any("'sans-serif'" in plot for plot in page.plots)
     assert not re.search(r"url\(|@import|<script", page.source)

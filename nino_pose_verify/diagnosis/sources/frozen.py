@@ -108,7 +108,8 @@ def _missed_travels(sides: Sides, scene: Scene) -> tuple[Ints, Floats, Bools]:
         least = gross if (said - seen > gross).any() else np.array(GROSS_ERROR[:kinds])
         X = sides.measured[first : last + 1]
         if is_table:  # Most rows are somewhere else, and not just one with a typing error.
-            way = np.median(apart(X[1:], X[:-1], scene), axis=1)
+            middle = np.argmin(norm(X.position_m - np.median(X.position_m, axis=0)))
+            way = np.median(apart(X, X[middle], scene), axis=1)
         else:
             way = np.minimum(_steady_way(X)[:kinds], travels[stay])
         far[stay] = way > least

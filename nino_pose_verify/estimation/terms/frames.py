@@ -5,6 +5,7 @@ import numpy as np
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel, Model, cross_matrix
+from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
@@ -66,6 +67,10 @@ class MocapOrigin(_Frame):
 
 class MarkerMount(_Frame):
     """``X_GB = given @ pose(values)``. A step is in B. A lone marker leaves the turn open."""
+
+    @classmethod
+    def candidates(cls, observations: Observations) -> list[Term]:
+        return [] if observations.robot_is_point else [cls()]
 
     def on_mount(self, model: ErrorModel, X_GB: Pose) -> Pose:
         return X_GB @ _pose(model.values[self])

@@ -35,7 +35,10 @@ def sheet_lines(data: bytes, path: str, wanted: str, setting: str) -> tuple[list
             f"{path} has tables on the sheets {listing(tables)}. Set {setting} to one."
         )
     name = next(iter(tables or sheets))
-    return ["\t".join(map(_text, row)) for row in sheets[name]] + [""], name
+    # A workbook does not store the empty cells at the end of a row.
+    width = max(map(len, sheets[name]), default=0)
+    lines = ["\t".join(map(_text, row)) + "\t" * (width - len(row)) for row in sheets[name]]
+    return [*lines, ""], name
 
 
 def _read(data: bytes, path: str, wanted: str, *, values: bool) -> dict[str, list[tuple[Any, ...]]]:

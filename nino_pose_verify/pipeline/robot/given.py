@@ -1,53 +1,23 @@
 """Reported poses that a table or a sampler gives, so that no lookup is needed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream, Recording
 from nino_pose_verify.data.samples import Periods, SampleBatch
-from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket, rising
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
-from nino_pose_verify.pipeline.robot.joints import ModelChain, calculate, unit_sizes
 from nino_pose_verify.settings import Settings
-
-
-def with_orientation(table: Recording, settings: Settings) -> Recording:
-    """Give reported positions the orientation that the joints in their rows give, if they can."""
-    reported, joints = table.reported, table.joints
-    if reported is None or reported.quaternion is not None or settings.judges_calculated:
-        return table
-    if table.model and joints and np.array_equal(joints.stamps_ns, reported.stamps_ns):
-        chain = ModelChain(table.model, settings, TfTree()).chain
-        if missing := [name for name in chain.joint_names if name not in joints.names]:
-            raise InputError(
-                f"the robot's side in {table.path} has positions only, and the joints "
-                f"{listing(missing)} would be needed to calculate its orientation. Add them."
-            )
-        q = joints.positions[:, [joints.names.index(name) for name in chain.joint_names]]
-        X_WG, known = calculate(chain, q * unit_sizes(chain, settings, joints.units), None)
-        turns = np.where(known[:, None], X_WG.quaternion_xyzw, np.nan)
-        note = "The robot reports positions only, so its orientation is calculated from the joints."
-        return replace(
-            table, reported=replace(reported, quaternion=turns), notes=(*table.notes, note)
-        )
-    return table
 
 
 def as_samples(
     stream: PoseStream, source: Recording, settings: Settings
 ) -> tuple[SampleBatch, int]:
     """Return the valid poses in metres at rising stamps, and how many had no unit quaternion."""
-    if stream.quaternion is None:
-        raise InputError(
-            f"the robot's side in {source.path} has positions only. "
-            "Add its orientation, or give joint columns and robot_model."
-        )
+    assert stream.quaternion is not None
     # The robot, unlike a marker, may well be at the origin.
     rows = np.flatnonzero(present(np.abs(stream.position) + 1, stream.quaternion))
     rows = rows[rising(stream.stamps_ns[rows])]

@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.report.html.worked import name_of
 from nino_pose_verify.report.spreadsheets import target_names
 from nino_pose_verify.report.tables import Table, targets_table
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit
@@ -13,6 +17,8 @@ MOST_TARGETS = 20
 _MOST_DISTANCES = 20
 _FIRST_HOLDS, _WORST_HOLDS = 50, 10
 _JOINTS_ACROSS = 8
+#: Samples that are closer in time than this are one moment.
+_WORST_ROWS, _APART_S = 5, 1.0
 
 
 @dataclass(frozen=True)
@@ -40,20 +46,48 @@ def observations(result: VerificationResult) -> list[Observation]:
     rows = []
     for index in shown_holds(result.holds):
         hold = result.holds[index]
-        poses = {"Reported": _pose_cells(hold.reported)}
+        poses = {"Reported": _pose_cells(hold.reported, run_info.reported_is_point)}
         if run_info.calculated_stands_in:
             poses = {"Calculated": poses["Reported"]}
-        elif hold.calculated is not None:
+        elif hold.calculated is not None and not run_info.nothing_measured:
             poses = {"Calculated": _pose_cells(hold.calculated), **poses}
-        poses["Measured"] = _pose_cells(hold.measured, run_info.position_only)
+        if hold.commanded is not None:
+            has_turn = (
+                run_info.typed_targets is None or run_info.typed_targets.quaternion is not None
+            )
+            poses = {"Commanded": _pose_cells(hold.commanded, not has_turn), **poses}
+        poses["Calculated" if run_info.nothing_measured else "Measured"] = _pose_cells(
+            hold.measured, run_info.position_only
+        )
         errors = [
             _error_cell(MM, hold.position_error_m, result.judged_position_m.tolerance),
             _error_cell(DEG, hold.orientation_error_rad, result.judged_orientation_rad.tolerance),
         ]
-        start = "" if run_info.is_posture_table else f"{hold.start_s:.1f} s"
-        remark = ", ".join(filter(None, (start, targets.get(index))))
+        start = (
+            f"row {row_number(hold.stamp_ns)}"
+            if run_info.is_posture_table
+            else f"{hold.start_s:.1f} s"
+        )
+        remark = ", ".join(
+            each for each in (start, targets.get(index)) if each and each != hold.label
+        )
         rows.append(Observation(hold.label, remark, poses, errors))
     return rows
+
+
+def worst_table(result: VerificationResult) -> Table:
+    """Return the holds with the largest position errors, or in a motion, the worst moments."""
+    rows, errors = result.rows, np.where(result.judged_rows, result.rows.position_error_m, -1)
+    cells: list[list[str]] = []
+    while len(cells) < _WORST_ROWS and errors.max(initial=-1) >= 0:
+        row = int(np.argmax(errors))
+        along = (
+            MM.fixed(m, 2) for m in rows.measured.position_m[row] - rows.reported.position_m[row]
+        )
+        sizes = MM.fixed(errors[row], 2), DEG.fixed(rows.orientation_error_rad[row], 2)
+        cells.append([name_of(result, row).removeprefix("the sample "), sizes[0], *along, sizes[1]])
+        errors[np.abs(rows.elapsed_s - rows.elapsed_s[row]) < _APART_S] = -1
+    return Table(["Where", "error (mm)", "along x", "along y", "along z", "error (deg)"], cells)
 
 
 def joint_tables(result: VerificationResult) -> list[Table]:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from nino_pose_verify import __version__, wording
 from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.report import scope, suggestion, terminal
-from nino_pose_verify.report.html import observations, record
+from nino_pose_verify.report.html import observations, record, worked
 from nino_pose_verify.report.html.traces import Traces
-from nino_pose_verify.report.tables import Table, statistics_table
+from nino_pose_verify.report.tables import Table, commanded_table, following_table, statistics_table
 
 if TYPE_CHECKING:
     import jinja2
@@ -25,6 +25,21 @@ _SKIP_REASONS = {
     "wrong_frame": "The pose was given in another reference frame.",
     "not_fitted": "The recording could not support the fit that was asked for.",
     "no_robot_pose": "The robot gave no pose while mocap ran on.",
+}
+_CHECK_TITLES = {
+    "position_error": "Is the position right?",
+    "orientation_error": "Is the orientation right?",
+    "unseen_poses": "Were all kinds of pose measured?",
+    "different_poses": "Are the poses far enough apart?",
+    "valid_rotations": "Are the rotations true rotations?",
+    "transform_direction": "Does the transform point the right way?",
+    **{f"move_world_{axis}": f"Does a move along {axis} agree?" for axis in "xyz"},
+    "move_gripper_axis": "Does a move along a gripper axis agree?",
+    "turn_in_place": "Does the tool centre stay put in a turn?",
+    "origin": "Do both sides have the same origin?",
+    "repeatability": "Does the robot return to the same place?",
+    "calculated_pose": "Does the model give the reported pose?",
+    "commanded_pose": "Is the gripper where it was sent?",
 }
 
 
@@ -69,7 +84,12 @@ def _part(result: VerificationResult, title: str) -> str:
         run_info=result.rows.run_info,
         noun=terminal.sample_noun(result),
         needed_motions=terminal.needed_motions(result),
-        recorded_at=record.recorded_at(result),
+        caption=record.caption(result),
+        check_titles=_CHECK_TITLES,
+        worked=worked.worked(result),
+        worst=observations.worst_table(result),
+        commanded=commanded_table(result),
+        following=following_table(result),
         gauges=[
             Gauge("Position", wording.MM, result.judged_position_m),
             Gauge("Orientation", wording.DEG, result.judged_orientation_rad),
@@ -119,7 +139,7 @@ def _plots(result: VerificationResult) -> dict[str, str]:
     """Return the plots for which there is data, by name."""
     if not len(result.rows):
         return {}
-    from nino_pose_verify.report.html import figures, plots_space, plots_time
+    from nino_pose_verify.report.html import figures, plots_arm, plots_space, plots_time
 
     with figures.plot_style():
         drawn = {"paths": plots_space.paths_figure(result)}
@@ -127,6 +147,8 @@ def _plots(result: VerificationResult) -> dict[str, str]:
             traces = Traces.of(result)
             drawn["errors"] = plots_time.errors_figure(result, traces)
             drawn["axes"] = plots_time.axes_figure(result, traces)
+        if (row := worked.worked_row(result)) is not None:
+            drawn["arm"] = plots_arm.arm_figure(result, row)
         if targets := result.targets[: observations.MOST_TARGETS]:
             drawn["targets"] = plots_space.targets_figure(result, targets)
         return {name: figures.data_address(figure) for name, figure in drawn.items()}

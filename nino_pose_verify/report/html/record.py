@@ -1,7 +1,8 @@
 """What someone needs to know to repeat a test, as labelled lines."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timezone
+from datetime import date, datetime, timezone
+from pathlib import Path
 from typing import Any
 
 from nino_pose_verify import __version__
@@ -37,8 +38,24 @@ def changed_settings(settings: Settings) -> str:
 
 def recorded_at(result: VerificationResult) -> str:
     """Return the date of the first sample, or nothing if its clock has none."""
-    start_s = int(result.rows.stamps_ns[0]) // NS_PER_S if len(result.rows) else 0
-    if start_s < _EARLIEST_DATE_S:
+    return date_of(int(result.rows.stamps_ns[0]) if len(result.rows) else 0)
+
+
+def caption(result: VerificationResult) -> dict[str, str]:
+    """Return who tested which robot, and when."""
+    settings, recorded = result.settings, recorded_at(result)
+    return {
+        "Date": f"{date.today():%Y-%m-%d}" + f"; recorded {recorded}" * bool(recorded),
+        "Author": settings.author or "not stated (--author)",
+        "Robot": settings.robot_name
+        or Path(settings.robot_model).name
+        or "not stated (--robot-name)",
+    }
+
+
+def date_of(stamp_ns: int) -> str:
+    """Return a stamp as a date and a time, or nothing if its clock has none."""
+    if (start_s := stamp_ns // NS_PER_S) < _EARLIEST_DATE_S:
         return ""
     return f"{datetime.fromtimestamp(start_s, timezone.utc):%Y-%m-%d %H:%M} UTC"
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from nino_pose_verify import __version__
 from nino_pose_verify.data.identification_results import FittedValue, IdentificationResult
+from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.report.calibration import errors_entry, frames_entries
-from nino_pose_verify.report.document import FORMAT_VERSION, joint_range_entry, json_ready
+from nino_pose_verify.report.document import joint_range_entry, json_ready
 from nino_pose_verify.report.identify import names, sentences, tables
 
 _MODELS = ("before", "after", "urdf_alone", "dh_alone", "zeros_alone")

@@ -8,10 +8,11 @@ from nino_pose_verify.formats.models.dh_table import format_dh_table
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, format_urdf
 from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text, write_whole
+from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.marks import model_mark
 from nino_pose_verify.report.calibration import CALIBRATION_FILE, settings_file
-from nino_pose_verify.report.files import DOCUMENT_FILE, write_json
+from nino_pose_verify.report.files import write_json
 from nino_pose_verify.report.identify.document import identification_document
 from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, DH_FILE, FILES, URDF_FILE
 from nino_pose_verify.report.identify.page import identification_html

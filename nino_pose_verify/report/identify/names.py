@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.formats.models.reader import is_xacro
+from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
 from nino_pose_verify.report.calibration import CALIBRATION_FILE, verify_command
-from nino_pose_verify.report.files import DOCUMENT_FILE
 from nino_pose_verify.report.terminal import REPORT_FILE
 
 URDF_FILE, DH_FILE, CORRECTIONS_FILE = "robot.urdf", "robot_dh.csv", "corrections.yaml"

@@ -35,7 +35,7 @@ def valid_rotations(samples: JudgedSamples, tolerance_m: float) -> Check:
     found = [] if run_info.position_only else ["the quaternions are of unit length"]
     found += ["the measured path is no mirror image of the reported one"] * int(solid)
     if not found:
-        detail = "Mocap gives no orientation, and the path is too flat to show a mirror image."
+        detail = "There are no orientations, and the path is too flat to show a mirror image."
         return Check("valid_rotations", "not_tested", detail)
     return Check("valid_rotations", "pass", ", and ".join(found).capitalize() + ".")
 
@@ -54,18 +54,21 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
         X_MB = frames.X_WM.inverse() @ poses.measured @ (frames.X_BG @ frames.X_GT).inverse()
         inverted.append(_round_trip_m(poses.reported, frames.measured(X_MB.inverse())))
     as_given_m, inverted_m = _round_trip_m(poses.reported, poses.measured), min(inverted)
-    detail = (
-        f"Forward by the reported pose and back by the measured one, the tool centre returns "
-        f"within {limit.text(as_given_m)}; with a pose inverted, within {limit.text(inverted_m)}."
+    name, fits = "transform_direction", limit.judge(as_given_m).outcome
+    sizes = (
+        f"as given it is {limit.text(as_given_m)} off, and inverted it would be "
+        f"{limit.text(inverted_m)} off"
     )
-    fits = limit.judge(as_given_m).outcome
-    if fits == "pass" and limit.judge(inverted_m).outcome == "fail":
-        return Check("transform_direction", "pass", detail)
+    is_clear = fits == "pass" or _CLEARLY * as_given_m < inverted_m
+    if is_clear and limit.judge(inverted_m).outcome == "fail":
+        return Check(name, "pass", f"The transform points the right way: {sizes}.")
+    if fits == "fail" and _CLEARLY * inverted_m < as_given_m:
+        return Check(name, "fail", f"The transform points the wrong way: {sizes}. Invert one side.")
+    unclear = f"These poses do not show which way the transform points: {sizes}."
     if fits == "pass":
         needs = f"poses more than {MM.brief(tolerance_m)} from their own inverses"
-        return Check("transform_direction", "not_tested", detail, needs)
-    reversed_fits = fits == "fail" and _CLEARLY * inverted_m < as_given_m
-    return Check("transform_direction", "fail" if reversed_fits else "inconclusive", detail)
+        return Check(name, "not_tested", unclear, needs)
+    return Check(name, "inconclusive", f"{unclear} Find the cause of the error, and verify again.")
 
 
 def origin(samples: JudgedSamples, *, different_poses: bool, frames_fitted_here: bool) -> Check:
@@ -82,8 +85,9 @@ def origin(samples: JudgedSamples, *, different_poses: bool, frames_fitted_here:
     varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
     x, y, z = (MM.fixed(along_m, 1) for along_m in offset_m)
     detail = (
-        f"The error is a constant offset of {limit.text(float(norm(offset_m)))} "
-        f"(x {x}, y {y}, z {z}) and {limit.text(varying_m)} RMS that varies."
+        f"The error varies by {limit.text(varying_m)} RMS around a constant offset of "
+        f"{limit.text(float(norm(offset_m)))} (x {x}, y {y}, z {z}). "
+        f"{limit.standing(float(norm(offset_m)))}"
     )
     return Check("origin", limit.judge(float(norm(offset_m))).outcome, detail)
 

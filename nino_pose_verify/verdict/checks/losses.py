@@ -63,7 +63,7 @@ def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
     order = orders[family][row]
     unseen = order[: last + 1][gain[order[: last + 1]] > 0]
     unseen_s, total_s = seconds[unseen].sum(), seconds[wanted].sum()
-    if not len(unseen) or unseen_s < min(_MATTERS_S, _MATTERS_SHARE * total_s):
+    if not len(unseen) or unseen_s < min(0 if is_table else _MATTERS_S, _MATTERS_SHARE * total_s):
         return passed
     spread_m = np.median(poses[unseen].distance_m(poses[unseen[len(unseen) // 2]]))
     held = is_table or spread_m < settling_radius(samples.settings)[0]

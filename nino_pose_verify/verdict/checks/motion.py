@@ -8,7 +8,7 @@ from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, JudgedSamples
-from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.limits import REMEDY, Limit
 from nino_pose_verify.wording import DEG, MM
 
 MOTION_CHECKS = (
@@ -57,9 +57,10 @@ class _Moves:
 
     def along_gripper_axis(self, tolerance_rad: float | None) -> Check:
         name, what = "move_gripper_axis", "along a gripper axis"
-        if self._poses.run_info.position_only:
-            needs = f"a move {what}, measured with a rigid body"
-            return Check(name, "not_tested", "Mocap gives no orientation.", needs)
+        if (run_info := self._poses.run_info).position_only:
+            # With a ruler, positions are all that can be asked for.
+            needs = f"a move {what}, measured with a rigid body" * (not run_info.is_posture_table)
+            return Check(name, "not_tested", "There are no orientations to compare.", needs)
         if tolerance_rad is None:
             return Check(name, "not_tested", "No orientation tolerance is set.")
         start, moves_m = self._start[self._long], self._reported_m[self._long]
@@ -71,6 +72,8 @@ class _Moves:
 
     def turn_in_place(self, held: Bools) -> Check:
         """A path that merely crosses itself is no turn in place, unless it stops there twice."""
+        if self._poses.run_info.reported_is_point:
+            return Check("turn_in_place", "not_tested", "The robot gives no orientation.")
         away = np.zeros((len(held), len(held)), dtype=bool)
         away[self._start, self._end] = self._length_m > self._tolerance_m
         stays = ~np.logical_or.accumulate(away, axis=1)
@@ -85,7 +88,7 @@ class _Moves:
         drift_m = float(np.median(norm(self._measured_m[turns] - self._reported_m[turns])))
         detail = (
             f"In turns in place of up to {DEG.fixed(turn_rad.max(), 0)} deg, the tool centre "
-            f"strays by {self._limit.text(drift_m)}."
+            f"strays by {self._limit.text(drift_m)}. {self._limit.standing(drift_m)}"
         )
         return Check("turn_in_place", self._limit.judge(drift_m).outcome, detail)
 
@@ -98,7 +101,11 @@ class _Moves:
         """
         if not len(reported_m):
             needs = f"a move of {MM.brief(self._shortest_m)} or more {what}"
-            return Check(name, "not_tested", f"The gripper never moves far enough {what}.", needs)
+            detail = (
+                f"No two poses lie {MM.brief(self._shortest_m)} or more apart {what}, to within "
+                f"{DEG.fixed(_ALONG_RAD, 0)} deg of that direction."
+            )
+            return Check(name, "not_tested", detail, needs)
         length_m, difference_m = norm(reported_m), norm(measured_m - reported_m)
         excess_m = float(np.median(np.maximum(difference_m - slack_rad * length_m, 0)))
         allowed_m = 2 * self._tolerance_m + slack_rad * float(np.median(length_m))
@@ -106,8 +113,10 @@ class _Moves:
             norm(np.cross(reported_m, measured_m)), np.sum(reported_m * measured_m, 1)
         )
         detail = (
-            f"Moves {what} differ in mocap by {self._limit.text(float(np.median(difference_m)))}, "
-            f"and by {DEG.fixed(float(np.median(off_rad)), 1)} deg in direction. "
-            f"The tolerances allow {self._limit.text(allowed_m)}."
+            f"A typical move {what} is measured {self._limit.text(float(np.median(difference_m)))} "
+            f"and {DEG.fixed(float(np.median(off_rad)), 1)} deg off the reported one. Either end "
+            f"may be off by its tolerance, which allows {self._limit.text(allowed_m)}."
         )
-        return Check(name, self._limit.judge(excess_m / 2).outcome, detail)
+        outcome = self._limit.judge(excess_m / 2).outcome
+        unclear = f" That is too close to call. {REMEDY}" * (outcome == "inconclusive")
+        return Check(name, outcome, detail + unclear)

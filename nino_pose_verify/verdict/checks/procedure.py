@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.data.results import Check, Judged, Target, worst
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm, runs
 from nino_pose_verify.settings.fields import CHECKS
@@ -15,7 +16,7 @@ from nino_pose_verify.verdict.judged_samples import (
     SEVERAL_TOLERANCES,
     JudgedSamples,
 )
-from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.verdict.limits import REMEDY, Limit
 
 #: A gross error fails if it lasts this long.
 _GROSS_S = 0.5
@@ -69,10 +70,12 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
     T = limit.tolerance
     if judged.error is None or judged.interval is None:
         if T is None:
-            return Check(name, "not_tested", "Mocap gives no orientation.")
+            return Check(name, "not_tested", "There are no orientations to compare.")
+        is_robot = samples.rows.run_info.reported_is_point
+        side, remedy = ("the robot", "Add one") if is_robot else ("mocap", "Track a rigid body")
         detail = (
-            f"{limit.setting} is set, but mocap gives no orientation to test it. Track a rigid "
-            "body, or unset it (an empty text will do) to judge positions alone."
+            f"{limit.setting} is set, but {side} gives no orientation to test it. {remedy}, "
+            "or unset it (an empty text will do) to judge positions alone."
         )
         return Check(name, "inconclusive", detail)
     statistic = samples.settings.judged_statistic
@@ -95,7 +98,7 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
     else:
         detail = (
             f"{size}, which is too close to call: with the measurement's uncertainty it may be "
-            f"from {limit.text(low)} to {limit.text(high)}, against {bound}."
+            f"from {limit.text(low)} to {limit.text(high)}, against {bound}. {REMEDY}"
         )
     return Check(name, "inconclusive", detail)
 
@@ -115,7 +118,8 @@ def _lasting_excess(samples: JudgedSamples, errors: Floats, limit: Limit) -> str
         return ""
     peak = limit.text(float(e[start:end].max()))
     if rows.run_info.is_posture_table:
-        return f"a posture is off by {peak}"
+        worst_ns = rows.stamps_ns[samples.judged][start + np.argmax(e[start:end])]
+        return f"row {row_number(worst_ns)} is off by {peak}"
     from_s = rows.elapsed_s[samples.judged][start]
     return (
         f"from {from_s:.1f} s it stays over {limit.text(gross)} for {lasts_s:.1f} s, up to {peak}"
@@ -129,7 +133,10 @@ def _different_poses(samples: JudgedSamples, tolerance_m: float) -> Check:
     length_m = float(norm(side))
     height_m = float(norm(np.cross(p - a, side)).max()) / length_m if length_m else 0.0
     needed_m, text = SEVERAL_TOLERANCES * tolerance_m, samples.position.text
-    extent = f"The poses span {text(length_m)}, and {text(height_m)} across that"
+    extent = (
+        f"The poses lie up to {text(length_m)} apart, and up to {text(height_m)} from the line "
+        "between those two"
+    )
     if height_m >= needed_m:
         return Check("different_poses", "pass", f"{extent}.")
     detail = (
@@ -149,10 +156,18 @@ def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
     if not scatter_m:
         return Check("repeatability", "not_tested", f"No pose is held {_FEWEST_VISITS} times.")
     name = max(scatter_m, key=scatter_m.__getitem__)
+    widest = max((t for t in targets if t.name in scatter_m), key=lambda t: t.repeatability_m)
     detail = (
-        f"Apart from what the robot reports itself, visits scatter by at most "
-        f"{limit.text(scatter_m[name])} (RP, at {name})."
+        f"Visits to one target scatter by up to {limit.text(widest.repeatability_m)} "
+        f"(at {widest.name}). This repeatability, RP, is their mean distance from their centre "
+        "plus three standard deviations."
     )
+    if limit.text(scatter_m[name]) != limit.text(widest.repeatability_m):
+        detail += (
+            " The robot reports part of that scatter itself, which is no error in its report. "
+            f"The rest is at most {limit.text(scatter_m[name])}, at {name}."
+        )
+    detail += f" {limit.standing(scatter_m[name])}"
     return Check("repeatability", limit.judge(scatter_m[name]).outcome, detail)
 
 
@@ -177,4 +192,7 @@ def _calculated_pose(samples: JudgedSamples) -> Check:
     detail = (
         f"The pose calculated from joint feedback is {' and '.join(sizes)} from the reported one."
     )
+    if worst(outcomes) == "inconclusive":
+        detail += " That is too close to the limits to call, given the stated uncertainty. "
+        detail += "Check that the model is the one that the robot uses."
     return Check(name, worst(outcomes), detail)

@@ -78,6 +78,14 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
             "table has one row a posture. Give each body its own columns, such as hand_x, hand_y "
             "and hand_z."
         )
+    if not times:  # A form may have columns that were never filled in.
+        blank = [each.body for each in streams if np.isnan(each.position).all()]
+        streams = [each for each in streams if each.body not in blank]
+        if blank and not (streams or joints):
+            raise sheet.error("the table holds no positions. Fill it in, and save it.")
+        sheet.notes.extend(
+            f"The columns of {body!r} are empty, and are left out." for body in blank
+        )
     label = None if times else layout.label
     if label is not None:
         sheet.reading.append(f"each row's name from {layout.names[label]!r}")
@@ -210,7 +218,9 @@ def _check_header(header: Header, layout: Layout, block: Block, sample: list[Row
     if problem:
         raise sheet.error(f"{problem} {advice(sheet, header.cells, sample)}", header.line)
     if not block.line_numbers:
-        raise sheet.error("there are no rows below the header. Save or export the table again.")
+        raise sheet.error(
+            "there are no rows of numbers below the header. Fill it in, or export it again."
+        )
 
 
 def _note_unit_elsewhere(sheet: Sheet, header: Header, sample: list[Row]) -> None:

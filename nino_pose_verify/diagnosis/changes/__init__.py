@@ -1,0 +1,1 @@
+"""Whether a robot has changed from one run to the next, where, and by which joint."""

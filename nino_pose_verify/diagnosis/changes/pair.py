@@ -1,0 +1,136 @@
+"""Two runs as one set of observations, if they can be compared."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nino_pose_verify.data.change_results import Run, RunRows
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.recording import POSTURE_SPACING_NS
+from nino_pose_verify.data.results import ArmTrack
+from nino_pose_verify.diagnosis.changes.effects import places, reach_m
+from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.settings import Settings
+
+#: Each run needs this many rows, and the later one as many near the poses of the first.
+FEWEST_ROWS = 5
+#: A robot's error changes little over this distance, however small the motion.
+_LEAST_REACH_M = 0.03
+_SAME_SETUP = ("reference_frame", "gripper_frame", "tool_in_gripper")
+_CALIBRATION = ("mocap_in_reference", "gripper_in_body")
+_MODEL = ("robot_model", "robot_corrections", "judged_pose")
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The rows of the first run, and then those of the later one."""
+
+    observations: Observations
+    later: Bools
+    near: Bools
+    """The later run's rows that are within the first one's reach."""
+    velocity: Floats
+    reach_m: float
+    same_frames: bool
+    on_tf: bool
+    """The joints are known from tf alone, so each has the name of the link that it moves."""
+    notes: tuple[str, ...]
+
+
+def pair_of(first: Run, later: Run) -> Pair:
+    """Join two runs. Raises `CannotFitError`, with the reason, if they cannot be compared."""
+    _refuse_other_tests(first, later)
+    a, b = first.rows, later.rows
+    reported, measured = (
+        Pose.concatenate([getattr(a, n), getattr(b, n)]) for n in ("reported", "measured")
+    )
+    own, others = places(a.reported), places(b.reported)
+    reach = max(min(reach_m(own), reach_m(others)), _LEAST_REACH_M)
+    near = norm(others[:, None] - own).min(axis=1) < reach
+    if near.sum() < max(FEWEST_ROWS, len(others) / 10):
+        raise CannotFitError(
+            "The runs went through different poses, so a difference could be the poses' and not "
+            "the robot's. Run the same motion again."
+        )
+    stamps_ns, X_GP = np.arange(len(reported)) * POSTURE_SPACING_NS, a.X_GP
+    X_WG = reported @ X_GP.inverse()
+    observations = Observations(
+        PoseTimeline(stamps_ns, measured),
+        PoseTimeline(stamps_ns, X_WG),
+        Frames(Pose(), X_GP.inverse(), X_GP, 0, not a.has_orientation),
+        Settings(),
+        is_posture_table=True,
+        start_ns=0,
+    )
+    notes = []
+    if (q := _joints(a, b)) is not None:
+        assert a.arm
+        arm = Arm(a.arm.chain, q, X_WG @ a.arm.chain.forward(q).inverse())
+        observations = replace(observations, arm=arm)
+    same_frames = not any(_differ(first, later, name) for name in _CALIBRATION)
+    if not same_frames:
+        notes.append(
+            "The runs have different calibrations, so a change that a calibration takes up cannot "
+            "show, such as one of the first or the last joint. Verify both with one calibration."
+        )
+    if models := [name for name in _MODEL if _differ(first, later, name)]:
+        notes.append(f"The runs differ in {', '.join(models)}, which may itself be the change.")
+    is_later = np.arange(len(reported)) >= len(own)
+    velocity = np.concatenate([a.velocity, b.velocity], axis=1)
+    near = np.append(np.zeros(len(own), dtype=bool), near)
+    on_tf = a.arm is not None and a.arm.source == "tf"
+    return Pair(observations, is_later, near, velocity, reach, same_frames, on_tf, tuple(notes))
+
+
+def _differ(first: Run, later: Run, name: str) -> bool:
+    """An earlier release may lack a setting. Of a file, only the name counts."""
+    default = getattr(Settings(), name)
+    a, b = (run.settings.get(name) or default for run in (first, later))
+    if isinstance(default, str):
+        return a.rpartition("/")[2] != b.rpartition("/")[2] if name in _MODEL else bool(a != b)
+    return not np.allclose(a, b, rtol=0, atol=1e-7)
+
+
+def _refuse_other_tests(first: Run, later: Run) -> None:
+    for run in (first, later):
+        if run.nothing_measured:
+            raise CannotFitError(f"Nothing was measured in {run.name}.")
+        if (count := len(run.rows.reported)) < FEWEST_ROWS:
+            raise CannotFitError(
+                f"{run.name} has {count} judged samples, and a comparison needs {FEWEST_ROWS}."
+            )
+    for name in _SAME_SETUP:
+        if _differ(first, later, name):
+            a, b = (run.settings.get(name) for run in (first, later))
+            raise CannotFitError(f"The runs have different values of {name}: {a!r} and {b!r}.")
+    if first.rows.has_orientation != later.rows.has_orientation:
+        raise CannotFitError(
+            "Only one of the runs has orientations, so they track different points."
+        )
+
+
+def _joints(a: RunRows, b: RunRows) -> Floats | None:
+    """Return the joints of both runs in the first one's chain, if they are of one arm."""
+    if not (a.arm and b.arm) or (a.arm.source, a.arm.chain.joint_names) != (
+        b.arm.source,
+        b.arm.chain.joint_names,
+    ):
+        return None
+    q = b.arm.joints if a.arm.source == "model" else _counted_alike(a.arm, b.arm)
+    return np.vstack([a.arm.joints, q])
+
+
+def _counted_alike(first: ArmTrack, later: ArmTrack) -> Floats:
+    """A chain from tf counts each joint from its run's first pose, and in either direction."""
+    q = later.joints.copy()
+    for i, (own, other) in enumerate(zip(first.chain.joints, later.chain.joints, strict=True)):
+        start = own.origin.inverse() @ other.origin
+        turned = start.rotate_vectors(other.axis) @ own.axis
+        offset = start.as_rotation_vector_rad() if own.angular else start.position_m
+        q[:, i] = np.sign(turned) * q[:, i] + offset @ own.axis
+    return q
