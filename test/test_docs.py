@@ -1,29 +1,13 @@
-"""The docs' commands are run if their block is marked sh, and only parsed if it needs a lab."""
+"""The docs' commands and Python are run. Those that need ROS are in launch_files."""
 
 import re
 import runpy
-import shlex
-from pathlib import Path
 
+import doc_props
 import pytest
+from doc_props import PAGES, ROOT, blocks, commands
 
-from nino_pose_verify.cli.main import build_parser, main
-
-ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language=r"\w*"):
-    return re.findall(
-        rf"^```{language}\n(.*?)^```$", page.read_text(), flags=re.DOTALL | re.MULTILINE
-    )
-
-
-def commands(page, program, language=r"\w*"):
-    lines = "".join(blocks(page, language)).replace("\\\n", " ").splitlines()
-    return [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")
-    ]
+from nino_pose_verify.cli.main import main
 
 
 def pages_with(find):
@@ -32,47 +16,52 @@ def pages_with(find):
 
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
-    for name in ("nino_pose_verify", "config"):
+    for name in ("nino_pose_verify", "config", "examples"):
         (tmp_path / name).symlink_to(ROOT / name)
     monkeypatch.chdir(tmp_path)
 
 
-@pages_with(lambda page: commands(page, "nino-verify", "sh"))
-def test_the_commands_run(page, checkout, capsys):
-    faulty = False
-    for arguments in commands(page, "nino-verify", "sh"):
-        faulty |= "--fault" in arguments
-        fixed = any(argument.endswith("suggested.yaml") for argument in arguments)
-        expected = int(arguments[0] == "verify" and faulty and not fixed)
-        assert main(arguments) == expected, (arguments, *capsys.readouterr())
+@pages_with(lambda page: blocks(page, "sh"))
+def test_the_commands_run_and_say_what_the_page_shows(page, checkout, capsys):
+    doc_props.lay_out(page)
+    printed = ""
+    for (_, *arguments), status in commands(page, "nino-verify", "sh"):
+        assert main(arguments) == status, (arguments, *capsys.readouterr())
+        printed += capsys.readouterr().out
+    for shown in blocks(page, ""):
+        if re.match("PASS|FAIL|CHANGED", shown):
+            assert [line for line in shown.splitlines() if line not in printed + "..."] == []
+    names = {}
+    for code in blocks(page, "python"):
+        exec(code, names)
+    assert "result" not in names or names["result"].verdict == "pass"
 
 
-@pages_with(lambda page: commands(page, "nino-verify"))
-def test_every_flag_exists(page):
-    for arguments in commands(page, "nino-verify"):
-        assert build_parser(arguments[0]).parse_args(arguments).run
+def test_no_command_is_left_out():
+    unrun = [words for page in PAGES for words, _ in commands(page, "nino-verify", r"(?!sh\n)\w*")]
+    assert unrun == [doc_props.LIVE_DOCTOR]
+    assert all(blocks(page, "sh") for page in PAGES if blocks(page, "python"))
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("typed_table.py", "shoulder rests 0.010"),
+        ("from_arrays.py", "PASS"),
+        ("correct_a_robot.py", "IDENTIFIED"),
+        ("has_it_changed.py", "Look at the elbow: it is +0.05"),
+    ],
+)
+def test_the_examples_run(script, said, checkout, capsys):
+    runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+    assert said in capsys.readouterr().out
+    assert f"examples/{script}" in (ROOT / "docs/python.md").read_text()
 
 
 @pages_with(lambda page: commands(page, "make"))
 def test_every_make_target_exists(page):
-    for target, *_ in commands(page, "make"):
+    for (_, target, *_), _ in commands(page, "make"):
         assert f"\n{target}:" in (ROOT / "Makefile").read_text()
-
-
-@pages_with(lambda page: commands(page, "ros2 launch"))
-def test_every_launch_argument_exists(page):
-    pytest.importorskip("launch_ros", reason="launch_ros is not installed")
-    for _, _, file, *arguments in commands(page, "ros2 launch"):
-        declared = {each.name for each in runpy.run_path(str(ROOT / "launch" / file))["ARGUMENTS"]}
-        assert {word.partition(":=")[0] for word in arguments if ":=" in word} <= declared
-
-
-def test_the_python_example_runs(checkout, capsys):
-    assert main(["simulate", "--out", "run"]) == 0
-    capsys.readouterr()
-    [example] = blocks(ROOT / "docs/architecture.md", "python")
-    exec(example, {})
-    assert capsys.readouterr().out.startswith("pass ")
 
 
 @pages_with(lambda page: "](" in page.read_text())
