@@ -13,8 +13,9 @@ _PROGRESS_AFTER_S = 0.3
 
 
 def say(text: str = "") -> None:
-    """Print part of the result."""
-    print(printable(text))
+    """Print part of the result. What the terminal cannot show is escaped, as on stderr."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def warn(text: str, label: str = "note") -> None:

@@ -116,7 +116,7 @@ class Weights:
     ) -> tuple[Ints, Floats]:
         """Return the selected rows that have an error, and their weights.
 
-        The part of a rest that is spent over the tolerance counts as a rest of its own, so that
+        Of one rest, the time over the tolerance and the time within it are capped separately. So
         a gripper that sags for a while is not drowned by the minutes in which it did not.
         """
         index = np.flatnonzero(selected & ~np.isnan(errors))

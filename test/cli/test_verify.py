@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from scenarios import at_rest, bag, edge, mocap, mocap_times, ns, robot_times, s
 from scipy.spatial.transform import Rotation
 
 import nino_pose_verify
+from nino_pose_verify.cli.main import main
 from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.formats.bags.writer import write_bag
 
@@ -217,3 +219,12 @@ def test_without_a_calibration_the_next_step_is_to_make_one(cli, tmp_path):
     status, out, _ = cli("verify", tmp_path / "bag", *given, "--out", tmp_path / "result")
     step = out.rpartition("Next: ")[2]
     assert (status, "auto_calibrate:=true" in step, "suggested.yaml" in step) == (1, True, False)
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
+    table = tmp_path / "t.csv"
+    table.write_text("name,robot_x,robot_y,robot_z,x,y,z\nZo\xeb,0,0,1,0,0,1.001\n", "utf-8")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["verify", str(table)]) == 3
+    terminal.seek(0)
+    assert "Zo\\xeb" in terminal.read()
