@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import ArmTrack
 from nino_pose_verify.data.summary import Summarised
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
@@ -40,8 +41,7 @@ class RunRows:
     names: tuple[str, ...]
     """What people call each row."""
     arm: ArmTrack | None
-    X_GP: Pose
-    """Where on the gripper the poses are taken."""
+    frames: Frames
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def run_of(
             velocity,
             tuple(names),
             track,
-            frames.X_GP,
+            frames,
         ),
     )
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,8 @@ import pytest
 from scenarios import wander
 
 from bench import changes
-from nino_pose_verify import PoseSeries, Settings, compare, verify, write_report
+from bench.trust_robots import RECORDINGS, make_robot
+from nino_pose_verify import Pose, PoseSeries, Settings, compare, verify, write_report
 
 ROOT = Path(__file__).parents[2]
 MODEL = Settings(robot_model=ROOT / "examples/arm_dh.csv", dh_convention="standard")
@@ -100,3 +102,20 @@ def test_a_degree_shows_on_a_flawed_robot(way):
     assert trial.same.outcome == "unchanged"
     assert trial.shifted.joint.endswith(f"_{trial.elbow + 1}")
     assert abs(trial.shifted.joint_shift) == pytest.approx(changes.SHIFT_RAD, rel=0.1)
+
+
+def test_a_new_calibration_does_not_hide_a_shifted_elbow():
+    [trial] = changes.run_robot(2, ["model"], workflows=["fit"]).values()
+    assert trial.same.outcome == "unchanged"
+    assert trial.shifted.joint == f"joint_{trial.elbow + 1}"
+
+
+def test_a_marker_that_was_moved_and_calibrated_anew_is_no_change(tmp_path):
+    robot = make_robot(1, tmp_path)
+    settings = Settings(**robot.settings("model"))
+    before, after = (verify(robot.bag(name), settings, fit=True) for name in RECORDINGS)
+    moved = Pose((0.01, -0.02, 0), (0, 0.05, 0, 1)) @ Pose.from_values(
+        after.settings.gripper_in_body
+    )
+    after = replace(after, settings=after.settings.replace(gripper_in_body=moved.as_values()))
+    assert compare(before, after).outcome == "unchanged"

@@ -17,7 +17,7 @@ from nino_pose_verify.diagnosis.changes.effects import (
     rigid_motions,
     smooth_field,
 )
-from nino_pose_verify.diagnosis.changes.pair import Pair, pair_of
+from nino_pose_verify.diagnosis.changes.pair import Pair, pair_of, under_calibration_of
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate, solve
@@ -35,6 +35,7 @@ _SIGMAS, _SIGMAS_WITHOUT_CHAIN = 3.5, 5.0
 _LEFT_OVER = 0.2
 #: Smaller differences are rounding, in metres and radians.
 _LEAST = np.array([1e-5, 1e-4])
+_UNDER_FIRST = "The runs have different calibrations. This holds under that of the first."
 
 
 def change_between(first: Run, later: Run) -> Change:
@@ -43,6 +44,17 @@ def change_between(first: Run, later: Run) -> Change:
         pair = pair_of(first, later)
     except CannotFitError as error:
         return Change(later.name, "not_comparable", str(error))
+    change, arm = _judge(pair, later), pair.observations.arm
+    if arm and not (pair.same_frames or change.joint):
+        # New frames may only have taken up the change. Under the old ones, a marker or an origin
+        # that has really moved looks like the first or the last joint, but like no other.
+        other = _judge(pair_of(first, under_calibration_of(first, later)), later)
+        if other.joint in arm.chain.joint_names[1:-1]:
+            return replace(other, notes=(*other.notes, _UNDER_FIRST))
+    return change
+
+
+def _judge(pair: Pair, later: Run) -> Change:
     fit, counted, causes = _fit(pair)
     difference, limits = _difference(fit, pair, counted)
     sizes = _rms(difference)

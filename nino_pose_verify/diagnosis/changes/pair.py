@@ -57,7 +57,7 @@ def pair_of(first: Run, later: Run) -> Pair:
             "The runs went through different poses, so a difference could be the poses' and not "
             "the robot's. Run the same motion again."
         )
-    stamps_ns, X_GP = np.arange(len(reported)) * POSTURE_SPACING_NS, a.X_GP
+    stamps_ns, X_GP = np.arange(len(reported)) * POSTURE_SPACING_NS, a.frames.X_GP
     X_WG = reported @ X_GP.inverse()
     observations = Observations(
         PoseTimeline(stamps_ns, measured),
@@ -85,6 +85,20 @@ def pair_of(first: Run, later: Run) -> Pair:
     near = np.append(np.zeros(len(own), dtype=bool), near)
     on_tf = a.arm is not None and a.arm.source == "tf"
     return Pair(observations, is_later, near, velocity, reach, same_frames, on_tf, tuple(notes))
+
+
+def under_calibration_of(first: Run, later: Run) -> Run:
+    """Return the later run as it would be with the first one's frames."""
+    rows, new, old = later.rows, first.rows.frames, later.rows.frames
+    X_MB = old.X_WM.inverse() @ rows.measured @ (old.X_BG @ old.X_GP).inverse()
+    rows = replace(
+        rows,
+        reported=rows.reported @ old.X_GP.inverse() @ new.X_GP,
+        measured=new.X_WM @ X_MB @ new.X_BG @ new.X_GP,
+        frames=new,
+    )
+    calibration = {name: first.settings.get(name) for name in _CALIBRATION}
+    return replace(later, rows=rows, settings=later.settings | calibration)
 
 
 def _differ(first: Run, later: Run, name: str) -> bool:
