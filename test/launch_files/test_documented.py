@@ -1,14 +1,14 @@
 """The docs' commands that need ROS, word for word, with the simulator for a lab."""
 
+import shutil
 import sys
 from pathlib import Path
 
 import corrected_arm
 import pytest
 from doc_props import LIVE_DOCTOR, PAGES, ROOT, commands
-from ros_support import ros_system
+from ros_support import OK, ros_system
 
-from nino_pose_verify.cli.main import main
 from nino_pose_verify.settings import Settings
 
 DRIVERS = {
@@ -43,13 +43,15 @@ def test_a_launch_gives_a_verdict(launcher, tmp_path, words):
     for name in ("my_nino.yaml", "lab/settings.yaml"):
         Path(name).write_text(settings)
     if "replay.launch.py" in words or "record:=true" in words:
-        launcher.need("ros2bag", "rosbag2_storage_mcap")
-        assert main(["simulate", "--duration-s", "5", "--out", "path/to/recording"]) == 0
+        launcher.need("ros2bag")
+    if "replay.launch.py" in words:
+        launcher.run("demo", record="true", motion="varied", duration_s=5)
+        shutil.copytree(*launcher.folders("recording"), "path/to/recording")
     prefixes = f"{tmp_path}:{launcher.ros.env['AMENT_PREFIX_PATH']}"
     process = launcher.ros.run(*words, env={"AMENT_PREFIX_PATH": prefixes})
     if "lab.launch.py" in words:
         launcher.ros.start("nino_sim", duration_s=600.0)
-        launcher.ros.status("pose_verifier: mocap", level=0)
+        launcher.ros.status("pose_verifier: mocap", level=OK)
         assert process.stop() == 0, process.output
     else:
         assert process.popen.wait(240) == 0, process.output
