@@ -40,7 +40,7 @@ class _Part:
     X_GP: tuple[float, ...]
 
     @property
-    def record(self) -> np.dtype[Any]:
+    def record(self) -> "np.dtype[Any]":  # numpy 1.21 cannot evaluate this.
         whole = [(name, "<i8") for name in ("stamps_ns", "outcome", "silence_ns")]
         widths = {"reported": 7, "measured": 7} | dict(
             zip(_MODEL_COLUMNS, self.widths, strict=True)
