@@ -26,7 +26,8 @@ def wander(t):
     t = np.asarray(t, dtype=float)[:, None]
     position = (0.4, 0.1, 0.3) + 0.1 * np.sin(t * (0.9, 1.3, 0.53) + (0, 1, 2))
     turn = 0.5 * np.sin(t * (0.7, 0.41, 1.1) + (2, 0, 1))
-    return position, Rotation.from_rotvec(turn).as_quat()
+    # scipy 1.8 has no empty rotations.
+    return position, Rotation.from_rotvec(turn).as_quat() if len(t) else np.empty((0, 4))
 
 
 def at_rest(t):
