@@ -26,8 +26,7 @@ def wander(t):
     t = np.asarray(t, dtype=float)[:, None]
     position = (0.4, 0.1, 0.3) + 0.1 * np.sin(t * (0.9, 1.3, 0.53) + (0, 1, 2))
     turn = 0.5 * np.sin(t * (0.7, 0.41, 1.1) + (2, 0, 1))
-    # scipy 1.8 has no empty rotations.
-    return position, Rotation.from_rotvec(turn).as_quat() if len(t) else np.empty((0, 4))
+    return position, Rotation.from_rotvec(turn).as_quat()
 
 
 def at_rest(t):
@@ -60,7 +59,8 @@ def static(parent, child, position=(0, 0, 0), quaternion=(0, 0, 0, 1)):
 
 def mocap(motion, t, noise_m=0.0, spoil=None, topic="/mocap", seed=0):
     """``spoil(t, position, quaternion)`` may change the arrays in place."""
-    position, quaternion = motion(t)
+    # scipy 1.8 has no empty rotations.
+    position, quaternion = motion(t) if len(t) else (np.empty((0, 3)), np.empty((0, 4)))
     position = position + np.random.default_rng(seed).normal(0, 1, position.shape) * noise_m
     if spoil:
         spoil(t, position, quaternion)
