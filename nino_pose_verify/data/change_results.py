@@ -35,7 +35,6 @@ class RunRows:
 
     reported: Pose
     measured: Pose
-    has_orientation: bool
     velocity: Floats
     """(2, n, 3): the reported linear and angular velocity."""
     names: tuple[str, ...]

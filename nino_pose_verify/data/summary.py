@@ -7,6 +7,9 @@ from typing import Any
 
 from nino_pose_verify.geometry.arrays import Bools, Floats
 
+#: What the columns of a pose are called, in the arrays and in the files of a result.
+POSE_COLUMNS = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
+
 
 class Summarised:
     """Shows as a few lines in Jupyter and IPython."""
@@ -54,14 +57,13 @@ class PerSample:
 
     def columns(self) -> dict[str, Any]:
         """Return the same as arrays of shape (n,), by name."""
-        parts = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
         columns = {}
         for name, values in vars(self).items():
             if values.ndim == 1:
                 columns[name] = values
             else:
                 stem = name.removesuffix("_m")
-                columns |= {f"{stem}_{p}": v for p, v in zip(parts, values.T, strict=False)}
+                columns |= {f"{stem}_{p}": v for p, v in zip(POSE_COLUMNS, values.T, strict=False)}
         return columns
 
 

@@ -11,6 +11,7 @@ from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.data.results import ArmTrack, VerificationResult
+from nino_pose_verify.data.summary import POSE_COLUMNS
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.models.chain_document import chain_document, chain_from
 from nino_pose_verify.formats.tables.block import find_block
@@ -19,12 +20,12 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import FRAME_SETTINGS
 from nino_pose_verify.wording import row_name
 
 DOCUMENT_FILE, ERRORS_FILE, ARM_FILE = "result.json", "errors.csv", "arm.json"
 FORMAT_VERSION = 1
-POSE_COLUMNS = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
-_FRAMES = ("mocap_in_reference", "gripper_in_body", "tool_in_gripper")
+_FRAMES = (*FRAME_SETTINGS, "tool_in_gripper")
 
 
 def arm_document(result: VerificationResult) -> dict[str, Any] | None:
@@ -98,7 +99,6 @@ def run_of(
         rows=RunRows(
             rows.reported[index],
             rows.measured[index],
-            not position_only,
             velocity,
             tuple(names),
             track,

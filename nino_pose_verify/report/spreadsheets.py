@@ -9,7 +9,7 @@ import numpy as np
 
 from nino_pose_verify.data.comparison import Outcome
 from nino_pose_verify.data.results import VerificationResult
-from nino_pose_verify.formats.result_folder import POSE_COLUMNS
+from nino_pose_verify.data.summary import POSE_COLUMNS
 from nino_pose_verify.formats.tables.cells import spreadsheet_text
 from nino_pose_verify.report.document import pose_values
 from nino_pose_verify.report.number_rows import csv_lines, decimal_cells, integer_cells, text_cells

@@ -56,9 +56,9 @@ def _with_command(hold: Hold, run_info: RunInfo) -> Hold:
             sent = Pose(targets.position[row], turn) @ X_GP
     elif chain and hold.commanded_joints.keys() & chain.joint_names:
         # A joint without a command is where its feedback says.
-        q = hold.joints | hold.commanded_joints
-        if q.keys() >= {*chain.joint_names}:
-            sent = _anchor(hold, run_info) @ chain.forward([q[n] for n in chain.joint_names]) @ X_GP
+        q = run_info.posture(hold.joints | hold.commanded_joints)
+        if q is not None:
+            sent = _anchor(hold, run_info) @ chain.forward(q) @ X_GP
     if sent is None:
         return hold
     measured = None if run_info.nothing_measured else hold.measured
@@ -126,31 +126,28 @@ def command_check(
         )
         return Check(CHECK, "inconclusive", detail)
     standing = replace(position, tolerance=judged.tolerance).standing(judged.error)
-    sizes = (
-        sentence(judged, (), settings),
-        standing,
-        sentence(Judged(None, None, 0), following, settings),
-    )
+    sizes = _of_gripper(judged, settings), standing, _of_joints(following)
     return Check(CHECK, judged.outcome, " ".join(filter(None, sizes)))
 
 
 def sentence(judged: Judged, following: Sequence[Following], settings: Settings) -> str:
     """Say how far the gripper rests from its commands, and which joint is furthest from its own."""
-    said = []
-    if judged.error is not None:
-        said.append(
-            f"The gripper rests {MM.amount(judged.error)} ({settings.judged_statistic}) from "
-            "where it was sent."
-        )
-    if following:
-        joint = max(
-            following, key=lambda each: each.rms if each.effect_m is None else each.effect_m
-        )
-        moves = (
-            ""
-            if joint.effect_m is None
-            else f", which moves the gripper by about {MM.amount(joint.effect_m)}"
-        )
-        size = (MM if joint.slides else DEG).amount(joint.rms)
-        said.append(f"The joint {joint.name} rests {size} from its command{moves}.")
-    return " ".join(said)
+    return " ".join(filter(None, [_of_gripper(judged, settings), _of_joints(following)]))
+
+
+def _of_gripper(judged: Judged, settings: Settings) -> str:
+    if judged.error is None:
+        return ""
+    size = f"{MM.amount(judged.error)} ({settings.judged_statistic})"
+    return f"The gripper rests {size} from where it was sent."
+
+
+def _of_joints(following: Sequence[Following]) -> str:
+    if not following:
+        return ""
+    joint = max(following, key=lambda each: each.rms if each.effect_m is None else each.effect_m)
+    size = (MM if joint.slides else DEG).amount(joint.rms)
+    said = f"The joint {joint.name} rests {size} from its command"
+    if joint.effect_m is None:
+        return f"{said}."
+    return f"{said}, which moves the gripper by about {MM.amount(joint.effect_m)}."

@@ -16,13 +16,13 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import FRAME_SETTINGS
 
 #: Each run needs this many rows, and the later one as many near the poses of the first.
 FEWEST_ROWS = 5
 #: A robot's error changes little over this distance, however small the motion.
 _LEAST_REACH_M = 0.03
 _SAME_SETUP = ("reference_frame", "gripper_frame", "tool_in_gripper")
-_CALIBRATION = ("mocap_in_reference", "gripper_in_body")
 _MODEL = ("robot_model", "robot_corrections", "judged_pose")
 
 
@@ -62,7 +62,7 @@ def pair_of(first: Run, later: Run) -> Pair:
     observations = Observations(
         PoseTimeline(stamps_ns, measured),
         PoseTimeline(stamps_ns, X_WG),
-        Frames(Pose(), X_GP.inverse(), X_GP, 0, not a.has_orientation),
+        Frames(Pose(), X_GP.inverse(), X_GP, 0, a.frames.position_only),
         Settings(),
         is_posture_table=True,
         start_ns=0,
@@ -72,7 +72,7 @@ def pair_of(first: Run, later: Run) -> Pair:
         assert a.arm
         arm = Arm(a.arm.chain, q, X_WG @ a.arm.chain.forward(q).inverse())
         observations = replace(observations, arm=arm)
-    same_frames = not any(_differ(first, later, name) for name in _CALIBRATION)
+    same_frames = not any(_differ(first, later, name) for name in FRAME_SETTINGS)
     if not same_frames:
         notes.append(
             "The runs have different calibrations, so a change that a calibration takes up cannot "
@@ -97,7 +97,7 @@ def under_calibration_of(first: Run, later: Run) -> Run:
         measured=new.X_WM @ X_MB @ new.X_BG @ new.X_GP,
         frames=new,
     )
-    calibration = {name: first.settings.get(name) for name in _CALIBRATION}
+    calibration = {name: first.settings.get(name) for name in FRAME_SETTINGS}
     return replace(later, rows=rows, settings=later.settings | calibration)
 
 
@@ -122,7 +122,7 @@ def _refuse_other_tests(first: Run, later: Run) -> None:
         if _differ(first, later, name):
             a, b = (run.settings.get(name) for run in (first, later))
             raise CannotFitError(f"The runs have different values of {name}: {a!r} and {b!r}.")
-    if first.rows.has_orientation != later.rows.has_orientation:
+    if first.rows.frames.position_only != later.rows.frames.position_only:
         raise CannotFitError(
             "Only one of the runs has orientations, so they track different points."
         )

@@ -8,9 +8,9 @@ import numpy as np
 
 from nino_pose_verify.data.recording import (
     METRES_PER_UNIT,
-    POSTURE_SPACING_NS,
     PoseStream,
     Recording,
+    row_number,
 )
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
@@ -96,11 +96,7 @@ def _rigid_body(
         return stream, [f"{said} They keep their places to within {limit_m * 1000:.1f} mm."]
     row = int(np.argmax(moved))
     start_ns = int(first.stamps_ns[row] - first.stamps_ns[0])
-    since = (
-        f"row {start_ns // POSTURE_SPACING_NS + 1}"
-        if is_posture_table
-        else f"{start_ns / NS_PER_S:.1f} s"
-    )
+    since = f"row {row_number(start_ns)}" if is_posture_table else f"{start_ns / NS_PER_S:.1f} s"
     counts = suspects.sum(axis=0)
     blamed = " or ".join(repr(n) for n, c in zip(names, counts, strict=True) if 2 * c > max(counts))
     lost = int(np.sum(moved & ~usable[:, 0]))
