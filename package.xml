@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>nino_pose_verify</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Check a robot's reported gripper pose against motion capture, live or recorded</description>
   <maintainer email="maintainers@users.noreply.ninoposeverify.example">Ninoposeverify maintainers</maintainer>
   <license>Apache-2.0</license>

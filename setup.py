@@ -34,7 +34,7 @@ built_by_colcon = "install" in sys.argv or "develop" in sys.argv
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="Check a robot's reported gripper pose against motion capture, live or recorded",
     maintainer="Ninoposeverify maintainers",
     maintainer_email="maintainers@users.noreply.ninoposeverify.example",

@@ -4,7 +4,16 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("speed", "live", "calibration", "diagnosis", "trust", "identify", "changes")
+BENCHMARKS = (
+    "speed",
+    "live",
+    "calibration",
+    "diagnosis",
+    "trust",
+    "trust_faults",
+    "identify",
+    "changes",
+)
 
 
 def main() -> int:

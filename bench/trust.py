@@ -1,4 +1,7 @@
-"""Flawed servo arms in a realistic lab: whether a verdict on fitted frames can be trusted.
+"""Flawed servo arms in a realistic lab: whether a verdict can be trusted.
+
+On fitted frames the claim is the motion, and on surveyed ones the pose. `bench.trust_faults` has
+the robots with a gross fault.
 
 Run as ``python -m bench.trust [ROBOTS]``. Exits with 1 if a target is missed.
 """
@@ -18,12 +21,16 @@ from typing import TypeVar
 import numpy as np
 
 from bench.trust_robots import WAYS
-from bench.trust_trials import VALUES, WORKFLOWS, Record, run_robot
+from bench.trust_trials import SURVEY, VALUES, Record, run_robot
 from nino_pose_verify.report.tables import Table
 
 #: Lower seeds are for development, so that nothing is tuned to the robots that are scored.
 FIRST_SEED = 1000
-TITLES = {"calibrate": "Calibrate, then verify", "fit": "verify --fit"}
+TITLES = {
+    "calibrate": "Calibrate, then verify",
+    "fit": "verify --fit",
+    SURVEY: "Survey, then verify",
+}
 Result = TypeVar("Result")
 
 
@@ -69,6 +76,8 @@ def verdict_measures(records: Sequence[Record], workflow: str, way: str) -> list
             orientations.append(_holds(outcome.orientation_interval_rad, true.orientation_p95_rad))
     # Without the chain, a verdict need only be honest: it may be inconclusive more often.
     pass_share, fail_share = (None, None) if way == "none" else (0.85, 0.8)
+    if workflow == SURVEY:
+        pass_share, fail_share = 0.85, 0.9
     return [
         Measure("Robots over the limit that pass", passed[ratio > 1], most=0.03),
         Measure("Robots over 1.5 times the limit that pass", passed[ratio > 1.5], most=0),
@@ -94,7 +103,7 @@ def calibration_measures(records: Sequence[Record], way: str) -> list[Measure]:
 def print_measures(records: Sequence[Record]) -> bool:
     """Print a table for each workflow and way that was run, and return whether all are met."""
     met = True
-    for workflow, way in sorted(records[0].outcomes, key=lambda key: WORKFLOWS.index(key[0])):
+    for workflow, way in sorted(records[0].outcomes, key=lambda key: [*TITLES].index(key[0])):
         measures = verdict_measures(records, workflow, way)
         if workflow == "calibrate":
             measures += calibration_measures(records, way)

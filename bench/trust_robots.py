@@ -124,9 +124,17 @@ def simulate(seed: int, scale: float | None = None) -> tuple[Truth, Arm, dict[st
 
 
 def record(
-    rng: np.random.Generator, arm: Arm, lab: Lab, breadth_rad: float
+    rng: np.random.Generator,
+    arm: Arm,
+    lab: Lab,
+    breadth_rad: float,
+    signs: Floats | float = 1.0,
+    late_s: float = 0.0,
 ) -> tuple[files.Signals, RecordingTruth]:
-    """Return what is published in 30 s of a random motion, and the robot's true error in it."""
+    """Return what is published in 30 s of a random motion, and the robot's true error in it.
+
+    The feedback has the ``signs`` of the joints, and is stamped ``late_s`` after it was read.
+    """
     design, pauses = arm.design, bool(rng.integers(2))
     time_s = np.arange(-1, DURATION_S + 1, _PERIOD_S)
     q = motor_angles(rng, time_s, design.home_rad, breadth_rad, pauses)
@@ -137,7 +145,7 @@ def record(
     X_WG, X_WG_filmed = (
         forward(arm.origins, design.axes, links(t))[-1] for t in (robot_s, mocap_s)
     )
-    feedback_rad = arm.feedback(motors(robot_s))
+    feedback_rad = signs * arm.feedback(motors(robot_s - late_s))
     error = np.linalg.inv(X_WG) @ forward(design.origins, design.axes, feedback_rad)[-1]
     truth = RecordingTruth(
         position_p95_m=_p95(np.linalg.norm(error[:, :3, 3], axis=1)),

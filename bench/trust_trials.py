@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from bench.trust_robots import WAYS, Robot, Truth, make_robot
+from bench.trust_robots import WAYS, Robot, Truth, draw, make_robot
+from bench.trust_survey import survey_tables
 from nino_pose_verify import (
     CalibrationResult,
     CannotFitError,
@@ -19,13 +20,17 @@ from nino_pose_verify import (
     Settings,
     VerificationResult,
     calibrate,
+    survey,
     verify,
+    write_report,
 )
 from nino_pose_verify.report.calibration import calibration_file, is_usable
 
 LIMITS = {"position_tolerance_m": 0.005, "orientation_tolerance_deg": 2.0}
 #: Calibrate on one recording and verify on the other, or verify that other with ``fit=True``.
 WORKFLOWS = ("calibrate", "fit")
+#: Survey the frames, fit the delay to one recording, and verify the pose on the other.
+SURVEY = "survey"
 _FRAMES = ("mocap_in_reference", "gripper_in_body")
 #: What a calibration gives an interval for.
 VALUES = (
@@ -84,7 +89,7 @@ def run_robot(
     seed: int,
     ways: Sequence[str] = WAYS,
     cache: str | Path | None = None,
-    workflows: Sequence[str] = WORKFLOWS,
+    workflows: Sequence[str] = (*WORKFLOWS, SURVEY),
 ) -> Record:
     """Return the seed's record. Its files are kept and reused if there is a ``cache`` folder."""
     outcomes, calibrations = {}, {}
@@ -97,6 +102,8 @@ def run_robot(
                     calibrations[way] = fitted
             if "fit" in workflows:
                 outcomes["fit", way] = _verify(robot, way, fit=True)
+            if SURVEY in workflows:
+                outcomes[SURVEY, way] = _survey_first(robot, way, Path(scratch) / way)
     return Record(robot.truth, outcomes, calibrations)
 
 
@@ -112,8 +119,24 @@ def _calibrate_first(robot: Robot, way: str, scratch: Path) -> tuple[Outcome, Fi
     return _verify(robot, way, file), _against_truth(result, robot.truth)
 
 
-def _verify(robot: Robot, way: str, *configs: Path, fit: bool = False) -> Outcome:
-    settings = Settings.load(*configs, **robot.settings(way), **LIMITS)
+def _survey_first(robot: Robot, way: str, folder: Path) -> Outcome:
+    _, _, arm, lab = draw(np.random.default_rng(robot.truth.seed))
+    tables = survey_tables(np.random.default_rng([robot.truth.seed, 2]), arm.design, lab, folder)
+    try:
+        surveyed = write_report(survey(Settings(**robot.settings(way)), **tables), folder)
+        settings = Settings.load(surveyed, **robot.settings(way))
+        result = calibrate(robot.bag("calibration", way), settings, keep=_FRAMES)
+    except (CannotFitError, InputError) as error:
+        return Outcome("refused", str(error))
+    if not is_usable(result):
+        return Outcome("poor_fit", " ".join(finding.message for finding in result.findings))
+    return _verify(robot, way, write_report(result, folder), claim=None)
+
+
+def _verify(
+    robot: Robot, way: str, *configs: Path, fit: bool = False, claim: str | None = "motion"
+) -> Outcome:
+    settings = Settings.load(*configs, **robot.settings(way), **LIMITS, judged_claim=claim)
     try:
         result = verify(robot.bag("verification", way), settings, fit=fit)
     except InputError as error:

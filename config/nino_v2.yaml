@@ -27,9 +27,9 @@
     # FILL IN: the robot's posture and support, for the report.
     # test_conditions: "Standing on both feet, held at the waist"
 
-    # Where the mocap origin and the markers are comes from a calibration. Launch with
-    # auto_calibrate:=true, or pass an earlier one as calibration:=FILE. That file also supplies
-    # the two frames and the axes, if unset here.
+    # Where the mocap origin and the markers are comes from 'nino-verify survey'. Pass its file as
+    # calibration:=FILE, which also supplies the two frames and the axes, if unset here.
+    # auto_calibrate:=true fits the rest. Frames that are fitted test the motion only.
 
     # The point at which errors are taken, if not the gripper frame's origin: x y z qx qy qz qw.
     # tool_in_gripper: [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]

@@ -19,7 +19,8 @@ def record(start_s):
 
 
 robot, mocap = record(0)
-limits = Settings(position_tolerance_m=0.005, orientation_tolerance_deg=2)
+# Frames that are fitted to the robot can test its motion, and not where it is.
+limits = Settings(position_tolerance_m=0.005, orientation_tolerance_deg=2, judged_claim="motion")
 calibration = calibrate(robot, limits, mocap=mocap)
 print(calibration.summary(), end="\n\n")
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.settings import Settings
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CalibrationResult",
     "CannotFitError",

@@ -32,7 +32,7 @@ from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.typed import without_measurement
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
-from nino_pose_verify.verdict.description import description, with_description
+from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.live_run import judge_run, restated
 
@@ -85,11 +85,11 @@ def verify(
     except CannotFitError as error:
         result = _unfitted(data, error, reread)
     else:
-        if result.verdict != "pass":
+        if result.motion_verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            findings: Sequence[Finding] = ()
-            if not result.rows.run_info.nothing_measured:
+            findings: Sequence[Finding] = other_model(result)
+            if not (findings or result.rows.run_info.nothing_measured):
                 findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
             result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons + (_INCOMPLETE,) * bool(data.inputs["incomplete"])
@@ -392,36 +392,51 @@ def survey(
     bar_bodies: Sequence[str] = (),
     bar_length_m: float | None = None,
     progress: Progress | None = None,
+    rests: str | Path | None = None,
+    rests_uncertainty_m: float | None = None,
+    rests_uncertainty_deg: float | None = None,
 ) -> SurveyResult:
-    """Measure the mocap origin, the tool centre or mocap's own error, without the robot's joints.
+    """Measure the two frames or mocap's own error, without the robot's joints.
 
     ``points`` is a table of points that are known in the reference frame, to within
     ``points_uncertainty_m`` at 95% (by default 1 mm). It holds their measured positions too, or
     else the body ``probe`` rests on each in turn in the recording ``touches``. In ``pivot`` the
     gripper tilts on its tip. In ``bar`` two ``bar_bodies``, ``bar_length_m`` apart, are swept.
+    ``rests`` is a table of poses of the gripper that are ``known``, by default to 1 mm and 0.5
+    degrees, each with the ``measured`` pose of its marker body.
 
     Raises `InputError` for input that cannot be used, and `CannotFitError` for a poor survey.
     """
     from nino_pose_verify.calibration.survey.survey import run_survey
     from nino_pose_verify.data.recording_log import join_chunks
 
-    if not (points or touches or pivot or bar):
-        raise InputError("nothing to survey. Give one or more of --points, --pivot and --bar.")
+    if not (points or touches or rests or pivot or bar):
+        raise InputError("nothing to survey. Give --rests, --points, --pivot or --bar.")
+    if rests and pivot:
+        raise InputError("--rests and --pivot both give gripper_in_body. Keep one of them.")
+    if not rests and (rests_uncertainty_m, rests_uncertainty_deg) != (None, None):
+        raise InputError("--rests-uncertainty-m and -deg need a table in --rests.")
+    if rests_uncertainty_deg is not None and not 1e-4 <= rests_uncertainty_deg <= 10:
+        raise InputError("--rests-uncertainty-deg is from 0.0001 to 10 degrees.")
     if not points and (touches or probe or points_uncertainty_m is not None):
         raise InputError("--touches, --probe and --points-uncertainty-m need a table in --points.")
     if not bar and (bar_bodies or bar_length_m is not None):
         raise InputError("--bar-bodies and --bar-length-m need a recording in --bar.")
-    if points_uncertainty_m is not None and not 1e-6 <= points_uncertainty_m <= 0.05:
-        raise InputError("--points-uncertainty-m is from 1e-6 to 0.05 metres: 1 mm is 0.001.")
+    for part, stated_m in (("points", points_uncertainty_m), ("rests", rests_uncertainty_m)):
+        if stated_m is not None and not 1e-6 <= stated_m <= 0.05:
+            raise InputError(f"--{part}-uncertainty-m is from 1e-6 to 0.05 metres: 1 mm is 0.001.")
     if bar_length_m is not None and not 0 < bar_length_m < np.inf:
         raise InputError("--bar-length-m is a length above 0, in metres.")
     given = settings or Settings()
-    paths = {"points": points, "touches": touches, "pivot": pivot, "bar": bar}
+    paths = {"points": points, "touches": touches, "rests": rests, "pivot": pivot, "bar": bar}
     read = partial(input_chunks, settings=given, progress=progress, robot=False, every_topic=True)
     recordings = {
-        part: join_chunks(read(path, prefix="" if part == "points" else "mocap_"))
+        part: join_chunks(read(path, prefix="" if part in ("points", "rests") else "mocap_"))
         for part, path in paths.items()
         if path
     }
     with naming_damage([note for each in recordings.values() for note in each.damage]):
-        return run_survey(recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m)
+        of_rests = rests_uncertainty_m, rests_uncertainty_deg
+        return run_survey(
+            recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m, of_rests
+        )

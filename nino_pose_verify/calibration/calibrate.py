@@ -9,6 +9,7 @@ import numpy as np
 from nino_pose_verify.calibration import uncertainty
 from nino_pose_verify.calibration.flaws import with_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
+from nino_pose_verify.calibration.levelling import excess_rad, levelled
 from nino_pose_verify.calibration.pairs import Pairs
 from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
@@ -22,11 +23,14 @@ from nino_pose_verify.data.summary import FitSamples
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
+from nino_pose_verify.estimation.terms.clock import with_early_mark
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.pipeline.marks import marks_of
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.claims import early_sentence, seeming_early_s
+from nino_pose_verify.verdict.tilt import robots_tilt, tilt_note
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 from nino_pose_verify.verdict.uncertainty.region import region_of
 
@@ -71,8 +75,10 @@ def calibration_of(
         values = [{term: fit.values[term] for term in terms} for fit in fits]
         return [whole.only(fold_of == i).having(v) for i, v in enumerate(values)]
 
-    fold_fits = alone.folds
-    if chain != "none":
+    final, is_levelled = estimate.model, chain == "none" and excess_rad(first).any()
+    if chain == "none":
+        final, *fold_fits = map(levelled, (final, *alone.folds))
+    else:
         fitted_fold = blocks.fold_of(estimate.model.stamps_ns)
         fold_fits = [estimate.without(fitted_fold == i) for i in range(blocks.folds)]
     covariance = uncertainty.covariance(estimate, given, noise)
@@ -85,9 +91,10 @@ def calibration_of(
         record |= {"calibration_source": "fitted", "calibration_marks": marks_of(segments)}
     given, notes = uncertainty.with_noise(given, noise, estimate)
     fitted, *of_folds = (
-        _with_fit(given, fit, other_clock).replace(**record) for fit in (estimate.model, *fold_fits)
+        _with_fit(given, fit, other_clock).replace(**record) for fit in (final, *fold_fits)
     )
 
+    notes += _suspicions(fitted, first, estimate.model, fits_delay)
     if given.mocap_clock_offset_s and fits_delay and not other_clock:
         notes.append(
             "The delay is what the given mocap_clock_offset_s leaves over, and is only as right "
@@ -110,9 +117,21 @@ def calibration_of(
         poor_fit=alone.is_poor(estimate.model),
         folds=tuple(Fold(each, blocks, i) for i, each in enumerate(of_folds)),
         notes=tuple(notes),
-        robot_error=None if chain == "none" else _statistics(expected),
+        robot_error=_statistics(expected) if chain != "none" or is_levelled else None,
         per_sample=FitSamples.of(whole.at_tool[0].position_m, errors),
     )
+
+
+def _suspicions(
+    fitted: Settings, alone: ErrorModel, fit: ErrorModel, fits_delay: bool
+) -> list[str]:
+    """Say which of the values look like a fault of the robot."""
+    said = [robots_tilt(alone.X_WM)] * bool(excess_rad(alone).any())
+    if fit.observations.arm:
+        said += tilt_note(fitted, fit.arm.chain, fit.arm.q[0], fit.arm.poses(slice(1))[0])
+    if fits_delay and (early_s := seeming_early_s(fitted, is_fitted=True, one_recording=False)):
+        said.append(early_sentence(early_s))
+    return said
 
 
 def _sources(given: Settings, frames: Collection[Term]) -> dict[str, Any]:
@@ -131,7 +150,8 @@ def _with_fit(settings: Settings, fit: ErrorModel, other_clock: bool) -> Setting
         settings = settings.replace(gripper_in_body=as_setting(fit.X_GB.inverse(), *_DECIMALS))
     if other_clock:
         rest_ns = fit.offset_ns - to_ns(settings.mocap_delay_s)
-        return settings.replace(mocap_clock_offset_s=rest_ns / NS_PER_S)
+        offset = {"mocap_clock_offset_s": rest_ns / NS_PER_S}
+        return settings.replace(**with_early_mark(settings, offset))
     if DELAY in fit.values:
         rest_ns = fit.offset_ns - to_ns(settings.mocap_clock_offset_s)
         return settings.replace(mocap_delay_s=round(rest_ns / NS_PER_S, 6))

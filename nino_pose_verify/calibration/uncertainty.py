@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nino_pose_verify.calibration.levelling import levelling_spread
 from nino_pose_verify.data.calibration_results import CalibrationUncertainty, PoseUncertainty
 from nino_pose_verify.data.spread import ROWS, SIZE, spread_of
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -38,7 +39,9 @@ def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floa
         measured, reported = (X[model.known] for X in model.at_tool)
         speed = np.sqrt(np.mean(norm(model.velocity[0]) ** 2)) if DELAY in columns else 0.0
         bound = absorbed_spread(measured, reported, noise, model.frames, fitted, speed or np.inf)
-        spread = np.hstack([spread, bound])
+        spread = np.hstack(
+            [spread, bound, np.pad(levelling_spread(model), ((0, SIZE - 6), (0, 0)))]
+        )
     own = by_step @ estimate.covariance(correlated=True) @ by_step.T
     return np.asarray(own + spread @ spread.T)
 

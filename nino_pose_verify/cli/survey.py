@@ -18,18 +18,47 @@ if TYPE_CHECKING:
 
 _BODY = ("mocap_body", "mocap_topic", "mocap_frame")
 _SHOWN = (
-    *("reference_frame", "gripper_frame", "tool_in_gripper", *_BODY, "mocap_origin_frame"),
+    *(
+        "namespace",
+        "reference_frame",
+        "gripper_frame",
+        "tool_in_gripper",
+        *_BODY,
+        "mocap_origin_frame",
+    ),
     *("mocap_base_body", "mocap_base_topic", READING, "time_units", "angle_units", "euler_order"),
     *("position_uncertainty_m", "orientation_uncertainty_deg"),
 )
 _INPUTS = (
     *("points", "touches", "probe", "points_uncertainty_m"),
+    *("rests", "rests_uncertainty_m", "rests_uncertainty_deg"),
     *("pivot", "bar", "bar_bodies", "bar_length_m"),
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
+    add = parser.add_argument_group(
+        "the marker's mount, from the gripper at rest in a known pose",
+        "With mocap's origin on the robot's, this is all that a full PASS needs.",
+    ).add_argument
+    add(
+        "--rests",
+        metavar="TABLE",
+        help="a row for each rest: known_x_mm, ... and measured_x_m, ...",
+    )
+    add(
+        "--rests-uncertainty-m",
+        metavar="METRES",
+        type=float,
+        help="how far the gripper may be from a known position, at 95%% (default: 0.001)",
+    )
+    add(
+        "--rests-uncertainty-deg",
+        metavar="DEGREES",
+        type=float,
+        help="the same for its orientation (default: 0.5)",
+    )
     add = parser.add_argument_group("the origin, from three or more known points").add_argument
     add("--points", metavar="TABLE", help="columns point, known_x_mm, ... and measured_x_mm, ...")
     add("--touches", metavar="RECORDING", help="or measure them here: a rest on each in turn")
@@ -81,13 +110,12 @@ def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Pat
     for path in (*args.config, file):
         words += ["--config", str(path)]
     held = {*result.saved, *(result.settings.made_for.keys() & CALIBRATION_CONTEXT)}
-    # Only in pivoting is the chosen body sure to be the gripper's.
-    dropped = held if result.pivot else {*held, *_BODY}
+    # Only in these parts is the chosen body sure to be the gripper's.
+    dropped = held if result.pivot or result.rests else {*held, *_BODY}
     for name, spec in specs(Settings).items():
         value = getattr(args, name)
         if value is not None and name not in dropped:
             words += [spec.flag, *(value if isinstance(value, list) else [value])]
-    for name, source in result.settings.frame_sources.items():
-        if source.startswith(("surveyed", "pivoted")):
-            words += ["--keep", name]
+    for name in result.settings.surveyed_frames:
+        words += ["--keep", name]
     return shlex.join([*words, "--out", str(file.parent) if args.out else "DIR"])

@@ -34,6 +34,8 @@ class Outcome(IntEnum):
     MOCAP_GLITCH = 4
     WRONG_FRAME = 5
     NOT_FITTED = 6
+    MOCAP_STILL = 7
+    """Mocap without noise repeats itself while the robot moves. Either may be stuck."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,12 @@ class RunInfo:
     """The reference frames of the samples that were skipped for theirs."""
     mocap_span_ns: tuple[int, int] | None = None
     """The first and last mocap stamps, on the mocap clock."""
-    begins_with_mocap: bool = False
-    """Whether the run begins with mocap's first frame, since both sides were recorded together."""
+    one_recording: bool = False
+    """Whether both sides were recorded together, and not mocap in an export of its own."""
+    interpolated_ns: int = 0
+    """The mean time between the two mocap frames of a compared sample. 0 if it is on a frame."""
+    surviving_share: float | None = None
+    """If the robot's recording is damaged: how much of it was read, or 1 if that is not known."""
     trailing_silence_ns: int = 0
     """How long mocap ran on after the last sample."""
     first_change_ns: int | None = None
@@ -110,7 +116,7 @@ class Comparison(Rows):
     outcome: Ints
     reported: Pose
     measured: Pose
-    """Means nothing where a sample was skipped. A lone marker has the reported rotation."""
+    """Means nothing if skipped, but as `MOCAP_STILL`. A lone marker has the reported rotation."""
     silence_ns: Ints
     """How long mocap ran since the sample before, where that is longer than ``max_tf_gap_s``."""
     calculated: Floats

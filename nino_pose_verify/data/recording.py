@@ -178,6 +178,8 @@ class Recording:
     """What users should know about how the file was read, a sentence each."""
     damage: tuple[str, ...] = ()
     """Those of the notes that say why part of the recording may be missing."""
+    surviving_share: float = 1.0
+    """How much of the recording was found, where it says how much it once held."""
 
     @property
     def poses(self) -> list[PoseStream]:

@@ -21,6 +21,10 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 CheckOutcome = Literal["pass", "fail", "inconclusive", "not_tested"]
 #: What was fitted to the very recording that is judged.
 Fitted = Literal["nothing", "time_offset", "everything"]
+#: The gripper is where the robot says, or it only moves as the robot says.
+Claim = Literal["pose", "motion"]
+#: What a verdict can have from the robot's own reports: frames, how mocap is read, or the delay.
+Unproven = Literal["frames", "reading", "timing"]
 
 
 def worst(outcomes: Collection[CheckOutcome]) -> Verdict:
@@ -200,6 +204,8 @@ class TargetDistance:
         return self.measured_m - self.reported_m
 
 
+#: The kind of finding for a robot whose reports are not those of the model, which is right.
+OLD_MODEL = "other_model"
 #: The kinds of finding that `identify` corrects.
 FLAW_KINDS = (
     "joint_offset",
@@ -281,6 +287,12 @@ class VerificationResult(Summarised):
     """Position and orientation over the judged samples, weighted as in the verdict."""
     arm: ArmTrack | None = field(default=None, repr=False, compare=False)
     """Internal, like ``rows``."""
+    claim: Claim = "pose"
+    """What ``verdict`` is on."""
+    motion_verdict: Verdict = "inconclusive"
+    """The verdict on the motion alone, for which fitted frames will do."""
+    unproven: tuple[Unproven, ...] = ()
+    """What keeps a motion that passes from a pass of the pose."""
 
     @property
     def per_sample(self) -> PerSample:
@@ -310,7 +322,7 @@ class VerificationResult(Summarised):
     def hangs_on_frames(self) -> bool:
         """Whether what is unknown about the frames keeps the verdict inconclusive."""
         judged = self.judged_position_m, self.judged_orientation_rad
-        return self.verdict == "inconclusive" and any(each.hangs_on_frames for each in judged)
+        return self.motion_verdict == "inconclusive" and any(j.hangs_on_frames for j in judged)
 
     @property
     def missing_motions(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The result of a survey, and its three parts. Every uncertainty is at 95%."""
+"""The result of a survey, and its parts. Every uncertainty is at 95%."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +10,8 @@ from nino_pose_verify.settings import Settings
 
 #: How well a known point is taken to be known, unless the user says: a steel rule, read with care.
 POINTS_UNCERTAINTY_M = 0.001
+#: The same for a rest's orientation: a hand of 60 mm that is seated to half a millimetre.
+RESTS_UNCERTAINTY_DEG = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,24 @@ class PivotSurvey:
 
 
 @dataclass(frozen=True, eq=False)
+class RestsSurvey:
+    """The marker's mount, from poses in which the gripper rested at a known place."""
+
+    gripper_in_body: Pose
+    covariance: Floats
+    """(6, 6): a shift in metres, then a turn in radians, in the axes of the marker body."""
+    with_origin: Floats
+    """(6, 6): its covariance with a surveyed origin, whose error it makes up for at the rests."""
+    labels: tuple[str, ...]
+    residuals_m: Floats
+    """(n,): how far each rest's mount is from their mean."""
+    residuals_rad: Floats | None
+    """None for a lone marker."""
+    rests_uncertainty_m: float
+    rests_uncertainty_rad: float
+
+
+@dataclass(frozen=True, eq=False)
 class BarSurvey:
     """The error of one mocap measurement, from a rigid bar."""
 
@@ -73,3 +93,4 @@ class SurveyResult(Summarised):
     pivot: PivotSurvey | None
     bar: BarSurvey | None
     notes: tuple[str, ...]
+    rests: RestsSurvey | None = None

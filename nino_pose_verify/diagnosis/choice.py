@@ -10,6 +10,7 @@ from nino_pose_verify.diagnosis.scene import GROSS_ERROR
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
 from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.estimation.motion import spread
+from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import norm
 
@@ -35,8 +36,8 @@ class Choice:
     hypothesis: Hypothesis
     causes: tuple[Cause, ...]
     """The largest first."""
-    alternatives: tuple[tuple[Cause, Term, Hypothesis], ...] = ()
-    """A cause, a term that would do as well, and the hypothesis with that in its place."""
+    alternatives: tuple[tuple[Cause, Cause, Hypothesis], ...] = ()
+    """A cause, another that would do as well, and the hypothesis with that in its place."""
     beside_sway: bool = False
     """Whether a cause is believed only because the rest is a moving base."""
 
@@ -162,11 +163,13 @@ def _effect(hypothesis: Hypothesis, cause: Cause) -> float:
 
 def _alternatives(
     search: Search, fitted: Fitted, cause: Cause
-) -> list[tuple[Cause, Term, Hypothesis]]:
+) -> list[tuple[Cause, Cause, Hypothesis]]:
     """Return, for each other kind of term, the best one if it fits as well as the cause."""
+    if cause == "axes":
+        return _reversed_instead(search, fitted)
     if isinstance(cause, str) or fitted.hypothesis.far_frames > 1:
         return []
-    found: dict[type, tuple[Cause, Term, Hypothesis]] = {}
+    found: dict[type, tuple[Cause, Cause, Hypothesis]] = {}
     for other in sorted(search.replacements(fitted, cause), key=search.cost):
         term = _added(other, fitted)
         # A term with many values can do all that one with few can, so it is no rival.
@@ -174,3 +177,14 @@ def _alternatives(
         if rival and other.misfit < fitted.misfit + _AS_GOOD + term.size / len(search.scene):
             found.setdefault(type(term), (cause, term, other.hypothesis))
     return list(found.values())
+
+
+def _reversed_instead(search: Search, fitted: Fitted) -> list[tuple[Cause, Cause, Hypothesis]]:
+    """Return the reversed joint that fits as well as other axes of mocap do, if there is one."""
+    rest, fits = fitted.hypothesis.without("axes"), []
+    for joint in range(len(rest.arm.chain.joints) if rest.observations.arm else 0):
+        start = rest.read_with(reversed_joints=(joint,))
+        fits.append(search.fit(closed_form(start, start.values)))
+    best = min(filter(None, fits), key=search.cost, default=None)
+    is_rival = best and best.misfit < fitted.misfit + _AS_GOOD
+    return [("axes", "reversed_joints", best.hypothesis)] if best and is_rival else []

@@ -11,7 +11,7 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.choice import Choice
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, is_one_mirror
-from nino_pose_verify.diagnosis.misreadings.messages import mistake
+from nino_pose_verify.diagnosis.misreadings.messages import mistake, robot_could_do_axes
 from nino_pose_verify.diagnosis.symptoms import jump, symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
@@ -86,7 +86,12 @@ def _finding(hypothesis: Hypothesis, cause: Cause) -> Finding:
 def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
     """Return the settings that correct those of the causes that settings can correct."""
     fix = {k: v for cause in causes for k, v in _finding(hypothesis, cause).settings.items()}
-    axes, made_for = hypothesis.convention.axes, hypothesis.observations.settings.made_for
+    given = hypothesis.observations.settings
+    axes, made_for = hypothesis.convention.axes, given.made_for
+    names = ["mocap_inverted", "mocap_quaternion_order"]
+    names += ["mocap_axes"] * robot_could_do_axes(hypothesis)
+    if matched := {name: fix[name] for name in names if name in fix}:
+        fix |= given.replace(**fix).as_matched(matched)
     if axes.world_only and fix.keys() & {"mocap_axes", "gripper_in_body"}:
         fix |= MOUNT.setting(hypothesis.X_GB @ axes.turn.inverse())
     if fix.keys() & {"mocap_in_reference", "gripper_in_body"}:

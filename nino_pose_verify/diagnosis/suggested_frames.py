@@ -12,9 +12,11 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.data.spread import ROWS, spread_of
 from nino_pose_verify.diagnosis.findings import ALTERNATIVE
 from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.estimation.level import robots_share
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings.fields import COMPANIONS, FRAME_SETTINGS, RECORD_SETTINGS, Settings
+from nino_pose_verify.verdict.tilt import robots_tilt
 
 FRAME_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
 #: Six standard normal values have a larger sum of squares once in a thousand times.
@@ -94,9 +96,15 @@ def _without_frames(
     rest = [replace(each, position_after_m=None, orientation_after_rad=None) for each in rest]
     rest = [each for each in rest if not each.message.startswith(ALTERNATIVE)]
     if not rest:
-        return (_ABSORBED if bent_frames(given) else _OWN_ERROR,)
+        return (_tilted(fix, given) or (_ABSORBED if bent_frames(given) else _OWN_ERROR),)
     left = {name: value for name, value in fix.items() if name == "mocap_delay_s"}
     return (replace(rest[0], settings=left), *rest[1:])
+
+
+def _tilted(fix: dict[str, Any], given: Settings) -> Finding | None:
+    """Return a finding if the origin that would make up for the error is not level."""
+    X_WM = Pose.from_values(fix.get("mocap_in_reference", given.mocap_in_reference))
+    return Finding("unexplained", robots_tilt(X_WM)) if robots_share(X_WM, given) else None
 
 
 def _with_errors_of(fit: CalibrationResult, finding: Finding) -> Finding:

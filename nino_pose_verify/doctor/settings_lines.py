@@ -44,11 +44,12 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
             yield Line("failure", message, f"Calibrate better, or raise {limit.setting}.")
     if (settings.mocap_in_reference, settings.gripper_in_body) == (IDENTITY, IDENTITY):
         remedy = (
-            "Launch with auto_calibrate:=true or run 'nino-verify calibrate', "
-            "unless mocap is already set up in the robot's frames."
+            "Run 'nino-verify survey', unless mocap is already set up in the robot's frames. To "
+            "test the motion only, launch with auto_calibrate:=true or run 'nino-verify calibrate'."
         )
         yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:
         origin, mount = map(words, settings.frame_sources.values())
-        yield Line("ok", f"The mocap origin is {origin}, and the marker's mount is {mount}.")
+        said = f"The mocap origin is {origin}, and the marker's mount is {mount}."
+        yield Line("ok", said + " That tests the motion only." * settings.has_fitted_frames)
     yield from (Line("warning", note) for note in calibration_notes(settings))

@@ -47,7 +47,7 @@ class LinearSystem:
         for term, columns in self.columns.items():
             sigma = term.prior(model) * (term.fault_scale if faulty else 1)
             self.precision[columns] = 1 / sigma**2
-            self.values[columns] = model.values.get(term, 0.0)
+            self.values[columns] = term.from_prior(model)
 
     def noise_share(self, left: Floats) -> Floats:
         """Return the share (1 or 2,) of the present residuals that a step would leave as noise."""

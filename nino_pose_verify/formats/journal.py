@@ -193,6 +193,8 @@ def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:
         if document["format_version"] != FORMAT_VERSION:
             raise InputError(f"{path} is from a later release. Update this package to read it.")
         run = document["run"]
+        if run["run_info"].pop("begins_with_mocap", False):  # As 0.1.0 called it.
+            run["run_info"]["one_recording"] = True
         run |= {
             "settings": Settings.from_values(run["settings"]),
             "run_info": RunInfo(**run["run_info"]),

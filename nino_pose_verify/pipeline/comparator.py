@@ -11,6 +11,7 @@ from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.mocap.buffer import MocapBuffer
 from nino_pose_verify.pipeline.mocap.held_frames import under_way
@@ -57,6 +58,8 @@ class Comparator:
         """The reported pose when mocap began to repeat itself, if it still does."""
         self._first_pass, self._has_joints = True, False
         self._carried_silence_ns = 0
+        self._compared = self._interpolated_ns = 0
+        """The count of compared samples, and the sum of the gaps in mocap that they lie in."""
         self._patience_ns = max(LOOK_AHEAD_NS, 2 * to_ns(settings.max_gap_s))
 
     @property
@@ -73,6 +76,7 @@ class Comparator:
             run_info,
             position_only=self.position_only,
             X_GP=self._frames.X_GP,
+            interpolated_ns=self._interpolated_ns // max(self._compared, 1),
             joint_names=tuple(angular),
             sliding_joints=tuple(name for name, turns in angular.items() if not turns),
             joint_limits=tuple((j.lower, j.upper) for j in chain.joints) if chain else (),
@@ -163,15 +167,19 @@ class Comparator:
             X_MB, status = X_MB[:count], status[:count]
         if not count:
             return NO_ROWS
-        status[self._frozen(status == Status.HELD)] = Status.FROZEN
+        outcome = np.where(
+            self._frozen(status == Status.HELD), Outcome.MOCAP_STILL, _OUTCOME_OF_STATUS[status]
+        )
         samples, self._waiting = self._waiting[:count], self._waiting[count:]
         reported = samples.poses @ self._frames.X_GP
         measured = self._frames.measured(X_MB)
         if self._frames.position_only:
             measured = Pose(measured.position_m, reported.quaternion_xyzw)
-        outcome = np.where(
-            self._in_other_frame(samples), Outcome.WRONG_FRAME, _OUTCOME_OF_STATUS[status]
-        )
+        outcome[self._in_other_frame(samples)] = Outcome.WRONG_FRAME
+        if len(seen_ns := samples.stamps_ns[outcome == Outcome.COMPARED] + self.offset_ns):
+            self._compared += len(seen_ns)
+            gaps_ns = bracket(self._bodies[0].track.stamps_ns, seen_ns).gap_ns
+            self._interpolated_ns += int(gaps_ns.sum())
         silence_ns = self._silence_before_ns(samples.stamps_ns)
         self._previous = samples[-1:]
         from_model = self._from_model(samples)

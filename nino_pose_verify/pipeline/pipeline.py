@@ -67,6 +67,7 @@ class Pipeline:
         self._read_notes: dict[str, None] = {}
         self.damage: list[str] = []
         """Why part of the input may be missing."""
+        self._surviving_share: float | None = None
         self._finished = False
         self._pairing: Pairing | None = None
         self._typed: dict[str, Any] = {}
@@ -89,6 +90,8 @@ class Pipeline:
         """Add every chunk of a file, and of any separate mocap file, and finish."""
         for chunk in chunks:
             self.add(chunk)
+            if chunk.damage:
+                self._surviving_share = chunk.surviving_share
         with self._guard("robot"):
             self.robot.finish()
             if not self._live:
@@ -309,7 +312,8 @@ class Pipeline:
             run_info,
             calculated_stands_in=robot.stands_in,
             judges_model=robot.judges_model,
-            begins_with_mocap=robot.recording.kind == "bag" and not self._separate,
+            one_recording=not self._separate,
+            surviving_share=self._surviving_share,
             posture_commands=self._posture_commands,
             unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
             shared_time_ns=max([0, *(r.step_ns for r in self.leftovers.roundings if r.repeats)]),

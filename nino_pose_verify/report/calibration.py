@@ -19,7 +19,7 @@ from nino_pose_verify.report.tables import Table
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings.fields import RECORD_SETTINGS, Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
-from nino_pose_verify.verdict.caveats import of_fitted_frames
+from nino_pose_verify.verdict.claims import fitted_frames
 from nino_pose_verify.wording import DEG, MM, MS, Unit, paragraphs
 
 CALIBRATION_FILE = "calibration.yaml"
@@ -31,7 +31,11 @@ _VALUES = (
     "orientation_uncertainty_deg",
 )
 #: What the file holds. The clock offset belongs to one recording, and is not among them.
-SAVED_SETTINGS = (*_VALUES, "mocap_units", "calibration_source", "calibrated_for", *RECORD_SETTINGS)
+SAVED_SETTINGS = (
+    *_VALUES,
+    *("level_within_deg", "mocap_units", "calibration_source", "calibrated_for"),
+    *RECORD_SETTINGS,
+)
 
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2
@@ -227,8 +231,14 @@ def _errors_table(result: CalibrationResult) -> Table:
     return Table(["Error", "", "rmse", "p95", "max"], rows, text_columns=2)
 
 
+def what_it_hides(settings: Settings) -> list[str]:
+    """Say what a verdict on fitted frames can be, if any frame is fitted."""
+    more = "A verdict with this file tests the motion only. For a full PASS, survey the frames."
+    return [f"{fitted_frames(settings)} {more}"] * settings.has_fitted_frames
+
+
 def _caveats(result: CalibrationResult) -> list[str]:
-    lines = [of_fitted_frames(result.settings)] if result.settings.has_fitted_frames else []
+    lines = what_it_hides(result.settings)
     noise_m = result.settings.position_uncertainty_m
     if result.expected.position_error_m.p95 > _BEYOND_NOISE * max(noise_m, 1e-4):
         lines.append(

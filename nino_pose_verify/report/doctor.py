@@ -7,6 +7,7 @@ from typing import Any
 from nino_pose_verify.doctor import Examination, Gripper
 from nino_pose_verify.doctor.tf_health import EdgeSummary
 from nino_pose_verify.errors import listing
+from nino_pose_verify.settings.fields import NEVER_SAVED
 from nino_pose_verify.settings.kinds import changed_values
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.wording import counted
@@ -80,6 +81,7 @@ def starter_file(examination: Examination) -> str:
 def _draft(gripper: Gripper) -> tuple[dict[str, Any], list[str]]:
     """Return a gripper's values and remarks. One of several bodies is never chosen by its name."""
     values, choices = changed_values(gripper.settings), gripper.choices
+    values.pop(NEVER_SAVED, None)
     if gripper.is_paired:
         return values, ["The frame and the mocap body were paired by their motion."]
     is_sole = all(len(choices.get(name, ())) <= 1 for name in ("mocap_topic", "mocap_body"))

@@ -39,6 +39,8 @@ def result_document(result: VerificationResult) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         "version": __version__,
         "verdict": result.verdict,
+        "claim": result.claim,
+        "motion_verdict": result.motion_verdict,
         "headline": headline(result),
         "reasons": result.reasons,
         "procedure_complete": not result.missing_motions,

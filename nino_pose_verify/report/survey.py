@@ -6,14 +6,20 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify import __version__
-from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, SurveyResult
+from nino_pose_verify.data.survey_results import (
+    BarSurvey,
+    OriginSurvey,
+    PivotSurvey,
+    RestsSurvey,
+    SurveyResult,
+)
 from nino_pose_verify.formats.result_folder import FORMAT_VERSION
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.report.document import json_ready
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings.fields import IDENTITY, Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
-from nino_pose_verify.wording import DEG, MM, Unit, joined, paragraphs
+from nino_pose_verify.wording import DEG, MM, Unit, counted, joined, paragraphs
 
 SURVEY_FILE = "survey.yaml"
 
@@ -22,12 +28,19 @@ def survey_file(result: SurveyResult) -> str:
     """Return the parameter file that ``--config`` takes."""
     comments = [f"Made by nino-verify survey {__version__}.", _headline(result)]
     comments.append("Poses are x, y, z in metres, then the quaternion x, y, z, w.")
-    return format_parameter_file(result.saved, comments)
+    # The origin and mocap's error serve every gripper, and a mount only its own.
+    namespace = result.settings.namespace * ("gripper_in_body" in result.saved)
+    return format_parameter_file(result.saved, comments, namespace)
 
 
 def survey_document(result: SurveyResult) -> dict[str, Any]:
     """Return the result in the types of strict JSON."""
-    parts = {"origin": result.origin, "pivot": result.pivot, "bar": result.bar}
+    parts = {
+        "origin": result.origin,
+        "rests": result.rests,
+        "pivot": result.pivot,
+        "bar": result.bar,
+    }
     document = {
         "format_version": FORMAT_VERSION,
         "version": __version__,
@@ -47,6 +60,7 @@ def survey_summary(result: SurveyResult) -> str:
         [
             [_headline(result)],
             _origin(origin, settings) if origin else [],
+            _rests(result.rests, settings) if result.rests else [],
             _pivot(pivot, settings) if pivot else [],
             _bar(bar, settings) if bar else [],
         ]
@@ -54,9 +68,13 @@ def survey_summary(result: SurveyResult) -> str:
 
 
 def _headline(result: SurveyResult) -> str:
-    parts = {"the origin": result.origin, "the tool centre": result.pivot}
-    parts_done = [name for name, part in {**parts, "mocap's error": result.bar}.items() if part]
-    return f"SURVEYED  {joined(parts_done)}"
+    parts = {
+        "the origin": result.origin,
+        "the marker's mount": result.rests,
+        "the tool centre": result.pivot,
+        "mocap's error": result.bar,
+    }
+    return f"SURVEYED  {joined([name for name, part in parts.items() if part])}"
 
 
 def _origin(origin: OriginSurvey, settings: Settings) -> list[str]:
@@ -81,6 +99,31 @@ def _origin(origin: OriginSurvey, settings: Settings) -> list[str]:
         "Three points can hide a mistake, such as a wrong height. Touch more." * (count == 3),
         "The points lie in a plane, so a mirror image would fit as well." * origin.is_flat,
         "Mocap's z points down here: check mocap_axes and the points' order." * int(is_upside_down),
+    )
+
+
+def _rests(rests: RestsSurvey, settings: Settings) -> list[str]:
+    X_BG, count, turns = rests.gripper_in_body, len(rests.labels), rests.residuals_rad
+    rows = [_row("position", MM, X_BG.position_m, rests.covariance[:3, :3])]
+    apart = [MM.amount(rests.residuals_m.max())]
+    if turns is not None:
+        rows.append(
+            _row("rotation vector", DEG, X_BG.as_rotation_vector_rad(), rests.covariance[3:, 3:])
+        )
+        apart.append(DEG.amount(turns.max()))
+    return _part(
+        f"Mount: gripper_in_body, from {counted(count, 'rest')}",
+        rows,
+        f"The markers are {MM.amount(float(norm(X_BG.position_m)))} from the gripper frame. "
+        "Check that with a ruler.",
+        f"The rests agree to {joined(apart)}."
+        if count > 1
+        else "One rest cannot show a typo. A second, with the gripper turned, would.",
+        f"That takes each rest as known to {MM.brief(rests.rests_uncertainty_m)} and "
+        f"{DEG.brief(rests.rests_uncertainty_rad)}. "
+        "--rests-uncertainty-m and -deg say how well yours are.",
+        f"Mocap's origin and axes are taken to be those of {settings.compared_frame!r}."
+        * (settings.mocap_in_reference == IDENTITY),
     )
 
 

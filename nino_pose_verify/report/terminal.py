@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nino_pose_verify.data.results import FLAW_KINDS, Finding, Judged, VerificationResult
+from nino_pose_verify.data.results import FLAW_KINDS, OLD_MODEL, Finding, Judged, VerificationResult
 from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
@@ -27,12 +27,28 @@ from nino_pose_verify.verdict import commanded
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
 
 REPORT_FILE = "report.html"
+MOTION_ONLY = " (motion only)"
 _MOST_LISTED = 8
+_TO_PROVE = {
+    "frames": "survey them (5 minutes)",
+    "reading": "if mocap is really set up so, put that in your own settings",
+    "timing": "correct the driver's stamps or the clocks",
+}
+
+
+def outcome_words(result: VerificationResult) -> str:
+    """Return the verdict as it heads a result. A motion that passes is good news of its own."""
+    if result.unproven:
+        return (
+            f"MOTION OK, {'TIMING' if result.unproven == ('timing',) else 'PLACEMENT'} NOT TESTED"
+        )
+    is_partial = (result.verdict, result.claim) == ("pass", "motion")
+    return result.verdict.upper() + MOTION_ONLY * is_partial
 
 
 def headline(result: VerificationResult) -> str:
     """Return the verdict and the figures behind it, on one line."""
-    line = f"{result.verdict.upper()}  {_judged_figures(result)}"
+    line = f"{outcome_words(result)}  {_judged_figures(result)}"
     if not result.missing_motions:
         return line
     if result.verdict == "fail":
@@ -52,9 +68,9 @@ def needed_motions(result: VerificationResult) -> str:
 def _judged_figures(result: VerificationResult) -> str:
     """Return the judged errors with their limits, and how many samples were compared."""
     settings, samples = result.settings, result.samples
-    statistic = settings.judged_statistic
+    statistic, is_whole = settings.judged_statistic, not result.unproven
     parts = [
-        f"{name} {statistic} {unit.amount(judged.error)} ({_interval_and_limit(judged, unit)})"
+        f"{name} {statistic} {unit.amount(judged.error)} ({_limit(judged, unit, is_whole)})"
         for name, unit, judged in (
             ("position", MM, result.judged_position_m),
             ("orientation", DEG, result.judged_orientation_rad),
@@ -74,7 +90,7 @@ def sample_noun(result: VerificationResult) -> str:
     return "posture" if result.rows.run_info.is_posture_table else "sample"
 
 
-def summary(result: VerificationResult, folder: Path | None) -> str:
+def summary(result: VerificationResult, folder: Path | None, *, live: bool = False) -> str:
     """Return the verdict, why, the figures and the next step. ``folder`` holds the files."""
     verdict = [headline(result), *(f"  {reason}" for reason in result.reasons)]
     missed = joined(missed_holds(result), _MOST_LISTED)
@@ -88,7 +104,7 @@ def summary(result: VerificationResult, folder: Path | None) -> str:
         budget_table(result).lines(),
         _target_lines(result),
         [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
-        [f"Next: {_next_step(result, folder)}", _files_line(folder)],
+        [f"Next: {next_step(result, folder, live=live)}", _files_line(folder)],
     )
     return paragraphs(blocks)
 
@@ -131,13 +147,23 @@ def _effect(finding: Finding) -> str:
     return f"Corrected, the error goes {joined(changes)}." if known else ""
 
 
-def _next_step(result: VerificationResult, folder: Path | None) -> str:
+def next_step(result: VerificationResult, folder: Path | None, *, live: bool = False) -> str:
     """Return what the user should do now."""
     lacking = _missing_tolerances(result)
     is_table = result.rows.run_info.is_posture_table
     failed = [check.name for check in result.checks if check.outcome == "fail"]
     if result.rows.run_info.nothing_measured:
         return "measure the gripper at these postures, and add the columns measured_x, _y and _z."
+    if result.unproven:
+        ways = "; ".join(_TO_PROVE[part] for part in result.unproven)
+        how = " See 'nino-verify survey --help'." * ("frames" in result.unproven)
+        claim = "judged_claim:=motion" if live else "--judged-claim motion"
+        return f"{ways}, or add {claim} if the motion is all that you need.{how}"
+    if result.findings and result.findings[0].kind == OLD_MODEL:
+        return (
+            "run the robot with this model and any corrections, and record it again. To test the "
+            "model alone, add --judged-pose calculated."
+        )
     if failed == [commanded.CHECK]:
         return "see why the joints miss their commands: a load, a low gain or a low voltage."
     if result.hangs_on_frames and result.settings.has_fitted_frames:
@@ -146,11 +172,12 @@ def _next_step(result: VerificationResult, folder: Path | None) -> str:
         if is_table:
             return (
                 "check that you measure the point that the robot reports, from the robot's own "
-                "origin. If you cannot, run 'nino-verify calibrate' on another table."
+                "origin. If you do, the robot is off. If you cannot, 'nino-verify calibrate' on "
+                "another table lets you test the motion."
             )
         return (
-            "there is no calibration. Launch with auto_calibrate:=true, or run 'nino-verify "
-            "calibrate' on a recording, and verify with the calibration.yaml that it writes."
+            "there is no calibration. Measure the frames with 'nino-verify survey'. To test the "
+            "motion only, launch with auto_calibrate:=true, or run 'nino-verify calibrate'."
         )
     if suggested_settings(result.findings):
         if folder is None:
@@ -205,7 +232,7 @@ def _comparison_cells(result: VerificationResult | str) -> list[str]:
     if isinstance(result, str):
         return ["ERROR", UNKNOWN, UNKNOWN, UNKNOWN]
     return [
-        result.verdict.upper(),
+        outcome_words(result).partition(",")[0],
         MM.number(result.judged_position_m.error),
         DEG.number(result.judged_orientation_rad.error),
         f"{result.samples.compared} of {result.samples.total}",
@@ -219,6 +246,8 @@ def _remark(result: VerificationResult | str) -> str:
     remarks = []
     if result.findings:
         remarks.append(f"finding: {result.findings[0].kind}")
+    elif result.unproven:
+        remarks.append(outcome_words(result).partition(", ")[2].lower())
     elif result.verdict != "pass":
         remarks += [reason.partition(". ")[0].rstrip(".") for reason in result.reasons[:1]]
     if result.calibration_source == "fitted":
@@ -228,9 +257,10 @@ def _remark(result: VerificationResult | str) -> str:
     return "; ".join(remarks)
 
 
-def _interval_and_limit(judged: Judged, unit: Unit) -> str:
+def _limit(judged: Judged, unit: Unit, with_interval: bool) -> str:
+    """The interval would pass for one of the pose, where only the motion has been tested."""
     limit = "no limit set" if judged.tolerance is None else f"limit {unit.limit(judged.tolerance)}"
-    return ", ".join(filter(None, [limit, interval_text(judged, unit)]))
+    return ", ".join(filter(None, [limit, interval_text(judged, unit) * with_interval]))
 
 
 def interval_text(judged: Judged, unit: Unit) -> str:

@@ -49,6 +49,9 @@ CALIBRATION_CONTEXT = (
 #: What says where the robot's pose comes from, beside its frames.
 ROBOT_SOURCE = ("pose_topic", "robot_model", "robot_corrections", "judged_pose")
 
+#: No file that the package writes holds this. It would narrow every later PASS, unseen.
+NEVER_SAVED = "judged_claim"
+
 FRAME_SETTINGS = ("mocap_in_reference", "gripper_in_body")
 #: What describes a calibrated value. It lapses when that value is replaced without it.
 COMPANIONS = {
@@ -235,6 +238,10 @@ class Settings:
     mocap_delay_s: float = setting(
         0.0, number(-60, 60), CALIBRATION,
         "How late mocap stamps are.")
+    level_within_deg: float | None = setting(
+        None, number(0, 45, above=True), CALIBRATION,
+        "Mocap's up and the reference frame's z are both vertical to within so much. A fit then "
+        "cannot hide a tilt of the robot.")
     position_uncertainty_m: float = setting(
         0.0, number(0, 1000), CALIBRATION,
         "The 95% uncertainty of a measured position, apart from what the spreads of the frames "
@@ -289,7 +296,15 @@ class Settings:
         (), TEXTS, RECORD,
         "Checksums by which a verification recognises the fit's own rows and robot model, and the "
         "shape of a body of loose markers.")
+    matched_to_robot: tuple[str, ...] = setting(
+        (), TEXTS, RECORD,
+        "Values that were chosen to make mocap agree with the robot, each as name=value. They "
+        "give no PASS of the pose if they could hide a fault.")
 
+    judged_claim: str | None = setting(
+        None, choice("pose", "motion"), VERDICT,
+        "pose: the gripper is where the robot says, which fitted frames cannot show. motion: it "
+        "moves as the robot says. Unset: pose, but motion with --fit.")
     position_tolerance_m: float | None = setting(
         None, number(0, 1000, above=True), VERDICT,
         "The largest position error that passes.")
@@ -456,10 +471,26 @@ class Settings:
     @property
     def needs_calibration(self) -> bool:
         """Whether the frames are not given, or a survey has given only a part of them."""
-        sources = self.frame_sources
-        unset = [n for n in sources if sources[n] == "given" and getattr(self, n) == IDENTITY]
-        others = [source for name, source in sources.items() if name not in unset]
-        return "pivoted" in others or (bool(unset) and set(others) <= {"surveyed"})
+        origin, mount = self.frame_sources.values()
+        lacks_mount = mount == "given" and self.gripper_in_body == IDENTITY
+        lacks_origin = origin == "given" and self.mocap_in_reference == IDENTITY
+        return mount == "pivoted" or (lacks_mount and (lacks_origin or origin == "surveyed"))
+
+    @property
+    def needs_fit(self) -> bool:
+        """Whether a fit has something left to find: a frame, or after a survey the delay."""
+        lacks_delay = not (self.mocap_delay_s or self.mocap_delay_spread)
+        return self.needs_calibration or (lacks_delay and len(self.surveyed_frames) == 2)
+
+    @property
+    def surveyed_frames(self) -> list[str]:
+        """The frames for a fit to keep. A mount from rests holds with the origin that it had."""
+        origin, mount = self.frame_sources.values()
+        kept = (
+            origin == "surveyed" or (origin, mount) == ("given", "surveyed"),
+            mount.startswith(("surveyed", "pivoted")),
+        )
+        return [name for name, is_kept in zip(FRAME_SETTINGS, kept, strict=True) if is_kept]
 
     @property
     def frame_sources(self) -> dict[str, str]:
@@ -477,6 +508,22 @@ class Settings:
         """The frames that were fitted, and come without what stays unknown about them."""
         fitted = [name for name, source in self.frame_sources.items() if source == "fitted"]
         return [name for name in fitted if not getattr(self, f"{name}_spread")]
+
+    @property
+    def fitted_with_joints(self) -> bool:
+        """Whether the frames were fitted together with the robot's flaws."""
+        return self.calibration_chain in ("model", "tf") and not self.bare_fits
+
+    @property
+    def matched(self) -> list[str]:
+        """The settings that still have the values in ``matched_to_robot``."""
+        entries = (entry.partition("=") for entry in self.matched_to_robot)
+        return [name for name, _, value in entries if str(getattr(self, name, None)) == value]
+
+    def as_matched(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the setting which records that these values were matched to the robot."""
+        entries = (f"{name}={value}" for name, value in values.items())
+        return {"matched_to_robot": tuple(dict.fromkeys((*self.matched_to_robot, *entries)))}
 
     @property
     def made_for(self) -> dict[str, str]:

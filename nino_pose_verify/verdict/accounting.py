@@ -3,10 +3,9 @@
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison, Outcome
-from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import SampleCounts
 from nino_pose_verify.errors import listing
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, to_ns
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints, to_ns
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.judged_samples import FEWEST_SAMPLES, JudgedSamples
 
@@ -17,18 +16,11 @@ _REMEDIES = {
     "mocap_gap": "Keep the markers in view, or raise max_gap_s if mocap is that slow.",
     "marker_lost": "Keep the markers in view of the cameras.",
     "mocap_glitch": "Remove reflections, and give the body an asymmetric marker pattern.",
+    "mocap_still": "Keep the markers in view, and check that the gripper really moves.",
+    "lost_in_file": "The recording is damaged. Copy it again whole, or record anew.",
     "not_fitted": "Record a motion that supports the fit.",
     "no_robot_pose": "Keep the robot's driver running, or raise max_tf_gap_s if tf is that slow.",
 }
-
-
-def before_mocap(rows: Comparison, settings: Settings) -> Bools:
-    """Return which rows come before the run begins, because mocap had not been started yet."""
-    span_ns = rows.run_info.mocap_span_ns
-    if not (rows.run_info.begins_with_mocap and span_ns and rows.compared.sum() >= FEWEST_SAMPLES):
-        return np.zeros(len(rows), dtype=bool)
-    early = np.logical_and.accumulate(rows.stamps_ns + given_offset_ns(settings) < span_ns[0])
-    return np.asarray(early & (rows.outcome == Outcome.NO_MOCAP))
 
 
 def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
@@ -38,12 +30,14 @@ def count_samples(samples: JudgedSamples, to_judge: Bools) -> SampleCounts:
     skipped = {o.name.lower(): int(tally[o]) for o in Outcome if o != Outcome.COMPARED and tally[o]}
     if silent := _silent_periods(rows, samples.settings):
         skipped["no_robot_pose"] = silent
+    if lost := _lost_in_file(rows, silent, samples.settings):
+        skipped["lost_in_file"] = lost
     to_judge = to_judge | (rows.outcome == Outcome.WRONG_FRAME)
     seconds = samples.weights.seconds(to_judge)
-    total_s = seconds.sum() + silent * samples.weights.period_s
+    total_s = seconds.sum() + (silent + lost) * samples.weights.period_s
     compared_s = seconds[rows.compared[to_judge]].sum()
     return SampleCounts(
-        total=len(rows) + silent,
+        total=len(rows) + silent + lost,
         compared=int(tally[Outcome.COMPARED]),
         skipped=skipped,
         judged=int(samples.judged.sum()),
@@ -76,12 +70,24 @@ def shortfalls(rows: Comparison, counts: SampleCounts, settings: Settings) -> li
 
 def _silent_periods(rows: Comparison, settings: Settings) -> int:
     """Count the samples that the robot would have given, at its own pace, while mocap ran on."""
-    period_ns, run_info = rows.period_ns, rows.run_info
+    run_info = rows.run_info
     if run_info.is_posture_table:
         return run_info.unusable_rows
     silences_ns = np.append(rows.silence_ns, run_info.trailing_silence_ns)
-    long_ns = silences_ns[silences_ns > max(to_ns(settings.max_tf_gap_s), period_ns) + period_ns]
-    return max(int(np.sum(np.round(long_ns / period_ns) - 1)), run_info.unusable_rows)
+    return max(_periods_in(silences_ns, rows.period_ns, settings), run_info.unusable_rows)
+
+
+def _lost_in_file(rows: Comparison, silent: int, settings: Settings) -> int:
+    """Count the samples that a damaged recording has lost, by its own count or by its gaps."""
+    if not (share := rows.run_info.surviving_share):
+        return 0
+    in_gaps = _periods_in(np.diff(rows.stamps_ns), rows.period_ns, settings)
+    return max(max(round(len(rows) * (1 / share - 1)), in_gaps) - silent, 0)
+
+
+def _periods_in(gaps_ns: Ints, period_ns: int, settings: Settings) -> int:
+    long_ns = gaps_ns[gaps_ns > max(to_ns(settings.max_tf_gap_s), period_ns) + period_ns]
+    return int(np.sum(np.round(long_ns / period_ns) - 1))
 
 
 def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> str:

@@ -1,33 +1,31 @@
 """What a verdict has not tested, and what its interval takes for granted."""
 
-import numpy as np
-
 from nino_pose_verify.data.results import Fitted
 from nino_pose_verify.data.scope import Scope
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 
-_IDENTICAL_M = 1e-9
+#: Smaller differences are those of arithmetic.
+IDENTICAL_M = 1e-9
 #: Another take of the same motion reaches about this far beyond the first, in its radii.
 _USUAL_BEYOND = 0.25
 
 
-def caveats(
-    samples: JudgedSamples, scope: Scope | None, fitted: Fitted, early_s: float
-) -> list[str]:
-    """Return the sentences that follow the reasons. The robot ran ``early_s`` before mocap."""
+def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list[str]:
+    """Return the sentences that follow the reasons."""
     rows, settings, said = samples.rows, samples.settings, []
-    if early_s >= 1:
-        said.append(f"The first {early_s:.0f} s, before mocap's first frame, are not covered.")
     if rows.run_info.judges_model:
         said.append(
             "This judges the pose calculated from the robot model and the joint feedback, NOT the "
             "pose that the robot reports. It holds for the robot only once that runs with this "
-            "model and any corrections. To test that, record it then, with judged_pose: reported."
+            "model and any corrections. To test that, record its tf then, and judge that."
         )
-    if settings.has_fitted_frames:
-        held_out = " Each sample is judged by a fit that left it out." * (fitted == "everything")
-        said.append(of_fitted_frames(settings) + held_out)
+    if fitted == "everything":
+        said.append("Each sample is judged by a fit that left it out.")
+    if settings.has_fitted_frames and not settings.fitted_with_joints:
+        said.append(
+            "The fit had no joints, so the interval is wide. A robot model would narrow it."
+        )
     if scope and (scope.beyond_calibration or 0) > _USUAL_BEYOND:
         said.append(
             "The gripper goes outside the region that the frames were fitted in, which widens the "
@@ -41,12 +39,7 @@ def caveats(
     budget = samples.position.budget
     if rows.run_info.nothing_measured:
         return said
-    if rows.compared.any() and np.nanmax(rows.position_error_m) < _IDENTICAL_M:
-        said.append(
-            "Measured and reported positions are identical. Unless this is a simulation, the "
-            "mocap source is the robot's own pose, and nothing has been tested."
-        )
-    elif budget and budget.slow_mocap_error < _IDENTICAL_M:
+    if budget and budget.slow_mocap_error < IDENTICAL_M:
         said.append(
             "The measurements are taken as exact, since this data shows no noise and no "
             "uncertainty is given. Set position_uncertainty_m to that of your instrument."
@@ -65,23 +58,3 @@ def calibration_notes(settings: Settings) -> list[str]:
         "The fitted frames come without what is unknown about them, as in the files of the first "
         "release, and may hide much of the robot's error. Calibrate again."
     ]
-
-
-def of_fitted_frames(settings: Settings) -> str:
-    """Say what no verdict on these frames can see."""
-    origin, mount = ("fitted" in source for source in settings.frame_sources.values())
-    what = "The frames were" if origin and mount else "One frame was"
-    how = "suggested by a diagnosis" if settings.calibration_source == "suggested" else "fitted"
-    places = " or ".join(["the robot's origin"] * origin + ["the gripper frame"] * mount)
-    ends = " and ".join(["first"] * origin + ["last"] * mount) + " joint" + "s" * (origin and mount)
-    verb = "are" if origin and mount else "is"
-    assumed = f"The interval assumes that the {ends} {verb} about as good as the rest."
-    if settings.bare_fits or settings.calibration_chain not in ("model", "tf"):
-        assumed = (
-            f"Without the robot's joints, the interval only bounds what went into the frames from "
-            f"the {ends} and the others. A fit with a robot model would narrow it."
-        )
-    return (
-        f"{what} {how}. A fit absorbs real error, so a verdict cannot see a constant bias in "
-        f"{places}. {assumed} Survey the frames to test that."
-    )

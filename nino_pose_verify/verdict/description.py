@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.data.results import OLD_MODEL, Finding, VerificationResult
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import replaced
 from nino_pose_verify.verdict import commanded
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.wording import DEG, MM, counted, row_name
 
 _WHERE_TO_LOOK = {
@@ -26,6 +29,29 @@ def description(result: VerificationResult) -> str:
         for name, check in failed.items()
     ]
     return " ".join(said)
+
+
+def other_model(result: VerificationResult) -> tuple[Finding, ...]:
+    """Return a finding if the reported pose fails, and the calculated one would not."""
+    rows = result.rows
+    if "calculated_pose" not in [check.name for check in result.checks if check.outcome == "fail"]:
+        return ()
+    known = np.isfinite(rows.calculated[:, 0])
+    calculated = replaced(rows.reported, known, Pose.from_values(rows.calculated[known]))
+    as_model = replace(rows, reported=calculated)
+    samples = JudgedSamples(as_model, result.judged_rows & known, result.settings)
+    after = [samples.judge(as_model.position_error_m, samples.position)]
+    after.append(samples.judge(as_model.orientation_error_rad, samples.orientation))
+    before = result.judged_position_m, result.judged_orientation_rad
+    if any(each.outcome == "fail" for each in after) or all(b.outcome != "fail" for b in before):
+        return ()
+    said = (
+        "The robot does not report the pose that this model gives for its joints, and it is the "
+        "model that agrees with the measurements."
+    )
+    return (
+        Finding(OLD_MODEL, said, before[0].error, after[0].error, before[1].error, after[1].error),
+    )
 
 
 def with_description(findings: Sequence[Finding], said: str) -> tuple[Finding, ...]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import (
     ArmTrack,
@@ -13,17 +15,21 @@ from nino_pose_verify.data.results import (
     VerificationResult,
     worst,
 )
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict import commanded
-from nino_pose_verify.verdict.accounting import before_mocap, count_samples, shortfalls
-from nino_pose_verify.verdict.caveats import calibration_notes, caveats
+from nino_pose_verify.verdict.accounting import count_samples, shortfalls
+from nino_pose_verify.verdict.caveats import IDENTICAL_M, calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
+from nino_pose_verify.verdict.claims import claim_of, unproven
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.scope import scope_of
 from nino_pose_verify.verdict.targets import find_targets, target_distances
+from nino_pose_verify.verdict.tilt import tilt_note
+from nino_pose_verify.verdict.uncertainty.scatter import instrument_scatter
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
 _SAID = {"fail": "fails", "inconclusive": "is inconclusive"}
@@ -31,6 +37,10 @@ _NOTHING_MEASURED = (
     "Nothing was measured. This compares the reported pose with the calculated one, so it checks "
     "the maths and cannot show where the real gripper is. Add the columns measured_x, measured_y "
     "and measured_z to test the robot."
+)
+_COPY = (
+    "Measured and reported positions are identical, so nothing has been tested: no instrument is "
+    "that exact. Take the measured ones from an instrument, and not from the robot."
 )
 
 
@@ -46,16 +56,14 @@ def evaluate(
     rows = without_frozen_start(rows)
     settled, holds = find_holds(rows, settings, labels)
     holds = commanded.with_commands(holds, rows.run_info)
-    early = before_mocap(rows, settings)
-    to_judge = ~early & (settled | (settings.judged_samples == "all"))
-    samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled)
+    targets = find_targets(holds, settings, rows.run_info)
+    to_judge = settled | (settings.judged_samples == "all")
+    scatter = instrument_scatter(targets, holds, rows.run_info, settings)
+    samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled, scatter)
     counts = count_samples(samples, to_judge)
     position = samples.judge(rows.position_error_m, samples.position)
     orientation = samples.judge(rows.orientation_error_rad, samples.orientation)
-    targets = find_targets(holds, settings, rows.run_info)
-    checks = run_checks(
-        samples, position, orientation, targets, to_judge, frames_fitted_here=fitted == "everything"
-    )
+    checks = run_checks(samples, position, orientation, targets, to_judge)
     required = CHECKS if "all" in settings.required_checks else settings.required_checks
     untested = [c.name for c in checks if c.outcome == "not_tested" and c.name in required]
     checks = tuple(_required(c) if c.name in untested and samples.enough else c for c in checks)
@@ -67,17 +75,19 @@ def evaluate(
         checks += (commanded.command_check(sent, samples.position, following, settings),)
     elif said := commanded.sentence(sent, following, settings):
         unjudged = [f"{said} The verdict does not cover that, unless command_tolerance_m is set."]
-    verdict, reasons = _verdict(checks, lacks, untested)
-    if rows.run_info.nothing_measured:
-        verdict, reasons = worst([verdict, "inconclusive"]), [_NOTHING_MEASURED, *reasons]
+    motion, reasons = _verdict(checks, lacks, untested)
+    if no_test := _why_no_test(rows):
+        motion, reasons = worst([motion, "inconclusive"]), [no_test, *reasons]
+    claim, hidden = claim_of(settings, fitted), unproven(samples, fitted)
+    is_unearned = motion == "pass" and claim == "pose" and bool(hidden)
+    reasons = [*hidden.values(), *reasons] if is_unearned else [*reasons, *hidden.values()]
     scope, chain = scope_of(samples, labels), rows.run_info.chain
     return VerificationResult(
-        verdict=verdict,
-        reasons=(
-            *reasons,
-            *unjudged,
-            *caveats(samples, scope, fitted, rows.duration_s[early].sum()),
-        ),
+        verdict="inconclusive" if is_unearned else motion,
+        claim=claim,
+        motion_verdict=motion,
+        unproven=tuple(hidden) if is_unearned else (),
+        reasons=(*reasons, *unjudged, *caveats(samples, scope, fitted)),
         samples=counts,
         position_error_m=ErrorStatistics.of(rows.position_error_m),
         orientation_error_rad=ErrorStatistics.of(rows.orientation_error_rad),
@@ -91,7 +101,7 @@ def evaluate(
         fitted=fitted,
         rows=rows,
         judged_rows=samples.judged,
-        notes=(*notes, *calibration_notes(settings)),
+        notes=tuple(dict.fromkeys((*notes, *_tilt(rows, settings), *calibration_notes(settings)))),
         scope=scope,
         commanded_error_m=ErrorStatistics.of(sent_errors_m),
         judged_command_m=sent,
@@ -105,6 +115,22 @@ def evaluate(
             )
         ),
     )
+
+
+def _tilt(rows: Comparison, settings: Settings) -> list[str]:
+    chain, known = rows.run_info.chain, np.flatnonzero(np.isfinite(rows.calculated[:, :1]))
+    if chain is None or not len(known):
+        return []
+    X_WG = Pose.from_values(rows.calculated[known[0]]) @ rows.run_info.X_GP.inverse()
+    return tilt_note(settings, chain, rows.joints[known[0]], X_WG)
+
+
+def _why_no_test(rows: Comparison) -> str:
+    """Say so if the measured side is no measurement."""
+    if rows.run_info.nothing_measured:
+        return _NOTHING_MEASURED
+    errors_m = rows.position_error_m[rows.compared]
+    return _COPY * bool(len(errors_m) and errors_m.max() < IDENTICAL_M)
 
 
 def _verdict(

@@ -32,6 +32,8 @@ class JudgedSamples:
     settings: Settings
     settled: Bools | None = None
     """Which samples are in holds, if those are known."""
+    scatter: tuple[float, float] = (0.0, 0.0)
+    """The part of the stated uncertainties that repeated visits show, in metres and radians."""
 
     @property
     def enough(self) -> bool:
@@ -50,7 +52,7 @@ class JudgedSamples:
 
     @cached_property
     def _limits(self) -> tuple[Limit, Limit]:
-        return measured_limits(self.rows, self.judged, self.weights, self.settings)
+        return measured_limits(self.rows, self.judged, self.weights, self.settings, self.scatter)
 
     @cached_property
     def weights(self) -> Weights:

@@ -20,7 +20,7 @@ from nino_pose_verify.settings.fields import (
 )
 from nino_pose_verify.settings.kinds import FILE, TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_value
-from nino_pose_verify.verdict.description import description, with_description
+from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.wording import joined
 
@@ -28,7 +28,7 @@ from nino_pose_verify.wording import joined
 def judge_run(rows: Comparison, run: LiveRun) -> VerificationResult:
     """Judge every row. The findings are those that the verifier has made so far."""
     result = evaluate(rows, run.settings, run.notes)
-    findings = () if result.verdict == "pass" else run.findings
+    findings = () if result.motion_verdict == "pass" else other_model(result) or run.findings
     return replace(
         with_captures(result, run.captures),
         reasons=(*run.obstacles, *result.reasons),

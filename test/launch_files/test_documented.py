@@ -9,7 +9,7 @@ import pytest
 from doc_props import LIVE_DOCTOR, PAGES, ROOT, commands
 from ros_support import OK, ros_system
 
-from nino_pose_verify.settings import Settings
+from nino_pose_verify import Settings, survey, write_report
 
 DRIVERS = {
     "my_nino/launch/bringup.launch.py": (
@@ -42,6 +42,7 @@ def test_a_launch_gives_a_verdict(launcher, tmp_path, words):
     Path("lab").mkdir()
     for name in ("my_nino.yaml", "lab/settings.yaml"):
         Path(name).write_text(settings)
+    write_report(survey(rests=ROOT / "config/example_rests.csv"), "lab")
     if "replay.launch.py" in words or "record:=true" in words:
         launcher.need("ros2bag")
     if "replay.launch.py" in words:

@@ -12,6 +12,7 @@ from nino_pose_verify.calibration.identify import proof
 from nino_pose_verify.calibration.identify.inputs import Inputs, has_moved, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models
 from nino_pose_verify.calibration.identify.values import values_of
+from nino_pose_verify.calibration.levelling import levelled
 from nino_pose_verify.data.calibration_results import FitErrors
 from nino_pose_verify.data.identification_results import (
     FittedValue,
@@ -148,7 +149,7 @@ def _held_out(
             full = fit_flaws(seen, alone.terms, flaws[:count], full.values).model
             found[group] = ErrorModel(unseen, full.values).errors
         found |= Models(full, inputs.model).errors(unseen)
-        before = solve(seen, alone.terms, start).model
+        before = levelled(solve(seen, alone.terms, start).model)
         found["before"] = ErrorModel(unseen, before.values).errors
         for name, each in found.items():
             errors.setdefault(name, np.empty((len(each), len(folds))))[:, folds == fold] = each

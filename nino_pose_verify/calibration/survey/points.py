@@ -40,16 +40,8 @@ def read_points(
     table: Recording, touches: Recording | None, probe: str, settings: Settings, notes: list[str]
 ) -> Points:
     """Pair each row of the table with its measured columns, or else with a rest in ``touches``."""
-    known = _known(table, alone=touches is not None)
-    typed = table.labels or [""] * len(known)
-    labels = tuple(label or str(row) for row, label in enumerate(typed, 1))
-    known_m = known.position * METRES_PER_UNIT[known.units or "m"]
-    if blank := [labels[row] for row in np.flatnonzero(np.isnan(known_m).any(axis=1))]:
-        raise InputError(f"{table.path} has no known position for {listing(blank)}. Fill it in.")
-    if not known.units:
-        notes.append("The known positions have no unit in the header, and are read as metres.")
-    stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
-    others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
+    known, labels, others = known_rows(table, notes, "point", alone=touches is not None)
+    known_m, stamps_ns = known.position, known.stamps_ns
     unused = [*(table.joints.names if table.joints else ()), *(e.name for e in others if touches)]
     if unused:
         notes.append(f"The columns {listing(unused)} of {table.path} are not used.")
@@ -77,15 +69,31 @@ def read_points(
     return Points(labels, known_m[seen], body.track.poses.position_m, body.base_name)
 
 
-def _known(table: Recording, alone: bool) -> PoseStream:
+def known_rows(
+    table: Recording, notes: list[str], row: str, *, alone: bool = False
+) -> tuple[PoseStream, tuple[str, ...], list[PoseStream]]:
+    """Return a table's known body in metres, each ``row``'s name, and its other bodies.
+
+    A body that is ``alone`` may have any name.
+    """
     named = [each for name in _KNOWN for each in table.streams if each.body.lower() == name]
     found = named or (table.streams if alone and len(table.streams) == 1 else [])
     if table.kind == "bag" or not found or len({len(each) for each in table.streams}) > 1:
         raise InputError(
-            f"{table.path} is no table of known points. It needs a row for each, under a header "
-            "such as point, known_x_mm, known_y_mm, known_z_mm."
+            f"{table.path} is no table of known {row}s. It needs a row for each, under a header "
+            f"such as {row}, known_x_mm, known_y_mm, known_z_mm."
         )
-    return found[0]
+    known = found[0]
+    typed = table.labels or [""] * len(known)
+    labels = tuple(label or str(number) for number, label in enumerate(typed, 1))
+    known_m = known.position * METRES_PER_UNIT[known.units or "m"]
+    if blank := [labels[i] for i in np.flatnonzero(np.isnan(known_m).any(axis=1))]:
+        raise InputError(f"{table.path} has no known position for {listing(blank)}. Fill it in.")
+    if not known.units:
+        notes.append("The known positions have no unit in the header, and are read as metres.")
+    stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
+    others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
+    return replace(known, stamps_ns=stamps_ns, position=known_m, units="m"), labels, others
 
 
 def _touched(body: Body, known_m: Floats, notes: list[str]) -> Floats:

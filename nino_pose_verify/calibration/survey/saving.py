@@ -7,8 +7,8 @@ import numpy as np
 
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.frames import Frames, calibrated_for, refuse_other_setup
-from nino_pose_verify.data.spread import ROWS, SIZE, spread_settings
-from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey
+from nino_pose_verify.data.spread import ROWS, SIZE, spread_of, spread_settings
+from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, RestsSurvey
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings.fields import IDENTITY, Settings
@@ -48,6 +48,15 @@ def of_pivot(pivot: PivotSurvey, settings: Settings) -> dict[str, Any]:
     return values
 
 
+def of_rests(rests: RestsSurvey, settings: Settings) -> dict[str, Any]:
+    """Return ``gripper_in_body`` and what describes it, beside the origin of these settings."""
+    origin = spread_of(settings)[ROWS["mocap_in_reference"]]
+    both = np.block(
+        [[origin @ origin.T, rests.with_origin.T], [rests.with_origin, rests.covariance]]
+    )
+    return _frame("gripper_in_body", rests.gripper_in_body, "surveyed", both)
+
+
 def context(saved: dict[str, Any], settings: Settings, body: str, base: str) -> dict[str, Any]:
     """Return what the saved frames hold for, together with what a frame that stays holds for."""
     new = {name for frame, names in _DEPENDS_ON.items() if frame in saved for name in names}
@@ -65,7 +74,8 @@ def context(saved: dict[str, Any], settings: Settings, body: str, base: str) -> 
 
 
 def _frame(name: str, X: Pose, source: str, covariance: Floats) -> dict[str, Any]:
-    whole = np.zeros((SIZE, SIZE))
-    whole[ROWS[name], ROWS[name]] = covariance
+    """The covariance is of this frame, or of the origin and then this frame."""
+    whole, rows = np.zeros((SIZE, SIZE)), slice(ROWS[name].stop - len(covariance), ROWS[name].stop)
+    whole[rows, rows] = covariance
     spread = spread_settings(whole)[f"{name}_spread"]
     return {name: as_setting(X, 7, 10), f"{name}_source": source, f"{name}_spread": spread}

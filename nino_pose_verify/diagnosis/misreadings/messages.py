@@ -56,6 +56,15 @@ def misread_joints(factor: float, tail: str = "", *, correctable: bool = True) -
     return Finding("angle_units", said, settings={"joint_units": true} if correctable else {})
 
 
+def robot_could_do_axes(hypothesis: Hypothesis) -> bool:
+    """Return whether joints that are reversed or turned could do what its change of axes does.
+
+    None exchanges two axes of the world and the same two of the gripper.
+    """
+    flips_only = hypothesis.convention.axes.change.sources == conventions.SAME_AXES.sources
+    return flips_only or not hypothesis.observations.has_orientation
+
+
 def _axes(hypothesis: Hypothesis, name: str) -> Finding:
     convention, given = hypothesis.convention, hypothesis.observations.settings.mocap_axes
     if name == "position_axes":
@@ -73,4 +82,6 @@ def _axes(hypothesis: Hypothesis, name: str) -> Finding:
         how = "are left-handed" if C.mirrors else turned
         body = ", though the marker body keeps its own" * convention.axes.world_only
         said = f"Mocap's axes {how}{body}, so mocap_axes should be {C} and not {given}."
+    if robot_could_do_axes(hypothesis):
+        said += " Check that, since a joint that is reversed or turned can look the same."
     return Finding("handedness" if mirrors else "axis_map", said, settings={"mocap_axes": str(C)})

@@ -1,15 +1,25 @@
 """Mocap's stamps are late, by a time that may grow."""
 
+from typing import Any
+
 import numpy as np
 
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Term
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
+from nino_pose_verify.settings import Settings
 
 #: A longer offset lies between two clocks, and is no delay of the rig.
 LONGEST_DELAY_S = 1.0
+#: Within one recording, stamps that are further apart are on clocks that were never meant to agree.
+ONE_CLOCK_S = 60.0
+EARLY_MOCAP = (
+    "Mocap cannot see a motion before it happens, so the robot reports its pose late, or a clock "
+    "is wrong."
+)
 #: An arm's velocity holds for about this long.
 _LARGEST_STEP_S = 0.25
 
@@ -47,7 +57,9 @@ class Delay(_Clock):
         fix = {"mocap_delay_s": round(given.mocap_delay_s + late_s, 4) + 0.0}
         if given.mocap_clock_offset_s or abs(given.mocap_delay_s + late_s) > LONGEST_DELAY_S:
             fix = {"mocap_clock_offset_s": round(given.mocap_clock_offset_s + late_s, 5) + 0.0}
-        return Finding("clock_offset", said, settings=fix)
+        if seems_early(given.replace(**fix)):
+            said += f" {EARLY_MOCAP}"
+        return Finding("clock_offset", said, settings=with_early_mark(given, fix))
 
 
 class Drift(_Clock):
@@ -66,3 +78,14 @@ class Drift(_Clock):
 
 
 DELAY = Delay()
+
+
+def seems_early(settings: Settings) -> bool:
+    """Return whether mocap's stamps come before the robot's, on what may be one clock."""
+    return -ONE_CLOCK_S < given_offset_ns(settings) / NS_PER_S < 0
+
+
+def with_early_mark(given: Settings, fitted: dict[str, Any]) -> dict[str, Any]:
+    """Return a fitted time offset, marked as such if it could pass for one that was given."""
+    is_marked = "mocap_clock_offset_s" in fitted and seems_early(given.replace(**fitted))
+    return fitted | given.as_matched(fitted) if is_marked else fitted

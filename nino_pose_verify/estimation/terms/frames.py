@@ -5,6 +5,7 @@ import numpy as np
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel, Model, cross_matrix
+from nino_pose_verify.estimation.level import level_sigma_rad, tilt_rad
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry import quaternion
@@ -15,7 +16,7 @@ from nino_pose_verify.wording import DEG, MM
 #: No marker slips this far, and no camera is knocked this far without anyone noticing.
 _FAR_M, _FAR_RAD = 0.15, np.radians(10)
 _DECIMALS = (5, 7)
-_CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verify calibrate'."
+_UNKNOWN = "or else the robot is that far off: no frames are given. A survey tells which."
 
 
 class _Frame(Term):
@@ -36,6 +37,16 @@ class MocapOrigin(_Frame):
     def pivot_m(self, model: ErrorModel) -> Floats:
         """Return a point in W amid the data, so that the origin itself may be far away."""
         return np.asarray(np.median(model.measured.position_m, axis=0))
+
+    def prior(self, model: ErrorModel) -> Floats:
+        """A level lab bounds the tilt, where the robot's links can be tilted in its place."""
+        sigmas = super().prior(model)
+        if any(term.acts_on("links") for term in model.values):
+            sigmas[3:5] = level_sigma_rad(model.observations.settings)
+        return sigmas
+
+    def from_prior(self, model: ErrorModel) -> Floats:
+        return np.append(np.zeros(3), tilt_rad(model.X_WM))
 
     def on_origin(self, model: ErrorModel, X_WM: Pose) -> Pose:
         return _pose(model.values[self]) @ X_WM
@@ -60,7 +71,7 @@ class MocapOrigin(_Frame):
         size += _along(model.X_WM.position_m - given.frames.X_WM.position_m)
         said = f"{what} has moved by {size} from where mocap_in_reference has it."
         if not given.settings.has_frames:
-            said = f"{what} lies {size} from the reference frame, {_CALIBRATE}"
+            said = f"{what} lies {size} from the reference frame, {_UNKNOWN}"
         fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}
         return Finding("world_offset", said, settings=fix)
 
@@ -94,7 +105,7 @@ class MarkerMount(_Frame):
             "reports another point, such as the wrist for the tool centre."
         )
         if not model.observations.settings.has_frames:
-            said = f"The marker lies {size} from the gripper frame, {_CALIBRATE}"
+            said = f"The marker lies {size} from the gripper frame, {_UNKNOWN}"
         return Finding("tool_offset", said, settings=self.setting(model.X_GB))
 
     def setting(self, X_GB: Pose) -> dict[str, tuple[float, ...]]:

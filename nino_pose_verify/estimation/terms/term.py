@@ -58,6 +58,10 @@ class Term(ABC):
         """Return `prior_sigma` for each value."""
         return np.full(self.size, self.prior_sigma)
 
+    def from_prior(self, model: ErrorModel) -> Floats:
+        """Return the step that leads from the middle of the prior to where the model stands."""
+        return model.values.get(self, np.zeros(self.size))
+
     @abstractmethod
     def jacobian(self, model: ErrorModel) -> Floats:
         """Return d(residual) / d(step), as (2, n, 3, size): metres, then radians, in W."""

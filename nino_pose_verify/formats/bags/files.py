@@ -89,7 +89,7 @@ def _folder(folder: Path) -> BagFiles:
             stems = sorted(stems + extra, key=_series)
             names = listing(found[stem].name for stem in extra)
             damage.append(f"{METADATA} leaves out {names}, which were read too.")
-        return BagFiles([found[stem] for stem in stems], damage, None if damage else message_count)
+        return BagFiles([found[stem] for stem in stems], damage, None if extra else message_count)
 
     stems = sorted(found, key=_series)
     parts = [found[stem] for stem in stems]

@@ -81,7 +81,9 @@ def bag_chunks(
         f"as {topics[name].type}, and were left out."
         for name, count in undecodable.items()
     ]
-    yield replace(empty, notes=(*damage, *plan.notes, *stamps.notes), damage=tuple(damage))
+    share = min(count / (files.message_count or count or 1), 1) * min(done / (total or 1), 1)
+    notes = (*damage, *plan.notes, *stamps.notes)
+    yield replace(empty, notes=notes, damage=tuple(damage), surviving_share=share)
 
 
 class _StampWatch:

@@ -16,7 +16,7 @@ from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import NEVER_SAVED, Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file, read_parameter_files
 
@@ -70,6 +70,8 @@ class RecordingFolder:
 
     def __init__(self, grippers: Sequence[Settings]) -> None:
         self._several = len(grippers) > 1
+        of_motion = all(each.judged_claim == "motion" for each in grippers)
+        self._claim = ["--judged-claim", "motion"] * of_motion
         run_folder = RunFolder(
             grippers[0].replace(namespace="") if self._several else grippers[0], "recording"
         )
@@ -84,7 +86,7 @@ class RecordingFolder:
     def verify_command(self) -> str:
         """The command that verifies the bag."""
         bag, settings = str(self.path / BAG), str(self.path / SETTINGS_FILE)
-        return shlex.join(["nino-verify", "verify", bag, "--config", settings])
+        return shlex.join(["nino-verify", "verify", bag, "--config", settings, *self._claim])
 
     def add_calibration(self, namespace: str, file: Path) -> None:
         """Put a calibration that the run made into the settings. May raise OSError."""
@@ -105,7 +107,7 @@ class RecordingFolder:
     def _portable(self, settings: Settings) -> dict[str, Any]:
         """Return the settings with copies of their files. xacro is expanded."""
         values = settings.as_dict()
-        del values["output_dir"], values["xacro_args"]
+        del values["output_dir"], values["xacro_args"], values[NEVER_SAVED]
         prefix = f"{settings.namespace.replace('/', '_')}_" * self._several
         if settings.robot_model:
             urdf = load_urdf_text(settings.robot_model, settings.xacro_args)

@@ -42,7 +42,8 @@ class LiveCalibration:
     def introduction(self) -> str:
         """What to say at the start, if there is no calibration."""
         if not self._work.settings.needs_calibration:
-            return ""
+            said = "mocap's delay is not known yet. Move the gripper about, and it will be fitted."
+            return said * self._work.awaits_calibration
         start = "there is no calibration. Move and turn the gripper in view of mocap"
         if self._work.awaits_calibration:
             return f"{start}. One is made once the motion suffices, and judging starts then."
@@ -68,7 +69,7 @@ class LiveCalibration:
         elif self._failure:
             return Status(Level.ERROR, self._failure, values)
         elif self._work.awaits_calibration:
-            message = "the motion suffices, and the frames are being fitted"
+            message = "the motion suffices, and the calibration is being fitted"
         else:
             message = f"none yet, and the motion suffices. Now run: {self._command}"
         return Status(Level.WARN, message, values)
@@ -84,7 +85,7 @@ class LiveCalibration:
         work = self._work
         if outcome := self._fitting.collect():
             self._adopt(outcome)
-        if not work.settings.needs_calibration:
+        if not (work.settings.needs_calibration or work.awaits_calibration):
             return
         self._progress = self._watching.collect() or self._progress
         if self._watching.due and len(work.journal):
@@ -131,10 +132,8 @@ def _fit(segment: Segment, settings: Settings) -> CalibrationResult | str:
     if not (segment.robot and segment.mocap):
         side = "mocap" if segment.robot else "the robot"
         return f"Cannot calibrate: nothing has come from {side} yet."
-    sources = settings.frame_sources.items()
-    keep = [name for name, source in sources if source.startswith(("surveyed", "pivoted"))]
     try:
-        result = calibrate_pairs(segment, settings, keep)
+        result = calibrate_pairs(segment, settings, settings.surveyed_frames)
     except (CannotFitError, InputError) as error:
         return f"Cannot calibrate: {error}"
     except Exception as error:  # The run must go on.

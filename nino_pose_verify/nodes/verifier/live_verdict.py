@@ -8,7 +8,7 @@ from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Verdict
 from nino_pose_verify.formats.journal import KeptRows
 from nino_pose_verify.nodes.verifier.background import Repeated
-from nino_pose_verify.report.terminal import headline
+from nino_pose_verify.report.terminal import headline, next_step
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.description import description
 from nino_pose_verify.verdict.limits import Limit
@@ -32,6 +32,9 @@ class Judgement:
     """Of the rows that it is on."""
     description: str = ""
     """Of what fails, if anything does."""
+    motion_verdict: Verdict = "inconclusive"
+    next_step: str = ""
+    """What leads from a motion that passes to a pass, if anything is needed."""
 
 
 class LiveVerdict:
@@ -70,7 +73,7 @@ class LiveVerdict:
         """Return whether a recent verdict agrees with the newest rows, if there are any."""
         if within is None or self.judgement is None or time.monotonic() >= self._renew_at_s:
             return False
-        if self.judgement.verdict == "pass":
+        if self.judgement.motion_verdict == "pass":
             return not self._doubts
         return self.judgement.verdict == "fail" and not within
 
@@ -94,5 +97,12 @@ def _judge(kept: KeptRows, run: LiveRun) -> Judgement:
     if run.run_info.judges_model:
         covers += ", of the calculated pose and not the reported one"
     return Judgement(
-        result.verdict, headline(result), result.reasons, covers, kept.count, description(result)
+        result.verdict,
+        headline(result),
+        result.reasons,
+        covers,
+        kept.count,
+        description(result),
+        result.motion_verdict,
+        next_step(result, None, live=True) if result.unproven else "",
     )

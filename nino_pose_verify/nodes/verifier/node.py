@@ -91,7 +91,7 @@ class VerifierNode(TickingNode):
         """Compare what is still waiting, write the results and print their summary."""
         self._poll()
         result, error = self._work.conclude()
-        text = summary(result, None if error else self._folder.made())
+        text = summary(result, None if error else self._folder.made(), live=True)
         if error:
             text = text.rpartition("\n")[0]
             print(printable(f"error: {self._folder.explain(error)}"), file=sys.stderr)

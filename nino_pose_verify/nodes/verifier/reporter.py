@@ -102,7 +102,7 @@ class Reporter:
     def _caution(self) -> str:
         """Why the verdict so far says little about the robot as it is now, if it does."""
         work, judgement = self._work, self._work.verdict.judgement
-        passes = judgement is not None and judgement.verdict == "pass"
+        passes = judgement is not None and judgement.motion_verdict == "pass"
         if work.pauses.active:
             return "paused"
         if work.settings.needs_calibration and not passes:
@@ -119,8 +119,8 @@ class Reporter:
                 self._log.info(printable(f"calibration: {status.message}"))
         if judgement is None:
             return
-        cause = findings[0].kind if findings and judgement.verdict != "pass" else ""
-        if self._is_new("verdict", (judgement.verdict, cause)):
+        cause = findings[0].kind if findings and judgement.motion_verdict != "pass" else ""
+        if self._is_new("verdict", (judgement.verdict, judgement.motion_verdict, cause)):
             line = printable(
                 f"verdict: {statuses.verdict_line(judgement, findings, self._caution)}"
             )

@@ -75,7 +75,9 @@ def verdict_line(judgement: Judgement, findings: Sequence[Finding], caution: str
     said = [f"{caution}; " * bool(caution) + f"{judgement.headline}; covers {judgement.covers}."]
     if judgement.verdict == "inconclusive":
         said += judgement.reasons[:1]
-    if judgement.verdict != "pass":
+    if judgement.next_step:
+        said.append(f"Next: {judgement.next_step}")
+    if judgement.motion_verdict != "pass":
         said += finding_lines(findings)[:1]
     return " ".join(said)
 
@@ -87,9 +89,10 @@ def verdict_status(
     if judgement is None:
         return Status(Level.WARN, "no verdict yet" + f": {caution}" * bool(caution))
     level = LEVEL_OF_VERDICT[judgement.verdict]
-    values = {"verdict": judgement.verdict, "covers": judgement.covers}
+    values: dict[str, str] = {"verdict": judgement.verdict, "covers": judgement.covers}
+    values["motion_verdict"] = judgement.motion_verdict
     values |= {f"reason {n}": text for n, text in enumerate(judgement.reasons, start=1)}
-    if level != Level.OK and findings:
+    if judgement.motion_verdict != "pass" and findings:
         values |= {"likely_cause": findings[0].kind, "findings": " ".join(finding_lines(findings))}
     level = max(level, Level.WARN) if caution else level
     return Status(level, verdict_line(judgement, findings, caution), values)

@@ -26,7 +26,7 @@ from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
-from nino_pose_verify.verdict.description import description, with_description
+from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.live_run import change_note, judge_run
 from nino_pose_verify.wording import counted
@@ -63,8 +63,10 @@ class Verification:
 
     @property
     def awaits_calibration(self) -> bool:
-        """Whether nothing is judged, because the frames are yet to be fitted."""
-        return self.settings.auto_calibrate and self.settings.needs_calibration
+        """Whether nothing is judged, because the frames or the delay are yet to be fitted."""
+        return (
+            self.settings.auto_calibrate and self.settings.needs_fit and not self._calibration_note
+        )
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -89,7 +91,8 @@ class Verification:
             return rows
         self.verdict.advance(rows, kept, run)
         self._cause.collect()
-        unsound = self.verdict.judgement is not None and self.verdict.judgement.verdict != "pass"
+        judgement = self.verdict.judgement
+        unsound = judgement is not None and judgement.motion_verdict != "pass"
         if unsound and self._cause.due and kept.count > self._diagnosed_count:
             self._diagnosed_count = kept.count
             self._cause.offer(self._recent(self.pipeline.segments[-1]), self.settings)
@@ -128,7 +131,7 @@ class Verification:
         self.settings = fitted.replace(**{n: getattr(self.settings, n) for n in VERDICT_SETTINGS})
         self.pipeline.recalibrate(self.settings)
         self._calibration_note = (
-            f"The frames were fitted to the motion just before this run. Those "
+            f"The calibration was fitted to the motion just before this run. Those "
             f"{counted(self.reset(), 'sample')} are not judged."
         )
 
@@ -172,7 +175,9 @@ class Verification:
             if self.journal.error:
                 self.verdict.wait()
                 self.journal.discard()  # It lacks the latest rows, and the results need the space.
-            if result.verdict != "pass" and not self.awaits_calibration:
+            if not (
+                result.motion_verdict == "pass" or other_model(result) or self.awaits_calibration
+            ):
                 # A diagnosis takes seconds, and launch kills a node that takes ten.
                 write_document(result, self.folder.made())
                 self._cause.conclude(self._recent(self.pipeline.longest), self.settings)

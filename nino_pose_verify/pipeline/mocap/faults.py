@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm, runs
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 
 #: A frame's status depends on no more than this many frames before and after it.
@@ -17,6 +17,10 @@ _NOISE_FLOOR_M = 2e-6
 
 _GLITCH_M, _GLITCH_RAD = 0.03, np.radians(15)
 _GLITCH_RATIO = 4
+#: Three times gravity: more than a servo arm that is knocked, or that drops, can do.
+_MOST_M_PER_S2 = 30.0
+#: A step goes on from another if the cosine between them is over this, or 25 degrees.
+_SAME_WAY = 0.9
 #: Frames further apart than this say nothing about each other.
 _NEIGHBOUR_NS = 110_000_000
 _LARGEST_VALUE = 1e12
@@ -78,21 +82,25 @@ def noise_onset(position_m: Floats, fresh: Bools) -> int | None:
         chord, bend = p[2:] - p[:-2], p[1:-1] - p[:-2]
         along = np.sum(bend * chord, axis=1) / np.maximum(np.sum(chord * chord, axis=1), 1e-30)
         bend = bend - along[:, None] * chord
-        bent = (norm(bend) > _rounding_m(p)) & usable[:-2] & usable[1:-1] & usable[2:]
-        reverses = bent[:-1] & bent[1:] & (np.sum(bend[:-1] * bend[1:], axis=1) < 0)
-        noisy = sliding_window_view(reverses, _NOISE_WINDOW).sum(axis=1) >= _NOISE_REVERSALS
+        bent_m = norm(bend) * (usable[:-2] & usable[1:-1] & usable[2:])
+        zigzag_m = np.minimum(bent_m[:-1], bent_m[1:]) * (np.sum(bend[:-1] * bend[1:], axis=1) < 0)
+        reverses = sliding_window_view(zigzag_m, _NOISE_WINDOW) > _rounding_m(p)[:, None]
+        noisy = reverses.sum(axis=1) >= _NOISE_REVERSALS
         if noisy.any():
             return start + int(np.argmax(noisy)) + _NOISE_WINDOW + 2
     return None
 
 
 def _rounding_m(position_m: Floats) -> Floats:
-    """Return, for each three frames in a row, the decimal step that they are rounded to."""
-    step_m = np.full(len(position_m), _NOISE_FLOOR_M)
-    for decimal_m in (1e-5, 1e-4, 1e-3):
-        steps = position_m / decimal_m
-        step_m[(np.abs(steps - np.round(steps)) < 1e-6).all(axis=1)] = decimal_m
-    return np.asarray(sliding_window_view(step_m, 3).min(axis=1))
+    """Return, for each window of frames, the largest bend that rounding can give a straight path.
+
+    Second differences of rounded values are multiples of the step, so the least of them is no
+    smaller. A step along each of three axes bends a path by the root of 3 times as much.
+    """
+    seconds_m = np.abs(np.diff(position_m, 2, axis=0))
+    least_m = np.where(seconds_m > _NOISE_FLOOR_M / 4, seconds_m, np.inf).min(axis=1)
+    step_m = sliding_window_view(least_m, _NOISE_WINDOW + 1).min(axis=1)
+    return np.asarray(np.maximum(np.sqrt(3) * step_m, _NOISE_FLOOR_M))
 
 
 def came_to_rest(position_m: Floats, q: Floats, found: Bools, first_repeats: Ints) -> Bools:
@@ -118,25 +126,44 @@ def _step_m(position_m: Floats, q: Floats, i: Ints, j: Ints) -> Floats:
     return norm(position_m[j] - position_m[i]) + METRES_PER_RAD * turn_rad
 
 
-def glitches(stamps_ns: Ints, position_m: Floats, q: Floats, usable: Bools) -> Bools:
-    """Return the single frames that leap away from their neighbours.
+def reach_m(seconds: Floats | float) -> Floats:
+    """Return how far a gripper can get from one rest to the next in some time."""
+    return np.asarray(_MOST_M_PER_S2 * np.square(seconds) / 4)
 
-    An error that lasts two frames is no glitch. Steps are compared frame by frame and never as
+
+def glitches(stamps_ns: Ints, position_m: Floats, q: Floats, usable: Bools) -> Bools:
+    """Return the single frames that leap away from their neighbours, as no gripper can.
+
+    An error that lasts two frames is no glitch. Steps are compared frame by frame and not as
     speeds, because drivers that stamp on arrival bunch their stamps.
     """
-    linked = usable[:-1] & usable[1:] & (np.diff(stamps_ns) <= _NEIGHBOUR_NS)
-    turn_rad = 2 * np.arccos(np.minimum(np.abs(np.einsum("ij,ij->i", q[:-1], q[1:])), 1))
-    leaps = _leaps(norm(np.diff(position_m, axis=0)), linked, _GLITCH_M)
-    leaps |= _leaps(turn_rad, linked, _GLITCH_RAD)
+    apart_ns = np.diff(stamps_ns)
+    linked = usable[:-1] & usable[1:] & (apart_ns <= _NEIGHBOUR_NS)
+    can_m = reach_m(apart_ns / NS_PER_S)
+    leaps = _leaps(np.diff(position_m, axis=0), linked, np.maximum(_GLITCH_M, can_m))
+    # Half the turn between two quaternions is about the step from one to the other.
+    flips = np.cumprod(np.where(np.einsum("ij,ij->i", q[:-1], q[1:]) < 0, -1.0, 1.0))
+    turns_rad = 2 * np.diff(q * np.append(1.0, flips)[:, None], axis=0)
+    leaps |= _leaps(turns_rad, linked, np.maximum(_GLITCH_RAD, can_m / METRES_PER_RAD))
     leap, cut = np.pad(leaps, 1), np.pad(leaps | ~linked, 1, constant_values=True)
     return np.asarray(cut[:-1] & cut[1:] & (leap[:-1] | leap[1:]))
 
 
-def _leaps(steps: Floats, linked: Bools, floor: float) -> Bools:
-    """Return the steps that pass ``floor`` and dwarf the third smallest of the seven around."""
-    leaps = linked & (steps > floor)
+def _leaps(steps: Floats, linked: Bools, floor: Floats) -> Bools:
+    """Return the steps (n, k) that pass ``floor`` and dwarf the third smallest of the seven around.
+
+    One that another continues is part of a move, however quick.
+    """
+    sizes = norm(steps)
+    leaps = linked & (sizes > floor)
     if leaps.any():
-        padded = np.pad(np.where(linked, steps, np.inf), 3, constant_values=np.inf)
+        padded = np.pad(np.where(linked, sizes, np.inf), 3, constant_values=np.inf)
         usual = np.sort(sliding_window_view(padded, 7)[leaps], axis=1)[:, 2]
-        leaps[leaps.copy()] = steps[leaps] > _GLITCH_RATIO * usual
+        leaps[leaps.copy()] = sizes[leaps] > _GLITCH_RATIO * usual
+        alike = np.einsum("ij,ij->i", steps[:-1], steps[1:]) > _SAME_WAY * sizes[:-1] * sizes[1:]
+        alike &= _GLITCH_RATIO * np.minimum(sizes[:-1], sizes[1:]) > np.maximum(
+            sizes[:-1], sizes[1:]
+        )
+        alike &= linked[:-1] & linked[1:]
+        leaps &= ~(np.append(alike, False) | np.append(False, alike))
     return leaps

@@ -38,17 +38,19 @@ def without_frozen_start(rows: Comparison) -> Comparison:
     """Skip the samples at which mocap repeated its first pose, if hindsight shows it frozen.
 
     A driver that has lost the marker may send a pose from long ago. It has, if the stream turns
-    out to be noisy, or the robot went elsewhere meanwhile.
+    out to be noisy. Without noise, and with a robot that went elsewhere, either side was stuck.
     """
     run_info = rows.run_info
     if run_info.first_change_ns is None or not len(rows):
         return rows
     rising = np.append(True, np.diff(rows.stamps_ns) > 0)
     early = np.logical_and.accumulate(rising & (rows.stamps_ns < run_info.first_change_ns))
-    poses = rows.reported[early & np.isin(rows.outcome, (Outcome.COMPARED, Outcome.MARKER_LOST))]
+    early &= np.isin(rows.outcome, (Outcome.COMPARED, Outcome.MOCAP_STILL))
+    poses = rows.reported[early]
     if not (run_info.noisy or np.any(_apart_m(poses[:1], poses) > _ELSEWHERE_M)):
         return rows
-    return replace(rows, outcome=np.where(early & rows.compared, Outcome.MARKER_LOST, rows.outcome))
+    skipped = Outcome.MARKER_LOST if run_info.noisy else Outcome.MOCAP_STILL
+    return replace(rows, outcome=np.where(early, skipped, rows.outcome))
 
 
 def _apart_m(a: Pose, b: Pose) -> Floats:

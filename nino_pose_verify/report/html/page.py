@@ -22,6 +22,8 @@ _SKIP_REASONS = {
     "mocap_gap": "The mocap frames on either side were more than max_gap_s apart.",
     "marker_lost": "Mocap had lost the marker, or repeated a frozen pose.",
     "mocap_glitch": "Mocap jumped away and back.",
+    "mocap_still": "Mocap shows no noise, and repeated one pose while the robot reported motion.",
+    "lost_in_file": "The recording is damaged, and no longer holds the sample.",
     "wrong_frame": "The pose was given in another reference frame.",
     "not_fitted": "The recording could not support the fit that was asked for.",
     "no_robot_pose": "The robot gave no pose while mocap ran on.",
@@ -59,19 +61,22 @@ class Gauge:
 
 def report_html(result: VerificationResult) -> str:
     """Return the whole page. Any thread may call this."""
-    return _page(result.verdict, {}, [_part(result, "Gripper pose verification")])
+    parts = [_part(result, "Gripper pose verification")]
+    return _page(result.verdict, terminal.outcome_words(result), {}, parts)
 
 
 def joint_report_html(
     verdict: str, overview: Mapping[str, str], results: Mapping[str, VerificationResult]
 ) -> str:
     """Return one page for several grippers: a line on each, and a part for each result."""
-    return _page(verdict, overview, [_part(r, f"Gripper: {name}") for name, r in results.items()])
+    parts = [_part(result, f"Gripper: {name}") for name, result in results.items()]
+    is_partial = verdict == "pass" and any(each.claim == "motion" for each in results.values())
+    return _page(verdict, verdict.upper() + terminal.MOTION_ONLY * is_partial, overview, parts)
 
 
-def _page(verdict: str, overview: Mapping[str, str], parts: Sequence[str]) -> str:
+def _page(verdict: str, words: str, overview: Mapping[str, str], parts: Sequence[str]) -> str:
     return template("report.html.j2").render(
-        verdict=verdict, overview=overview, results=parts, version=__version__
+        verdict=verdict, words=words, overview=overview, results=parts, version=__version__
     )
 
 
@@ -80,6 +85,8 @@ def _part(result: VerificationResult, title: str) -> str:
     return template("result.html.j2").render(
         title=title,
         result=result,
+        outcome=terminal.outcome_words(result),
+        next_step=terminal.next_step(result, None),
         settings=result.settings,
         run_info=result.rows.run_info,
         noun=terminal.sample_noun(result),

@@ -18,11 +18,15 @@ from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, DH_FILE, FI
 from nino_pose_verify.report.identify.page import identification_html
 from nino_pose_verify.report.identify.sentences import headline
 from nino_pose_verify.report.terminal import REPORT_FILE
-from nino_pose_verify.settings.fields import OUTPUT
+from nino_pose_verify.settings.fields import NEVER_SAVED, OUTPUT
 from nino_pose_verify.settings.kinds import changed_values, specs
 
-#: These are for a model that the file no longer names, or for one recording.
-_NOT_CARRIED = ("dh_convention", "xacro_args", "sheet", "mocap_sheet", "mocap_clock_offset_s")
+#: These are for a model that the file no longer names, or for one recording. The last two narrow
+#: what a PASS means, which is for the user to say each time.
+_NOT_CARRIED = (
+    *("dh_convention", "xacro_args", "sheet", "mocap_sheet", "mocap_clock_offset_s"),
+    *("judged_pose", NEVER_SAVED),
+)
 
 
 def claim(folder: str | Path) -> Path:
@@ -54,7 +58,6 @@ def _calibration_file(result: IdentificationResult, written: KinematicChain) -> 
     settings = fitted.replace(
         robot_model=URDF_FILE,
         robot_corrections=CORRECTIONS_FILE if result.improved else "",
-        judged_pose="calculated",
         gripper_frame=written.source,
         calibration_marks=(mark, *others),
     )

@@ -2,8 +2,8 @@
 
 from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.data.identification_results import IdentificationResult
+from nino_pose_verify.report.calibration import what_it_hides
 from nino_pose_verify.report.identify.names import URDF_FILE
-from nino_pose_verify.verdict.caveats import of_fitted_frames
 from nino_pose_verify.wording import DEG, MM, Unit, counted
 
 PERCENT = Unit("%", 100.0)
@@ -81,12 +81,15 @@ def postures_lead(result: IdentificationResult) -> str:
 
 def caveats(result: IdentificationResult) -> list[str]:
     """Say what a fit of the frames cannot see."""
-    settings = result.calibration.settings
-    return [of_fitted_frames(settings)] if settings.has_fitted_frames else []
+    return what_it_hides(result.calibration.settings)
 
 
 def next_step(result: IdentificationResult) -> str:
     """Say what the next command is for."""
     if result.improved:
-        return "To test the corrected robot, record it anew and put that in place of NEW_TAKE."
+        return (
+            "To test the corrected robot, run it with these files, record it anew and put that in "
+            "place of NEW_TAKE. To test the new model on a robot that still runs the old one, add "
+            "--judged-pose calculated."
+        )
     return "To test the robot as it is, record it anew and put that in place of NEW_TAKE."

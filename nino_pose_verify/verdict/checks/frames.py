@@ -71,10 +71,10 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
     return Check(name, "inconclusive", f"{unclear} Find the cause of the error, and verify again.")
 
 
-def origin(samples: JudgedSamples, *, different_poses: bool, frames_fitted_here: bool) -> Check:
+def origin(samples: JudgedSamples, *, different_poses: bool) -> Check:
     """Split the error into a constant offset, which is judged, and a part that varies."""
-    if frames_fitted_here:
-        detail = "The frames were fitted to this recording, which absorbs any constant offset."
+    if samples.settings.has_fitted_frames:
+        detail = "A frame was fitted to this robot, which absorbs any constant offset."
         return Check("origin", "not_tested", detail)
     if not different_poses:
         detail = "It takes different poses to tell a constant offset from one that varies."

@@ -46,6 +46,8 @@ def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
     ``to_judge`` selects the rows that would be judged if mocap had seen them.
     """
     rows, name = samples.rows, "unseen_poses"
+    if stuck := _stuck(samples, to_judge):
+        return Check(name, "inconclusive", stuck)
     is_table = rows.run_info.is_posture_table
     watched, lost_rows = _losses(rows)
     passed = Check(name, "pass", "There is no sign that mocap loses the gripper in certain poses.")
@@ -79,6 +81,25 @@ def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
         "are in view, and record again."
     )
     return Check(name, "inconclusive", detail)
+
+
+def _stuck(samples: JudgedSamples, to_judge: Bools) -> str:
+    """Say so if mocap stood still, and the robot would not pass if the gripper did too."""
+    rows = samples.rows
+    if not (still := to_judge & (rows.outcome == Outcome.MOCAP_STILL)).any():
+        return ""
+    limits = [samples.position, samples.orientation][: 2 - rows.run_info.position_only]
+    for errors, limit in zip(norm(rows.measured.minus(rows.reported)), limits, strict=False):
+        worst, T = int(np.argmax(errors * still)), limit.tolerance or math.inf
+        with_them = samples.weights.judged_error(errors, samples.judged | still, T) or 0.0
+        if errors[worst] > limit.gross or (errors[worst] > T and with_them > T):
+            return (
+                f"The measured pose stands still for {rows.duration_s[still].sum():.1f} s while "
+                f"the reported one moves away, by {limit.text(float(errors[worst]))} at "
+                f"{rows.elapsed_s[worst]:.1f} s. Either the gripper was stuck or mocap had lost "
+                "it, and this data has no noise to tell which. Watch both, and record again."
+            )
+    return ""
 
 
 def _losses(rows: Comparison) -> tuple[Bools, Bools]:

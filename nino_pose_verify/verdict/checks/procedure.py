@@ -1,14 +1,15 @@
 """The checks of the acceptance procedure."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.data.results import Check, Judged, Target, worst
-from nino_pose_verify.geometry.arrays import Bools, Floats, norm, runs
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict.checks import frames
+from nino_pose_verify.verdict.checks.excursions import lasting_excess, possible_excursion
 from nino_pose_verify.verdict.checks.losses import unseen_poses
 from nino_pose_verify.verdict.checks.motion import motion_checks
 from nino_pose_verify.verdict.judged_samples import (
@@ -18,8 +19,6 @@ from nino_pose_verify.verdict.judged_samples import (
 )
 from nino_pose_verify.verdict.limits import REMEDY, Limit
 
-#: A gross error fails if it lasts this long.
-_GROSS_S = 0.5
 _FEWEST_VISITS = 3
 
 
@@ -29,8 +28,6 @@ def run_checks(
     orientation: Judged,
     targets: Sequence[Target],
     to_judge: Bools,
-    *,
-    frames_fitted_here: bool,
 ) -> tuple[Check, ...]:
     """Return every check, in the order of `CHECKS`."""
     rows = samples.rows
@@ -51,12 +48,8 @@ def run_checks(
         frames.valid_rotations(samples, tolerance_m),
         frames.transform_direction(samples, tolerance_m),
         *motion_checks(samples, tolerance_m),
-        frames.origin(
-            samples,
-            different_poses=different.outcome == "pass",
-            frames_fitted_here=frames_fitted_here,
-        ),
-        _repeatability(targets, Limit.position(samples.settings)),
+        frames.origin(samples, different_poses=different.outcome == "pass"),
+        _repeatability(targets, Limit.position(samples.settings), samples.scatter[0] > 0),
         _calculated_pose(samples),
     )
 
@@ -85,9 +78,12 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
     bound, (low, high) = f"the limit of {limit.text(T)}", judged.interval
     if judged.outcome == "fail":
         return Check(name, "fail", f"{size}, over {bound}.")
-    if lasting := _lasting_excess(samples, errors, limit):
+    if lasting := lasting_excess(samples, errors, limit):
         return Check(name, "fail", f"{size}, but {lasting}, against {bound}.")
     if judged.outcome == "pass":
+        if brief := possible_excursion(samples, errors, limit):
+            remedy = "Look for a slip or a knock then, or for markers that were hidden"
+            return Check(name, "inconclusive", f"{size}, but {brief}. {remedy}, and record again.")
         return Check(name, "pass", f"{size}, within {bound}.")
     if high - judged.error >= T and not judged.hangs_on_frames:
         detail = (
@@ -101,29 +97,6 @@ def _error(samples: JudgedSamples, errors: Floats, judged: Judged, limit: Limit)
             f"from {limit.text(low)} to {limit.text(high)}, against {bound}. {REMEDY}"
         )
     return Check(name, "inconclusive", detail)
-
-
-def _lasting_excess(samples: JudgedSamples, errors: Floats, limit: Limit) -> str:
-    """Describe the longest run of gross errors among the judged, if it is long enough to fail."""
-    rows, e, gross = samples.rows, errors[samples.judged], limit.gross
-    starts, ends = runs(e > gross)
-    if not len(starts):
-        return ""
-    until_s = np.append(0, np.cumsum(rows.duration_s[samples.judged]))
-    longest = np.argmax(until_s[ends] - until_s[starts])
-    start, end = starts[longest], ends[longest]
-    lasts_s = until_s[end] - until_s[start]
-    # Stamps jitter, so half a second's worth of samples can come to a little less.
-    if lasts_s < 0.98 * _GROSS_S:
-        return ""
-    peak = limit.text(float(e[start:end].max()))
-    if rows.run_info.is_posture_table:
-        worst_ns = rows.stamps_ns[samples.judged][start + np.argmax(e[start:end])]
-        return f"row {row_number(worst_ns)} is off by {peak}"
-    from_s = rows.elapsed_s[samples.judged][start]
-    return (
-        f"from {from_s:.1f} s it stays over {limit.text(gross)} for {lasts_s:.1f} s, up to {peak}"
-    )
 
 
 def _different_poses(samples: JudgedSamples, tolerance_m: float) -> Check:
@@ -146,7 +119,7 @@ def _different_poses(samples: JudgedSamples, tolerance_m: float) -> Check:
     return Check("different_poses", "inconclusive", detail)
 
 
-def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
+def _repeatability(targets: Sequence[Target], limit: Limit, is_the_instruments: bool) -> Check:
     """Scatter that the robot reports itself is no disagreement with mocap, so it does not count."""
     scatter_m = {
         target.name: min(target.repeatability_m, target.unreported_repeatability_m)
@@ -167,8 +140,13 @@ def _repeatability(targets: Sequence[Target], limit: Limit) -> Check:
             " The robot reports part of that scatter itself, which is no error in its report. "
             f"The rest is at most {limit.text(scatter_m[name])}, at {name}."
         )
-    detail += f" {limit.standing(scatter_m[name])}"
-    return Check("repeatability", limit.judge(scatter_m[name]).outcome, detail)
+    # The instrument's error can only add to a scatter.
+    limit = replace(limit, margins=(limit.uncertainty, 0.0))
+    outcome = limit.judge(scatter_m[name]).outcome
+    if outcome == "inconclusive" and is_the_instruments:
+        detail += " Your measurements are too uncertain to show the robot's own."
+        return Check("repeatability", "not_tested", detail)
+    return Check("repeatability", outcome, f"{detail} {limit.standing(scatter_m[name])}")
 
 
 def _calculated_pose(samples: JudgedSamples) -> Check:

@@ -30,9 +30,16 @@ _OWN_VALUES = 1.5
 
 
 def measured_limits(
-    rows: Comparison, judged: Bools, weights: Weights, settings: Settings
+    rows: Comparison,
+    judged: Bools,
+    weights: Weights,
+    settings: Settings,
+    scatter: tuple[float, float],
 ) -> tuple[Limit, Limit]:
-    """Return the limits on position and orientation, with all that is unknown about these rows."""
+    """Return the limits on position and orientation, with all that is unknown about these rows.
+
+    ``scatter`` is the part of each stated uncertainty that is known to be in the errors already.
+    """
     limits = [Limit.position(settings), Limit.orientation(settings)]
     if not judged.any():
         return limits[0], limits[1]
@@ -45,7 +52,7 @@ def measured_limits(
         bound = absorbed_spread(seen.measured, seen.reported, noise, frames, settings.bare_fits)
         spread = np.hstack([saved, bound])
     # A fit with a chain has put mocap's distortion into the spread, and only noise into U.
-    has_warp = settings.calibration_chain in ("model", "tf") and not settings.bare_fits
+    has_warp = settings.fitted_with_joints
     own = [limit(settings.with_own_uncertainty()) for limit in (Limit.position, Limit.orientation)]
     for i, sizes in enumerate((rows.position_error_m, rows.orientation_error_rad)):
         if i and frames.position_only:
@@ -75,9 +82,10 @@ def measured_limits(
         of_mocap = max(stated, float(np.sqrt(white**2 + jitter**2 + slow**2)))
         # Noise only adds to the errors, unless there are few. What lasts may also cancel them.
         e = weights.judged_error(sizes, judged, limits[i].tolerance) or 0.0
-        lasting = max(stated, slow - (e - np.sqrt(max(e**2 - white**2, 0))))
+        bias, drift = stated, white - (e - np.sqrt(max(e**2 - white**2, 0)))
         if has_warp and stated < 2 * white:
-            lasting = own[i].uncertainty
+            bias, drift = own[i].uncertainty, 0.0
+        lasting = max(np.sqrt(max(bias**2 - scatter[i] ** 2, 0)), drift)
         unseen = max(lasting, of_mocap / np.sqrt(judged.sum()))
         limits[i] = replace(
             limits[i],

@@ -1,0 +1,149 @@
+"""The marker's mount from rests at known poses: ``X_WM X_MB X_BG = X_WG + noise``."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import chdtri
+
+from nino_pose_verify.calibration.survey import intervals
+from nino_pose_verify.calibration.survey.bodies import offered, read_body
+from nino_pose_verify.calibration.survey.points import known_rows
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.spread import ROWS, spread_of
+from nino_pose_verify.data.survey_results import RestsSurvey
+from nino_pose_verify.errors import CannotFitError, InputError, listing
+from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
+from nino_pose_verify.estimation.terms.frames import about
+from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import DEG, MM, joined
+
+#: Markers sit on the hand or the forearm. A body further off shows a wrong origin or unit.
+_FURTHEST_MOUNT_M = 0.5
+#: One frame of a body a few centimetres wide is turned by up to this much, unless the user says.
+_MOCAP_RAD = np.radians(0.5)
+_ORIGIN = (
+    "Check the units, and that mocap's origin and axes are those of the reference frame. If they "
+    "are not, survey the origin too, with --points."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Rests:
+    """n poses of the gripper that are known in W, and its marker body as mocap saw it there."""
+
+    labels: tuple[str, ...]
+    X_WG: Pose
+    X_MB: Pose
+    has_orientation: bool
+    """Whether mocap gives one. The known poses always do."""
+    body_name: str
+
+
+def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
+    """Pair the bodies ``known`` and ``measured`` of each row."""
+    known, labels, others = known_rows(table, notes, "rest")
+    if known.quaternion is None:
+        raise InputError(
+            f"{table.path} has no known orientation. Add the columns known_roll_deg, "
+            "known_pitch_deg and known_yaw_deg, or known_qx to known_qw."
+        )
+    if blank := list(itertools.compress(labels, ~present(known.quaternion, known.quaternion))):
+        raise InputError(f"{table.path} has no known orientation for {listing(blank)}. Fill it in.")
+    if any(count_non_unit(s.quaternion) for s in (known, *others) if s.quaternion is not None):
+        raise InputError(f"a quaternion in {table.path} is not of unit length. Look for a typo.")
+    recording = replace(table, kind="postures", streams=others, reported=None)
+    bodies = [each.body for each in offered(recording, settings) if each.role == "measured"]
+    if not bodies:
+        raise InputError(
+            f"{table.path} has no measured poses. Add the columns measured_x to measured_qw, with "
+            "what mocap shows for the gripper's marker body at each rest."
+        )
+    chosen = settings.replace(mocap_body="") if len(bodies) == 1 else settings
+    body = read_body(recording, chosen.replace(mocap_topic="", mocap_frame=""), notes, rests=True)
+    seen = np.isin(known.stamps_ns, body.track.stamps_ns)
+    if not seen.all():
+        unseen = listing(itertools.compress(labels, ~seen))
+        notes.append(f"Left out, as the measured pose is blank or all zeros: {unseen}.")
+    X_WG, labels = (
+        Pose(known.position, known.quaternion)[seen],
+        tuple(np.array(labels)[seen].tolist()),
+    )
+    # A table's headings are not the names that the bodies have in a recording.
+    name = settings.mocap_frame or settings.mocap_body * (settings.mocap_body != "measured")
+    return Rests(labels, X_WG, body.track.poses, body.has_orientation, name)
+
+
+def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) -> RestsSurvey:
+    """Return the mean X_BG, given the 95% uncertainty of a known pose in metres and radians."""
+    if settings.frame_sources["mocap_in_reference"] == "fitted":
+        raise InputError(
+            "mocap_in_reference was fitted to the robot, so the rests would inherit its error. "
+            "Leave that calibration out. Put mocap's origin on the robot's, or add --points."
+        )
+    X_WM = Pose.from_values(settings.mocap_in_reference)
+    X_WB = X_WM @ rests.X_MB
+    if not rests.has_orientation:
+        X_WB = Pose(X_WB.position_m, rests.X_WG.quaternion_xyzw)
+    each = X_WB.inverse() @ rests.X_WG
+    X_BG = Pose(each.position_m.mean(axis=0), quaternion.mean(each.quaternion_xyzw))
+    if (lever_m := float(norm(X_BG.position_m))) > _FURTHEST_MOUNT_M:
+        raise CannotFitError(f"the markers would be {lever_m:.3g} m from the gripper. {_ORIGIN}")
+    # Moving the origin by a small shift and turn in W moves each X_BG by minus that, seen from B.
+    R_BW = quaternion.to_matrix(X_WB.inverse().quaternion_xyzw)
+    turns = np.repeat([1.0, rests.has_orientation], 3)
+    from_origin = (
+        np.array(
+            [
+                -turns[:, None] * (np.kron(np.eye(2), R) @ about(X_WM.position_m - p_m))
+                for R, p_m in zip(R_BW, rests.X_WG.position_m, strict=True)
+            ]
+        )
+        @ spread_of(settings)[ROWS["mocap_in_reference"], :6]
+    )
+    shared = from_origin.mean(axis=0)
+
+    own = settings.with_own_uncertainty()
+    mocap = Limit.position(own).uncertainty, Limit.orientation(own).uncertainty or _MOCAP_RAD
+    sigmas = np.hypot(stated, mocap) / RADIUS_SIGMAS
+    # The body's measured turn, or for a lone marker the known one, acts over the lever.
+    turn_rad = mocap[1] if rests.has_orientation else stated[1]
+    sigmas[0] = np.hypot(sigmas[0], lever_m * turn_rad / RADIUS_SIGMAS)
+    residuals, count = norm(each.minus(X_BG)), len(each)
+    if count > 1:
+        unshared = np.sum((from_origin - shared).reshape(count, 2, -1) ** 2, axis=(0, 2))
+        freedom = 3 * (count - 1)
+        squares = np.sum(residuals**2, axis=1)
+        allowed = chdtri(freedom, intervals.FALSE_ALARM) * (sigmas**2 + unshared / freedom)
+        if np.any(squares > allowed):
+            raise CannotFitError(_disagreement(rests, residuals / sigmas[:, None], residuals))
+        sigmas = np.maximum(sigmas, np.sqrt(squares / freedom))
+    # What is stated may be common to all rests, such as the block's height, and is not averaged.
+    spread = np.hstack([shared, np.diag(np.repeat(sigmas, 3) * turns)])
+    return RestsSurvey(
+        gripper_in_body=X_BG,
+        covariance=spread @ spread.T,
+        with_origin=shared @ spread_of(settings)[ROWS["mocap_in_reference"], :6].T,
+        labels=rests.labels,
+        residuals_m=residuals[0],
+        residuals_rad=residuals[1] if rests.has_orientation else None,
+        rests_uncertainty_m=stated[0],
+        rests_uncertainty_rad=stated[1],
+    )
+
+
+def _disagreement(rests: Rests, in_sigmas: Floats, residuals: Floats) -> str:
+    worst = int(np.argmax(in_sigmas.max(axis=0)))
+    sizes = [MM.amount(residuals[0].max()), DEG.amount(residuals[1].max())]
+    which = f", most of all {rests.labels[worst]!r}" * (len(rests.labels) > 2)
+    return (
+        f"the rests disagree on the marker's mount by up to "
+        f"{joined(sizes[: 1 + rests.has_orientation])}{which}. Look for a typo, or seat the "
+        f"gripper again. {_ORIGIN} If the rests are known less well than stated, say so with "
+        "--rests-uncertainty-m and --rests-uncertainty-deg."
+    )

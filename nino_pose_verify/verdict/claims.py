@@ -1,0 +1,102 @@
+"""The two claims that a verdict can be on, and what keeps a good motion from showing the pose.
+
+Nothing vouches for itself: what was matched to the robot's own reports cannot show that they are
+right. The claim ``motion`` takes such values as they are, and ``pose`` passes only without them.
+"""
+
+import numpy as np
+
+from nino_pose_verify.data.results import Claim, Fitted, Unproven
+from nino_pose_verify.estimation.terms.clock import EARLY_MOCAP, LONGEST_DELAY_S, ONE_CLOCK_S
+from nino_pose_verify.geometry.arrays import NS_PER_S, norm, to_ns
+from nino_pose_verify.geometry.timeline import bracket, interpolate
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.wording import MS, joined
+
+#: What a setting for reading mocap can make up for in the robot.
+_HIDDEN_BY = {
+    "mocap_axes": "a reversed or turned joint",
+    "mocap_inverted": "a robot that reports its pose inverted",
+    "mocap_quaternion_order": "a robot whose quaternions are in another order",
+}
+#: Drivers stamp no better than this, so mocap may seem so much early by chance.
+_STAMPING_S = 0.002
+#: Optical mocap is itself late by up to this much, which hides as much of a late robot.
+_MOCAP_LATENCY_S = 0.03
+
+
+def claim_of(settings: Settings, fitted: Fitted) -> Claim:
+    """Return what the verdict is on. Frames fitted to the judged recording imply the motion."""
+    stated = settings.judged_claim or ("motion" if fitted == "everything" else "pose")
+    return "motion" if stated == "motion" else "pose"
+
+
+def unproven(samples: JudgedSamples, fitted: Fitted) -> dict[Unproven, str]:
+    """Return what the verdict takes from the robot's own reports, and what that hides."""
+    said: dict[Unproven, str] = {
+        "frames": fitted_frames(samples.settings),
+        "reading": _matched_reading(samples.settings),
+        "timing": _late_robot(samples, fitted),
+    }
+    return {part: sentence for part, sentence in said.items() if sentence}
+
+
+def fitted_frames(settings: Settings) -> str:
+    """Say what the fitted frames hide, if there are any."""
+    origin, mount = ("fitted" in source for source in settings.frame_sources.values())
+    if origin and mount:
+        return "The frames were fitted to this robot, which hides its first and last joints."
+    if origin:
+        return (
+            "The mocap origin was fitted to this robot, which hides its base and its first joint."
+        )
+    return "The marker's mount was fitted to this robot, which hides its last joint." * mount
+
+
+def _matched_reading(settings: Settings) -> str:
+    if not (names := [name for name in settings.matched if name in _HIDDEN_BY]):
+        return ""
+    return (
+        f"{joined(names)} was chosen to make mocap agree with this robot, which would hide "
+        f"{joined([_HIDDEN_BY[name] for name in names])}."
+    )
+
+
+def seeming_early_s(settings: Settings, *, is_fitted: bool, one_recording: bool) -> float:
+    """Return how early mocap is taken to be on a clock that it shares, or 0 if that may be chance.
+
+    A clock offset counts if it ``is_fitted`` or was suggested, and not if the user vouches for it.
+    """
+    early_s = -settings.mocap_delay_s
+    if is_fitted or "mocap_clock_offset_s" in settings.matched:
+        early_s -= settings.mocap_clock_offset_s
+    doubt_s = _STAMPING_S + 1.96 * float(np.linalg.norm(settings.mocap_delay_spread))
+    one_clock_s = max(ONE_CLOCK_S if one_recording else LONGEST_DELAY_S, -settings.mocap_delay_s)
+    return early_s if doubt_s < early_s <= one_clock_s else 0.0
+
+
+def early_sentence(early_s: float) -> str:
+    """Name both causes of mocap that seems early."""
+    return f"Mocap seems {MS.fixed(early_s, 0)} ms early. {EARLY_MOCAP}"
+
+
+def _late_robot(samples: JudgedSamples, fitted: Fitted) -> str:
+    """Say so if mocap is taken to be early, and a robot that is so late would not pass."""
+    rows = samples.rows
+    early_s = seeming_early_s(
+        samples.settings, is_fitted=fitted != "nothing", one_recording=rows.run_info.one_recording
+    )
+    if rows.run_info.is_posture_table or not (samples.enough and early_s):
+        return ""
+    # Where a late robot says it is, it has been. It is where it will say after that long.
+    known_ns = np.round(rows.elapsed_s * NS_PER_S).astype(np.int64)
+    truly = interpolate(
+        rows.reported, bracket(known_ns, known_ns + to_ns(early_s + _MOCAP_LATENCY_S))
+    )
+    errors = norm(rows.measured.minus(rows.reported) + truly.minus(rows.reported))
+    limits = [samples.position, samples.orientation][: 2 - rows.run_info.position_only]
+    judged = (samples.judge(*each) for each in zip(errors, limits, strict=False))
+    if all(each.outcome == "pass" for each in judged if each.tolerance):
+        return ""
+    return early_sentence(early_s)
