@@ -66,7 +66,7 @@ def run(case: Case) -> Outcome:
             own, suggested = Path(folder, "own.yaml"), Path(folder, "suggested.yaml")
             own.write_text(format_parameter_file(case.values, []))
             suggested.write_text(suggestion_text(findings))
-            fixed = verified(case, Settings.load(own, suggested)).verdict == "pass"
+            fixed = verified(case, Settings.load(own, suggested)).motion_verdict == "pass"
     return Outcome(case.kinds, findings, seconds, fixed)
 
 

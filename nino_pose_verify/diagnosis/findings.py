@@ -16,6 +16,7 @@ from nino_pose_verify.diagnosis.symptoms import jump, symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
+from nino_pose_verify.settings import Settings
 
 #: How a finding begins that fits as well as one before it.
 ALTERNATIVE = "Or, as this motion cannot tell the two apart, "
@@ -90,7 +91,8 @@ def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
     axes, made_for = hypothesis.convention.axes, given.made_for
     names = ["mocap_inverted", "mocap_quaternion_order"]
     names += ["mocap_axes"] * robot_could_do_axes(hypothesis)
-    if matched := {name: fix[name] for name in names if name in fix}:
+    # A value that only undoes a setting takes nothing from the robot.
+    if matched := Settings().differing({name: fix[name] for name in names if name in fix}):
         fix |= given.replace(**fix).as_matched(matched)
     if axes.world_only and fix.keys() & {"mocap_axes", "gripper_in_body"}:
         fix |= MOUNT.setting(hypothesis.X_GB @ axes.turn.inverse())

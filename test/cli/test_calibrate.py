@@ -75,7 +75,7 @@ def test_one_motive_take_calibrates_and_the_printed_command_verifies_the_next(
         return json.loads(cli(*(blanks.get(word, word) for word in words), "--json")[1])
 
     healthy = verified(record(tmp_path, 3))
-    assert (healthy["verdict"], healthy["calibration"]["source"]) == ("pass", "fitted")
+    assert (healthy["motion_verdict"], healthy["calibration"]["source"]) == ("pass", "fitted")
     assert healthy["position_error_m"]["rmse"] < 0.0005
     faulty = verified(biased)
     assert faulty["verdict"] == "fail"
@@ -93,7 +93,7 @@ def test_the_file_holds_the_calibration_and_refuses_another_set_up(cli, first, t
     assert {type(value) for value in values["gripper_in_body"]} == {float}
     assert values["gripper_in_body"] == document["calibration"]["gripper_in_body"]
     assert values["mocap_delay_s"] == pytest.approx(RIG.true_mocap_delay_s, abs=0.0005)
-    assert cli("verify", first / "bag", "--config", file, *LIMITS)[0] == 0
+    assert cli("verify", first / "bag", "--config", file, *LIMITS)[0] == 3
     status, _, err = cli("verify", first / "bag", "--config", file, "--mocap-axes", "y_up")
     assert (status, "was made for mocap_axes" in err) == (2, True)
 
@@ -105,7 +105,7 @@ def test_without_out_the_file_is_printed(cli, first, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     out = cli("calibrate", first / "bag", *GRIPPER, "--mocap-units", "m")[1]
     assert not list(tmp_path.iterdir())
-    assert "A fit absorbs real error" in out
+    assert "tests the motion only" in out
     (tmp_path / "pasted.yaml").write_text(out[out.index("# Made by") : out.index("Next:")])
     settings = Settings.load("pasted.yaml")
     assert (settings.gripper_frame, settings.mocap_units) == ("r_gripper", "m")
@@ -114,7 +114,7 @@ def test_without_out_the_file_is_printed(cli, first, tmp_path, monkeypatch):
 def test_a_fit_says_that_it_cannot_see_a_bias(cli, biased):
     status, out, _ = cli("verify", biased / "bag", *GRIPPER, "--fit", *LIMITS)
     assert status == 0
-    assert "cannot see a constant bias" in out
+    assert out.startswith("PASS (motion only)") and "hides its first and last joints" in out
 
 
 def test_a_kept_frame_comes_back_as_given(cli, first):

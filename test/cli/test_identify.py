@@ -128,7 +128,7 @@ def test_it_leads_with_the_outcome_and_names_the_outlier(flawed):
     before, after = map(float, re.findall(r"([\d.]+) mm", flawed.text.splitlines()[0]))
     assert flawed.text.startswith("IDENTIFIED") and before > 2 and after < 0.3
     assert re.search(rf"a\.csv: row {OUTLIER} +(49|50)\.", flawed.text)
-    for words in ("OLD model", "constant bias", "cannot tell", "would help most"):
+    for words in ("OLD model", "motion only", "cannot tell", "would help most"):
         assert words in flawed.text
     assert "is no gain" not in flawed.text
 
@@ -185,7 +185,7 @@ def test_the_folder_can_be_moved(flawed, tmp_path):
     settings = Settings.load(moved / "calibration.yaml")
     assert settings.robot_model == str(moved / "robot.urdf")
     assert settings.robot_corrections == str(moved / "corrections.yaml")
-    assert (settings.judged_pose, settings.gripper_frame) == ("calculated", HAND)
+    assert (settings.judged_pose, settings.gripper_frame) == ("reported", HAND)
     assert (settings.position_tolerance_m, settings.test_conditions) == (0.003, "")
 
 

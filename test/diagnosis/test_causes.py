@@ -51,7 +51,7 @@ def kinds(findings):
 
 def passes(segment, settings, findings):
     fixed = settings.replace(**findings[0].settings)
-    return evaluate(compare(segment, fixed), fixed).verdict == "pass"
+    return evaluate(compare(segment, fixed), fixed).motion_verdict == "pass"
 
 
 def with_mocap(segment, change):
@@ -93,7 +93,11 @@ def late(segment, seconds):
 def test_each_fault_of_the_simulator_is_the_only_finding(fault, fix, words):
     segment, settings = simulated(fault)
     (finding,) = diagnose([segment], settings)
-    assert (finding.kind, finding.settings) == (fault.split(":")[0], fix)
+    values = dict(finding.settings)
+    matched = [entry.partition("=")[0] for entry in values.pop("matched_to_robot", ())]
+    assert (finding.kind, values) == (fault.split(":")[0], fix)
+    could_hide = finding.kind in ("handedness", "quaternion_order", "inverted_transform")
+    assert matched == [*fix] * could_hide
     assert words in finding.message
 
 
@@ -254,7 +258,10 @@ def test_one_pose_without_a_calibration_is_not_blamed_on_the_axes():
 def test_fitted_frames_are_fitted_again_and_never_blamed():
     segment, settings = simulated("inverted_transform world_offset", NO_FRAMES)
     (finding,) = diagnose([segment], settings, fitted=True)
-    assert finding.settings == {"mocap_inverted": "pose"}
+    assert finding.settings == {
+        "mocap_inverted": "pose",
+        "matched_to_robot": ("mocap_inverted=pose",),
+    }
     assert finding.position_after_m < 0.001
 
 

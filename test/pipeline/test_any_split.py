@@ -101,7 +101,7 @@ CASES = {
     "frozen without noise": lambda: (
         [bag([ROBOT], mocap(wander, MOCAP_T, 0, mishaps))],
         {},
-        "pass",
+        "inconclusive",
     ),
     "an orientation that comes late": lambda: (
         [named(body(spoil=turns_late))],

@@ -64,5 +64,5 @@ def test_any_batching_skips_the_same_samples(spoil, noise_m):
     recording = trembling(spoil, noise_m)
     rows, _ = live_rows(chunks(recording, ns(np.arange(0, 30, 0.15))), SETTINGS)
     batched = evaluate(rows, SETTINGS)
-    assert batched.samples.skipped["marker_lost"] > 20
+    assert batched.samples.skipped["marker_lost" if noise_m else "mocap_still"] > 20
     assert batched.rows.outcome.tolist() == judge(recording).rows.outcome.tolist()

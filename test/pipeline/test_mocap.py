@@ -51,10 +51,11 @@ def flagged(stream):
 )
 def test_a_lost_marker_changes_coverage_and_not_the_error(loss, noise_m):
     result = run(noise_m=noise_m, spoil=loss)
-    assert result.verdict == "pass"
+    may_be_a_jam = loss is frozen and not noise_m
+    verdict, reason = ("inconclusive", "mocap_still") if may_be_a_jam else ("pass", "marker_lost")
+    assert (result.verdict, set(result.samples.skipped)) == (verdict, {reason})
     assert result.position_error_m.max < 2e-5 + 5 * noise_m
-    assert set(result.samples.skipped) == {"marker_lost"}
-    assert 41 <= result.samples.skipped["marker_lost"] <= 44
+    assert 41 <= result.samples.skipped[reason] <= 44
 
 
 @pytest.mark.parametrize("motion", [wander, at_rest])

@@ -22,7 +22,7 @@ def test_the_only_candidate_is_used_and_said():
 
 def test_the_robots_side_may_be_a_topic():
     result = judge(bag([], on("/tool"), SEEN), pose_topic="tool", gripper_frame="")
-    assert (result.verdict, result.samples.compared) == ("pass", len(SEEN))
+    assert (result.position_error_m.max, result.samples.compared) == (0, len(SEEN))
 
 
 @pytest.mark.parametrize(

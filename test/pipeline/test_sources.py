@@ -57,8 +57,9 @@ def test_a_mocap_driver_s_own_frame_is_not_taken_for_the_robot():
         judge(bag([], SEEN, replace(SEEN, topic="/relay")), pose_topic="/relay")
 
 
-def test_a_perfect_simulation_is_no_copy():
-    assert judge(bag([ROBOT], mocap(wander, T))).verdict == "pass"
+def test_a_perfect_simulation_is_not_refused_but_tests_nothing():
+    result = judge(bag([ROBOT], mocap(wander, T)))
+    assert (result.verdict, result.samples.coverage) == ("inconclusive", 1)
 
 
 def test_two_parents_above_the_gripper_are_noted():

@@ -10,6 +10,7 @@ from nino_pose_verify import Settings, verify
 
 CONFIGS = [FILES / name for name in ("settings.yaml", "calibration.yaml", "suggested.yaml")]
 TAKE, MOCAP = FILES / "take" / "poses.csv", FILES / "mocap" / "poses.csv"
+MOTION = ("--judged-claim", "motion")
 #: Wording may improve, the uncertainty counts more parts, and paths depend on where the files are.
 FREE = (
     "uncertainty_m",
@@ -30,7 +31,8 @@ def assert_holds(now, then, path=""):
             assert_holds(now[key], then[key], f"{path}.{key}")
     elif path == ".checks":
         by_name = {check["name"]: check for check in now}
-        assert_holds(by_name, {check["name"]: check for check in then}, "check")
+        assert by_name["origin"]["outcome"] == "not_tested"
+        assert_holds(by_name, {c["name"]: c for c in then if c["name"] != "origin"}, "check")
     elif isinstance(then, float):
         assert now == pytest.approx(then, rel=1e-6), path
     else:
@@ -69,7 +71,7 @@ def test_the_settings_in_a_result_give_that_result_again(tmp_path):
     given |= {"gripper_in_body_source": "fitted", "gripper_in_body_spread": [0.0] * 57}
     config = tmp_path / "settings.yaml"
     config.write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
-    now = json.loads(run("verify", TAKE, "--mocap", MOCAP, "--config", config, "--json"))
+    now = json.loads(run("verify", TAKE, "--mocap", MOCAP, "--config", config, *MOTION, "--json"))
     assert set(key_paths(then)) <= set(key_paths(now))
     assert_holds(now, then)
 

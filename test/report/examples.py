@@ -30,7 +30,7 @@ MOVED = Finding(
 )
 
 
-def rows(count=1200, error_m=(0.0, 0.0, 0.0), lost=slice(0), corners=4, **run_info):
+def rows(count=1200, error_m=(1e-8, 0.0, 0.0), lost=slice(0), corners=4, **run_info):
     """The gripper, turned 90 degrees about z, rests a second at each corner in turn."""
     index = np.arange(count)
     position_m = CORNERS_M[index // (1 if run_info.get("is_posture_table") else 100) % corners]

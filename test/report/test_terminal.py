@@ -100,7 +100,7 @@ def test_comparison_has_one_line_for_each_recording():
 
     assert table.splitlines() == [
         "Recording  Verdict  p95 (mm)  p95 (deg)      Compared",
-        "monday     PASS         0.00       0.00  1200 of 1200",
+        "monday     PASS       0.0000       0.00  1200 of 1200",
         "[b]        FAIL         5.39       0.00  1200 of 1200  finding: clock_offset",
         "gone       ERROR           -          -             -  no such file. Check it.",
     ]

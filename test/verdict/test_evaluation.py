@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scenarios import (
@@ -68,8 +70,10 @@ def test_the_judged_statistic(statistic, verdict):
     assert run(spoil=shifted((0.01, 0, 0), 5, 5.4), judged_statistic=statistic).verdict == verdict
 
 
-@pytest.mark.parametrize("rate_hz", [None, 10])
-@pytest.mark.parametrize(("lasts_s", "verdict"), [(0.3, "pass"), (0.55, "fail")])
+@pytest.mark.parametrize(
+    ("lasts_s", "rate_hz", "verdict"),
+    [(0.3, None, "pass"), (0.3, 10, "inconclusive"), (0.55, None, "fail"), (0.55, 10, "fail")],
+)
 def test_three_tolerances_for_half_a_second_fail(lasts_s, verdict, rate_hz):
     result = run(
         duration_s=60, spoil=shifted((0, 0.016, 0), 5, 5 + lasts_s), sample_rate_hz=rate_hz
@@ -169,8 +173,32 @@ def test_one_sample_of_a_hundred_gives_no_verdict_however_wrong():
 
 @pytest.mark.parametrize("source", ["fitted", "suggested"])
 def test_a_verdict_on_fitted_frames_says_what_it_has_not_tested(source):
-    assert "origin" in run(calibration_source=source).reasons[-1]
-    assert "origin" not in " ".join(run().reasons)
+    result = run(calibration_source=source)
+    assert (result.verdict, result.motion_verdict) == ("inconclusive", "pass")
+    assert (result.unproven, run().unproven) == (("frames",), ())
+
+
+@pytest.mark.parametrize(("delay_s", "verdict"), [(-0.001, "pass"), (-0.02, "inconclusive")])
+def test_mocap_may_seem_early_by_what_stamps_cannot_tell(delay_s, verdict):
+    t = mocap_times(20)
+    seen = replace(mocap(wander, t, NOISE_M), stamps_ns=ns(t + delay_s))
+    recording = bag([edge(wander, robot_times(20))], seen)
+    assert judge(recording, mocap_delay_s=delay_s).verdict == verdict
+    assert (
+        judge(
+            recording, mocap_delay_s=delay_s, position_tolerance_m=0.02, orientation_tolerance_deg=5
+        ).verdict
+        == "pass"
+    )
+
+
+def test_waiting_still_for_mocap_costs_two_seconds():
+    def motion(t):
+        return wander(np.maximum(t - 40, 0))
+
+    seen = mocap(motion, np.arange(39.99, 58, 1 / 120), NOISE_M)
+    result = judge(bag([edge(motion, robot_times(58))], seen))
+    assert (result.verdict, result.samples.coverage) == ("pass", pytest.approx(0.9, abs=0.01))
 
 
 def test_the_weighted_quantile_is_numpys_for_equal_weights():
@@ -182,7 +210,7 @@ def test_the_weighted_quantile_is_numpys_for_equal_weights():
 
 def test_mocap_that_is_the_robots_own_pose_is_pointed_out():
     t = robot_times(20)
-    assert "robot's own pose" in judge(bag([edge(wander, t)], mocap(wander, t))).reasons[-1]
+    assert "identical" in judge(bag([edge(wander, t)], mocap(wander, t))).reasons[0]
 
 
 def test_a_stretch_with_few_samples_counts_by_its_time():

@@ -16,7 +16,8 @@ from nino_pose_verify.wording import DEG, MM
 #: No marker slips this far, and no camera is knocked this far without anyone noticing.
 _FAR_M, _FAR_RAD = 0.15, np.radians(10)
 _DECIMALS = (5, 7)
-_UNKNOWN = "or else the robot is that far off: no frames are given. A survey tells which."
+_CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verify calibrate'."
+_OR_THE_ROBOT = "or else the robot is that far off: no frames are given. A survey tells which."
 
 
 class _Frame(Term):
@@ -29,6 +30,9 @@ class _Frame(Term):
     def is_far(self, model: ErrorModel) -> bool:
         shift_m, turn_rad = norm(model.values.get(self, np.zeros(6)).reshape(2, 3))
         return bool(shift_m > _FAR_M or turn_rad > _FAR_RAD)
+
+    def _never_given(self, model: ErrorModel) -> str:
+        return _CALIBRATE if any(frame.is_far(model) for frame in FRAMES) else _OR_THE_ROBOT
 
 
 class MocapOrigin(_Frame):
@@ -71,7 +75,7 @@ class MocapOrigin(_Frame):
         size += _along(model.X_WM.position_m - given.frames.X_WM.position_m)
         said = f"{what} has moved by {size} from where mocap_in_reference has it."
         if not given.settings.has_frames:
-            said = f"{what} lies {size} from the reference frame, {_UNKNOWN}"
+            said = f"{what} lies {size} from the reference frame, {self._never_given(model)}"
         fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}
         return Finding("world_offset", said, settings=fix)
 
@@ -105,7 +109,7 @@ class MarkerMount(_Frame):
             "reports another point, such as the wrist for the tool centre."
         )
         if not model.observations.settings.has_frames:
-            said = f"The marker lies {size} from the gripper frame, {_UNKNOWN}"
+            said = f"The marker lies {size} from the gripper frame, {self._never_given(model)}"
         return Finding("tool_offset", said, settings=self.setting(model.X_GB))
 
     def setting(self, X_GB: Pose) -> dict[str, tuple[float, ...]]:
