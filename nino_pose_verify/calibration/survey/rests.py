@@ -25,8 +25,8 @@ from nino_pose_verify.wording import DEG, MM, joined
 
 #: Markers sit on the hand or the forearm. A body further off shows a wrong origin or unit.
 _FURTHEST_MOUNT_M = 0.5
-#: One frame of a body a few centimetres wide is turned by up to this much, unless the user says.
-_MOCAP_RAD = np.radians(0.5)
+#: How far off one frame of a body a few centimetres wide is, unless the user says.
+_MOCAP_M, _MOCAP_RAD = 0.0005, np.radians(0.5)
 _ORIGIN = (
     "Check the units, and that mocap's origin and axes are those of the reference frame. If they "
     "are not, survey the origin too, with --points."
@@ -109,7 +109,10 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
     shared = from_origin.mean(axis=0)
 
     own = settings.with_own_uncertainty()
-    mocap = Limit.position(own).uncertainty, Limit.orientation(own).uncertainty or _MOCAP_RAD
+    mocap = (
+        Limit.position(own).uncertainty or _MOCAP_M,
+        Limit.orientation(own).uncertainty or _MOCAP_RAD,
+    )
     sigmas = np.hypot(stated, mocap) / RADIUS_SIGMAS
     # The body's measured turn, or for a lone marker the known one, acts over the lever.
     turn_rad = mocap[1] if rests.has_orientation else stated[1]
