@@ -11,7 +11,7 @@ from nino_pose_verify.wording import printable
 SUGGESTION_FILE = "suggested.yaml"
 FRAME_WARNING = (
     "this fix moves a frame, and that can hide a real robot error. "
-    "A verdict with it tests the motion only. If the set-up has changed, survey the frames."
+    "A verdict with it tests the motion only."
 )
 
 _FRAMES = ("mocap_in_reference", "gripper_in_body", "tool_in_gripper")

@@ -179,11 +179,13 @@ def next_step(result: VerificationResult, folder: Path | None, *, live: bool = F
             "there is no calibration. Measure the frames with 'nino-verify survey'. To test the "
             "motion only, launch with auto_calibrate:=true, or run 'nino-verify calibrate'."
         )
-    if suggested_settings(result.findings):
+    if fix := suggested_settings(result.findings):
+        when = "if the cause is right"
+        if moves_a_frame(fix):
+            when = "survey the frames anew, to tell whether they moved. To test the motion only"
         if folder is None:
-            return "if the cause is right, apply the fix and verify again."
-        file = shlex.quote(str(folder / SUGGESTION_FILE))
-        return f"if the cause is right, verify again and add --config {file}"
+            return f"{when}, apply the fix and verify again."
+        return f"{when}, verify again and add --config {shlex.quote(str(folder / SUGGESTION_FILE))}"
     if result.findings and result.findings[0].kind in FLAW_KINDS:
         return "correct the robot's model: run 'nino-verify identify' on the same input."
     if result.findings and result.findings[0].kind != "unexplained":

@@ -17,6 +17,7 @@ from nino_pose_verify.wording import DEG, MM
 _FAR_M, _FAR_RAD = 0.15, np.radians(10)
 _DECIMALS = (5, 7)
 _CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verify calibrate'."
+_OR_THE_BASE = "or else the robot's base is that far off."
 _OR_THE_ROBOT = "or else the robot is that far off: no frames are given. A survey tells which."
 
 
@@ -73,7 +74,7 @@ class MocapOrigin(_Frame):
         what = "The base's marker body" if given.settings.has_base_body else "The mocap origin"
         size = _size(_values(given.frames.X_WM.inverse() @ model.X_WM))
         size += _along(model.X_WM.position_m - given.frames.X_WM.position_m)
-        said = f"{what} has moved by {size} from where mocap_in_reference has it."
+        said = f"{what} has moved by {size} from where mocap_in_reference has it, {_OR_THE_BASE}"
         if not given.settings.has_frames:
             said = f"{what} lies {size} from the reference frame, {self._never_given(model)}"
         fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}

@@ -54,8 +54,8 @@ class Pauses:
             self._since_s = None
 
     def forget(self) -> None:
-        """Leave the earlier pauses out of the note."""
-        self._lengths_s = []
+        """Leave the earlier pauses out of the note. Starting again cuts both sides as they do."""
+        self._lengths_s, self._cuts_ns = [], [*self._cuts_ns[-2:], *self._newest_ns]
 
     def admit(self, chunk: Recording) -> Recording:
         """Return the chunk, or during a pause only what holds at all times."""

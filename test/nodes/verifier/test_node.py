@@ -262,7 +262,7 @@ def test_a_calibration_is_asked_for_and_then_judged_by_without_a_restart(ros):
     folder = folder_of(ros, "pose_verifier")
     assert answer.success
     assert answer.message.endswith(f"Saved: {folder / 'calibration.yaml'}")
-    ros.status(VERDICT, OK)
+    assert "judged_claim:=motion" in ros.status(VERDICT, WARN, "MOTION OK").message
     ros.status(CALIBRATION, OK)
     request = GetParameters.Request(names=["mocap_in_reference"])
     (shown,) = ros.ask(GetParameters, "/pose_verifier/get_parameters", request).values
@@ -292,7 +292,8 @@ def test_a_calibration_is_asked_for_and_then_judged_by_without_a_restart(ros):
     stamps_ns = [int(row["stamp_ns"]) for row in rows_of(folder / "errors.csv")]
     assert stamps_ns[0] > 1_700_000_020e9
     assert set(np.diff(stamps_ns)) == {20_000_000}
-    assert result_in(folder)["verdict"] == "pass"
+    result = result_in(folder)
+    assert (result["verdict"], result["motion_verdict"]) == ("inconclusive", "pass")
 
 
 def test_a_paused_stretch_is_left_out_and_a_killed_run_is_not_lost(ros):

@@ -214,12 +214,14 @@ def test_a_pause_does_not_excuse_a_robot_that_had_long_been_silent(run):
     assert run.conclude()[0].samples.coverage == pytest.approx(20 / 35, abs=0.03)
 
 
-def test_time_before_mocaps_first_frame_does_not_count(run):
+def test_motion_before_mocaps_first_frame_counts_against_coverage(run):
     list(feed(run, 30, mocap_from_s=16))
     result = run.conclude()[0]
-    assert (result.verdict, result.samples.coverage) == ("pass", 1)
+    assert (result.verdict, result.samples.coverage) == (
+        "inconclusive",
+        pytest.approx(14 / 30, abs=0.01),
+    )
     assert result.samples.skipped == {"no_mocap": 321}
-    assert "The first 16 s, before mocap's first frame, are not covered." in result.reasons
 
 
 def from_afar(_, position, quaternion):
@@ -276,12 +278,31 @@ def test_a_calibration_is_fitted_by_itself_saved_and_tested_on_new_motion_only(s
         run.add(chunk)
         run.advance()
     result = on_disk(run)
-    assert (result.verdict, result.calibration_source) == ("pass", "fitted")
+    assert (result.verdict, result.motion_verdict) == ("inconclusive", "pass")
+    assert (result.calibration_source, result.samples.skipped.get("no_mocap", 0)) == ("fitted", 0)
     assert result.rows.stamps_ns[0] >= ns(25)
 
     calibration.fit()
     eventually(lambda: calibration.advance() or said[1:])
     assert Settings.load(file.with_stem("calibration_1")) == saved != Settings.load(file)
+
+
+def test_after_a_survey_only_the_delay_is_fitted_and_the_pose_passes(start):
+    def late(t):
+        return wander(t - 0.04)
+
+    def seen_late(t, position, quaternion):
+        position[:], quaternion[:] = late(t)[0] + position - wander(t)[0], late(t)[1]
+
+    run = start(auto_calibrate=True, gripper_in_body_source="surveyed")
+    calibration, said = guided(run, 25, wander, seen_late)
+    eventually(lambda: calibration.advance() or said)
+    assert run.settings.mocap_delay_s == pytest.approx(0.04, abs=1e-3)
+    for chunk in seconds_of(45, wander, seen_late)[26:]:
+        run.add(chunk)
+        run.advance()
+    result = on_disk(run)
+    assert (result.verdict, result.claim, result.calibration_source) == ("pass", "pose", "given")
 
 
 def test_a_fit_that_cannot_be_used_says_why_and_changes_nothing(start):
