@@ -1,6 +1,7 @@
 """One launch takes two arms from no calibration to one report."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +32,7 @@ def test_both_arms_are_calibrated_judged_recorded_and_reported(launcher, tmp_pat
 
     (tmp_path / "lab.yaml").write_text(SETTINGS)
     arguments = dict.fromkeys(("auto_calibrate", "record", "exit_with_verdict"), "true")
-    arguments["pose_convention"] = "rep103"
+    arguments |= {"pose_convention": "rep103", "judged_claim": "motion"}
     process = launcher.start("lab", config=tmp_path / "lab.yaml", **arguments)
     seen = [body(m, topic, mocap_times(45, 60)) for m, topic in ((wander, "/a"), (slips, "/b"))]
     recording = bag(arms(t=robot_times(45, 50)), *seen)
@@ -41,9 +42,9 @@ def test_both_arms_are_calibrated_judged_recorded_and_reported(launcher, tmp_pat
 
     *_, to_bag, to_report = process.output.splitlines()
     made, report = Path(to_bag.partition("Bag: ")[2]), Path(to_report.partition("Report: ")[2])
-    assert (
-        main(["verify", str(made), "--config", str(made.parent / "settings.yaml"), "--json"]) == 1
-    )
+    command = shlex.split(process.output.partition("To verify the bag again: ")[2].splitlines()[0])
+    assert main([*command[1:], "--json"]) == 1
+    assert "judged_claim" not in (made.parent / "settings.yaml").read_text()
     offline = capsys.readouterr().out
     for text in (report.with_name("result.json").read_text(), offline):
         verdicts = {name: each["verdict"] for name, each in json.loads(text)["grippers"].items()}
