@@ -2,7 +2,10 @@
 
 import contextlib
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 
 class InputError(ValueError):
@@ -30,6 +33,18 @@ def naming_damage(damage: Sequence[str]) -> Iterator[None]:
             raise
         kind = InputError if isinstance(error, InputError) else CannotFitError
         raise kind(f"{' '.join(damage)} Going by that, {error}") from None
+
+
+def for_each(items: Iterable[Item], action: Callable[[Item], object]) -> None:
+    """Act on every item, and only then raise the first InputError, which so costs no other item."""
+    errors = []
+    for item in items:
+        try:
+            action(item)
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

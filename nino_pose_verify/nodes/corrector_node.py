@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -88,11 +89,15 @@ class CorrectorNode(TickingNode):
     def _correct(self, first: JointState) -> None:
         """A batch costs little more than one message, so all that wait are taken along."""
         messages = [first, *take_waiting(self._states)]
-        joints = self._corrector.correct(JointStream.concatenate([*map(_as_row, messages)]))
+        names = self._corrector.chain.joint_names
+        joints = self._corrector.correct(_as_rows(messages, names))
         self._count += len(messages)
         for message, row in zip(messages, joints.positions, strict=True):
             if _has_positions(message):
-                _set_positions(message, row[[joints.names.index(name) for name in message.name]])
+                corrected = dict(zip(names, row, strict=True))
+                _set_positions(
+                    message, np.array([*map(corrected.get, message.name, message.position)])
+                )
                 if not message.name:
                     continue
             self._publisher.publish(message)
@@ -114,13 +119,16 @@ def _has_positions(message: JointState) -> bool:
     return len(message.position) == len(message.name) > 0
 
 
-def _as_row(message: JointState) -> JointStream:
-    stamp = message.header.stamp
-    by_name = (
-        dict(zip(message.name, message.position, strict=False)) if _has_positions(message) else {}
-    )
-    stamps_ns = np.array([stamp.sec * NS_PER_S + stamp.nanosec])
-    return JointStream(stamps_ns, tuple(by_name), np.array([[*by_name.values()]], np.float64))
+def _as_rows(messages: Sequence[JointState], names: Sequence[str]) -> JointStream:
+    """Return the positions of these joints, whatever else the messages name."""
+    stamps_ns, rows = [], []
+    for message in messages:
+        stamps_ns.append(message.header.stamp.sec * NS_PER_S + message.header.stamp.nanosec)
+        given = dict(
+            zip(message.name, message.position, strict=True) if _has_positions(message) else ()
+        )
+        rows.append([given.get(name, np.nan) for name in names])
+    return JointStream(np.array(stamps_ns), tuple(names), np.array(rows, np.float64))
 
 
 def _set_positions(message: Any, positions: Floats) -> None:

@@ -14,7 +14,7 @@ from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
+from nino_pose_verify.formats.messages.chunks import Messages, Role, counting, decode_chunk
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import spin_until, temporary_node
 from nino_pose_verify.nodes.topics.listener import LIVE_SYSTEM, robot_subscriptions
@@ -83,7 +83,8 @@ class _Probe:
         batches = [Messages(role, s.topic, s.type, self._messages[s]) for s, role in roles.items()]
         counts = {each.topic: len(heard) for each, heard in self._messages.items()}
         topics = {topic: Topic(kind, counts.get(topic, 0)) for topic, kind in self._types.items()}
-        return decode_chunk(Recording(LIVE_SYSTEM, "bag", topics=topics), batches, Counter())
+        empty = Recording(LIVE_SYSTEM, "bag", topics=topics)
+        return decode_chunk(empty, batches, counting(Counter()))
 
     def facts(self) -> LiveFacts:
         ticks = self._messages[self._clock]

@@ -59,6 +59,8 @@ class SamplerNode(TickingNode):
         self._diagnostics = Diagnostics(self, settings.gripper_frame or self._topic)
         self._counted = replace(self._sampler.counts)
         self._notes: tuple[str, ...] = ()
+        self._has_begun = False
+        """Whether any driver has sent more than what is latched."""
         self._folder = RunFolder(settings, "pose_sampler")
         self._writer: RecordingWriter | None = None
         self._write_error, self._unwritten = "", 0
@@ -97,9 +99,11 @@ class SamplerNode(TickingNode):
     def _sample(self, final: bool) -> None:
         # Under a simulated clock the time is 0 until the first tick of /clock.
         now_ns = self.get_clock().now().nanoseconds or None
+        chunk = self._listener.take()
+        self._notes += tuple(note for note in chunk.notes if note != STAND_IN_NOTE)
+        moving = (each for each in chunk.transforms if not each.static)
+        self._has_begun |= any((*moving, *chunk.streams, chunk.joints))
         with self._fault.caught():
-            chunk = self._listener.take()
-            self._notes += tuple(note for note in chunk.notes if note != STAND_IN_NOTE)
             self._robot.add(chunk, now_ns)
         for obstacle in self._listener.obstacles.values():
             self._fault.note(obstacle)
@@ -172,7 +176,8 @@ class SamplerNode(TickingNode):
             if not self.count_publishers(self._topic):
                 reasons.append(why_quiet(self, self._topic))
             waiting = counts.awaiting_reference > before.awaiting_reference
-            return Level.WARN if waiting else Level.ERROR, "; ".join(reasons)
+            level = Level.ERROR if self._has_begun else Level.STALE
+            return Level.WARN if waiting else level, "; ".join(reasons)
         if not counts.recorded:
             return Level.WARN, "no pose yet"
         if failed := counts.failed_lookups - before.failed_lookups:

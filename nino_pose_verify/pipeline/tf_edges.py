@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 
+from nino_pose_verify.errors import for_each
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
@@ -26,29 +27,33 @@ class TfEdges:
         self.tree = tree
         self.links: dict[str, set[str]] = {}
         """The parents that each frame has had."""
+        self.reshaped = False
+        """Set whenever the shape of the tree changes."""
         self._wanted = {frame.removeprefix("/") for frame in frames if frame}
         self._outlined: set[str] = set()
         self._backlog: dict[Link, deque[Transforms]] = {}
         self._live = live
 
-    def learn(self, transforms: Sequence[Transforms]) -> bool:
-        """Add static edges and the shape of the tree, and return whether that has changed."""
-        changed = False
-        for each in transforms:
-            parent, child = each.link
-            edge = self.tree.edges.get(child)
-            # A frame that is published both ways moves.
-            if edge is None or edge.static:
-                self.tree.add(each if each.static else each[each.acceptable()][:1])
-                changed |= child in self.tree.edges
-                if self.tree.moving([child]):
-                    self._outlined.add(child)
-            if parent not in self.links.setdefault(child, set()):
-                self.links[child].add(parent)
-                changed = True
-                if child in self._wanted:
-                    self.want(parent)
-        return changed
+    def learn(self, transforms: Sequence[Transforms]) -> None:
+        """Add static edges and the shape of the tree."""
+        for_each(transforms, self._learn)
+
+    def _learn(self, transforms: Transforms) -> None:
+        parent, child = transforms.link
+        edge = self.tree.edges.get(child)
+        # A frame that is published both ways moves.
+        if edge is None or edge.static:
+            self.tree.add(
+                transforms if transforms.static else transforms[transforms.acceptable()][:1]
+            )
+            self.reshaped |= child in self.tree.edges
+            if self.tree.moving([child]):
+                self._outlined.add(child)
+        if parent not in self.links.setdefault(child, set()):
+            self.links[child].add(parent)
+            self.reshaped = True
+            if child in self._wanted:
+                self.want(parent)
 
     def want(self, frame: str) -> None:
         """Keep the edges above one more frame."""

@@ -20,7 +20,7 @@ from nino_pose_verify.settings.kinds import specs
 def with_orientation(table: Recording, settings: Settings) -> Recording:
     """Give reported positions the orientation that the joints in their rows give, or else none."""
     reported, joints = table.reported, table.joints
-    if reported is None or reported.quaternion is not None or settings.judges_calculated:
+    if not reported or reported.quaternion is not None or settings.judges_calculated:
         return table
     in_rows = joints and np.array_equal(joints.stamps_ns, reported.stamps_ns)
     if in_rows and (calculated := _calculated(table, settings)) is not None:

@@ -5,11 +5,18 @@ import signal
 import sys
 
 import pytest
+from nodes.node_runs import result_in
 from ros_support import ros_system
 
 from nino_pose_verify.cli.main import main
 
 DEMO = (sys.executable, "-m", "nino_pose_verify.cli", "demo")
+LOGS_AN_ERROR = """
+import sys
+if "--params-file" in sys.argv:
+    import rclpy.logging
+    rclpy.logging.get_logger("node").error("a test")
+"""
 
 
 @pytest.fixture
@@ -40,6 +47,21 @@ def test_the_nodes_pass_where_the_callers_domain_hears_nothing(ros, tmp_path):
     assert f"Report: {tmp_path / 'shown' / 'report.html'}" in demo.output.splitlines()[-1]
     assert {"report.html", "poses.csv"} <= {path.name for path in (tmp_path / "shown").iterdir()}
     assert not ros.diagnostics
+    assert "ERROR" not in demo.output
+    assert "Traceback" not in demo.output
+    checks = result_in(tmp_path / "shown")["checks"]
+    assert {each["name"]: each["outcome"] for each in checks}["calculated_pose"] == "pass"
+
+
+def test_the_errors_that_the_nodes_publish_and_log_are_shown(ros, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(LOGS_AN_ERROR)
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), ros.env["PYTHONPATH"]])}
+    demo = ros.run(
+        *DEMO, "--out", tmp_path / "shown", "--duration-s", 3, "--fault", "axis_map", env=env
+    )
+    assert demo.wait() == 0, demo.output
+    assert demo.output.count("ERROR pose_verifier: position error") == 1
+    assert demo.output.count("[ERROR]") == 3
 
 
 def test_an_interrupt_leaves_the_results_and_no_child(ros, tmp_path):

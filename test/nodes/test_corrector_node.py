@@ -67,6 +67,18 @@ def test_only_the_positions_of_the_chain_change(ros, config):
     stop_quietly(process)
 
 
+def test_a_bad_message_costs_no_other(ros, config):
+    process = ready(ros, ros.start("joint_corrector", *config), "correcting ")
+    send, heard = connect(ros)
+    ros.node.create_publisher(JointState, "/joint_states", 1).publish(b"\x00\x01\x00\x00junk")
+    crowd = send([f"joint_{n}" for n in range(1001)], [0.0] * 1001)
+    send(list(arm.NAMES), [0.5, 1.0])
+    ros.wait_for(lambda: len(heard) == 2, "both messages")
+    assert heard[0] == crowd
+    assert heard[1].position == pytest.approx(arm.by_hand([0.5, 1]), abs=1e-9)
+    stop_quietly(process)
+
+
 def test_ros2_run_starts_it(ros, config):
     if shutil.which("ros2") is None:
         pytest.skip("there is no ros2 command")

@@ -84,7 +84,7 @@ def test_it_publishes_and_records_with_fallback_jumps_and_gaze(ros, backend):
 
 def test_it_names_the_missing_link_goes_stale_and_follows_time_backwards(ros):
     sampler = start_sampler(ros, gripper_frame="<b>hand")
-    assert "/tf has no publisher" in ros.status(TF_STATUS, ERROR).message
+    assert "/tf has no publisher" in ros.status(TF_STATUS, STALE).message
     first = Driver(ros, bag([edge(wander, 100 + robot_times(90), child="arm")]), {"/tf": 1})
     ros.wait_for(lambda: "no frame '<b>hand' in tf" in sampler.output, "a warning")
     status = ros.status(TF_STATUS, ERROR)

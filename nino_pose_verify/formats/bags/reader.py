@@ -19,7 +19,7 @@ from nino_pose_verify.formats.bags.storage import (
 )
 from nino_pose_verify.formats.bags.topics import Plan, Selection
 from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, unpack_file, unpack_messages
-from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
+from nino_pose_verify.formats.messages.chunks import Messages, Role, counting, decode_chunk
 
 Progress = Callable[[int, int], None]
 
@@ -59,7 +59,7 @@ def bag_chunks(
             stamps = _StampWatch()
             done, total = 0, sum(topics[name].count for name in plan.roles)
             for number, batches in enumerate(_batches(parts, topics, plan.roles)):
-                chunk = decode_chunk(empty, batches, undecodable)
+                chunk = decode_chunk(empty, batches, counting(undecodable))
                 if not number and plan.joint_states:
                     chunk = replace(chunk, joints=NO_JOINTS)
                 stamps.add(chunk, plan)

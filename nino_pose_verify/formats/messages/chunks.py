@@ -1,12 +1,13 @@
 """From serialized messages to a chunk of a recording, for bags and for subscriptions alike."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from nino_pose_verify.data.recording import OWN_FRAMES, Recording
 from nino_pose_verify.data.recording_log import join_chunks
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.cdr import UndecodableError
 from nino_pose_verify.formats.messages.decode import (
     decode_joints,
@@ -16,6 +17,8 @@ from nino_pose_verify.formats.messages.decode import (
 )
 
 Role = Literal["tf", "tf_static", "poses", "joints", "joint_commands", "robot_description"]
+#: Is given a topic, and why a message on it is left out.
+OnError = Callable[[str, InputError], None]
 
 
 class Messages(NamedTuple):
@@ -28,23 +31,41 @@ class Messages(NamedTuple):
     ros1: bool = False
 
 
-def decode_chunk(
-    empty: Recording, batches: Iterable[Messages], undecodable: Counter[str]
-) -> Recording:
-    """Return ``empty`` with the messages in it. Those that cannot be decoded are only counted."""
+def counting(undecodable: Counter[str]) -> OnError:
+    """Return what counts the messages that cannot be decoded, and raises any other error."""
 
-    def parts(batch: Messages) -> Iterator[Recording]:
-        """Halve a batch until such messages stand alone."""
+    def count(topic: str, error: InputError) -> None:
+        if not isinstance(error, UndecodableError):
+            raise error
+        undecodable[topic] += 1
+
+    return count
+
+
+def decode_chunk(empty: Recording, batches: Iterable[Messages], on_error: OnError) -> Recording:
+    """Return ``empty`` with the messages in it, but for those that go to ``on_error``."""
+    topics = []
+    for batch in batches:
+        parts = [part for _, part in decoded_parts(empty, batch, on_error)]
         try:
-            yield _decoded(empty, batch)
-        except UndecodableError:
-            if middle := len(batch.data) // 2:
-                yield from parts(batch._replace(data=batch.data[:middle]))
-                yield from parts(batch._replace(data=batch.data[middle:]))
-            else:
-                undecodable[batch.topic] += 1
+            topics += [join_chunks(parts)] if len(parts) > 1 else parts
+        except InputError as error:  # Only together do they name too many joints or bodies.
+            on_error(batch.topic, error)
+    return join_chunks([empty, *topics])
 
-    return join_chunks([empty, *(part for batch in batches if batch.data for part in parts(batch))])
+
+def decoded_parts(
+    empty: Recording, batch: Messages, on_error: OnError
+) -> Iterator[tuple[Messages, Recording]]:
+    """Yield each run of good messages, and what it holds. Halving leaves the bad ones alone."""
+    try:
+        if batch.data:
+            yield batch, _decoded(empty, batch)
+    except InputError as error:
+        if not (middle := len(batch.data) // 2):
+            on_error(batch.topic, error)
+        for half in (slice(middle), slice(middle, None)) if middle else ():
+            yield from decoded_parts(empty, batch._replace(data=batch.data[half]), on_error)
 
 
 def _decoded(empty: Recording, batch: Messages) -> Recording:

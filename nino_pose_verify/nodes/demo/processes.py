@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 import signal
 import subprocess
 import sys
@@ -48,10 +49,13 @@ class _Children:
         return self._running[name].poll() == 0
 
     def stop(self, name: str) -> str:
-        """Have a child finish, and return what it printed."""
+        """Have a child finish, show any errors that it logged, and return what it printed."""
         self._running[name].terminate()
         if self._running[name].wait():
             self._refuse(name)
+        for line in self._path(name, "err").read_text(errors="replace").splitlines():
+            if re.search("ERROR|FATAL|Traceback", line):
+                print(line, file=sys.stderr)
         return self._path(name, "out").read_text(errors="replace")
 
     def end_all(self) -> None:
@@ -94,8 +98,8 @@ def run_nodes(parameters: Mapping[str, Any], folder: Path) -> str:
         children.wait_until(lambda: len(list(output.iterdir())) == 2)
         children.start("nino_sim", "--params-file", str(file))
         children.wait_until(lambda: children.has_ended("nino_sim"))
-        children.stop("demo.watch_node")
-        children.stop("pose_sampler")
+        for name in ("demo.watch_node", "nino_sim", "pose_sampler"):
+            children.stop(name)
         written_in = next(output.glob("pose_verifier*"))
         return children.stop("pose_verifier").replace(str(written_in), str(folder)).rstrip()
 

@@ -9,20 +9,24 @@ from diagnostic_msgs.msg import DiagnosticArray
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.process import run_node
 from nino_pose_verify.nodes.topics.diagnostics import DIAGNOSTICS
+from nino_pose_verify.nodes.topics.status import Level
 
 
 class WatchNode(TickingNode):
-    """Prints a line for each period in which something was measured."""
+    """Prints a line for each period in which something was measured, and each first ERROR."""
 
     def __init__(self) -> None:
         super().__init__("watch")
-        self._lines = Counter[str]()
+        self._lines, self._failed = Counter[str](), set[str]()
         self.create_subscription(DiagnosticArray, DIAGNOSTICS, self._show, 10)
         self.start_ticking()
 
     def _show(self, array: DiagnosticArray) -> None:
         values, namespace = dict[tuple[str, str], str](), ""
         for status in array.status:
+            if ord(status.level) == Level.ERROR and status.name not in self._failed:
+                self._failed.add(status.name)
+                print(f"ERROR {status.name}: {html.unescape(status.message)}", flush=True)
             namespace, _, part = status.name.rpartition("pose_verifier: ")
             values |= {(part, entry.key): html.unescape(entry.value) for entry in status.values}
         if ("position error", "worst") not in values:

@@ -1,6 +1,5 @@
 """What a node hears in one tick, as a chunk of a recording."""
 
-from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
 from nino_pose_verify.data.recording import NO_JOINTS, Recording, Topic
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
@@ -96,21 +96,21 @@ class Listener:
         for role in self._subscriptions.keys() - {"tf", "tf_static"}:
             self._subscriptions.pop(role).close()
 
-    def take(self) -> Recording:
-        """Return what has arrived since the last call."""
+    def take(self, *more: Messages) -> Recording:
+        """Return what has arrived since the last call, and ``more``. Bad messages are left out."""
         batches = [Messages(r, s.topic, s.type, s.take()) for r, s in self._subscriptions.items()]
         for topic, subscription in self._poses.items():
             if data := subscription.take():
                 batches.append(Messages("poses", topic, subscription.type, data))
                 self._topics[topic] = Topic(subscription.type, len(data))
         self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
-        undecodable = Counter[str]()
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
         (model, corrections), self._unsent = self._unsent, (None, None)
-        chunk = replace(
-            decode_chunk(empty, batches, undecodable), model=model, corrections=corrections
-        )
-        self.obstacles |= {name: f"messages on {name} cannot be decoded." for name in undecodable}
+        chunk = decode_chunk(empty, [*batches, *more], self._leave_out)
+        chunk = replace(chunk, model=model, corrections=corrections)
         if chunk.robot_description:
             return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)
         return chunk
+
+    def _leave_out(self, topic: str, error: InputError) -> None:
+        self.obstacles[topic] = f"on {topic}, {error}"

@@ -12,7 +12,7 @@ from nino_pose_verify.data.pose_types import POSE_STAMPED, POSE_TYPES
 from nino_pose_verify.data.recording import NO_POSES, Recording
 from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.decode import decode_poses
+from nino_pose_verify.formats.messages.chunks import Messages
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.nodes.tf_backend import new_tree
 from nino_pose_verify.nodes.topics.listener import (
@@ -116,14 +116,14 @@ class VerifierInputs:
             thinned, every = [], []
         self._mocap_topics = self._find_mocap_topics()
         self._listener.follow(self._mocap_topics)
-        with self._faults["robot"].caught():
-            chunk = self._listener.take()
-            messages = every if self._has_every_pose else thinned
-            (reported,) = decode_poses(POSE_STAMPED, self._samples.topic, messages) or [NO_POSES]
-            add(replace(chunk, reported=reported))
-            calculated = self.pipeline.robot.passes[-1].rows
-            judged = calculated if self._settings.judges_calculated else reported
-            self._robot_pulse.note(judged.stamps_ns)
+        own, messages = self._every_pose.topic, every if self._has_every_pose else thinned
+        chunk = self._listener.take(Messages("poses", own, POSE_STAMPED, messages))
+        reported = next((each for each in chunk.streams if each.topic == own), NO_POSES)
+        streams = [each for each in chunk.streams if each is not reported]
+        add(replace(chunk, streams=streams, reported=reported))
+        calculated = self.pipeline.robot.passes[-1].rows
+        judged = calculated if self._settings.judges_calculated else reported
+        self._robot_pulse.note(judged.stamps_ns)
         for topic, obstacle in self._listener.obstacles.items():
             self._faults["mocap" if topic in self._mocap_topics else "robot"].note(obstacle)
         for pulse, logs in zip(self._mocap_pulses, self.pipeline.mocap.passes, strict=True):

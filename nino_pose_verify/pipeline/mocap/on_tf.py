@@ -1,6 +1,7 @@
 """Mocap that a driver publishes as tf frames."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -37,9 +38,10 @@ class MocapOnTf:
     def add(self, transforms: Sequence[Transforms], *, final: bool = False) -> list[PoseStream]:
         """Return each body's new frames, with NaN for those that tf dropped or that are zeros."""
         patience = self._patience.until() if final else self._patience
-        self._edges.learn(transforms)
+        with suppress(InputError):  # Too many frames: the bodies' may well be among the rest.
+            self._edges.learn(transforms)
         found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
-        apart = not all(self.tree.chain(self._origin, frame) for frame in self.frames)
+        apart = not (patience.live or all(self.tree.chain(self._origin, f) for f in self.frames))
         selected = self._edges.select(transforms, awaits_link=apart)
         for number, parts in enumerate(self._rewinds.split(selected, patience)):
             for frame in self.frames if number else ():

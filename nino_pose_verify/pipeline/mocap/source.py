@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.frames import refuse_other_setup
 from nino_pose_verify.data.recording import NO_BODY, NO_POSES, PoseStream, Recording, absolute
 from nino_pose_verify.data.recording_log import StreamLog
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError, for_each, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -59,7 +59,10 @@ class MocapSource:
             self.on_tf = self.on_tf or MocapOnTf(settings, self._patience, self._tree)
             self._offered.add(self.on_tf.add(chunk.transforms))
         else:
-            self._offered.add([replace(stream, frames=None) for stream in chunk.streams])
+            topics: dict[str, list[PoseStream]] = {}
+            for stream in chunk.streams:
+                topics.setdefault(stream.topic, []).append(replace(stream, frames=None))
+            for_each(topics.values(), self._offered.add)
 
     def gather(self, settings: Settings, *, final: bool) -> None:
         """Put on offer what has been waiting in tf."""

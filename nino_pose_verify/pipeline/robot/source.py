@@ -139,11 +139,14 @@ class RobotSource:
             self._non_unit[REPORTED_FRAME] += count_non_unit(stream.quaternion)
             reported = reported_transforms(stream, self.settings)
             chunk = replace(chunk, transforms=[*chunk.transforms, *reported])
-        if self.edges.learn(chunk.transforms) or chunk.model:
-            self._look_at_tree()
         self._unread.append(chunk)
-        if self._patience.live or self._is_settled:
-            self._read(now_ns)
+        try:
+            self.edges.learn(chunk.transforms)
+        finally:  # A frame that tf refuses must not cost the rest of the chunk.
+            if self.edges.reshaped or chunk.model:
+                self._look_at_tree()
+            if self._patience.live or self._is_settled:
+                self._read(now_ns)
         if self._patience.live:
             self.topic.check()
             self.tree.lineage(self.sampler.source)  # Raises if tf has a loop.
@@ -227,6 +230,7 @@ class RobotSource:
         self._look_at_tree()
 
     def _look_at_tree(self) -> None:
+        self.edges.reshaped = False
         self.on_tf |= self.settings.gripper_frame in self.tree.frames and not self._calculates
         self.feedback.find_chain()
         if self.feedback.arm:
@@ -255,8 +259,8 @@ class RobotSource:
 
     def _sample(self, chunk: Recording, patience: Patience, now_ns: int | None) -> None:
         """Add the streams that the robot's pose rests on, a pass at a time, and sample them."""
-        joined = self.tree.chain(self.settings.compared_frame, self.sampler.source)
-        in_fallback = bool(self.sampler.path) and not joined
+        ends = self.settings.compared_frame, self.sampler.source
+        in_fallback = not patience.live and bool(self.sampler.path) and not self.tree.chain(*ends)
         streams: dict[Any, Any] = self.edges.select(chunk.transforms, awaits_link=in_fallback)
         named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
         streams |= {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
@@ -336,11 +340,11 @@ class RobotSource:
         if ready := ready[ready.stamps_ns > log.rows.stamps_ns[-1:].max(initial=-NEVER_NS)]:
             if not self._record:
                 ready = self.feedback.with_joints(ready)
+            log.append(ready)
             if not (self._record or self._calculates):
                 self.links.add(ready.stamps_ns, self.settings, len(self.passes) - 1)
             if self.recording.kind == "bag":
-                self._count_missed(np.append(log.rows.stamps_ns[-1:], ready.stamps_ns))
-            log.append(ready)
+                self._count_missed(log.rows.stamps_ns[-len(ready) - 1 :])
 
     def _hold_constants(self) -> None:
         """Let repeated constants hold until the stream that sets the stamps ends."""
