@@ -24,7 +24,7 @@ from nino_pose_verify.formats.journal import is_journal, read_journal
 from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.pipeline.notes import passed_over, robot_notes
+from nino_pose_verify.pipeline.notes import passed_over, robot_notes, static_notes
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
@@ -279,7 +279,7 @@ def sample(
     with naming_damage(chunk.damage):
         robot.finish()
         refuse_no_samples(robot)
-    return batches, robot, [*notes, *passed_over(robot), *robot_notes(robot)]
+    return batches, robot, [*notes, *passed_over(robot), *robot_notes(robot), *static_notes(robot)]
 
 
 def load(

@@ -229,6 +229,11 @@ class Driver:
         self._ros.wait_for(lambda: not self._playout.queue, "the end of the recording")
         self._playout.flush(PATIENCE_S)
 
+    def publish_until(self, stamp_ns):
+        """Publish up to a stamp at once, and wait until what is reliable has been received."""
+        self._playout.publish_until(stamp_ns)
+        self._playout.flush(PATIENCE_S)
+
     def stop(self):
         """End as a driver's process does, taking the publishers along."""
         self._ros.node.destroy_timer(self._timer)

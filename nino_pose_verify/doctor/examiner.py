@@ -26,7 +26,7 @@ from nino_pose_verify.doctor.starter import (
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, blocks, runs, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.pipeline.notes import robot_notes
+from nino_pose_verify.pipeline.notes import robot_notes, static_notes
 from nino_pose_verify.pipeline.pairing import bodies_of
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.pipeline.robot.choice import judged_source
@@ -233,7 +233,9 @@ class Examiner:
         # An edge that tf dropped, or that leads to the wrong parent, is on no chain.
         needed |= set(tree.lineage(end))
         summary = Line("ok", f"{len(tree.frames)} frames, under {listing(sorted(roots))}.")
-        return [summary, *tf_health.edge_lines(edges, needed, settings)]
+        changes = static_notes(self.pipeline.robot, self.pipeline.mocap)
+        lines = [summary, *tf_health.edge_lines(edges, needed, settings)]
+        return lines + [_refusal(note, "warning") for note in changes]
 
     def clocks(self) -> list[Line]:
         if self._is_posture_table:

@@ -109,7 +109,7 @@ def edge_lines(
 
 def _faults(edge: EdgeSummary, needed: bool, newest_ns: int, settings: Settings) -> Iterator[Line]:
     name, timing = repr(edge.child), edge.timing
-    if len(edge.parents) > 1:
+    if timing and len(edge.parents) > 1:
         remedy = "tf switches between them silently. Stop one broadcaster, or rename its frame."
         yield Line("failure", f"{name} has two parents or more: {listing(edge.parents)}", remedy)
     if edge.also_static:

@@ -142,7 +142,9 @@ def input_chunks(
         chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
     yield with_model(first, settings) if robot else first
-    yield from chunks
+    for chunk in chunks:
+        has_other_model = robot and chunk.robot_description and not settings.has_model
+        yield with_model(chunk, settings) if has_other_model else chunk
 
 
 def with_model(recording: Recording, settings: Settings) -> Recording:

@@ -1,5 +1,6 @@
 """One frame's history in the tf tree."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +23,19 @@ _SAME = 1e-6
 
 
 @dataclass(frozen=True)
+class Places:
+    """Where in each stream some times of arrival fall."""
+
+    arrivals_ns: Ints
+    """Rising."""
+    streams: Mapping[str, Ints]
+    """For each time, (n, 2): the stream's pass over time, and the stamp that it went on with.
+
+    Edges go by their child, and pose topics by their name. The fullest stream comes first.
+    """
+
+
+@dataclass(frozen=True)
 class Transforms(Rows):
     """The transforms from ``parent`` to ``child`` as published: unchecked, in order of arrival."""
 
@@ -31,6 +45,28 @@ class Transforms(Rows):
     position: Floats
     quaternion: Floats
     static: bool = False
+    arrivals_ns: Ints | None = None
+    """When each was received, on a clock that need not be that of the stamps."""
+    places: Places | None = None
+    """Of static transforms, once the messages around them are known."""
+
+    @property
+    def sent_ns(self) -> Ints:
+        """The times that give the order of sending: those of arrival, or else the stamps."""
+        return self.stamps_ns if self.arrivals_ns is None else self.arrivals_ns
+
+    def place(self, stream: str) -> tuple[int, int]:
+        """Return the first transform's place in a stream, or without a name in the fullest.
+
+        That is after the end of a stream that has not come, and without `Places` its own stamp.
+        """
+        if self.places is None:
+            return 0, int(self.stamps_ns[0])
+        streams = self.places.streams
+        if (found := streams.get(stream or next(iter(streams), ""))) is None:
+            return 0, NEVER_NS
+        number, stamp_ns = found[np.searchsorted(self.places.arrivals_ns, self.sent_ns[0])]
+        return int(number), int(stamp_ns)
 
     @property
     def link(self) -> tuple[str, str]:
@@ -70,7 +106,10 @@ class Steps:
 
 
 class Edge:
-    """The accepted transforms of one child frame, sorted, each with its own parent."""
+    """The accepted transforms of one child frame, sorted, each with its own parent.
+
+    A static transform holds from its stamp until the next one's, and the first also before.
+    """
 
     def __init__(self, static: bool) -> None:
         self.static = static
@@ -111,16 +150,16 @@ class Edge:
         return not self.static and self._first_ns == self.newest_ns == 0
 
     def add(self, parent: str, stamps_ns: Ints, poses: Pose) -> None:
-        """Sort transforms in. Of two with one stamp the first stays; of static ones, the last."""
-        if self.static:
-            self.parents, stamps_ns, poses = [], np.zeros(1, np.int64), poses[-1:]
-            self.log.take()
+        """Sort transforms in. Of two with one stamp the first stays; a static one overrules."""
+        if self.static and len(self.log) and self.newest_ns >= stamps_ns[0]:
+            self.log = RowLog(self.log.rows[self.stamps_ns < stamps_ns[0]])
+            self.parents = self.parents if len(self.log) else []
         if parent not in self.parents:
             self.parents.append(parent)
         parent_index = np.full(len(stamps_ns), self.parents.index(parent))
         if not (self.static or self.has_changed):
             first = self.poses[:1] if len(self.log) else poses[:1]
-            self.has_changed = len(self.parents) > 1 or not _are_same(first, poses).all()
+            self.has_changed = len(self.parents) > 1 or not are_same(first, poses).all()
         self._first_ns = min(self._first_ns, int(stamps_ns.min()))
         self.log.insert(_Accepted(stamps_ns, parent_index, poses))
 
@@ -144,7 +183,7 @@ class Edge:
         slow = (after > 0) & self._is_slow_after(before, max_gap_ns)
         step_ns, after = self._step_after_ns(before), np.minimum(after, len(self.log) - 1)
         same = (after > before) & (self.parent_index[before] == self.parent_index[after])
-        same &= _are_same(self.poses[before], self.poses[after])
+        same &= are_same(self.poses[before], self.poses[after])
         held = slow & same & (step_ns <= LONGEST_REPEAT_NS)
         return Steps(same, held, slow & (step_ns > min(max_gap_ns, _LONG_STEP_NS)))
 
@@ -173,7 +212,8 @@ class Edge:
     def at(self, stamps_ns: Ints) -> Pose:
         """Return X_parent,child. Between two parents the earlier transform holds, as in tf2."""
         if self.static:
-            return self.poses
+            steps = len(self.log) > 1
+            return self.poses[bracket(self.stamps_ns, stamps_ns).before] if steps else self.poses
         if rows := self._own_rows(stamps_ns):
             return self.poses[rows]
         where = bracket(self.stamps_ns, stamps_ns)
@@ -206,5 +246,6 @@ def slow_step_ns(max_gap_ns: int) -> int:
     return min(max_gap_ns, _LONG_STEP_NS) // 2
 
 
-def _are_same(a: Pose, b: Pose) -> Bools:
+def are_same(a: Pose, b: Pose) -> Bools:
+    """Return which transforms are equal, within what single precision keeps."""
     return np.asarray((a.distance_m(b) <= _SAME) & (a.angle_rad(b) <= _SAME))

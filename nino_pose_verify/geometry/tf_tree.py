@@ -1,7 +1,7 @@
 """A tf tree that answers many stamps at once, with tf2's semantics."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,8 +31,8 @@ class TfTree:
     """Edges are interpolated one by one and then composed, and never extrapolated.
 
     It differs from tf2 in that quaternions are normalised on entry, a lookup can limit the gap
-    that it bridges, and stamp 0 is a time like any other. A backend that composes the poses
-    elsewhere overrides `compose`.
+    that it bridges, stamp 0 is a time like any other, and a static transform can hold from a
+    stamp on. A backend that composes the poses elsewhere overrides `compose`.
     """
 
     def __init__(self, transforms: Iterable[Transforms] = ()) -> None:
@@ -42,8 +42,8 @@ class TfTree:
         for each in transforms:
             self.add(each)
 
-    def add(self, transforms: Transforms) -> None:
-        """Insert transforms, dropping those that tf2 drops."""
+    def add(self, transforms: Transforms, static_from_ns: int = 0) -> None:
+        """Insert transforms, dropping those that tf2 drops. Of static ones the last holds."""
         parent, child = transforms.link
         acceptable = transforms.acceptable()
         if not acceptable.all():
@@ -59,6 +59,8 @@ class TfTree:
         if child not in self.edges or self.edges[child].static != transforms.static:
             self.edges[child] = Edge(transforms.static)
         good = transforms if acceptable.all() else transforms[acceptable]
+        if good.static:
+            good = replace(good[-1:], stamps_ns=np.array([static_from_ns]))
         self.edges[child].add(parent, good.stamps_ns, Pose(good.position, good.quaternion))
 
     def keep_last(self, span_ns: int) -> None:
@@ -72,6 +74,12 @@ class TfTree:
         """Let each slowly repeated constant hold from its last repeat to the end of a recording."""
         for edge in self.edges.values():
             edge.hold_until(end_ns, max_gap_ns)
+
+    def restart_statics(self) -> None:
+        """Let each static edge's newest transform hold at all times."""
+        for edge in self.edges.values():
+            if edge.static:
+                edge.add(edge.parent, np.zeros(1, np.int64), edge.poses[-1:])
 
     def forget_history(self) -> None:
         """Keep only the shape of the tree and its newest transforms, and free the rest's memory."""

@@ -88,7 +88,7 @@ class CorrectorNode(TickingNode):
 
     def _correct(self, first: JointState) -> None:
         """A batch costs little more than one message, so all that wait are taken along."""
-        messages = [first, *take_waiting(self._states)]
+        messages = [first, *take_waiting(self._states)[0]]
         names = self._corrector.chain.joint_names
         joints = self._corrector.correct(_as_rows(messages, names))
         self._count += len(messages)

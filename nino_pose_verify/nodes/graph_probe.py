@@ -14,7 +14,8 @@ from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.doctor import LiveFacts
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.chunks import Messages, Role, counting, decode_chunk
+from nino_pose_verify.formats.messages.chunks import LATCHED_ROLES, Messages, counting, decode_chunk
+from nino_pose_verify.formats.messages.places import with_places
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.nodes.base import spin_until, temporary_node
 from nino_pose_verify.nodes.topics.listener import LIVE_SYSTEM, robot_subscriptions
@@ -23,7 +24,6 @@ from nino_pose_verify.settings import Settings
 
 #: Streams are found one after another, so what comes during this time is left out.
 _DISCOVERY_S = 1.5
-_LATCHED: tuple[Role, ...] = ("tf_static", "robot_description")
 
 
 def probe_graph(
@@ -52,6 +52,7 @@ class _Probe:
         self._poses: list[PolledSubscription] = []
         self._clock = PolledSubscription(node, "/clock", "rosgraph_msgs/msg/Clock", BEST_EFFORT)
         self._messages: dict[PolledSubscription, list[bytes]] = defaultdict(list)
+        self._arrivals_ns: dict[PolledSubscription, list[int]] = defaultdict(list)
         self._types: dict[str, str] = {}
         self._unreadable: dict[str, str] = {}
         self._clients: dict[str, Any] = {}
@@ -59,8 +60,9 @@ class _Probe:
         self._heard_at_ns = time.time_ns()
 
     def forget_streams(self) -> None:
-        latched = [robot[role] for robot in self._robots.values() for role in _LATCHED]
-        self._messages = defaultdict(list, {each: self._messages[each] for each in latched})
+        latched = [robot[role] for robot in self._robots.values() for role in LATCHED_ROLES]
+        for each in self._messages.keys() - latched:
+            del self._messages[each], self._arrivals_ns[each]
 
     def listen(self) -> None:
         for topic, (message_type, *_) in self._node.get_topic_names_and_types():
@@ -71,6 +73,7 @@ class _Probe:
         robots = [each for robot in self._robots.values() for each in robot.values()]
         for subscription in (*robots, *self._poses, self._clock):
             self._messages[subscription] += subscription.take()
+            self._arrivals_ns[subscription] += subscription.arrivals_ns
         self._heard_at_ns = time.time_ns()
         for service, _ in self._node.get_service_names_and_types():
             name, _, last = service.rpartition("/")
@@ -80,11 +83,14 @@ class _Probe:
     def recording(self, settings: Settings) -> Recording:
         roles = {each: role for role, each in self._robots[_robot_topics(settings)].items()}
         roles |= dict.fromkeys(self._poses, "poses")
-        batches = [Messages(role, s.topic, s.type, self._messages[s]) for s, role in roles.items()]
+        batches = [
+            Messages(role, s.topic, s.type, self._messages[s], arrivals_ns=self._arrivals_ns[s])
+            for s, role in roles.items()
+        ]
         counts = {each.topic: len(heard) for each, heard in self._messages.items()}
         topics = {topic: Topic(kind, counts.get(topic, 0)) for topic, kind in self._types.items()}
         empty = Recording(LIVE_SYSTEM, "bag", topics=topics)
-        return decode_chunk(empty, batches, counting(Counter()))
+        return with_places(decode_chunk(empty, batches, counting(Counter())), batches)
 
     def facts(self) -> LiveFacts:
         ticks = self._messages[self._clock]

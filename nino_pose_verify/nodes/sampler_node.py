@@ -23,6 +23,7 @@ from nino_pose_verify.nodes.topics.listener import (
 from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
+from nino_pose_verify.pipeline.notes import static_notes
 from nino_pose_verify.pipeline.pipeline import RECENT_NS
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
@@ -59,6 +60,7 @@ class SamplerNode(TickingNode):
         self._diagnostics = Diagnostics(self, settings.gripper_frame or self._topic)
         self._counted = replace(self._sampler.counts)
         self._notes: tuple[str, ...] = ()
+        self._changes: set[str] = set()
         self._has_begun = False
         """Whether any driver has sent more than what is latched."""
         self._folder = RunFolder(settings, "pose_sampler")
@@ -73,6 +75,10 @@ class SamplerNode(TickingNode):
         self._sample(final=False)
         if self._diagnostics.due:
             self._robot.keep_last(RECENT_NS)
+            changes = set(static_notes(self._robot))
+            for note in changes - self._changes:
+                self.get_logger().warning(printable(note))
+            self._changes = changes
             counts, in_force = self._sampler.counts, self._sampler.reference.in_force
             tf = Status(*self._tf_state(), {"reference_frame": in_force, **asdict(counts)})
             self._counted = replace(counts)

@@ -9,7 +9,9 @@ from nino_pose_verify.pipeline.idle_settings import idle_corrections
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.pipeline.static_changes import Change
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import DEG, MM, counted, joined
 
 #: A robot that starts this much later than mocap, or ends this much earlier, is worth a note.
 _LATE_NS = 5 * NS_PER_S
@@ -116,6 +118,33 @@ def tf_notes(robot: RobotSource) -> list[str]:
         for child in tree.moving(sorted(robot.edges.above(robot.settings.gripper_frame)))
         if len(tree.edges[child].parents) > 1
     ]
+
+
+def static_notes(robot: RobotSource, mocap: MocapSource | None = None) -> list[str]:
+    """Say which static transforms under the two sides have changed, when and by how much."""
+    changed = list(robot.edges.statics.of(robot.children))
+    if mocap and mocap.on_tf:
+        changed += mocap.on_tf.statics.of(mocap.on_tf.children)
+    return [
+        f"The static transform of {child!r} changed "
+        + joined([*map(_change, changes), *[counted(more, "more time")] * bool(more)])
+        + ". Each value holds from when it was sent. Unless that is meant, look for a second "
+        "publisher of it."
+        for child, changes, more in changed
+    ]
+
+
+def _change(change: Change) -> str:
+    (old_parent, old), (parent, new) = change.old, change.new
+    distance, angle = MM.amount(float(old.distance_m(new))), DEG.amount(float(old.angle_rad(new)))
+    what = f"by {distance} and {angle}"
+    if parent != old_parent:
+        what = f"from the parent {old_parent!r} to {parent!r}, and {what},"
+    if change.elapsed_ns is None and change.stamp_ns:
+        return f"{what} at the stamp {change.stamp_ns / NS_PER_S:.1f} s"
+    if change.elapsed_ns is None or change.elapsed_ns <= 0:
+        return f"{what} before the first pose"
+    return f"{what} after {change.elapsed_ns / NS_PER_S:.1f} s"
 
 
 def _never_turns(stream: PoseStream) -> bool:

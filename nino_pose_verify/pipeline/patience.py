@@ -30,6 +30,8 @@ class Patience:
     look_ahead_ns: int
     forced_ns: int = -NEVER_NS
     """Stamps up to this are decided now, since their stream ends here."""
+    exact: bool = False
+    """Whether no later ones are, since their chain is about to change."""
 
     @classmethod
     def of(cls, settings: Settings, *, live: bool) -> Patience:
@@ -39,6 +41,10 @@ class Patience:
     def until(self, stamp_ns: int = NEVER_NS) -> Patience:
         """Return the patience that waits no longer for stamps up to this one, or for any."""
         return Patience(self.live, self.look_ahead_ns, max(stamp_ns, self.forced_ns))
+
+    def exactly_until(self, stamp_ns: int) -> Patience:
+        """Return the patience that decides the stamps up to this one, and no others."""
+        return Patience(self.live, self.look_ahead_ns, stamp_ns, exact=True)
 
     @property
     def final(self) -> bool:
@@ -50,6 +56,8 @@ class Patience:
 
         ``slow_ends_ns`` says how far the slow edges among them have come.
         """
+        if self.exact:
+            return self.forced_ns
         if self.live:
             given_up_ns = newest_ns - self.look_ahead_ns
             awaited = (end for end in slow_ends_ns if end + SLOW_WAIT_NS > given_up_ns)

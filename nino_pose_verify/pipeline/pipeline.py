@@ -158,6 +158,8 @@ class Pipeline:
         """Drop the pairs so far, and keep the choices."""
         self.robot.reset()
         self.mocap.reset(self.settings)
+        if self.mocap.on_tf:
+            self.mocap.on_tf.statics.forget()
         self._pairing = None
 
     def recalibrate(self, settings: Settings) -> None:
@@ -189,6 +191,7 @@ class Pipeline:
     def notes(self) -> tuple[str, ...]:
         """How the inputs were read, and what was chosen from them."""
         said = [*self._read_notes, *notes.robot_notes(self.robot), *notes.tf_notes(self.robot)]
+        said += notes.static_notes(self.robot, self.mocap)
         said += robot_unit_notes(self.robot)
         if self.mocap.chosen:
             said += [

@@ -11,6 +11,7 @@ from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
 from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.robot.feedback import TWO_MODELS
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
 
@@ -52,7 +53,8 @@ def refuse_no_robot(robot: RobotSource) -> None:
     if not (robot.given or robot.on_tf):
         obstacle = robot.feedback.obstacle(recording.path)
         # A model that merely came with the bag is passed over if it does not serve.
-        if obstacle and (settings.has_model or settings.judges_calculated or not robot.tree.edges):
+        is_meant = settings.has_model or settings.judges_calculated or obstacle == TWO_MODELS
+        if obstacle and (is_meant or not robot.tree.edges):
             raise InputError(obstacle)
         if obstacle or robot.feedback.model is None:
             raise InputError(_no_robot(recording, settings, robot.tree))

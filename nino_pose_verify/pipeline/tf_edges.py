@@ -7,8 +7,10 @@ from nino_pose_verify.errors import for_each
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.geometry.tf_static import static_values
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.patience import REWIND_NS
+from nino_pose_verify.pipeline.static_changes import StaticChanges
 
 #: A parent and a child.
 Link = tuple[str, str]
@@ -25,6 +27,7 @@ class TfEdges:
 
     def __init__(self, tree: TfTree, frames: Iterable[str], *, live: bool) -> None:
         self.tree = tree
+        self.statics = StaticChanges(tree)
         self.links: dict[str, set[str]] = {}
         """The parents that each frame has had."""
         self.reshaped = False
@@ -36,16 +39,21 @@ class TfEdges:
 
     def learn(self, transforms: Sequence[Transforms]) -> None:
         """Add static edges and the shape of the tree."""
-        for_each(transforms, self._learn)
+        moving = [each for each in transforms if not each.static]
+        refused = [each[~each.acceptable()] for each in transforms if each.static]
+        for_each([*static_values(transforms), *filter(None, refused), *moving], self._learn)
 
     def _learn(self, transforms: Transforms) -> None:
         parent, child = transforms.link
         edge = self.tree.edges.get(child)
         # A frame that is published both ways moves.
         if edge is None or edge.static:
-            self.tree.add(
-                transforms if transforms.static else transforms[transforms.acceptable()][:1]
-            )
+            if not transforms.static:
+                self.tree.add(transforms[transforms.acceptable()][:1])
+            elif transforms.acceptable().any():
+                self.statics.add(transforms)
+            else:
+                self.tree.add(transforms)
             self.reshaped |= child in self.tree.edges
             if self.tree.moving([child]):
                 self._outlined.add(child)
@@ -67,6 +75,10 @@ class TfEdges:
                 found.add(frame)
                 pending += self.links.get(frame, ())
         return found
+
+    def between(self, a: str, b: str) -> set[str]:
+        """Return the frames whose edges lie, or have lain, between two frames."""
+        return self.above(a) ^ self.above(b)
 
     def select(
         self, transforms: Sequence[Transforms], *, awaits_link: bool = False

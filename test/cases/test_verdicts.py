@@ -25,6 +25,20 @@ def first_column(cells):
     return lambda rows: [rows[0], *([str(c), *r[1:]] for c, r in zip(cells, rows[1:], strict=True))]
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "wrong", "after_s"),
+    [("static_wrong_until_11s", "fail", 110, "11.0"), ("static_tool_change", "pass", 0, "6.0")],
+)
+def test_a_static_transform_holds_from_when_it_was_sent(name, verdict, wrong, after_s):
+    result = verify(FILES.parent / "verdicts" / name, TOL.replace(gripper_frame="gripper"))
+    assert result.verdict == verdict
+    expected_m = [0.05] * wrong + [0] * (120 - wrong)
+    assert result.rows.position_error_m == pytest.approx(expected_m, abs=0.001)
+    (note,) = [each for each in result.notes if "'gripper'" in each]
+    assert "50.0 mm" in note
+    assert f" {after_s} s" in note
+
+
 @pytest.mark.parametrize(("reference", "gripper"), [("world", "tool"), ("base", "tcp")])
 def test_a_constant_edge_at_1_hz_hides_no_sample(reference, gripper):
     settings = TOL.replace(reference_frame=reference, gripper_frame=gripper, max_gap_s=0.15)

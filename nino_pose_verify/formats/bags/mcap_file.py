@@ -23,6 +23,7 @@ from nino_pose_verify.formats.bags.files import MCAP_MAGIC
 from nino_pose_verify.formats.bags.storage import (
     MAX_RECORD_BYTES,
     OVER_LIMIT,
+    Held,
     StorageFile,
     add_topic,
 )
@@ -32,6 +33,7 @@ _RECORD = struct.Struct("<BQ")
 #: A message record as far as its channel. A sequence number and two times follow.
 _MESSAGE = struct.Struct("<BQH")
 _MESSAGE_FIELDS = 22
+_LOG_TIME = struct.Struct("<6xq")
 _FOOTER_BYTES = _RECORD.size + 20
 #: The opcode and length of the records that follow the last message.
 _ENDS = ((Opcode.DATA_END, 4), (Opcode.FOOTER, 20))
@@ -54,9 +56,9 @@ class McapFile(StorageFile):
         if not self._read_summary():
             counts: Counter[int] = Counter()
             for block in self._blocks(None):
-                found: dict[int, list[bytes]] = defaultdict(list)
+                found: dict[int, Held] = defaultdict(lambda: Held([]))
                 self._scan(block, found, every_channel=True)
-                counts.update({channel: len(messages) for channel, messages in found.items()})
+                counts.update({channel: len(held.data) for channel, held in found.items()})
             self._counts = counts
         for key, channel in self._channels.items():
             topic = Topic(self._types.get(channel.schema_id, ""), self._counts.get(key, 0))
@@ -66,7 +68,7 @@ class McapFile(StorageFile):
         if not self._counts.keys() <= self._channels.keys():
             self.report("has messages whose topic is lost")
 
-    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+    def read(self, into: Mapping[str, Held]) -> Iterator[int]:
         names = {key: absolute(channel.topic) for key, channel in self._channels.items()}
         wanted = {key: into[name] for key, name in names.items() if name in into}
         count = 0
@@ -121,7 +123,7 @@ class McapFile(StorageFile):
         elif opcode == Opcode.STATISTICS:
             self._counts = Statistics.read(_stream(body)).channel_message_counts
 
-    def _scan(self, block: bytes, into: dict[int, list[bytes]], every_channel: bool = False) -> int:
+    def _scan(self, block: bytes, into: dict[int, Held], every_channel: bool = False) -> int:
         """Append a block's messages to their channels' lists, and return how many that were."""
         offset, size, count = 0, len(block), 0
         unpack, message, head = _MESSAGE.unpack_from, int(Opcode.MESSAGE), _RECORD.size
@@ -135,7 +137,10 @@ class McapFile(StorageFile):
                 if opcode != message:
                     self._learn(opcode, block[start:offset])
                 elif every_channel or channel in into:
-                    into[channel].append(block[start + _MESSAGE_FIELDS : offset])
+                    data, arrivals_ns = into[channel]
+                    if arrivals_ns is not None:
+                        arrivals_ns += _LOG_TIME.unpack_from(block, start)
+                    data.append(block[start + _MESSAGE_FIELDS : offset])
                     count += 1
         except _DAMAGE:
             self.report("is damaged")

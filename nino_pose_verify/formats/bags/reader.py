@@ -2,9 +2,11 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from nino_pose_verify.data.recording import NO_BODY, NO_JOINTS, Recording, Topic
@@ -12,6 +14,7 @@ from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.errors import InputError, listing, naming_damage
 from nino_pose_verify.formats.bags.files import METADATA, BagFiles, find_files, storage_of
 from nino_pose_verify.formats.bags.storage import (
+    Held,
     StorageFile,
     UnreadableError,
     add_topic,
@@ -19,7 +22,15 @@ from nino_pose_verify.formats.bags.storage import (
 )
 from nino_pose_verify.formats.bags.topics import Plan, Selection
 from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, unpack_file, unpack_messages
-from nino_pose_verify.formats.messages.chunks import Messages, Role, counting, decode_chunk
+from nino_pose_verify.formats.messages.chunks import (
+    LATCHED_ROLES,
+    Messages,
+    Role,
+    counting,
+    decode_chunk,
+)
+from nino_pose_verify.formats.messages.places import with_places
+from nino_pose_verify.geometry.tf_static import static_values
 
 Progress = Callable[[int, int], None]
 
@@ -58,15 +69,24 @@ def bag_chunks(
             undecodable: Counter[str] = Counter()
             stamps = _StampWatch()
             done, total = 0, sum(topics[name].count for name in plan.roles)
-            for number, batches in enumerate(_batches(parts, topics, plan.roles)):
+            latched = {name: role for name, role in plan.roles.items() if role in LATCHED_ROLES}
+            others = {name: role for name, role in plan.roles.items() if name not in latched}
+            read = partial(_batches, parts, topics)
+            first = list(chain.from_iterable(read(latched, timed=True)))
+            for batches in chain([first], read(others, timed=False)):
                 chunk = decode_chunk(empty, batches, counting(undecodable))
-                if not number and plan.joint_states:
-                    chunk = replace(chunk, joints=NO_JOINTS)
+                if batches is first:
+                    chunk = replace(chunk, joints=NO_JOINTS if plan.joint_states else None)
+                    frames = [each.link[1] for each in static_values(chunk.transforms)]
+                    if len(set(frames)) < len(frames):  # Only a change is worth reading twice.
+                        chunk = with_places(chunk, chain.from_iterable(read(others, timed=True)))
                 stamps.add(chunk, plan)
                 done += sum(len(batch.data) for batch in batches)
                 if progress and done:
                     progress(min(done, total), total)
                 yield chunk
+                if batches is first:
+                    yield from _earlier_descriptions(chunk, first)
     except OSError as error:
         raise InputError(
             f"cannot read {error.filename or path}: {error.strerror}. Check its permissions, "
@@ -84,6 +104,16 @@ def bag_chunks(
     share = min(count / (files.message_count or count or 1), 1) * min(done / (total or 1), 1)
     notes = (*damage, *plan.notes, *stamps.notes)
     yield replace(empty, notes=notes, damage=tuple(damage), surviving_share=share)
+
+
+def _earlier_descriptions(first: Recording, batches: Iterable[Messages]) -> Iterator[Recording]:
+    """Yield a chunk for each other robot description than the last, which ``first`` has."""
+    empty = replace(first, transforms=(), robot_description=None)
+    for batch in batches:
+        for message in dict.fromkeys(batch.data) if batch.role == "robot_description" else ():
+            chunk = decode_chunk(empty, [batch._replace(data=[message])], counting(Counter()))
+            if chunk.robot_description not in (None, first.robot_description):
+                yield chunk
 
 
 class _StampWatch:
@@ -162,40 +192,35 @@ def _open(file: Path, stack: ExitStack) -> StorageFile:
 
 
 def _batches(
-    parts: Sequence[StorageFile], topics: dict[str, Topic], roles: dict[str, Role]
+    parts: Sequence[StorageFile], topics: dict[str, Topic], roles: dict[str, Role], *, timed: bool
 ) -> Iterator[list[Messages]]:
-    """Yield the messages of each chunk, beginning with all the latched ones."""
-
-    def read(names: list[str]) -> Iterator[list[Messages]]:
-        for part in parts:
-            for held in _held(part, names):
-                yield [
-                    Messages(
-                        roles[name],
-                        name,
-                        topics[name].type,
-                        data if name in part.ros1 else unpack_messages(data),
-                        name in part.ros1,
-                    )
-                    for name, data in held.items()
-                    if data
-                ]
-
-    latched = [name for name, role in roles.items() if role in ("tf_static", "robot_description")]
-    yield [batch for batches in read(latched) for batch in batches]
-    yield from read([name for name in roles if name not in latched])
+    """Yield the messages of each chunk, and if ``timed`` when each was recorded."""
+    for part in parts:
+        for held in _held(part, roles, timed):
+            yield [
+                Messages(
+                    roles[name],
+                    name,
+                    topics[name].type,
+                    data[:] if name in part.ros1 else unpack_messages(data[:]),
+                    name in part.ros1,
+                    tuple(arrivals_ns or ()),
+                )
+                for name, (data, arrivals_ns) in held.items()
+                if data
+            ]
 
 
-def _held(part: StorageFile, topics: Collection[str]) -> Iterator[dict[str, list[bytes]]]:
+def _held(part: StorageFile, topics: Collection[str], timed: bool) -> Iterator[dict[str, Held]]:
     if not any(name in part.topics for name in topics):
         return
-    held: dict[str, list[bytes]] = {name: [] for name in topics}
+    held = {name: Held([], [] if timed else None) for name in topics}
     size = 0
     for count in part.read(held):
         size += count
         if size > _BATCH_BYTES:
-            yield {name: messages[:] for name, messages in held.items()}
+            yield held
             size = 0
-            for messages in held.values():
-                messages.clear()
+            for column in filter(None, chain.from_iterable(held.values())):
+                column.clear()
     yield held

@@ -7,7 +7,7 @@ from pathlib import Path
 from rosbags.rosbag1 import Reader, ReaderError
 
 from nino_pose_verify.data.recording import Topic, absolute
-from nino_pose_verify.formats.bags.storage import StorageFile, UnreadableError, add_topic
+from nino_pose_verify.formats.bags.storage import Held, StorageFile, UnreadableError, add_topic
 
 #: On a damaged file rosbags lets through the errors of its parser and of bz2 and lz4.
 _DAMAGE = (
@@ -40,14 +40,17 @@ class Ros1File(StorageFile):
             add_topic(self.topics, absolute(each.topic), Topic(each.msgtype, each.msgcount))
         self.ros1 = set(self.topics)
 
-    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+    def read(self, into: Mapping[str, Held]) -> Iterator[int]:
         wanted = [each for each in self._reader.connections if absolute(each.topic) in into]
         names = {each.id: absolute(each.topic) for each in wanted}
         if not wanted:
             return
         try:
-            for connection, _, message in self._reader.messages(wanted):
-                into[names[connection.id]].append(message)
+            for connection, time_ns, message in self._reader.messages(wanted):
+                data, arrivals_ns = into[names[connection.id]]
+                data.append(message)
+                if arrivals_ns is not None:
+                    arrivals_ns.append(time_ns)
                 yield len(message)
         except _DAMAGE:
             self.report("is damaged")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.data.recording import Topic, absolute
-from nino_pose_verify.formats.bags.storage import StorageFile, UnreadableError, add_topic
+from nino_pose_verify.formats.bags.storage import Held, StorageFile, UnreadableError, add_topic
 
 #: Beside a file, these hold what a recorder that was killed had not yet moved into it.
 _LOGS = ("-wal", "-journal")
@@ -42,12 +42,15 @@ class SqliteFile(StorageFile):
         if not counts.keys() <= self._names.keys():
             self.report("is damaged")
 
-    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
+    def read(self, into: Mapping[str, Held]) -> Iterator[int]:
         wanted = {key: name for key, name in self._names.items() if name in into}
         condition = f"topic_id IN ({', '.join(map(str, wanted))})"
-        for _, key, message in self._rows("topic_id, data", condition):
-            if key in wanted and isinstance(message, bytes):
-                into[wanted[key]].append(message)
+        for _, key, time_ns, message in self._rows("topic_id, timestamp, data", condition):
+            if key in wanted and isinstance(time_ns, int) and isinstance(message, bytes):
+                data, arrivals_ns = into[wanted[key]]
+                data.append(message)
+                if arrivals_ns is not None:
+                    arrivals_ns.append(time_ns)
                 yield len(message)
             else:
                 self.report("is damaged")

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
@@ -16,6 +17,13 @@ class UnreadableError(InputError):
     """A storage file of which nothing can be read. The other parts of its bag may still be."""
 
 
+class Held(NamedTuple):
+    """One topic's messages, and when each was recorded unless that is not wanted."""
+
+    data: list[bytes]
+    arrivals_ns: list[int] | None = None
+
+
 class StorageFile(ABC):
     """One open file of a bag. ``name`` is what users call it."""
 
@@ -27,8 +35,8 @@ class StorageFile(ABC):
         self.damage = ""
 
     @abstractmethod
-    def read(self, into: Mapping[str, list[bytes]]) -> Iterator[int]:
-        """Append each surviving message of some topics to its list, and yield the bytes read."""
+    def read(self, into: Mapping[str, Held]) -> Iterator[int]:
+        """Append each surviving message of some topics to its lists, and yield the bytes read."""
 
     @abstractmethod
     def close(self) -> None:

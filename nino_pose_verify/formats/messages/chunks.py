@@ -17,6 +17,7 @@ from nino_pose_verify.formats.messages.decode import (
 )
 
 Role = Literal["tf", "tf_static", "poses", "joints", "joint_commands", "robot_description"]
+LATCHED_ROLES: tuple[Role, ...] = ("tf_static", "robot_description")
 #: Is given a topic, and why a message on it is left out.
 OnError = Callable[[str, InputError], None]
 
@@ -29,6 +30,8 @@ class Messages(NamedTuple):
     type: str
     data: Sequence[bytes]
     ros1: bool = False
+    arrivals_ns: Sequence[int] = ()
+    """When each was received, if that is needed."""
 
 
 def counting(undecodable: Counter[str]) -> OnError:
@@ -65,11 +68,12 @@ def decoded_parts(
         if not (middle := len(batch.data) // 2):
             on_error(batch.topic, error)
         for half in (slice(middle), slice(middle, None)) if middle else ():
-            yield from decoded_parts(empty, batch._replace(data=batch.data[half]), on_error)
+            some = batch._replace(data=batch.data[half], arrivals_ns=batch.arrivals_ns[half])
+            yield from decoded_parts(empty, some, on_error)
 
 
 def _decoded(empty: Recording, batch: Messages) -> Recording:
-    role, topic, message_type, data, ros1 = batch
+    role, topic, message_type, data, ros1, arrivals_ns = batch
     if role == "poses":
         return replace(empty, streams=decode_poses(message_type, topic, data, ros1=ros1))
     if role == "joints":
@@ -78,5 +82,5 @@ def _decoded(empty: Recording, batch: Messages) -> Recording:
         return replace(empty, joint_commands=decode_joints(data, ros1=ros1))
     if role == "robot_description":
         return replace(empty, robot_description=decode_string(data[-1], ros1=ros1))
-    edges = decode_transforms(data, role == "tf_static", ros1=ros1)
+    edges = decode_transforms(data, role == "tf_static", ros1=ros1, arrivals_ns=arrivals_ns)
     return replace(empty, transforms=[edge for edge in edges if OWN_FRAMES not in edge.child])

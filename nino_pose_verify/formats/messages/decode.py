@@ -34,9 +34,9 @@ class _Slot(NamedTuple):
 
 
 def decode_transforms(
-    messages: Sequence[bytes], static: bool, *, ros1: bool = False
+    messages: Sequence[bytes], static: bool, *, ros1: bool = False, arrivals_ns: Sequence[int] = ()
 ) -> list[Transforms]:
-    """Return each link's transforms in order of arrival.
+    """Return each link's transforms in order of arrival, with any times of that.
 
     Links are in order of first arrival, or of last arrival if static, where the last one holds.
     """
@@ -47,16 +47,19 @@ def decode_transforms(
     links = list(found)
     if static:
         links.sort(key=lambda link: max((g.rows[-1], slot.place) for g, slot in found[link]))
-    edges = []
+    edges, times_ns = [], np.array(arrivals_ns, np.int64)
     for link in links:
         slots = found[link]
         stamps = [group.stamps_ns(slot.stamp) for group, slot in slots]
         values = [group.floats(slot.pose, 7) for group, slot in slots]
-        stamps_ns, poses = stamps[0], values[0]
+        stamps_ns, poses, rows = stamps[0], values[0], slots[0][0].rows
         if len(slots) > 1:
-            arrival = np.argsort(np.concatenate([group.rows for group, _ in slots]), kind="stable")
+            rows = np.concatenate([group.rows for group, _ in slots])
+            arrival = np.argsort(rows, kind="stable")
             stamps_ns, poses = np.concatenate(stamps)[arrival], np.concatenate(values)[arrival]
-        edges.append(Transforms(*link, stamps_ns, poses[:, :3], poses[:, 3:], static))
+            rows = rows[arrival]
+        arrived_ns = times_ns[rows] if len(times_ns) else None
+        edges.append(Transforms(*link, stamps_ns, poses[:, :3], poses[:, 3:], static, arrived_ns))
     return edges
 
 

@@ -12,6 +12,7 @@ from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
+from nino_pose_verify.formats.messages.places import with_places
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.nodes.topics.subscriptions import (
@@ -98,16 +99,21 @@ class Listener:
 
     def take(self, *more: Messages) -> Recording:
         """Return what has arrived since the last call, and ``more``. Bad messages are left out."""
-        batches = [Messages(r, s.topic, s.type, s.take()) for r, s in self._subscriptions.items()]
+        batches = []
+        for role, each in self._subscriptions.items():
+            # A chunk holds one description, and none may go unseen.
+            data = each.take(1) if role == "robot_description" else each.take()
+            batches.append(Messages(role, each.topic, each.type, data, False, each.arrivals_ns))
         for topic, subscription in self._poses.items():
             if data := subscription.take():
-                batches.append(Messages("poses", topic, subscription.type, data))
-                self._topics[topic] = Topic(subscription.type, len(data))
+                kind, arrivals_ns = subscription.type, subscription.arrivals_ns
+                batches.append(Messages("poses", topic, kind, data, False, arrivals_ns))
+                self._topics[topic] = Topic(kind, len(data))
         self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
         (model, corrections), self._unsent = self._unsent, (None, None)
         chunk = decode_chunk(empty, [*batches, *more], self._leave_out)
-        chunk = replace(chunk, model=model, corrections=corrections)
+        chunk = replace(with_places(chunk, batches), model=model, corrections=corrections)
         if chunk.robot_description:
             return with_model(replace(chunk, joints=chunk.joints or NO_JOINTS), self.settings)
         return chunk

@@ -44,12 +44,14 @@ class PolledSubscription:
     def __init__(self, node: Node, topic: str, message_type: str, qos: QoSProfile) -> None:
         self.topic = resolved(node, topic)
         self.type = message_type
+        self.arrivals_ns: list[int] = []
+        """When DDS received each of the messages that were taken last."""
         self._node = node
         self._subscribe(qos)
 
-    def take(self) -> list[bytes]:
-        """Return the messages that have arrived since the last call."""
-        messages = take_waiting(self._subscription)
+    def take(self, most: int = DEPTH) -> list[bytes]:
+        """Return the messages that have arrived since the last call. Any beyond ``most`` wait."""
+        messages, self.arrivals_ns = take_waiting(self._subscription, most)
         if self._qos is RELIABLE and any(
             each.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT
             for each in self._node.get_publishers_info_by_topic(self.topic)
@@ -86,6 +88,11 @@ class PoseSubscription:
         self._polled: PolledSubscription | None = None
         self._search_at_s = 0.0
 
+    @property
+    def arrivals_ns(self) -> list[int]:
+        """When DDS received each of the messages that were taken last."""
+        return self._polled.arrivals_ns if self._polled else []
+
     def take(self) -> list[bytes]:
         """Return the new messages."""
         if self._polled is None and time.monotonic() >= self._search_at_s:
@@ -112,18 +119,20 @@ class PoseSubscription:
             raise no_pose_error(self.topic, types[0])
 
 
-def take_waiting(subscription: Any) -> list[Any]:
-    """Return the messages that wait in DDS, without a turn of the executor for each.
+def take_waiting(subscription: Any, most: int = DEPTH) -> tuple[list[Any], list[int]]:
+    """Return the messages that wait in DDS and when they came, without a turn of the executor.
 
     rclpy has no public call for this. These two lines are its executor's own, and the same in
     Humble, Jazzy and Kilted.
     """
     messages: list[Any] = []
+    arrivals_ns = []
     with subscription.handle:
         take = subscription.handle.take_message
-        while len(messages) < DEPTH and (taken := take(subscription.msg_type, subscription.raw)):
+        while len(messages) < most and (taken := take(subscription.msg_type, subscription.raw)):
             messages.append(taken[0])
-    return messages
+            arrivals_ns.append(taken[1]["received_timestamp"])
+    return messages, arrivals_ns
 
 
 def why_quiet(node: Node, topic: str) -> str:

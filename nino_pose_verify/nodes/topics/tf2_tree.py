@@ -34,18 +34,29 @@ class Tf2Tree(TfTree):
         if not chain.children:
             return Pose()
         edges = {child: self.edges[child] for child in chain.children}
+        # tf2 keeps one value of a static edge, so it is asked between two changes at a time.
+        changes_ns = [ns for edge in edges.values() if edge.static for ns in edge.stamps_ns[1:]]
+        spans = np.searchsorted(np.sort(changes_ns).astype(np.int64), stamps_ns, side="right")
+        values = np.empty((len(stamps_ns), 7))
+        for span in np.unique(spans):
+            values[spans == span] = self._look_up(target, source, edges, stamps_ns[spans == span])
+        return Pose.from_values(values)
+
+    def _look_up(
+        self, target: str, source: str, edges: dict[str, Edge], stamps_ns: Ints
+    ) -> list[tuple[float, ...]]:
         self._empty_buffer({child: edge.static for child, edge in edges.items()})
         # tf2 takes stamp 0 for "the latest", so its time starts a second before ours.
         oldest = [edge.stamps_ns[0] for edge in edges.values() if not edge.static]
         zero_ns = int(min(oldest, default=stamps_ns.min())) - NS_PER_S
         for child, edge in edges.items():
             self._feed(child, edge, stamps_ns, zero_ns)
-        values = []
+        values: list[tuple[float, ...]] = []
         for stamp_ns in (stamps_ns - zero_ns).tolist():
             found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=stamp_ns))
             p, q = found.transform.translation, found.transform.rotation
             values.append((p.x, p.y, p.z, q.x, q.y, q.z, q.w))
-        return Pose.from_values(values)
+        return values
 
     def _empty_buffer(self, static: dict[str, bool]) -> None:
         """Clear the buffer, or replace it: in tf2 a frame stays static, or moving, for good."""
@@ -55,10 +66,12 @@ class Tf2Tree(TfTree):
         self._buffer.clear()
 
     def _feed(self, child: str, edge: Edge, stamps_ns: Ints, zero_ns: int) -> None:
+        where = bracket(edge.stamps_ns, stamps_ns)
         if edge.static:
-            insert, rows, zero_ns = self._buffer.set_transform_static, [0], 0
+            insert, rows = self._buffer.set_transform_static, where.before[:1].tolist()
+            zero_ns = int(edge.stamps_ns[rows[0]])
         else:
-            insert, where = self._buffer.set_transform, bracket(edge.stamps_ns, stamps_ns)
+            insert = self._buffer.set_transform
             rows = sorted({*where.before.tolist(), *where.after.tolist()})
         message = self._message
         header, p, q = message.header, message.transform.translation, message.transform.rotation

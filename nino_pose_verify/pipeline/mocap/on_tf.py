@@ -14,6 +14,7 @@ from nino_pose_verify.pipeline.mocap.faults import present
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.slow_edges import clock_edge, slow_ends_ns
+from nino_pose_verify.pipeline.static_changes import Clock
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
@@ -32,6 +33,7 @@ class MocapOnTf:
         self._origin = settings.mocap_origin_frame or settings.compared_frame
         self._max_gap_ns, self._patience = to_ns(settings.max_tf_gap_s), patience
         self._edges = TfEdges(self.tree, [*self.frames, self._origin], live=patience.live)
+        self.statics = self._edges.statics
         self._rewinds: Rewinds[Link] = Rewinds()
         self._read_until_ns = dict.fromkeys(self.frames, -NEVER_NS)
 
@@ -41,19 +43,30 @@ class MocapOnTf:
         with suppress(InputError):  # Too many frames: the bodies' may well be among the rest.
             self._edges.learn(transforms)
         found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
+
+        def decide(patience: Patience, frames: Sequence[str] = self.frames) -> None:
+            for frame in frames:
+                found[frame] += self._read(frame, patience)
+
+        def read(patience: Patience, frames: Sequence[str]) -> None:
+            self.statics.let_in(patience, self._clock, decide)
+            decide(patience, frames)
+
         apart = not (patience.live or all(self.tree.chain(self._origin, f) for f in self.frames))
         selected = self._edges.select(transforms, awaits_link=apart)
         for number, parts in enumerate(self._rewinds.split(selected, patience)):
-            for frame in self.frames if number else ():
+            # The marker body comes last, since the static transforms go by its time.
+            for frame in self.frames[::-1] if number else ():
                 own = any(child == self._own_edge(frame) for _, child in parts)
                 end_ns = NEVER_NS if own else max(self._edges.end_ns(parts), default=-NEVER_NS)
-                found[frame] += self._read(frame, patience.until(end_ns))
+                read(patience.until(end_ns), [frame])
                 if own:
                     self._read_until_ns[frame] = -NEVER_NS
+                if own and frame == self.frames[0]:
+                    self.statics.restart()
             for part in parts.values():
                 self._edges.insert(part, rewound=number > 0)
-        for frame in self.frames:
-            found[frame] += self._read(frame, patience)
+        read(patience, self.frames)
         for edge in () if patience.live else self.tree.edges.values():
             edge.log.forget_before(min(self._read_until_ns.values()))
         return [PoseStream.concatenate(parts) for parts in found.values() if parts]
@@ -62,6 +75,11 @@ class MocapOnTf:
     def awaited_ns(self) -> int:
         """The stamp after which frames wait for a slow edge, or `NEVER_NS`."""
         return min((end for f in self.frames for end in self._slow_ends_ns(f)), default=NEVER_NS)
+
+    @property
+    def children(self) -> set[str]:
+        """The frames whose edges lie, or have lain, between the origin and a body."""
+        return {name for frame in self.frames for name in self._edges.between(self._origin, frame)}
 
     def missing_link(self, frame: str) -> str:
         """Say why a body has no frames, or return nothing if its chain moves."""
@@ -79,6 +97,10 @@ class MocapOnTf:
                 f"{gripper!r}, so the robot would be compared with itself. "
                 "Name the frame that the mocap driver publishes."
             )
+
+    def _clock(self) -> Clock:
+        chain = self.tree.chain(self._origin, self.frames[0])
+        return Clock.of_edge(self.tree, self._own_edge(self.frames[0]), chain)
 
     def _own_edge(self, frame: str) -> str:
         """Return the moving edge nearest a body, past any repeated constant, or nothing."""

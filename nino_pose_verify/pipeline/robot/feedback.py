@@ -26,6 +26,11 @@ JOINTS, COMMANDS = "the joint states", "the commands"
 
 #: Live, joint states must run this long without tf for the gripper before they stand in for it.
 _TF_WAIT_NS = 5 * NS_PER_S
+#: Neither may stand for the other's part of a run, and the fits take one model for all of it.
+TWO_MODELS = (
+    "/robot_description was sent anew with another chain to the gripper, so no one model holds "
+    "for the whole run. Give the right one as robot_model, or start a new run after each change."
+)
 
 
 class Feedback:
@@ -44,6 +49,8 @@ class Feedback:
         """Whether poses have been calculated in place of reported ones."""
         self._kind = "bag"
         self._tree = tree
+        self._models: dict[str | None, RobotModel] = {}
+        """Every one that has come, by its description."""
         self._unfit = ""
         self._calculated_ns = -NEVER_NS
 
@@ -82,11 +89,12 @@ class Feedback:
         return self.joints.logs[self.joint_names[-1]].rows.stamps_ns
 
     def note(self, chunk: Recording) -> None:
-        """Take the names of a chunk's joints, and its model if none has given a chain yet."""
+        """Take the names of a chunk's joints, and its model."""
         if chunk.joints is not None:
             self.offered = {**(self.offered or {}), **dict.fromkeys(chunk.joints.names)}
-        if chunk.model and not self.arm:
-            self.model = chunk.model
+        if chunk.model:
+            self._models.setdefault(chunk.robot_description, chunk.model)
+            self.model = self.model or chunk.model
             if chunk.corrections and not self.corrector:
                 self.corrector = JointCorrector(chunk.model, chunk.corrections, self.settings)
         self._kind = chunk.kind
@@ -125,11 +133,16 @@ class Feedback:
 
     def find_chain(self) -> None:
         """Find the chain anew, since the model or the shape of tf has changed."""
-        if self.model is not None:
+        fitting = []
+        for model in self._models.values():
             try:
-                self.arm, self._unfit = ModelChain(self.model, self.settings, self._tree), ""
+                fitting.append((model, ModelChain(model, self.settings, self._tree)))
             except InputError as error:
                 self.arm, self._unfit = None, str(error)
+        if fitting:
+            (self.model, self.arm), self._unfit = fitting[0], ""
+        if len({(*arm.chain.joint_names, arm.chain.checksum) for _, arm in fitting}) > 1:
+            self.arm, self._unfit = None, TWO_MODELS
 
     def add(self, name: str, joints: JointStream, *, rewound: bool) -> None:
         """Add `JOINTS` or `COMMANDS`."""

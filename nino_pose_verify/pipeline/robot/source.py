@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.recording import Recording, absolute
 from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, to_ns
@@ -23,6 +23,7 @@ from nino_pose_verify.pipeline.robot.given import as_samples, count_unusable
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, Sampler, reported_transforms
 from nino_pose_verify.pipeline.robot.tf_links import TfLinks
+from nino_pose_verify.pipeline.static_changes import Clock
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
 from nino_pose_verify.settings import Settings
 
@@ -111,6 +112,13 @@ class RobotSource:
         return self._missed + sum(blank)
 
     @property
+    def children(self) -> set[str]:
+        """The frames whose edges the poses rest on, or have rested on."""
+        arm = self.feedback.arm
+        end = arm.anchor if arm and not self.on_tf else self.sampler.source
+        return self.edges.between(self.settings.compared_frame, end)
+
+    @property
     def longest_own_edge(self) -> Edge | None:
         """The moving edge nearest the gripper: of a file in its longest pass, live in its last."""
         edges = filter(None, (self.tree.edges.get(self.sampler.clock), self._earlier_edge))
@@ -180,6 +188,7 @@ class RobotSource:
         """Drop the poses so far."""
         self.passes, self._non_unit, self._missed = [RowLog(NO_SAMPLES)], Counter(), 0
         self.links = TfLinks(self.tree)
+        self.edges.statics.forget()
 
     def keep_last(self, span_ns: int, poses_span_ns: int | None = None) -> None:
         """Drop what is older. The poses may be kept for longer than what they are made from."""
@@ -199,8 +208,8 @@ class RobotSource:
         has_tip = self._calculates and self.feedback.model and self.feedback.model.tip
         if settings.gripper_frame or settings.judged_topic or has_tip:
             return []
-        mocap_frames = settings.mocap_frame, settings.mocap_base_body
-        return [frame for frame in self.tree.leaves if frame not in mocap_frames]
+        others = {settings.mocap_frame, settings.mocap_base_body}.union(*self.edges.links.values())
+        return [frame for frame in self.tree.leaves if frame not in others]
 
     @property
     def _is_settled(self) -> bool:
@@ -322,12 +331,28 @@ class RobotSource:
             self.runs_on_ns += max([0, *(self.tree.edges[c].newest_ns - last_ns for c in above)])
 
     def _release(self, patience: Patience, now_ns: int | None = None) -> None:
+        """Let in the static transforms that are due, and sample what can be decided."""
+        if self.edges.statics.let_in(patience, self._clock, self._decide):
+            self._look_at_tree()
+        self._decide(patience, now_ns)
+
+    def _clock(self) -> Clock:
+        """Return the stream that sets the stamps, of which an all-static chain has none."""
+        if not self.on_tf:
+            return Clock(JOINTS, self.feedback.stamps_ns)
+        chain = self.tree.chain(self.settings.compared_frame, self.sampler.source)
+        clock = Clock.of_edge(self.tree, self.sampler.clock, chain)
+        if clock.name == REPORTED_FRAME:
+            return clock._replace(name=absolute(self.settings.pose_topic))
+        return clock if clock.name else Clock("", self.passes[-1].rows.stamps_ns)
+
+    def _decide(self, patience: Patience, now_ns: int | None = None) -> None:
         """Sample what can be decided, and add to the pass the samples whose joints have come."""
         if patience.final:
             self._hold_constants()
         if not self.given:
             if not self.on_tf and (calculated := self.feedback.as_reported(patience)):
-                self.tree.add(*reported_transforms(calculated, self.settings))
+                self.tree.add(reported_transforms(calculated, self.settings)[0])
             self._deliver(self.sampler.advance(patience, now_ns))
         if not len(self._waiting):
             return
@@ -370,6 +395,7 @@ class RobotSource:
         if any(event.name == TIME_RESET for event in poses.events):
             self.passes.append(RowLog(NO_SAMPLES))
             self.table_ns.append([])
+            self.edges.statics.restart()
         if self._record and (poses or poses.events):
             self._record(poses, self._recorder.record(poses))
         self._waiting.insert(poses)

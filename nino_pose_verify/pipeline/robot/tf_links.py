@@ -55,6 +55,9 @@ class TfLinks:
         for name in names:
             known = self._tree.edges[name].covers(stamps_ns, to_ns(settings.max_tf_gap_s))
             stamps_ns = stamps_ns[known]
+        for edge in map(self._tree.edges.__getitem__, path.children):
+            if edge.static and len(edge.parents) > 1:  # Earlier stamps took another path.
+                stamps_ns = stamps_ns[edge.parent_index_at(stamps_ns) == edge.parent_index[-1]]
         if len(stamps_ns):
             links = Links(stamps_ns, self._links(path, stamps_ns), names)
             self._passes[number] = log = log or RowLog(links[:0])
