@@ -109,9 +109,10 @@ def edge_lines(
 
 def _faults(edge: EdgeSummary, needed: bool, newest_ns: int, settings: Settings) -> Iterator[Line]:
     name, timing = repr(edge.child), edge.timing
-    if timing and len(edge.parents) > 1:
+    if len(edge.parents) > 1:
         remedy = "tf switches between them silently. Stop one broadcaster, or rename its frame."
-        yield Line("failure", f"{name} has two parents or more: {listing(edge.parents)}", remedy)
+        what = f"{name} has two parents or more: {listing(edge.parents)}"
+        yield Line("failure" if timing else "warning", what, remedy)  # A tool may change hands.
     if edge.also_static:
         yield Line("failure", f"{name} is on both /tf and /tf_static", "Stop one broadcaster.")
     # NaN and zeros are how a mocap driver says that a marker is lost, which is counted apart.

@@ -174,7 +174,9 @@ class SamplerNode(TickingNode):
         if fault := doubled_samplers(self, self._pose.publisher.topic_name) or self._fault.message:
             return Level.ERROR, fault
         if sampler.stale:
-            return Level.STALE, f"the stamps have stopped: {why_quiet(self, self._topic)}"
+            obstacle = not self._robot.on_tf and self._robot.feedback.obstacle(LIVE_SYSTEM)
+            why = obstacle or why_quiet(self, self._topic)
+            return Level.STALE, f"the stamps have stopped: {why}"
         if sampler.missing_link:
             if choice.in_force and choice.in_force == choice.fallback:
                 return Level.WARN, f"recording in {choice.fallback!r}: {sampler.missing_link}"

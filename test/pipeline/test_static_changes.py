@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from formats.bag_samples import store
 from rosbags.rosbag1 import Writer as Ros1Writer
-from scenarios import SETTINGS, bag, edge, ns
+from scenarios import SETTINGS, bag, edge, ns, wander
 from static_runs import (
     CHANGE_S,
     LONG,
@@ -167,6 +167,19 @@ def test_a_chain_that_moves_only_by_static_transforms_is_followed(tmp_path):
         write(tmp_path / "bag", in_time([*statics, *moving(bag([], measured))])), MOCAP
     ).rows
     np.testing.assert_allclose(rows.reported.position_m, stepped(SHORT, LONG, np.arange(60) / 10))
+
+
+@pytest.mark.parametrize("parents", [("wrist", "world"), ("world", "wrist")])
+def test_a_tool_may_be_put_down_or_picked_up(tmp_path, parents):
+    statics = [sent(0, parents[0], "hand", SHORT), sent(CHANGE_S, parents[1], "hand", SHORT)]
+    messages = in_time([*statics, *moving(bag([WRIST], seen(wander(T))))])
+    rows = verify(write(tmp_path / "bag", messages), MOCAP).rows
+    t = (rows.stamps_ns - ns(0)) / 1e9
+    assert (t[0], t[-1]) == pytest.approx((0, 6), abs=0.11)
+    assert 0 < np.diff(t).min() <= np.diff(t).max() < 0.11
+    held = {"wrist": with_tool(SHORT, lambda _: wander(t))[0], "world": SHORT}
+    expected = stepped(*map(held.get, parents), t)
+    np.testing.assert_allclose(rows.reported.position_m, expected, atol=1e-9)
 
 
 def test_the_gripper_is_still_the_only_end_once_an_adapter_comes_between(tmp_path):

@@ -167,7 +167,10 @@ class RobotSource:
         self._read(now_ns)
         self._sample(self.recording, self._patience.until(), now_ns)
         for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
-            self._release(self._patience.until(), stamp_ns)
+            # The chain may have moved until it got another parent.
+            self._release(
+                self._patience.until(), max(stamp_ns, self.sampler.decided_ns or stamp_ns)
+            )
         self._end_pass()
 
     def forget_input(self) -> None:
