@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import ArmTrack
 from nino_pose_verify.data.summary import Summarised
@@ -15,18 +16,32 @@ from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 
 ChangeOutcome = Literal["unchanged", "changed", "not_comparable"]
 
-#: A run is compared by this many rows at most. More would be too close in time to add much.
+#: A run is compared by this many rows. More would be too close in time to add much.
 MOST_ROWS = 240
+#: They could miss a short fault, so the worst rows of this many stretches of time are added.
+_STRETCHES = 8
 
 
-def spread_rows(reported: Pose, index: Ints) -> Ints:
-    """Return up to `MOST_ROWS` of these rows, spread evenly over both the way and the time."""
+def spread_rows(rows: Comparison, index: Ints) -> Ints:
+    """Return some of these rows: spread evenly over both the way and the time, and the worst."""
     if len(index) <= MOST_ROWS:
         return index
-    index = index[:: 1 + len(index) // (20 * MOST_ROWS)]
-    steps = norm(reported[index[1:]].minus(reported[index[:-1]])).T @ (1, METRES_PER_RAD)
+    errors = np.nan_to_num([rows.position_error_m, rows.orientation_error_rad])
+    if not rows.run_info.is_posture_table:
+        # Of three samples in a row, the one with the middle error is no spike of mocap's.
+        threes = np.lib.stride_tricks.sliding_window_view(index, 3)
+        middles = np.argsort(((1, METRES_PER_RAD) @ errors)[threes])[:, 1]
+        index = threes[np.arange(len(threes)), middles]
+    worst = [
+        part[np.argsort(each[part])[-2:]]
+        for part in np.array_split(np.unique(index), _STRETCHES)
+        for each in errors[errors.any(axis=1)]
+    ]
+    index = np.sort(index[:: 1 + len(index) // (20 * MOST_ROWS)])
+    steps = norm(rows.reported[index[1:]].minus(rows.reported[index[:-1]])).T @ (1, METRES_PER_RAD)
     done = np.append(0, np.cumsum(steps + steps.mean() / 2 + 1e-12))
-    return np.unique(index[np.searchsorted(done, np.linspace(0, done[-1], MOST_ROWS))])
+    spread = index[np.searchsorted(done, np.linspace(0, done[-1], MOST_ROWS))]
+    return np.unique(np.concatenate([spread, *worst]))
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,9 @@ class Run:
 
     name: str
     verdict: str
+    motion_verdict: str
+    failed_checks: tuple[str, ...]
+    coverage: float
     statistic: str
     position_m: float | None
     """The judged error."""
@@ -60,6 +78,11 @@ class Run:
     settings: dict[str, Any] = field(repr=False)
     rows: RunRows = field(repr=False)
 
+    @property
+    def standing(self) -> str:
+        """The verdict, in which a pass of the motion alone counts as a pass."""
+        return self.motion_verdict if self.verdict == "inconclusive" else self.verdict
+
 
 @dataclass(frozen=True)
 class Change:
@@ -69,7 +92,7 @@ class Change:
     outcome: ChangeOutcome
     reason: str
     position_m: float | None = None
-    """The RMS of the difference over the later run's poses, without the noise."""
+    """The RMS of the difference, over the rows that it holds for."""
     orientation_rad: float | None = None
     scatter_m: float | None = None
     """What the difference has to exceed: the runs' own scatter, and the doubt about itself."""
@@ -80,12 +103,21 @@ class Change:
     """The reported position there."""
     largest_m: float | None = None
     cause: str = ""
-    """``joint``, ``origin``, ``marker`` or ``unknown``. Empty without a change."""
+    """``joint``, ``origin``, ``marker``, ``delay`` or ``unknown``. Empty without a change."""
     joint: str | None = None
     joint_shift: float | None = None
     """How much further that joint now is than its feedback says, in radians or metres. Where
     only tf shows the joint, its positive direction is unknown, and so is this sign."""
     notes: tuple[str, ...] = ()
+    kind: str = ""
+    """What sort of change it is, or why the runs cannot be compared. See docs/compare.md."""
+    since: str = ""
+    """The first row of a change that does not hold from the start."""
+    share: float | None = None
+    """The share of the rows that a change holds for."""
+    largest_rad: float | None = None
+    in_first: bool = False
+    """The first run has the fault, and its rows are meant. The later run is rid of it."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ def change_sentences(change: Change) -> list[str]:
         return [change.reason, *change.notes]
     place = ", ".join(MM.fixed(along_m, 0) for along_m in change.where_m)
     size = MM.amount(change.largest_m)
+    size += "" if change.largest_rad is None else f" and {DEG.amount(change.largest_rad)}"
     where = f"The largest difference is {size}, at {change.where}, near ({place}) mm."
     return [change.reason, where, *change.notes]
 
@@ -38,7 +39,7 @@ def runs_table(result: CompareResult) -> Table:
         [
             run.name if run.name == f"run {number}" else f"{number} {run.name}",
             date_of(run.recorded_ns),
-            run.verdict.upper(),
+            "MOTION OK" if run.standing == "pass" != run.verdict else run.standing.upper(),
             WORDS[change.outcome].lower() if change else "",
             MM.number(run.position_m),
             DEG.number(run.orientation_rad),
@@ -75,6 +76,7 @@ def changes_document(result: CompareResult) -> dict[str, Any]:
         {
             "name": run.name,
             "verdict": run.verdict,
+            "motion_verdict": run.motion_verdict,
             "statistic": run.statistic,
             "position_m": run.position_m,
             "position_interval_m": run.position_interval_m,
@@ -86,6 +88,7 @@ def changes_document(result: CompareResult) -> dict[str, Any]:
         {
             "run": change.run,
             "outcome": change.outcome,
+            "kind": change.kind or None,
             "reason": change.reason,
             "position_m": change.position_m,
             "orientation_rad": change.orientation_rad,
@@ -94,6 +97,10 @@ def changes_document(result: CompareResult) -> dict[str, Any]:
             "where": change.where or None,
             "where_m": change.where_m,
             "largest_m": change.largest_m,
+            "largest_rad": change.largest_rad,
+            "since": change.since or None,
+            "share": change.share,
+            "in_first": change.in_first,
             "cause": change.cause or None,
             "joint": change.joint,
             "joint_shift": change.joint_shift,

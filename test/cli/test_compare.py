@@ -13,6 +13,7 @@ from nino_pose_verify import Pose, PoseSeries, Settings, compare, verify, write_
 
 ROOT = Path(__file__).parents[2]
 MODEL = Settings(robot_model=ROOT / "examples/arm_dh.csv", dh_convention="standard")
+OPEN = ("not_comparable", "calibration")
 
 
 @pytest.fixture(scope="module")
@@ -98,19 +99,20 @@ def test_the_folder_above_the_runs_lists_them(cli, runs):
 
 @pytest.mark.parametrize("way", ["model", "tf"])
 def test_a_degree_shows_on_a_flawed_robot(way):
-    [trial] = changes.run_robot(1, [way], workflows=["calibrate"]).values()
+    [trial] = changes.run_robot(1, [way], workflows=["calibrate"], faults=["shift"]).values()
     assert trial.same.outcome == "unchanged"
-    assert trial.shifted.joint.endswith(f"_{trial.elbow + 1}")
-    assert abs(trial.shifted.joint_shift) == pytest.approx(changes.SHIFT_RAD, rel=0.1)
+    assert trial.faulty["shift"].joint.endswith(f"_{trial.elbow + 1}")
+    assert abs(trial.faulty["shift"].joint_shift) == pytest.approx(changes.SHIFT_RAD, rel=0.1)
 
 
-def test_a_new_calibration_does_not_hide_a_shifted_elbow():
-    [trial] = changes.run_robot(2, ["model"], workflows=["fit"]).values()
+def test_a_new_calibration_hides_no_shifted_joint():
+    [trial] = changes.run_robot(2, ["model"], None, ["fit"], ["shift", "wrist"]).values()
     assert trial.same.outcome == "unchanged"
-    assert trial.shifted.joint == f"joint_{trial.elbow + 1}"
+    assert trial.faulty["shift"].joint == f"joint_{trial.elbow + 1}"
+    assert (trial.faulty["wrist"].outcome, trial.faulty["wrist"].kind) == OPEN
 
 
-def test_a_marker_that_was_moved_and_calibrated_anew_is_no_change(tmp_path):
+def test_a_marker_that_was_moved_and_calibrated_anew_could_hide_a_change(tmp_path):
     robot = make_robot(1, tmp_path)
     settings = Settings(**robot.settings("model"))
     before, after = (verify(robot.bag(name), settings, fit=True) for name in RECORDINGS)
@@ -118,4 +120,5 @@ def test_a_marker_that_was_moved_and_calibrated_anew_is_no_change(tmp_path):
         after.settings.gripper_in_body
     )
     after = replace(after, settings=after.settings.replace(gripper_in_body=moved.as_values()))
-    assert compare(before, after).outcome == "unchanged"
+    [change] = compare(before, after).changes
+    assert (change.outcome, change.kind) == OPEN

@@ -1,41 +1,33 @@
-"""Fit what two runs share and how they differ, and hold the difference against their scatter.
-
-Both runs get one error model, as in a calibration. The later one gets more terms, whose widths are
-learned, so that they shrink to nothing if the runs agree.
-"""
+"""Whether a later run differs from the first. It is unchanged only where a change would show."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.data.change_results import Change, Run
-from nino_pose_verify.diagnosis.changes.effects import (
-    Motion,
-    motion,
-    places,
-    rigid_motions,
-    smooth_field,
-)
+from nino_pose_verify.diagnosis.changes.cause import with_cause
+from nino_pose_verify.diagnosis.changes.difference import Difference, fit_difference, rms
 from nino_pose_verify.diagnosis.changes.pair import Pair, pair_of, under_calibration_of
+from nino_pose_verify.diagnosis.changes.part import CONTRAST, changed_part
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
-from nino_pose_verify.geometry.arrays import Floats, norm
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import DEG, MM, joined
 
-#: Starting priors: of a joint's shift in radians, and of other motions in metres.
-_SHIFT_RAD, _MOVE_M = 0.01, 0.001
-#: The doubt about a difference counts this many times, with the chain and without it. The residuals
-#: of a flawed robot are not independent, and are less so without. Chosen on the seeds 0 to 32 of
-#: bench.changes.
-_SIGMAS, _SIGMAS_WITHOUT_CHAIN = 3.5, 5.0
-#: One cause is named if it leaves under this share of the difference's square.
-_LEFT_OVER = 0.2
-#: Smaller differences are rounding, in metres and radians.
-_LEAST = np.array([1e-5, 1e-4])
 _UNDER_FIRST = "The runs have different calibrations. This holds under that of the first."
+_ONE_CALIBRATION = "Verify both recordings with one calibration, and without --fit."
+_SAME_MOTION = "Run the same motion again."
+#: A smaller share of the poses is not worth a note.
+_FEW = 0.05
+#: The settings that can turn a verdict while the errors stay as they are.
+_OF_THE_VERDICT = (
+    "position_tolerance_m",
+    "orientation_tolerance_deg",
+    "command_tolerance_m",
+    "judged_statistic",
+    "judged_samples",
+)
 
 
 def change_between(first: Run, later: Run) -> Change:
@@ -43,140 +35,199 @@ def change_between(first: Run, later: Run) -> Change:
     try:
         pair = pair_of(first, later)
     except CannotFitError as error:
-        return Change(later.name, "not_comparable", str(error))
-    change, arm = _judge(pair, later), pair.observations.arm
-    if arm and not (pair.same_frames or change.joint):
-        # New frames may only have taken up the change. Under the old ones, a marker or an origin
-        # that has really moved looks like the first or the last joint, but like no other.
-        other = _judge(pair_of(first, under_calibration_of(first, later)), later)
-        if other.joint in arm.chain.joint_names[1:-1]:
-            return replace(other, notes=(*other.notes, _UNDER_FIRST))
+        return Change(later.name, "not_comparable", str(error), kind="other_test")
+    change = _judge(pair, first, later)
+    if not pair.same_frames:
+        change = _across_calibrations(change, pair, first, later)
+    if change.outcome != "unchanged":
+        return change
+    least = later.settings.get("min_coverage", Settings().min_coverage)
+    if later.coverage < least:
+        said = (
+            f"But only {later.coverage:.0%} of {later.name} was measured, and the rest is unknown."
+        )
+        return _open(change, "coverage", said)
+    if {first.standing, later.standing} == {"pass", "fail"}:
+        return _open(change, "verdict", _why_verdicts_differ(first, later))
     return change
 
 
-def _judge(pair: Pair, later: Run) -> Change:
-    fit, counted, causes = _fit(pair)
-    difference, limits = _difference(fit, pair, counted)
-    sizes = _rms(difference)
-    (size_m, size_rad), (most_m, most_rad) = ([*v.tolist(), None][:2] for v in (sizes, limits))
-    change = Change(
-        later.name, "unchanged", "", size_m, size_rad, most_m, most_rad, notes=pair.notes
-    )
-    amounts, allowed = (
-        " and ".join(unit.amount(v) for unit, v in zip((MM, DEG), values, strict=False))
-        for values in (sizes, limits)
-    )
-    said = f"At the same poses, the errors differ by {amounts} RMS, against a scatter of {allowed}."
-    if np.any(sizes > limits):
-        worst = int(np.argmax(norm(difference[0])))
-        row = int(np.flatnonzero(pair.near[pair.later])[worst])
-        change = replace(
-            change,
-            outcome="changed",
-            reason=said,
-            where=later.rows.names[row],
-            where_m=tuple(later.rows.reported.position_m[row].tolist()),
-            largest_m=float(norm(difference[0, worst])),
+def _across_calibrations(change: Change, pair: Pair, first: Run, later: Run) -> Change:
+    """New frames may have taken up a change, which then shows under the old ones."""
+    arm = pair.observations.arm
+    if not arm and change.outcome == "unchanged":
+        said = (
+            "But each run has its own calibration, and without the joints that hides most changes."
         )
-        return _with_cause(change, fit, pair, difference, causes)
-    if fit.model.is_poor():
+        return _open(change, "calibration", f"{said} {_ONE_CALIBRATION}")
+    if change.joint_shift or change.kind not in ("", "throughout", "scatter", "intermittent"):
+        return change
+    other = _judge(pair_of(first, under_calibration_of(first, later)), first, later)
+    # A marker or an origin that was really moved between the runs looks like the first or the last
+    # joint, but like no other, and like nothing that begins partway.
+    is_inner = arm and other.joint in arm.chain.joint_names[1:-1]
+    if is_inner or (other.outcome == change.outcome and other.kind in ("", "partway")):
+        return replace(other, notes=(*other.notes, _UNDER_FIRST))
+    if change.outcome == "changed":
+        said = f"Each run has its own calibration, which can disguise a change. {_ONE_CALIBRATION}"
+        return replace(change, notes=(*change.notes, said))
+    said = (
+        "But each run has its own calibration, and the two disagree. Either mocap's origin or the "
+        "marker was moved, or the base, the first or last joint or the tool has changed."
+    )
+    change = _open(change, "calibration", f"{said} {_ONE_CALIBRATION}")
+    return replace(change, notes=(*change.notes, f"Under the first calibration: {other.reason}"))
+
+
+def _judge(pair: Pair, first: Run, later: Run) -> Change:
+    whole = fit_difference(pair, pair.later)
+    if found := _found(whole, later.name):
+        return found
+    if whole.strays(~pair.later):
+        gone = _found(fit_difference(replace(pair, later=~pair.later), ~pair.later), later.name)
+        if gone and gone.outcome == "changed":
+            said = f"What follows is about {first.name}, and is gone in {later.name}. {gone.reason}"
+            shift = gone.joint_shift and -gone.joint_shift
+            return replace(gone, reason=said, joint_shift=shift, in_first=True)
+    sizes = rms(whole.steady)
+    change = _sized(later.name, whole, sizes, whole.limits)
+    if whole.fit.model.is_poor():
         reason = (
             "Mocap and the robot disagree so widely that a change would not show. Correct what "
             "'verify' names as the cause, and verify both recordings again."
         )
-        return Change(later.name, "not_comparable", reason)
-    return replace(change, reason=said)
+        return Change(later.name, "not_comparable", reason, kind="poor_fit")
+    # The fit may take anything at poses that one run has alone, so the errors themselves must do.
+    errors = ErrorModel(pair.observations).errors
+    unseen = errors[:, pair.later & ~pair.near].max(axis=1, initial=0)
+    known = errors[:, ~pair.later | pair.near].max(axis=1)
+    if np.any(unseen > known + whole.most_scatter(pair.later, 100)):
+        said = (
+            f"But at poses that {first.name} did not visit, the errors reach {_amounts(unseen)}, "
+            f"against {_amounts(known)} elsewhere. {_SAME_MOTION}"
+        )
+        return _open(change, "unseen_poses", said)
+    if (share := np.mean(~pair.near[pair.later])) > _FEW:
+        said = f"This leaves out {share:.0%} of the poses, which {first.name} did not come near."
+        return replace(change, notes=(said, *change.notes))
+    return change
 
 
-def _fit(pair: Pair) -> tuple[Estimate, list[Motion], dict[str, Floats]]:
-    """Return the fit, those of its terms that are changes, and each single cause's basis."""
-    observations, later = pair.observations, pair.later
-    start = solve(observations, FRAMES).model
-    field = smooth_field(places(start.predicted), 2 * pair.reach_m)
-    shared = [motion("the field", _MOVE_M, field)]
-    if pair.velocity.any():
-        lags = np.stack([pair.velocity * rows[:, None] for rows in (~later, later)], axis=-1)
-        shared.append(motion("the delay", np.inf, lags))
-    rigid = rigid_motions(start.predicted)
-    changes = [motion("the later field", _MOVE_M, field, later)]
-    for name, basis in rigid.items():
-        each = motion(name, _MOVE_M if pair.same_frames else np.inf, basis, later)
-        (changes if pair.same_frames else shared).append(each)
-    causes = {}
-    # Without the chain, a shifted joint cannot be told from a moved frame.
-    if observations.arm:
-        changes.append(motion("the joints", _SHIFT_RAD, start.twists, later))
-        names = observations.arm.chain.joint_names
-        causes = {f"joint {n}": start.twists[..., i : i + 1] for i, n in enumerate(names)}
-        causes |= rigid if pair.same_frames else {}
-    fit = fit_flaws(observations, [*FRAMES, *shared, *changes], ROBOT_FLAWS, start.values, "wide")
-    return fit, changes, causes
+def _found(whole: Difference, name: str) -> Change | None:
+    """Return the change, if the fit shows one in all or a part of the run, or leaves one over."""
+    part, later = changed_part(whole), whole.pair.later
+    difference = part.difference if part else whole
+    percentile, rows = difference.strays(later), difference.rows
+    scales = difference.fit.model.misfit()[:, None, None]
+    fitted, left = (
+        np.sum((v / scales) ** 2) for v in (difference.steady, difference.residuals[:, rows])
+    )
+    if difference.shows and not (percentile and left > fitted):
+        opening = f"{part.said}, the" if part else "At the same poses, the"
+        change = _sized(name, difference, rms(difference.steady), difference.limits, opening)
+        kind = part.kind if part else "throughout"
+        if kind == "unseen_poses":
+            return _open(change, kind, f"But the other run did not go there. {_SAME_MOTION}")
+        if percentile:
+            change = replace(change, notes=(_scatter(difference, percentile), *change.notes))
+        return _changed(change, kind, difference, rows, difference.steady)
+    return _strayed(whole, name)
 
 
-def _difference(fit: Estimate, pair: Pair, changes: list[Motion]) -> tuple[Floats, Floats]:
-    """Return the fitted difference at the near rows, (1 or 2, n, 3), and the RMS that it needs."""
-    system, kinds = fit.system, len(fit.system.r)
-    columns = np.concatenate([system.columns[term] for term in changes])
-    basis = np.concatenate([term.basis for term in changes], axis=-1)[:kinds, pair.near]
-    basis = _beyond_frames(basis, fit.model, pair)
-    covariance = fit.covariance()[np.ix_(columns, columns)]
-    doubt = np.einsum("snik,snik->s", basis @ covariance, basis) / pair.near.sum()
-    # The fit has used up some of the rows, and a stray row is no scatter of the robot's.
-    folds = np.arange(len(pair.later)) % 5
-    scatter = np.median(norm(fit.held_out(folds)), axis=1)
-    sigmas = _SIGMAS if pair.observations.arm else _SIGMAS_WITHOUT_CHAIN
-    limits = np.sqrt(scatter**2 + sigmas**2 * doubt)
-    return basis @ system.values[columns], np.maximum(limits, _LEAST[:kinds])
+def _strayed(whole: Difference, name: str) -> Change | None:
+    """Return the change, if the later run's residuals are larger: all of them, or some."""
+    later = whole.pair.later
+    if not (percentile := whole.strays(later)):
+        return None
+    # Rows that are as far off as those that gave it away belong with them, even if not the worst.
+    limits = whole.most_scatter(later, min(percentile, 90))
+    rows = whole.rows & np.any(norm(whole.residuals) > limits[:, None], axis=0)
+    sizes, names = rms(whole.residuals[:, rows]), [whole.pair.names[i] for i in rows.nonzero()[0]]
+    change, kind = _sized(name, whole, sizes, limits), "intermittent"
+    if len(names) == 1:
+        said = (
+            f"One sample, at {names[0]}, is off by {_amounts(sizes)}. That may be the robot or a "
+            "wrong reading. Measure it again."
+        )
+        return replace(change, outcome="not_comparable", kind="one_sample", reason=said)
+    said = (
+        f"Now and then the gripper is off by {_amounts(sizes)} RMS, against a scatter of "
+        f"{_amounts(limits)}: in {len(names)} of {whole.rows.sum()} samples, the first at "
+        f"{names[0]} and the last at {names[-1]}."
+    )
+    if np.any(whole.scatter(later, 50) > CONTRAST * whole.scatter(~later, 50)):
+        said, kind, rows = _scatter(whole, 50), "scatter", whole.rows
+    return _changed(replace(change, reason=said), kind, whole, rows, whole.residuals[:, rows])
 
 
-def _beyond_frames(basis: Floats, model: ErrorModel, pair: Pair) -> Floats:
-    """Take from a basis at the near rows whatever a new calibration could have done as well."""
-    if pair.same_frames:
-        return basis
-    frames = np.concatenate([*rigid_motions(model.predicted).values()], axis=-1)
-    frames, scales = frames[: len(basis), pair.near], model.misfit()[:, None, None, None]
-    A, B = ((each / scales).reshape(-1, each.shape[-1]) for each in (frames, basis))
-    return np.asarray(basis - frames @ np.linalg.lstsq(A, B, rcond=1e-6)[0])
+def _scatter(difference: Difference, percentile: int) -> str:
+    later = difference.pair.later
+    own, other = (_amounts(difference.scatter(rows, percentile)) for rows in (later, ~later))
+    which = "A typical sample strays by" if percentile == 50 else "The worst samples stray by"
+    return f"The scatter is larger. {which} {own}, against {other} in the other run."
 
 
-def _rms(vectors: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.mean(np.sum(vectors**2, axis=-1), axis=-1)))
-
-
-def _with_cause(
-    change: Change, fit: Estimate, pair: Pair, difference: Floats, causes: dict[str, Floats]
+def _sized(
+    name: str,
+    difference: Difference,
+    sizes: Floats,
+    limits: Floats,
+    opening: str = "At the same poses, the",
 ) -> Change:
-    """Name the one joint, or else the one frame, that gives most of the difference."""
-    scales, kinds = fit.model.misfit()[:, None, None], len(difference)
-    wanted, fits = (difference / scales).ravel(), {}
-    for name, basis in causes.items():
-        basis = _beyond_frames(basis[:kinds, pair.near], fit.model, pair)
-        A = (basis / scales[..., None]).reshape(len(wanted), -1)
-        values = np.linalg.lstsq(A, wanted, rcond=1e-6)[0]
-        fits[name] = float(np.sum((wanted - A @ values) ** 2) / np.sum(wanted**2)), values
-    good = [name for name, (left, _) in fits.items() if left < _LEFT_OVER]
-    if not good:
-        return replace(change, cause="unknown", reason=f"{change.reason} {_no_cause(pair)}")
-    # A frame has six values to a joint's one, so it must fit clearly better.
-    name = min(good, key=lambda each: fits[each][0] + _LEFT_OVER / 2 * (len(fits[each][1]) > 1))
-    if name in ("origin", "marker"):
-        what = "The robot's base or the mocap origin has" if name == "origin" else "The marker has"
-        return replace(change, cause=name, reason=f"{change.reason} {what} moved, it seems.")
-    chain, joint, shift = fit.model.arm.chain, name.removeprefix("joint "), float(fits[name][1][0])
-    index = chain.joint_names.index(joint)
-    amount = (DEG if chain.angular[index] else MM).amount(abs(shift))
-    said = f"The joint {'that moves ' * pair.on_tf}{joint} has shifted by {amount}."
-    if index in (0, len(chain.joint_names) - 1):
-        said += f" A {'marker' if index else 'base'} that has moved can look the same."
-    return replace(
-        change, cause="joint", joint=joint, joint_shift=shift, reason=f"{change.reason} {said}"
+    (size_m, size_rad), (most_m, most_rad) = ([*v.tolist(), None][:2] for v in (sizes, limits))
+    said = f"{opening} errors differ by {_amounts(sizes)} RMS"
+    said += f", against a scatter of {_amounts(limits)}."
+    notes = difference.pair.notes
+    return Change(name, "unchanged", said, size_m, size_rad, most_m, most_rad, notes=notes)
+
+
+def _changed(
+    change: Change, kind: str, difference: Difference, rows: Bools, vectors: Floats
+) -> Change:
+    """Add where the (1 or 2, m, 3) vectors at the m rows are largest, and their cause."""
+    pair, index, lengths = difference.pair, np.flatnonzero(rows), norm(vectors)
+    # The position, unless the orientation alone has changed.
+    turned = len(lengths) > 1 and (change.position_m or 0) <= (change.scatter_m or 0)
+    worst = int(np.argmax(lengths[int(turned)]))
+    largest_m, largest_rad = [*lengths[:, worst].tolist(), None][:2]
+    X_WP = pair.observations.robot.poses[index[worst]] @ pair.observations.frames.X_GP
+    change = replace(
+        change,
+        outcome="changed",
+        kind=kind,
+        since=pair.names[index[0]] if kind in ("partway", "intermittent") else "",
+        share=float(len(index) / np.sum(pair.later & pair.near)),
+        where=pair.names[index[worst]],
+        where_m=tuple(X_WP.position_m.tolist()),
+        largest_m=largest_m,
+        largest_rad=largest_rad,
     )
+    return with_cause(change, difference, rows, vectors)
 
 
-def _no_cause(pair: Pair) -> str:
-    if pair.observations.arm:
-        return "No single joint explains that. 'nino-verify identify' on each recording shows more."
+def _open(change: Change, kind: str, why: str) -> Change:
+    return replace(change, outcome="not_comparable", kind=kind, reason=f"{change.reason} {why}")
+
+
+def _why_verdicts_differ(first: Run, later: Run) -> str:
+    said = f"Yet {first.standing.upper()} has become {later.standing.upper()}."
+    values = {
+        name: (first.settings.get(name), later.settings.get(name)) for name in _OF_THE_VERDICT
+    }
+    if differing := [f"{name} went from {a} to {b}" for name, (a, b) in values.items() if a != b]:
+        return f"{said} The runs were judged differently: {joined(differing)}. Verify both alike."
+    failed = first.failed_checks + later.failed_checks
+    if failed and not {"position_error", "orientation_error"} & {*failed}:
+        return (
+            f"{said} What fails is not these errors, but {joined(failed)}. See that run's report."
+        )
+    before, after = (_amounts([run.position_m, run.orientation_rad]) for run in (first, later))
     return (
-        "A joint, the marker or the base may have moved. To learn which, verify both recordings "
-        "again with a robot model."
+        f"{said} The {later.statistic} went from {before} to {after}. Either the robot is so near "
+        f"its limit that a small difference decides, or the poses do. {_SAME_MOTION}"
     )
+
+
+def _amounts(values: Floats | list[float | None]) -> str:
+    units = zip((MM, DEG), values, strict=False)
+    return " and ".join(unit.amount(value) for unit, value in units if value is not None)

@@ -22,6 +22,8 @@ from nino_pose_verify.settings.fields import FRAME_SETTINGS
 FEWEST_ROWS = 5
 #: A robot's error changes little over this distance, however small the motion.
 _LEAST_REACH_M = 0.03
+#: What a ruler is read to. The last digit may flip while the robot stays as it is.
+_STEPS_M = (0.001, 0.0005)
 _SAME_SETUP = ("reference_frame", "gripper_frame", "tool_in_gripper")
 _MODEL = ("robot_model", "robot_corrections", "judged_pose")
 
@@ -33,10 +35,15 @@ class Pair:
     observations: Observations
     later: Bools
     near: Bools
-    """The later run's rows that are within the first one's reach."""
+    """The rows that are within the other run's reach."""
+    names: tuple[str, ...]
     velocity: Floats
     reach_m: float
+    step_m: float
+    """What the measured positions are rounded to, or 0."""
     same_frames: bool
+    """No new calibration can have taken up a change: the frames are the same, or surveyed."""
+    same_delay: bool
     on_tf: bool
     """The joints are known from tf alone, so each has the name of the link that it moves."""
     notes: tuple[str, ...]
@@ -51,8 +58,8 @@ def pair_of(first: Run, later: Run) -> Pair:
     )
     own, others = places(a.reported), places(b.reported)
     reach = max(min(reach_m(own), reach_m(others)), _LEAST_REACH_M)
-    near = norm(others[:, None] - own).min(axis=1) < reach
-    if near.sum() < max(FEWEST_ROWS, len(others) / 10):
+    close = norm(others[:, None] - own) < reach
+    if close.any(axis=1).sum() < max(FEWEST_ROWS, len(others) / 10):
         raise CannotFitError(
             "The runs went through different poses, so a difference could be the poses' and not "
             "the robot's. Run the same motion again."
@@ -67,24 +74,32 @@ def pair_of(first: Run, later: Run) -> Pair:
         is_posture_table=True,
         start_ns=0,
     )
-    notes = []
     if (q := _joints(a, b)) is not None:
         assert a.arm
         arm = Arm(a.arm.chain, q, X_WG @ a.arm.chain.forward(q).inverse())
         observations = replace(observations, arm=arm)
-    same_frames = not any(_differ(first, later, name) for name in FRAME_SETTINGS)
-    if not same_frames:
-        notes.append(
-            "The runs have different calibrations, so a change that a calibration takes up cannot "
-            "show, such as one of the first or the last joint. Verify both with one calibration."
-        )
-    if models := [name for name in _MODEL if _differ(first, later, name)]:
-        notes.append(f"The runs differ in {', '.join(models)}, which may itself be the change.")
-    is_later = np.arange(len(reported)) >= len(own)
+    frames = [name for name in FRAME_SETTINGS if _differ(first, later, name)]
+    sources = {run.settings.get(f"{name}_source") for name in frames for run in (first, later)}
+    same_frames, notes = sources <= {"surveyed"}, []
+    if differing := [name for name in _MODEL if _differ(first, later, name)] + frames * same_frames:
+        notes.append(f"The runs differ in {', '.join(differing)}, which may itself be the change.")
     velocity = np.concatenate([a.velocity, b.velocity], axis=1)
-    near = np.append(np.zeros(len(own), dtype=bool), near)
-    on_tf = a.arm is not None and a.arm.source == "tf"
-    return Pair(observations, is_later, near, velocity, reach, same_frames, on_tf, tuple(notes))
+    same_delay = a.frames.offset_ns == b.frames.offset_ns
+    if velocity.any() and not same_delay:
+        notes.append("Each run has its own time offset, which hides a robot that has become late.")
+    return Pair(
+        observations,
+        later=np.arange(len(reported)) >= len(own),
+        near=np.append(close.any(axis=0), close.any(axis=1)),
+        names=a.names + b.names,
+        velocity=velocity,
+        reach_m=reach,
+        step_m=min(_step_m(a), _step_m(b)),
+        same_frames=same_frames,
+        same_delay=same_delay,
+        on_tf=a.arm is not None and a.arm.source == "tf",
+        notes=tuple(notes),
+    )
 
 
 def under_calibration_of(first: Run, later: Run) -> Run:
@@ -95,10 +110,15 @@ def under_calibration_of(first: Run, later: Run) -> Run:
         rows,
         reported=rows.reported @ old.X_GP.inverse() @ new.X_GP,
         measured=new.X_WM @ X_MB @ new.X_BG @ new.X_GP,
-        frames=new,
+        frames=replace(new, offset_ns=old.offset_ns),
     )
     calibration = {name: first.settings.get(name) for name in FRAME_SETTINGS}
     return replace(later, rows=rows, settings=later.settings | calibration)
+
+
+def _step_m(rows: RunRows) -> float:
+    read_m = (rows.frames.X_WM.inverse() @ rows.measured).position_m
+    return next((s for s in _STEPS_M if np.allclose(read_m, np.round(read_m / s) * s)), 0.0)
 
 
 def _differ(first: Run, later: Run, name: str) -> bool:
