@@ -24,7 +24,6 @@ from nino_pose_verify.diagnosis.changes.effects import (
 from nino_pose_verify.diagnosis.changes.pair import Pair
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
-from nino_pose_verify.estimation.terms.backlash import Gaps
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
 #: Starting priors: of a joint's shift in radians, of other motions in metres, and of a delay.
@@ -173,9 +172,7 @@ def fit_difference(pair: Pair, during: Bools) -> Difference:
         else:
             shared.append(motion("the new delay", np.inf, lag, later))
     if observations.arm:
-        [gaps] = Gaps.candidates(observations)
         changes["the joints"] = _SHIFT_RAD, start.twists
-        changes["the gaps"] = Gaps.prior_sigma, -gaps.jacobian(start)
         names = observations.arm.chain.joint_names
         causes |= {f"joint {n}": start.twists[..., i : i + 1] for i, n in enumerate(names)}
     terms = [motion(name, sigma, basis, during) for name, (sigma, basis) in changes.items()]
