@@ -6,10 +6,10 @@ import argparse
 import math
 from typing import TYPE_CHECKING
 
-from nino_pose_verify.cli import plan_postures, postures
+from nino_pose_verify.cli import clearance, plan_postures, postures
 from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, settings_from
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings import Settings
@@ -25,7 +25,10 @@ _SPEED = "--max-joint-speed-deg-per-s"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.epilog = "The plan checks neither collisions nor balance."
+    parser.epilog = (
+        "The plan keeps the robot clear of itself and of the surface that it stands on. It knows "
+        "nothing else of the room."
+    )
     parser.add_argument("--joints", nargs="+", metavar="JOINT", help="the only joints to move")
     add_out(parser, f"{TRAJECTORY_FILE}, and any {POSTURES_FILE},", required=True)
     parser.add_argument(
@@ -47,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "or on a JointTrajectory topic",
     )
     plan_postures.add_arguments(parser)
+    clearance.add_arguments(parser)
     postures.add_model(
         parser,
         "the posture to work around, and that of the joints that stay still",
@@ -63,37 +67,35 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.formats.posture_tables import write_postures
     from nino_pose_verify.formats.trajectories import write_trajectory
     from nino_pose_verify.geometry.pose import Pose
+    from nino_pose_verify.kinematics.planning.home import given_home
     from nino_pose_verify.kinematics.planning.inverse import Arm
     from nino_pose_verify.kinematics.planning.plan import plan_procedure
     from nino_pose_verify.kinematics.planning.tour import tour
-    from nino_pose_verify.kinematics.planning.trajectory import mid_range
-    from nino_pose_verify.report.kinematics import plan_text, postures_text
+    from nino_pose_verify.report.kinematics import clearance_text, plan_text, postures_text
 
     count, settings = plan_postures.count_from(args), settings_from(args)
     model = postures.model_from(args, settings)
     reference = postures.reference_link(args, settings, model)
     chain = model.chain(reference, postures.gripper_link(settings, model))
     if not args.joints:
-        raise InputError(
-            "name the joints that may move with --joints, and leave out the legs. Between "
-            f"{chain.target!r} and {chain.source!r} are {listing(chain.joint_names, 30)}."
-        )
+        raise clearance.which_joints(args, model, chain)
     posture = _posture(args, model, settings)
     procedure, X_GT = _procedure(args, settings), Pose.from_values(settings.tool_in_gripper)
     arm = Arm(chain, args.joints, X_GT, posture)
     folder = claim_folder(args.out, [TRAJECTORY_FILE, *[POSTURES_FILE] * bool(count)])
     path, table = folder / TRAJECTORY_FILE, folder / POSTURES_FILE
 
-    home = start = None
-    if posture.keys() & set(arm.joint_names):
-        middle = zip(arm.joint_names, mid_range(arm.joints), strict=True)
-        home = np.array([posture.get(name, position) for name, position in middle])
+    start, still = None, posture
     if args.send:
-        present = present_posture(chain, settings)
-        arm = Arm(chain, args.joints, X_GT, present)
+        present = present_posture(chain, [j.name for j in model.independent_joints], settings)
+        still = posture | present
         start = np.array([present[name] for name in arm.joint_names])
+    room = clearance.clearance_from(args, settings, model, chain, args.joints, still)
+    arm, home = given_home(Arm(chain, args.joints, X_GT, still, room), posture)
     if count:
-        home, chosen = plan_postures.choose(args, settings, count, chain, arm, home)
+        arm, home, chosen = plan_postures.choose(
+            args, settings, count, chain, arm, home, procedure.pace
+        )
         visited, trajectory = tour(arm, chosen, procedure.pace, home, start)
         rows = {label: arm.whole(q) for label, q in visited.items()}
         text = postures_text(trajectory, count, arm, chain)
@@ -107,7 +109,11 @@ def run(args: argparse.Namespace) -> int:
             write_postures(draft / table.name, chain.joints, rows, settings.joint_units or "rad")
 
     say(text)
-    say("The plan checks neither collisions nor balance. Support the robot and clear the space.")
+    say(clearance_text(room.margins))
+    if start is None:
+        say("The motion begins at home. The way there is not checked, unless --send plans it.")
+    elif not arm.is_clear(start):
+        say("The robot is now inside that margin. The first move takes it out.")
     say(f"Wrote {table} and {path}" if count else f"Wrote {path}")
     if args.send:
         if count:
@@ -122,13 +128,9 @@ def run(args: argparse.Namespace) -> int:
 
 def _posture(args: argparse.Namespace, model: RobotModel, settings: Settings) -> dict[str, float]:
     try:
-        posture = postures.posture_from(args.posture, args.joints, model, settings)
-        for name, position in posture.items():
-            if clause := postures.outside_limits(model.joints[name], position):
-                raise InputError(f"{clause}. Correct --posture.{postures.degrees_hint(settings)}")
+        return postures.posture_within_limits(args.posture, args.joints, model, settings)
     except InputError as error:
         raise InputError(f"{error}{plan_postures.count_hint(args)}") from None
-    return posture
 
 
 def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:

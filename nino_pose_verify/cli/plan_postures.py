@@ -15,9 +15,10 @@ from nino_pose_verify.settings.kinds import integer, number
 from nino_pose_verify.wording import counted
 
 if TYPE_CHECKING:
-    from nino_pose_verify.geometry.arrays import Floats
+    from nino_pose_verify.geometry.arrays import Floats, Ints
     from nino_pose_verify.kinematics.chain import KinematicChain
     from nino_pose_verify.kinematics.planning.inverse import Arm
+    from nino_pose_verify.kinematics.planning.timing import Pace
 
 #: More than a lab measures by hand, and few enough to choose in seconds.
 MOST_POSTURES = 200
@@ -104,27 +105,42 @@ def choose(
     chain: KinematicChain,
     arm: Arm,
     home: Floats | None,
-) -> tuple[Floats, Floats]:
-    """Return home, and the postures (count, k) of the arm's joints that tell the most."""
+    pace: Pace,
+) -> tuple[Arm, Floats, Floats]:
+    """Return the arm, its home, and the postures (count, k) that tell the most, in their order."""
+    import numpy as np
+
     from nino_pose_verify.estimation.design import informative_postures
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.planning.candidates import around, assumed_marker, candidates
-    from nino_pose_verify.kinematics.planning.plan import homes
+    from nino_pose_verify.kinematics.planning.home import homes
+    from nino_pose_verify.kinematics.planning.tour import chosen_in_order
 
     swing_deg = _SWING_DEG if args.swing_deg is None else args.swing_deg
     swing_rad = math.radians(postures.checked("--swing-deg", number(5, 180), swing_deg))
-    home = (homes(arm)[0] if home is None else home).copy()
-    bounds = around(arm, home, swing_rad)
-    for column, (low, high) in _ranges(args, settings, arm).items():
-        bounds[:, column], home[column] = (low, high), min(max(home[column], low), high)
+    ranges = _ranges(args, settings, arm)
+    ends = np.transpose([ranges.get(i, (-np.inf, np.inf)) for i in range(len(arm.joints))])
+    if home is None:
+        home = homes(arm, ends)[0]
+    else:
+        home = np.clip(home, *ends)
+        arm = arm.allowing(home[None], "the home within --range", "Change --posture or --range")
+    bounds = np.where(np.isfinite(ends), ends, around(arm, home, swing_rad))
     q = candidates(arm.joints, bounds, _CANDIDATES)
     if len(q) < count:
         raise InputError(
             f"these joints have room for only {counted(len(q), 'different posture')}. Name more "
             "--joints, widen --swing-deg or --range, or ask for fewer postures."
         )
+    if (clear := arm.is_clear(q)).sum() < count:
+        remedy = "Give a home with more room in --posture, or another --range"
+        raise arm.refusal(q, "too few postures around home are clear", remedy)
     X_GB = assumed_marker(chain, Pose.from_values(settings.tool_in_gripper), arm.whole(home))
-    return home, q[informative_postures(chain, X_GB, arm.whole(q), count)]
+
+    def best(some: Floats, most: int) -> Ints:
+        return informative_postures(chain, X_GB, arm.whole(some), most)
+
+    return arm, home, chosen_in_order(arm, home, q[clear], count, best, pace)
 
 
 def shortfall_note(chain: KinematicChain, q: Floats) -> str:

@@ -120,6 +120,17 @@ def posture_from(
     return posture
 
 
+def posture_within_limits(
+    words: Sequence[str], order: Sequence[str], model: RobotModel, settings: Settings
+) -> dict[str, float]:
+    """Return `posture_from`, for a robot that is to take it."""
+    posture = posture_from(words, order, model, settings)
+    for name, position in posture.items():
+        if clause := outside_limits(model.joints[name], position):
+            raise InputError(f"{clause}. Correct --posture.{degrees_hint(settings)}")
+    return posture
+
+
 def typed_unit(joint: Joint, settings: Settings) -> float:
     """Return the size, in radians or metres, of the unit that a joint's position is given in."""
     return math.pi / 180 if joint.angular and settings.joint_units == "deg" else 1.0

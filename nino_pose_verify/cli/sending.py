@@ -1,8 +1,9 @@
 """The part of plan that talks to a running robot."""
 
+import contextlib
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.postures import outside_limits, typed_unit
@@ -16,8 +17,10 @@ from nino_pose_verify.settings import Settings
 _SLACK_RAD = math.radians(2)
 
 
-def present_posture(chain: KinematicChain, settings: Settings) -> dict[str, float]:
-    """Return the positions of the chain's joints, as the robot publishes them now."""
+def present_posture(
+    chain: KinematicChain, names: Collection[str], settings: Settings
+) -> dict[str, float]:
+    """Return the positions of the chain's joints, and of any of ``names`` that the robot gives."""
     try:
         from nino_pose_verify.nodes.trajectory_sender import read_joint_positions
     except ImportError as error:
@@ -25,6 +28,9 @@ def present_posture(chain: KinematicChain, settings: Settings) -> dict[str, floa
             f"--send needs ROS 2, and {error.name} is missing. Source your ROS installation."
         ) from None
     found = read_joint_positions(settings.joint_states_topic, chain.joint_names)
+    if not found.keys() >= set(names):  # Another limb's may come in messages of their own.
+        with contextlib.suppress(InputError):
+            found |= read_joint_positions(settings.joint_states_topic, list(names))
     angles = [abs(found[joint.name]) for joint in chain.joints if joint.angular]
     if settings.joint_units == "deg" and _SLACK_RAD < max(angles, default=0) <= 2 * math.pi:
         raise InputError(
@@ -33,7 +39,9 @@ def present_posture(chain: KinematicChain, settings: Settings) -> dict[str, floa
             "radians, or first move a joint past 7 degrees. Nothing was sent."
         )
     posture = {
-        joint.name: found[joint.name] * typed_unit(joint, settings) for joint in chain.joints
+        name: found[name] * typed_unit(chain.model_joints[name], settings)
+        for name in (*chain.joint_names, *names)
+        if name in found
     }
     for joint in chain.joints:
         if clause := outside_limits(joint, posture[joint.name], like_angle(joint, _SLACK_RAD)):
@@ -62,8 +70,8 @@ def ask_and_send(
 
     def before_sending(is_action: bool) -> None:
         nonlocal cancellable
-        present = present_posture(chain, settings)
-        for joint in chain.joints:
+        present = present_posture(chain, start, settings)
+        for joint in (chain.model_joints[name] for name in present):
             if abs(present[joint.name] - start[joint.name]) > like_angle(joint, _SLACK_RAD):
                 raise InputError(
                     f"{joint.name!r} has moved since the plan was made, so nothing was sent. "

@@ -9,6 +9,7 @@ from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.planning.clearance import Margins
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class IdentificationResult(Summarised):
     """Internal."""
     notes: tuple[str, ...] = ()
     inputs: tuple[dict[str, Any], ...] = ()
+    next_margins: Margins | None = field(default=None, repr=False)
+    """What ``next_postures`` keep clear of. None if there are none. Internal."""
 
     @property
     def per_sample(self) -> FitSamples:

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain, Step
 from nino_pose_verify.kinematics.joint import Joint, Mimic
 
 if TYPE_CHECKING:
     from nino_pose_verify.kinematics.dh import DhTable
+    from nino_pose_verify.kinematics.shapes import Shape
 
 __all__ = ["KinematicChain", "RobotModel"]
 
@@ -45,6 +47,8 @@ class RobotModel:
         """The URDF text or the DH table that the model was made from."""
         self.notes: tuple[str, ...] = ()
         """What is odd about that document."""
+        self.shapes: Callable[[], Mapping[str, Sequence[Shape]]] = dict
+        """Reads the shapes of those links that have any. Only a plan needs them."""
         self._above = {joint.child: joint for joint in joints}
         self.root = self._checked_root()
         self._drives = {joint.name: self._resolve(joint) for joint in joints}
@@ -62,6 +66,31 @@ class RobotModel:
     def ends(self) -> list[str]:
         """The links that carry no other, in alphabetical order."""
         return sorted(set(self.links) - {joint.parent for joint in self.joints.values()})
+
+    @property
+    def downwards(self) -> list[Joint]:
+        """Every joint, after the one above it."""
+        return sorted(self.joints.values(), key=lambda joint: len(self._to_root(joint.child)))
+
+    def way_down(self, link: str) -> list[Joint]:
+        """Return the joints from the root to a link, fixed ones too."""
+        return self._to_root(link)[::-1]
+
+    def position(self, joint: Joint, posture: Mapping[str, float | Floats]) -> float | Floats:
+        """Return any joint's position. One that the posture lacks is as near 0 as it can be."""
+        drive = self._drives[joint.name]
+        leader = self.joints[drive.joint]
+        q = posture.get(drive.joint, min(max(0.0, leader.lower), leader.upper))
+        return drive.multiplier * q + drive.offset
+
+    def link_poses(self, posture: Mapping[str, float | Floats]) -> dict[str, Pose]:
+        """Return every link's pose in the root. A floating joint is taken to be at its origin."""
+        poses = {self.root: Pose()}
+        for joint in self.downwards:
+            poses[joint.child] = poses[joint.parent] @ joint.transform(
+                self.position(joint, posture)
+            )
+        return poses
 
     def drive(self, joint_name: str) -> Mimic:
         """Return a joint's position in terms of an independent joint, which may be itself."""

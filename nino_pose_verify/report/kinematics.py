@@ -1,4 +1,4 @@
-"""What fk and plan print."""
+"""What fk, plan and template print."""
 
 import itertools
 from collections.abc import Iterable, Mapping
@@ -8,14 +8,21 @@ import numpy as np
 
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.planning.clearance import Margins
 from nino_pose_verify.kinematics.planning.inverse import Arm
 from nino_pose_verify.kinematics.planning.plan import Plan
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.report.tables import Table
-from nino_pose_verify.wording import DEG, MM, Unit, paragraphs
+from nino_pose_verify.wording import DEG, MM, Unit, joined, paragraphs
 
 _GIMBAL_LOCK_PITCH_DEG = 85.0
 _PLAIN = Unit("", 1.0)
+_SURFACES = {
+    "feet": "the floor under {}",
+    "mount": "the mounting plane at {}",
+    "floor": "a floor through {}",
+    "given": "as you gave it",
+}
 
 
 def fk_document(
@@ -60,6 +67,32 @@ def postures_text(trajectory: Trajectory, count: int, arm: Arm, chain: Kinematic
         f"Visiting them takes {trajectory.duration_s:.0f} s."
     )
     return "\n".join([first, *_joint_lines(trajectory, arm, chain)])
+
+
+def clearance_text(margins: Margins) -> str:
+    """Return what the postures and the moves between them keep clear of, and what is not known."""
+    lines = [
+        f"Surface: the links keep {surface} ({_SURFACES[surface.kind].format(surface.link)})."
+        for surface in margins.surfaces
+    ]
+    lines.append(
+        f"Margin: {MM.brief(margins.margin_m)} from the surface and between links, during the "
+        "moves too. Less is kept only where the robot is built closer, as at a joint."
+    )
+    if margins.link_radius_m is not None:
+        lines.append(
+            "Guessed: the thickness of links that have no box, cylinder or sphere in the model "
+            f"(meshes are not read). They get up to {MM.brief(margins.link_radius_m)} more."
+        )
+    if margins.assumed_joints:
+        lines.append(
+            f"Taken to be at 0, or the nearest limit: {joined(margins.assumed_joints, 4)}."
+        )
+    lines.append(
+        "Not known: the room, cables, markers, anything in the hand, and the robot's balance. "
+        "Clear the space, and keep the power switch within reach."
+    )
+    return "\n".join(lines)
 
 
 def _joint_lines(trajectory: Trajectory, arm: Arm, chain: KinematicChain) -> list[str]:

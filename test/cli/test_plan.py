@@ -25,7 +25,7 @@ def test_only_the_named_joints_move_and_the_rest_is_said(plan, tmp_path):
     assert trajectory.positions[0, 2] == -1.5
     assert trajectory.labels.count("target 2") == 3
     assert abs(trajectory.positions[1:] - trajectory.positions[:-1]).max() / 0.02 < 0.1746
-    for words in ("must stay still: r_ankle_roll", "Left out the turns", "collisions nor balance"):
+    for words in ("must stay still: r_ankle_roll", "Left out the turns", "Not known: the room"):
         assert words in out
 
     before = (tmp_path / "trajectory.csv").read_bytes()

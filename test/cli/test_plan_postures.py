@@ -59,7 +59,7 @@ def test_the_trajectory_holds_each_row_of_the_table_in_turn(plan, tmp_path):
     home = motion.positions[0]
     assert home[0] == motion.positions[-1, 0] == -1.5
     assert 25 < np.degrees(np.abs(motion.positions - home).max()) <= 30
-    assert "neither collisions nor balance" in out
+    assert "Not known: the room" in out
     assert "cannot fit the frames" not in out
     assert out.splitlines()[-1].startswith(f"  nino-verify identify {tmp_path / 'postures.csv'} ")
 

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from clearance_oracle import urdf_of
 from ros_support import need_ros
 
 from nino_pose_verify.cli.main import main
@@ -20,6 +21,15 @@ URDF = """<robot name="r"><link name="foot"/><link name="body"/><link name="hand
 <joint name="knee" type="continuous"><parent link="foot"/><child link="body"/></joint>
 <joint name="elbow" type="revolute"><parent link="body"/><child link="hand"/>
 <limit lower="-1" upper="1" velocity="1"/></joint></robot>"""
+#: An arm that turns level, and a gate that stands in its way when it is at 0.
+GATED = urdf_of(
+    [
+        ("base", "arm", "0 0 0.2", "0 0 1"),
+        ("arm", "hand", "0.3 0 0", None),
+        ("base", "gate", "0.2 0 0", "0 1 0"),
+        ("gate", "bar", "0 0 0.4", None),
+    ]
+).replace("arm_joint", "elbow")
 
 
 @pytest.fixture
@@ -87,7 +97,7 @@ def test_yes_sends_the_written_plan_from_the_present_posture(robot, send, tmp_pa
     status, said = send(lambda: "yes\n")
     (message,), written = robot.received, read_trajectory(tmp_path / "trajectory.csv")
     assert status == 0
-    assert said.index("neither collisions nor balance") < said.index("Sent on /arm")
+    assert said.index("Not known: the room") < said.index("Sent on /arm")
     assert (message.joint_names, message.points[0].positions[0]) == (["elbow"], 0.7)
     np.testing.assert_allclose([p.positions for p in message.points], written.positions, atol=1e-6)
     end = message.points[-1].time_from_start
@@ -103,6 +113,16 @@ def test_chosen_postures_are_sent_and_listed_with_the_still_joints_as_found(robo
     assert knee.tolist() == [0.1] * 10
     assert np.abs(elbow[:, None] - sent).min(axis=1).max() < 1e-6
     assert said.index("Sent on /arm") < said.index("nino-verify identify")
+
+
+def test_the_other_limbs_are_obstacles_where_the_robot_reports_them(robot, send, tmp_path):
+    (tmp_path / "robot.urdf").write_text(GATED)
+    robot.joints["gate_joint"] = 0.0
+    status, said = send(lambda: "yes\n")
+    assert (status, robot.received) == (2, [])
+    assert "'gate'" in said
+    robot.joints["gate_joint"] = 1.4
+    assert (send(lambda: "yes\n")[0], len(robot.received)) == (0, 1)
 
 
 @pytest.mark.parametrize("answer", ["", "\n", "y\n", "no\n"])

@@ -9,7 +9,8 @@ from nino_pose_verify.calibration.calibrate import calibration_of
 from nino_pose_verify.calibration.flaws import fit_flaws, for_intervals
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
-from nino_pose_verify.calibration.identify.inputs import Inputs, has_moved, refuse_few, unmoved_note
+from nino_pose_verify.calibration.identify.advice import postures_to_record
+from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models
 from nino_pose_verify.calibration.identify.values import values_of
 from nino_pose_verify.calibration.levelling import levelled
@@ -21,7 +22,6 @@ from nino_pose_verify.data.identification_results import (
     Outlier,
 )
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
-from nino_pose_verify.estimation.design import next_postures
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw
@@ -29,13 +29,7 @@ from nino_pose_verify.estimation.terms.joints import JointZeros
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
-from nino_pose_verify.kinematics.planning.candidates import candidates
-from nino_pose_verify.kinematics.planning.inverse import like_angle
 from nino_pose_verify.pipeline.pipeline import Pipeline
-
-#: The next postures are chosen from so many, which reach this share beyond each joint's range,
-#: if it has limits, and 15 degrees at least. A joint that never moved may be locked, and stays.
-_NEXT, _CANDIDATES, _BEYOND, _LEAST_BEYOND_RAD = 5, 400, 0.25, 0.26
 
 
 def flaws_but(groups: Collection[str]) -> list[type[Flaw]]:
@@ -86,7 +80,7 @@ def identify_robot(
         corrections = models.corrections(model.chain(chain.target, chain.source))
     fit = for_intervals(fit)
     values, inseparable = values_of(fit)
-    postures, next_gain = _next_postures(fit)
+    postures, next_gain, margins = postures_to_record(fit, inputs.model, settings)
     calibration = calibration_of(alone, fit, "model", inputs.segments, keep)
     left = errors["after"][:, ~usual].T.tolist()
     return IdentificationResult(
@@ -109,6 +103,7 @@ def identify_robot(
         joint_names=chain.joint_names,
         next_postures=tuple(map(tuple, postures.tolist())),
         next_gain=next_gain,
+        next_margins=margins,
         calibration=replace(calibration, robot_error=summed["after"]) if improved else calibration,
         rows=HeldOutRows(
             rows.at_tool[0].position_m,
@@ -159,16 +154,3 @@ def _held_out(
 def _zeros_alone(fit: Estimate, alone: FramesAlone) -> tuple[FittedValue, ...]:
     start = alone.estimate.model.values
     return values_of(fit_flaws(fit.model.observations, alone.terms, [JointZeros], start, "wide"))[0]
-
-
-def _next_postures(fit: Estimate) -> tuple[Floats, float]:
-    q, joints = fit.model.feedback, fit.model.arm.chain.joints
-    limited = [not joint.endless for joint in joints]
-    least = [like_angle(joint, _LEAST_BEYOND_RAD) for joint in joints]
-    beyond = np.maximum(_BEYOND * np.ptp(q, axis=0) * limited, least) * has_moved(fit.model)
-    low, high = q.min(axis=0), q.max(axis=0)
-    low = np.maximum(low - beyond, np.minimum(low, [joint.lower for joint in joints]))
-    high = np.minimum(high + beyond, np.maximum(high, [joint.upper for joint in joints]))
-    postures = candidates(joints, np.array([low, high]), _CANDIDATES)
-    chosen, gain = next_postures(fit, postures, _NEXT)
-    return postures[chosen], gain

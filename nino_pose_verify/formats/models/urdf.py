@@ -1,24 +1,32 @@
-"""URDF text, read for its kinematics and masses.
+"""URDF text, read for its kinematics, masses and shapes.
 
 What ROS loads is loaded. A joint that cannot be used is refused only by a chain that holds it.
 """
 
 import contextlib
+import functools
 import math
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.models.xml_text import parse_xml, well_formed
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import MOVING_KINDS, Joint, Mimic
 from nino_pose_verify.kinematics.model import RobotModel, refuse_too_large
+from nino_pose_verify.kinematics.shapes import Shape
 from nino_pose_verify.text import decode_text
 
 _ABSURD = 1e9
 _MOST_NOTES = 5
+#: In kg/m^3. Real links are several times as dense, so an inertia that gives less is a placeholder.
+_LEAST_DENSITY = 100.0
+#: A box that is more slender adds little to a link's centre line, and mostly comes of a slip.
+_MOST_SLENDER = 6.0
 _KINDS = (*MOVING_KINDS, "fixed", "floating", "planar")
 
 
@@ -52,6 +60,7 @@ def parse_urdf(text: str | bytes) -> RobotModel:
     ]
     weighed = [replace(joint, **weights[joint.child]) for joint in joints]
     model = RobotModel(links, weighed, document=document)
+    model.shapes = functools.partial(_shapes, document, links)
     more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
     model.notes = (f"In the robot model, {'; '.join(notes[:_MOST_NOTES])}{more}.",) * bool(notes)
     return model
@@ -103,6 +112,59 @@ def _weight(link: Element) -> dict[str, Any]:
         if kg > 0 and math.hypot(kg, *centre_m) < _ABSURD:
             return {"mass_kg": kg, "centre_m": centre_m}
     return {}
+
+
+def _shapes(document: str, links: list[str]) -> dict[str, list[Shape]]:
+    """Return each link's collision shapes, or else its visual ones. A mesh is not read."""
+    elements = {link.get("name"): link for link in parse_xml(document).findall("link")}
+    shapes = {}
+    for name in links:
+        link = elements[name]
+        given = list(map(_primitive, link.findall("collision") or link.findall("visual")))
+        own = [shape for shape in given if shape]
+        if not (given and all(given)) and (box := _inertia_box(link)):
+            own.append(box)
+        elif not all(given):
+            own.append(Shape(Pose(), guessed=True))
+        if own:
+            shapes[name] = own
+    return shapes
+
+
+def _primitive(element: Element) -> Shape | None:
+    """Return a box, cylinder, sphere or capsule, unless it is none or its numbers are bad."""
+    with contextlib.suppress(ValueError):
+        for kind in ("box", "cylinder", "sphere", "capsule"):
+            tag = f"geometry/{kind}"
+            x, y, z = _numbers(element, tag, "size", 0, 0, 0)
+            (radius,), (length,) = (_numbers(element, tag, key, 0) for key in ("radius", "length"))
+            sizes = x, y, z, radius, length
+            if any(sizes) and all(0 <= size < _ABSURD for size in sizes):
+                if kind == "cylinder" and radius:
+                    return Shape(_origin(element), (radius, radius, length / 2), cylinder=True)
+                return Shape(_origin(element), (x / 2, y / 2, (z + length) / 2), radius)
+    return None
+
+
+def _inertia_box(link: Element) -> Shape | None:
+    """Return the solid box with the link's mass and inertia: ``I_xx = m (y^2 + z^2) / 12``."""
+    if not (weight := _weight(link)):
+        return None
+    with contextlib.suppress(ValueError):
+        keys = ("ixx", "ixy", "ixz", "ixy", "iyy", "iyz", "ixz", "iyz", "izz")
+        inertia = np.reshape([_numbers(link, "inertial/inertia", key, 0) for key in keys], (3, 3))
+        if np.abs(inertia).max() < _ABSURD * weight["mass_kg"]:
+            moments, axes = np.linalg.eigh(inertia / weight["mass_kg"])
+            sides_m = np.sqrt(6 * np.abs(moments.sum() - 2 * moments))
+            # The middle side stands in for the shortest, so that no wide sheet passes as dense.
+            _, width_m, length_m = np.sort(sides_m)
+            is_dense = weight["mass_kg"] > _LEAST_DENSITY * length_m * width_m**2
+            if is_dense and length_m < _MOST_SLENDER * width_m:
+                matrix = np.eye(4)
+                matrix[:3, :3] = axes * np.linalg.det(axes)
+                origin = _origin(link.findall("inertial")[0]) @ Pose.from_matrix(matrix)
+                return Shape(origin, tuple(sides_m / 2), guessed=True)
+    return None
 
 
 def _joint(element: Element) -> Joint:

@@ -1,14 +1,18 @@
 """The joints that a plan may move, and damped differential inverse kinematics for them."""
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean, listing
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
+from nino_pose_verify.kinematics.planning.clearance import BlockedError, Clearance
 from nino_pose_verify.kinematics.planning.trajectory import limits
 
 _WAYPOINTS = 41
@@ -28,6 +32,7 @@ class Arm:
     """Some joints of a chain from W to the gripper, and the tool centre T that they carry.
 
     The chain's other joints stay at their values in ``still``, or as near 0 as their limits allow.
+    Without a ``clearance`` nothing is in the way, which suits only a simulated robot.
     """
 
     def __init__(
@@ -36,6 +41,7 @@ class Arm:
         joint_names: Sequence[str],
         X_GT: Pose | None = None,
         still: Mapping[str, float] | None = None,
+        clearance: Clearance | None = None,
     ) -> None:
         self.joint_names = tuple(dict.fromkeys(joint_names))
         for name in self.joint_names:
@@ -45,7 +51,7 @@ class Arm:
                     f"{did_you_mean(name, chain.joint_names)}. "
                     f"Choose from {listing(chain.joint_names, 30)}."
                 )
-        self._chain, self._X_GT = chain, X_GT or Pose()
+        self._chain, self._X_GT, self._clearance = chain, X_GT or Pose(), clearance
         self._columns = [chain.joint_names.index(name) for name in self.joint_names]
         self.joints = [chain.joints[column] for column in self._columns]
         self.lower, self.upper = limits(self.joints)
@@ -63,6 +69,42 @@ class Arm:
         whole = np.tile(self._posture, (*q.shape[:-1], 1))
         whole[..., self._columns] = q
         return whole
+
+    def is_clear(self, q: Floats) -> Bools:
+        """Return which of the postures (..., k) keep clear."""
+        if not self._clearance:
+            return np.ones(q.shape[:-1], dtype=bool)
+        whole = self.whole(q).reshape(-1, len(self._posture))
+        return self._clearance.at(whole).reshape(q.shape[:-1])
+
+    def blocked_on(self, path: Floats) -> Floats:
+        """Return some postures that are not clear, if any, on straight moves through (n, k)."""
+        if not self._clearance:
+            return path[:0]
+        return self._clearance.blocked_on(self.whole(path))[:, self._columns]
+
+    def can_follow(self, path: Floats) -> bool:
+        """Return whether straight moves in joint space through postures (n, k) keep clear."""
+        return not len(self.blocked_on(path))
+
+    def allowing(self, q: Floats, what: str, remedy: str) -> Arm:
+        """Return the arm with `Clearance.allowing` some postures (n, k)."""
+        return self._keeping(
+            self._clearance and self._clearance.allowing(self.whole(q), what, remedy)
+        )
+
+    def eased(self) -> Arm:
+        """Return the arm with its `Clearance.eased`."""
+        return self._keeping(self._clearance and self._clearance.eased())
+
+    def leaving(self, q: Floats) -> Arm:
+        """Return the arm with `Clearance.leaving` a posture."""
+        return self._keeping(self._clearance and self._clearance.leaving(self.whole(q)))
+
+    def refusal(self, q: Floats, problem: str, remedy: str) -> BlockedError:
+        """Return an error that names what is in the way of most of the postures (n, k)."""
+        assert self._clearance
+        return self._clearance.refusal(self.whole(q), problem, remedy)
 
     def pose(self, q: Floats) -> Pose:
         """Return X_WT."""
@@ -102,6 +144,11 @@ class Arm:
         error = _error(self.pose(q), X_from.slerp(X_WT, fractions)) @ task.T
         reached = norm(error).max() < _REACHED_M
         return q if reached and np.abs(np.diff(q, axis=0)).max() < _LARGEST_STEP else None
+
+    def _keeping(self, clearance: Clearance | None) -> Arm:
+        other = copy.copy(self)
+        other._clearance = clearance
+        return other
 
     def _jacobian(self, q: Floats, X_WG: Pose) -> Floats:
         J = self._chain.jacobian(self.whole(q))[..., self._columns]

@@ -10,6 +10,8 @@ from nino_pose_verify.kinematics.joint import Joint
 
 #: A varied motion uses this share of the room between its centre and a joint's limit.
 USED_ROOM = 0.9
+#: How far to either side a sliding joint without limits is taken to go.
+_ENDLESS_SLIDE_M = 0.1
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ def limits(joints: Sequence[Joint]) -> tuple[Floats, Floats]:
 def mid_range(joints: Sequence[Joint]) -> Floats:
     """Return the middle of each joint's range, or 0 if it has no limits."""
     return np.array([(j.lower + j.upper) / 2 if j.upper - j.lower < np.inf else 0 for j in joints])
+
+
+def anywhere(joints: Sequence[Joint], count: int = 100) -> Floats:
+    """Return postures (count, joints) from all over the ranges, but within one turn."""
+    lower, upper = limits(joints)
+    half = np.minimum((upper - lower) / 2, [np.pi if j.angular else np.inf for j in joints])
+    shares = np.random.default_rng(0).uniform(-1, 1, (count, len(joints)))
+    q = mid_range(joints) + shares * np.where(np.isinf(half), _ENDLESS_SLIDE_M, half)
+    return np.asarray(np.clip(q, lower, upper))
 
 
 def swing(joints: Sequence[Joint], centre: Floats) -> Floats:

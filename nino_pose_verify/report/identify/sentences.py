@@ -4,6 +4,7 @@ from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.calibration import what_it_hides
 from nino_pose_verify.report.identify.names import URDF_FILE
+from nino_pose_verify.report.kinematics import clearance_text
 from nino_pose_verify.wording import DEG, MM, Unit, counted
 
 PERCENT = Unit("%", 100.0)
@@ -71,11 +72,18 @@ def outliers_lead(result: IdentificationResult) -> str:
 
 
 def postures_lead(result: IdentificationResult) -> str:
-    """Say what the next postures are for."""
+    """Say what the next postures are for and what they keep clear of, or why there are none."""
+    if not result.next_margins:
+        return (
+            "No next postures are advised: those near the recorded ones would move a leg that the "
+            "robot stands on, or may not keep clear of it or its surface. 'nino-verify plan "
+            "--postures' names the cause, and can be told how the robot is mounted."
+        )
     return (
         f"These {len(result.next_postures)} postures would help most next. They should remove "
         f"{result.next_gain:.0%} of what is still unknown about the model's poses. They may go "
-        "beyond the recorded ranges, so check that the robot can take them safely."
+        "beyond the recorded ranges. Visit them in this order. The way to the first is not "
+        f"checked.\n{clearance_text(result.next_margins)}"
     )
 
 

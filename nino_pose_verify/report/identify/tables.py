@@ -88,7 +88,8 @@ def postures_table(result: IdentificationResult) -> Table:
     for name, *positions in zip(result.joint_names, *result.next_postures, strict=True):
         unit = DEG if result.model.joints[name].angular else MM
         rows.append([f"{name} ({unit.name})", *(unit.fixed(q, 1) for q in positions)])
-    return Table(["Posture", *(str(i + 1) for i in range(len(result.next_postures)))], rows)
+    numbers = [str(i + 1) for i in range(len(result.next_postures))]
+    return Table(["Posture", *numbers], rows if numbers else [])
 
 
 def joint_ranges(result: IdentificationResult) -> list[JointRange]:
