@@ -109,6 +109,12 @@ def test_the_mounting_plane_is_where_the_model_has_it(propose, xyz, rpy, planes)
         assert robot.lowest(up) >= height_m + margin_m
 
 
+@pytest.mark.parametrize(("d_m", "side"), [(0, "above"), (0.01, "above"), (-0.2, "below")])
+def test_an_arm_hangs_only_if_it_is_built_downwards(run, d_m, side):
+    table = dh_twins([(0, d_m, 90), (0.3, 0, 0), (0.3, 0, 0)])[0]
+    assert f"z {side} 0 mm" in run(table, "--dh-convention standard", "template")[1]
+
+
 def test_an_arm_that_is_drawn_with_y_up_stands_on_y(propose):
     joints = [("base", "a", "0 0.1 0", Y), ("a", "b", "0 0.05 0", Z), ("b", "c", "0.3 0 0", Z)]
     model = urdf_of([*joints, ("c", "tip", "0.3 0 0", None)])
@@ -247,6 +253,11 @@ def test_a_home_that_is_given_in_part_is_completed_above_the_table(propose):
     robot, margin_m, out = propose(table, flags, urdf=urdf)
     assert re.search(r"turn0_joint \(deg\) +57.3 ", out)
     assert robot.lowest() >= margin_m
+
+
+def test_a_wide_margin_holds_for_each_link_that_can_keep_it(propose):
+    robot, margin_m, _ = propose(urdf_of(ARM), f"{ARM_FLAGS} --clearance-m 0.3", "template")
+    assert robot.at[:, -3:, 2].min() >= margin_m == 0.3
 
 
 def test_a_grasp_near_the_table_takes_a_smaller_margin(run, propose):

@@ -104,14 +104,14 @@ class Clearance:
         self._coarse_m = usual_m * (self._per_gap(~lines) > 0)
         jointed = self._body.jointed(self._a, self._b) & ~(lines[self._a] & lines[self._b])
         self._jointed = np.append(np.zeros(self._heights, dtype=bool), jointed)
+        self._stated = stated = self._per_gap(guessed & ~lines) == 0
 
         counts = self._per_gap(body > 0) > 0
         least_m = np.where(counts, _BETWEEN_STEPS * margin_m, 0.0)
         full_m = least_m + link_radius_m * self._per_gap(guessed) * counts
         # Where the still joints leave less than the margin, half of it will do, and is then stated.
-        stated = self._per_gap(guessed & ~lines) == 0
-        stated_m = np.where(stated, self._possible_m(built, least_m), -np.inf)
-        self._need_m = np.maximum(self._possible_m(planned, full_m), stated_m / 2)
+        stated_m = np.where(stated, self._possible_m(built, least_m, least_m), -np.inf)
+        self._need_m = np.maximum(self._possible_m(planned, full_m, least_m), stated_m / 2)
         kept_m = self._need_m[counts & (stated_m == least_m)].min(initial=np.inf) / _BETWEEN_STEPS
         others = [j.name for j in model.independent_joints if j.name not in {*moving, *still}]
         self.margins = Margins(
@@ -122,7 +122,9 @@ class Clearance:
         )
         self._least_m = np.minimum(self._need_m, least_m)
         """What is left of the need without the guessed thickness."""
-        self._doubtful = ~stated & (self._need_m < min(usual_m, margin_m))
+        close = (self._coarse_m > 0) & (self._need_m < min(usual_m, margin_m)) & (stated_m < least_m)
+        touching_m = np.where(stated & ~self._jointed, 2 * _ROUNDING_M, -np.inf)
+        self._eased_m = np.where(close, np.minimum(self._need_m, touching_m), self._need_m)
         self._step_m = min(margin_m, usual_m) / 2
 
     def at(self, q: Floats) -> Bools:
@@ -147,18 +149,19 @@ class Clearance:
 
         Raises, naming them as ``what``, if they do not keep the margin itself.
         """
-        least_m = np.minimum(self._least_m, self.eased()._need_m)
+        least_m = np.minimum(self._least_m, self._eased_m)
         bare = self._needing(least_m)
         if not bare.at(q).all():
             raise bare.refusal(q, f"{what} is not clear", remedy)
         return self._needing(np.maximum(self._narrowed_m(q), least_m))
 
     def eased(self) -> Clearance:
-        """Return this without the guessed boxes' gaps that are always small, as at a shoulder.
+        """Return this with less between the shapes that are always close, as at a shoulder.
 
-        Those are often the guess's own fault. Centre lines and their thickness still count.
+        The model's own may then come up to each other, and guessed boxes, which are often at fault
+        there, do not count. Centre lines and their thickness still do.
         """
-        return self._needing(np.where(self._doubtful, -np.inf, self._need_m))
+        return self._needing(np.minimum(self._need_m, self._eased_m))
 
     def leaving(self, q: Floats) -> Clearance:
         """Return this for a move away from where the robot is, which may be inside the margin."""
@@ -194,8 +197,8 @@ class Clearance:
                 self.margins.assumed_joints
             )
         if size_m > 0:
-            hit = f"comes within {MM.fixed(size_m, 0)} mm of"
-            other += f", and must keep {MM.fixed(self._need_m[gap], 0)} mm"
+            hit = f"comes within {math.floor(1000 * (size_m + _ROUNDING_M))} mm of"
+            other += f", and must keep {math.ceil(1000 * self._need_m[gap])} mm"
             thinner = " or --link-radius-m" * bool(self._need_m[gap] > self._least_m[gap])
             advice += f" To go nearer, lower --clearance-m{thinner}."
         return BlockedError(f"{problem}: {link!r} {hit} {other}. {remedy}.{advice}")
@@ -218,7 +221,7 @@ class Clearance:
         nearer_m = gaps_m - (1 - _NO_NEARER) * np.abs(gaps_m)
         return np.where(gaps_m < self._need_m, nearer_m, self._need_m)
 
-    def _possible_m(self, q: Floats, wanted_m: Floats) -> Floats:
+    def _possible_m(self, q: Floats, wanted_m: Floats, least_m: Floats) -> Floats:
         """Return how much of each gap can be asked for, going by the postures (n, joints).
 
         Parts that are built close together, as at a joint, cannot have what is wanted. They keep
@@ -236,6 +239,10 @@ class Clearance:
             tight
         ]
         possible_m = np.where(narrow_m >= wanted_m, np.inf, np.where(half_m > 0, half_m, -np.inf))
+        # The margin itself holds wherever the model's own shapes can keep it with some to spare.
+        spare_m = np.where(np.arange(len(wide_m)) < self._heights, 0, least_m / 2 + self._coarse_m)
+        can = self._stated & ~self._jointed & (wide_m >= least_m + spare_m)
+        possible_m[can] = np.maximum(possible_m, least_m)[can]
         # Only the mount may be beyond a surface: what cannot leave it, apart from the tool centre.
         lines = self._of_heights([part.is_line for part in self._parts]) > 0
         sure = self._of_heights([not part.shape.guessed for part in self._parts]) > 0

@@ -24,6 +24,7 @@ _LITTLE, _SHORTEST_LEG = 0.05, 0.25
 _TWO_ARMS = 4
 #: The cosine of 8 degrees, within which two directions count as the same.
 _PARALLEL = 0.99
+_ABSURD_M = 1e4
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,8 @@ class Support:
 def support_of(model: RobotModel, chain: KinematicChain, still: Mapping[str, float]) -> Support:
     """Return what the model shows of its support, with some joints at the positions ``still``."""
     rest = model.link_poses({})
+    if far := [link for link, X in rest.items() if np.abs(X.position_m).max() > _ABSURD_M]:
+        raise InputError(f"the model puts {listing(far)} kilometres away. Correct its lengths.")
     feet, up = _feet(model, chain.target, {link: X.position_m for link, X in rest.items()})
     if not feet:
         return Support(_mounting(model, chain, rest))
