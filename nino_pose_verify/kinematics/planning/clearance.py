@@ -122,7 +122,8 @@ class Clearance:
         )
         self._least_m = np.minimum(self._need_m, least_m)
         """What is left of the need without the guessed thickness."""
-        close = (self._coarse_m > 0) & (self._need_m < min(usual_m, margin_m)) & (stated_m < least_m)
+        close = (self._coarse_m > 0) & (self._need_m < min(usual_m, margin_m))
+        close &= stated_m < least_m
         touching_m = np.where(stated & ~self._jointed, 2 * _ROUNDING_M, -np.inf)
         self._eased_m = np.where(close, np.minimum(self._need_m, touching_m), self._need_m)
         self._step_m = min(margin_m, usual_m) / 2
