@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from four_joints import URDF, postures
+from four_joints import URDF, pose, postures
 
 from nino_pose_verify import Settings, verify
 
@@ -125,6 +125,16 @@ def test_a_mirror_and_a_reversed_first_joint_are_both_named(cli, verified):
     for file in ("a/suggested.yaml", "rig/calibration.yaml"):
         assert verdicts(verified(*run, "--config", file)) == ("pose", "inconclusive", "pass")
     assert verified(*run, "--mocap-axes", "x,-y,z")["verdict"] == "pass"
+
+
+@pytest.mark.parametrize(
+    ("turn_deg", "verdict"), [((90, 0, 0), "pass"), ((0, 0, 90), "inconclusive")]
+)
+def test_of_suggested_axes_only_y_up_cannot_be_the_robots_doing(verified, turn_deg, verdict):
+    X = pose([0, 0, 0], turn_deg)
+    run = postures("a.csv", X_WM=X, X_BG=X.T), *ARM4, *TOL
+    assert verified(*run, "--out", "a")["findings"][0]["kind"] == "axis_map"
+    assert verdicts(verified(*run, "--config", "a/suggested.yaml")) == ("pose", verdict, "pass")
 
 
 def test_the_file_of_identify_judges_the_reported_pose(cli, verified):

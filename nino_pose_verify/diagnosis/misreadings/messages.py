@@ -57,12 +57,12 @@ def misread_joints(factor: float, tail: str = "", *, correctable: bool = True) -
 
 
 def robot_could_do_axes(hypothesis: Hypothesis) -> bool:
-    """Return whether joints that are reversed or turned could do what its change of axes does.
+    """Return whether joints that are reversed, turned or swapped could do what its axes do.
 
-    None exchanges two axes of the world and the same two of the gripper.
+    Y up is how trackers come, and no joint tips the world and the gripper over alike.
     """
-    flips_only = hypothesis.convention.axes.change.sources == conventions.SAME_AXES.sources
-    return flips_only or not hypothesis.observations.has_orientation
+    is_y_up = hypothesis.convention.axes.change == conventions.Y_UP
+    return not (is_y_up and hypothesis.observations.has_orientation)
 
 
 def _axes(hypothesis: Hypothesis, name: str) -> Finding:
