@@ -17,6 +17,8 @@ T = np.arange(150) / 25
 #: Between two samples.
 CHANGE_S = 3.02
 SHORT, LONG = (0, 0, 0.05), (0, 0, 0.1)
+#: Mocap without any is taken for a copy of the robot's reports.
+NOISE_M = 2e-5
 #: The recorder's clock has nothing to do with the stamps.
 RECORDER_NS = 12345 * 10**9 - EPOCH_NS
 
@@ -74,7 +76,7 @@ class Run:
 
 
 def seen(poses):
-    return mocap(lambda _: poses, T)
+    return mocap(lambda _: poses, T, noise_m=NOISE_M)
 
 
 WRIST = edge(wander, T, child="wrist")

@@ -15,7 +15,7 @@ SHAPE_M = np.array([[0.06, 0, 0], [0, 0.05, 0], [-0.04, -0.01, 0.01], [-0.02, -0
 T = np.arange(600) / 50
 TURNS = Rotation.from_rotvec(0.7 * np.sin(np.outer(T, [0.9, 1.3, 1.7])))
 PATH_M = [0.4, 0.1, 0.3] + 0.15 * np.sin(np.outer(T, [1.1, 0.7, 1.9]))
-LIMITS = Settings(position_tolerance_m=0.002, orientation_tolerance_deg=1)
+LIMITS = Settings(position_tolerance_m=0.002, orientation_tolerance_deg=1, judged_claim="motion")
 
 
 def markers_mm(seed=0, knocked=1, by_m=(0, 0, 0), from_row=0):

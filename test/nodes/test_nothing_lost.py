@@ -8,7 +8,7 @@ import pytest
 from formats.bag_samples import NAMED, joint_message, named_poses, pose, serialize, tf_message
 from nodes.node_runs import folder_of, result_in, start_both, stop_quietly
 from ros_support import ERROR, PATIENCE_S, STALE, Driver, need_ros
-from scenarios import SETTINGS, bag, edge, mocap, mocap_times, robot_times, static, wander
+from scenarios import SETTINGS, bag, edge, mocap, mocap_times, robot_times, wander
 
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.formats.bags.writer import channels_of
@@ -123,7 +123,7 @@ def test_frames_beyond_the_limit_cost_mocap_on_tf_nothing(monkeypatch):
     pipeline, errors = live_pipeline(mocap_frame="markers")
     t = robot_times(1)
     edges = [edge(wander, t), edge(wander, t, child="markers")]
-    pipeline.add(bag([*edges, *(static("world", name) for name in crowd(3))]))
+    pipeline.add(bag([*edges, *(edge(wander, t, child=name) for name in crowd(3))]))
     assert len(errors) == 1
     np.testing.assert_array_equal(pipeline.mocap.offered[0].stamps_ns, edges[1].stamps_ns)
     assert len(pipeline.robot.passes[0]) == len(t)

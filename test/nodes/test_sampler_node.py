@@ -143,7 +143,7 @@ def test_without_tf_for_the_gripper_joint_states_and_a_model_stand_in(ros):
 
 def test_a_pose_topic_of_any_type_is_placed_by_tf(ros):
     sampler = start_sampler(ros, gripper_frame="", pose_topic="tool", reference_frame_grace_s=0.0)
-    assert "/tool has no publisher" in ros.status(TF_STATUS, ERROR).message
+    assert "/tool has no publisher" in ros.status(TF_STATUS, STALE).message
     stream = mocap(wander, robot_times(90), topic="/tool")
     stream = replace(stream, frames=np.full(len(stream), "base", object))
     base = edge(walking, robot_times(90), "odom", "base")

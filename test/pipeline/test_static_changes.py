@@ -15,6 +15,7 @@ from scenarios import SETTINGS, bag, edge, ns, wander
 from static_runs import (
     CHANGE_S,
     LONG,
+    NOISE_M,
     RUNS,
     SHORT,
     WRIST,
@@ -90,7 +91,7 @@ def changes_in(notes):
 def assert_true(run, rows, notes, first=0):
     assert len(rows) >= len(run.reported) - first
     np.testing.assert_allclose(rows.reported.position_m, run.reported[-len(rows) :], atol=1e-9)
-    assert rows.position_error_m[rows.compared].max() < 1e-9
+    assert rows.position_error_m[rows.compared].max() < 6 * NOISE_M
     assert rows.compared.mean() > 0.95
     assert changes_in(notes) == ["50.0 mm"] * run.changes
 
