@@ -52,6 +52,7 @@ class Scene:
     """Whether the reported poses come from joint feedback here, may be a table's, or neither."""
     links: Links | None
     """The edges of tf, which show the joints where no model does."""
+    static_changes: tuple[tuple[int, str], ...]
     run_start_ns: int
     """The robot's stamp that the times in findings count from, as those in the report do."""
     cache: dict[object, Observations] = field(default_factory=dict)
@@ -85,7 +86,8 @@ class Scene:
         reported_by, start_ns = _reported_by(segment, settings), int(segment.robot.stamps_ns[0])
         if segment.run_start_ns is not None:
             start_ns = min(start_ns, segment.run_start_ns)
-        return cls(chosen, stream, base, rows, reported_by, segment.links, start_ns)
+        links, changes = segment.links, segment.static_changes
+        return cls(chosen, stream, base, rows, reported_by, links, changes, start_ns)
 
     def when(self, stamp_ns: int) -> str:
         """Return a stamp of the robot as people read it."""

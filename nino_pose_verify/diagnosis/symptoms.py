@@ -104,6 +104,15 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     when = f"about {hypothesis.scene.when(given.stamps_ns[cut])} into the recording"
     when = "partway through the table" if given.is_posture_table else when
     error = MM.amount(hypothesis.judged_errors[0])
+    # The cut is known to about one observation on either side.
+    first_ns, last_ns = given.stamps_ns[[cut - 2, cut + 1]]
+    for stamp_ns, frame in hypothesis.scene.static_changes:
+        if first_ns <= stamp_ns <= last_ns:
+            said = (
+                f"The static transform of {frame!r} changes {when}, and the robot does not change "
+                f"with it, which makes an error of {error}. Look for who publishes each value."
+            )
+            return Finding("world_offset" if kind == "base_motion" else "tool_offset", said)
     return Finding(kind, f"The {what} {when}, which makes an error of {error}.")
 
 

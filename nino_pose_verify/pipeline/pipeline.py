@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
+from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
 from nino_pose_verify.errors import InputError, naming_damage
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Floats
@@ -260,6 +261,9 @@ class Pipeline:
     def _segment(self, number: int) -> Segment:
         arm, samples = self.robot.feedback.arm, self.robot.passes[number].rows
         marker, *base = (body.rows for body in bodies_of(self.robot, self.mocap, number))
+        changes = self.robot.edges.statics.stamps_of(self.robot.children)
+        if on_tf := self.mocap.on_tf:
+            changes += on_tf.statics.stamps_of(on_tf.children, given_offset_ns(self.settings))
         return replace(
             Segment.of(samples, marker, self.settings),
             base=base[0] if base else None,
@@ -270,6 +274,7 @@ class Pipeline:
             silence=self._silence,
             reported_is_point=bool(self._typed.get("reported_is_point")),
             roundings=self.leftovers.roundings,
+            static_changes=tuple(changes),
         )
 
     @contextlib.contextmanager

@@ -126,6 +126,11 @@ class StaticChanges:
             if changes and child in children:
                 yield child, changes, self._others[child]
 
+    def stamps_of(self, children: Collection[str], offset_ns: int = 0) -> list[tuple[int, str]]:
+        """Return the stamp, less an offset, and the frame of those first changes."""
+        found = self.of(children)
+        return [(c.stamp_ns - offset_ns, child) for child, changes, _ in found for c in changes]
+
     def _due_ns(self, patience: Patience, read_clock: Callable[[], Clock]) -> int | None:
         """Return the stamp from which the next value holds, if the clock has come that far."""
         name, newest_ns, reached_ns = "", -1, patience.forced_ns

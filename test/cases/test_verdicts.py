@@ -37,6 +37,8 @@ def test_a_static_transform_holds_from_when_it_was_sent(name, verdict, wrong, af
     (note,) = [each for each in result.notes if "'gripper'" in each]
     assert "50.0 mm" in note
     assert f" {after_s} s" in note
+    blamed = ["static transform of 'gripper'" in each.message for each in result.findings]
+    assert blamed == [True] * (verdict == "fail")
 
 
 @pytest.mark.parametrize(("reference", "gripper"), [("world", "tool"), ("base", "tcp")])
