@@ -22,11 +22,14 @@ from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
 from nino_pose_verify.formats.tables.plain.joints import named_as_in
 from nino_pose_verify.formats.tables.postures import by_content, in_rows_of
 from nino_pose_verify.formats.tables.reader import open_sheet, read_sheet_as
+from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.mocap.markers import with_marker_bodies
 from nino_pose_verify.settings import Settings
 
 Source = str | Path | PoseSeries
+_Robot = tuple[RobotModel | None, Corrections | None]
 
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
 STAND_IN_NAME = "stand_in_biped"
@@ -77,12 +80,18 @@ def both_sides(
 
 def _two_tables(robot: Path, mocap: Path, settings: Settings) -> tuple[Recording, Recording]:
     """Read them together, since either may show that the rows of both are postures."""
+    sheet, loaded = open_sheet(robot, settings), load_robot(settings)
     readers = (
-        partial(read_sheet_as, open_sheet(robot, settings), joints_suffice=settings.has_model),
+        partial(read_sheet_as, sheet, joints=_joints(loaded), joints_suffice=settings.has_model),
         partial(read_sheet_as, open_sheet(mocap, settings, "mocap_")),
     )
     main, separate = by_content(readers, settings, is_run=True)
-    return with_model(main, settings), with_marker_bodies(separate, settings)
+    return with_model(main, settings, loaded), with_marker_bodies(separate, settings)
+
+
+def _joints(robot: _Robot | None) -> list[str]:
+    model = robot[0] if robot else None
+    return [name for name, joint in model.joints.items() if joint.moves] if model else []
 
 
 def _existing(typed: str | Path) -> Path:
@@ -130,6 +139,7 @@ def input_chunks(
         joint_commands_topic=settings.joint_commands_topic if robot else "",
         joints_need_description=not settings.has_model,
     )
+    loaded = load_robot(settings) if robot else None
     if is_bag(path):
         chunks = bag_chunks(path, selection, progress)
     else:
@@ -137,19 +147,20 @@ def input_chunks(
             table = read_c3d(path)
         else:
             sheet = open_sheet(path, settings, prefix)
-            read = partial(read_sheet_as, sheet, joints_suffice=settings.has_model and not mocap)
+            suffice = settings.has_model and not mocap
+            read = partial(read_sheet_as, sheet, joints=_joints(loaded), joints_suffice=suffice)
             (table,) = by_content([read], settings, is_run=robot and mocap)
         chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
-    yield with_model(first, settings) if robot else first
+    yield with_model(first, settings, loaded) if robot else first
     for chunk in chunks:
         has_other_model = robot and chunk.robot_description and not settings.has_model
         yield with_model(chunk, settings) if has_other_model else chunk
 
 
-def with_model(recording: Recording, settings: Settings) -> Recording:
+def with_model(recording: Recording, settings: Settings, loaded: _Robot | None = None) -> Recording:
     """Add the settings' model and corrections, else any usable model of the recording's own."""
-    (model, corrections), text = load_robot(settings), recording.robot_description
+    (model, corrections), text = loaded or load_robot(settings), recording.robot_description
     notes = [STAND_IN_NOTE] * (STAND_IN_NAME in (text or ""))
     if model is None and text and recording.joints is not None:
         try:

@@ -7,6 +7,9 @@ from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.settings import Settings
 
+#: What a body without a name is called among others.
+_UNNAMED = "unnamed"
+
 
 def candidate_topics(types: Mapping[str, str], settings: Settings) -> list[str]:
     """Return the pose topics that could be the gripper's mocap.
@@ -31,8 +34,8 @@ def pick_body(
     streams: Sequence[PoseStream], wanted: str, setting_name: str, where: str
 ) -> PoseStream:
     """Return the body that ``setting_name`` names, or the only one. A nameless one is any body."""
-    names = [stream.body for stream in streams]
-    if len(streams) == 1 and not (wanted and names[0]):
+    names = [stream.body or _UNNAMED for stream in streams]
+    if len(streams) == 1 and not (wanted and streams[0].body):
         return streams[0]
     if not streams:
         raise InputError(f"{where} holds no poses to take for {setting_name}. Check the file.")
@@ -44,7 +47,8 @@ def pick_body(
             f"Set {setting_name} to one{joined}."
         )
     matches = [stream for stream in streams if stream.body == wanted]
-    matches = matches or [stream for stream in streams if stream.body.lower() == wanted.lower()]
+    named = zip(streams, names, strict=True)
+    matches = matches or [stream for stream, name in named if name.lower() == wanted.lower()]
     if len(matches) != 1:
         raise InputError(
             f"no body {wanted!r} in {where}{did_you_mean(wanted, names)}. "

@@ -57,18 +57,6 @@ def test_summary_rows_are_no_postures(tmp_path, labels, postures, delimiter):
     assert read(tmp_path, text.replace(",", delimiter)).labels == tuple(postures.split())
 
 
-def test_rows_that_look_commented_out_are_counted(tmp_path):
-    recording = read(tmp_path, "name,x,y,z\nA,1,2,3\n#2,1,2,4\n# a remark\nC,1,2,5\n")
-    assert recording.labels == ("A", "C")
-    assert "1 of them, from line 3" in recording.notes[0]
-
-
-@pytest.mark.parametrize("row", ["A,10\N{DEGREE SIGN},1,2,3", "A,10,1 mm,2 mm,3 mm"])
-def test_units_in_cells_are_sent_to_the_header(tmp_path, row):
-    with pytest.raises(InputError, match=r"line 2: .* Move the unit to the header"):
-        read(tmp_path, f"name,elbow,x,y,z\n{row}\n{row}\n")
-
-
 @pytest.mark.parametrize(
     "text", ["Positions in mm\nt,x,y,z\n0,1,2,3\n", "t,x,y,z,unit\n0,1,2,3,mm\n"]
 )

@@ -11,7 +11,7 @@ from pathlib import Path
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.models.numbers import number_text
 from nino_pose_verify.formats.tables.cells import Row, Sheet, read_sheet, spreadsheet_text
-from nino_pose_verify.formats.tables.plain.header_row import with_units
+from nino_pose_verify.formats.tables.plain.header_row import with_cell_units, with_units
 from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
 from nino_pose_verify.kinematics.dh import DhRow, DhTable, dh_model
 from nino_pose_verify.kinematics.model import MAX_DEPTH, RobotModel
@@ -113,6 +113,8 @@ def _header(sheet: Sheet) -> tuple[Row, _Header]:
             break
     else:
         raise sheet.error(f"this is no URDF, xacro or DH table, whose header is like {_EXAMPLE}.")
+    rows = [each for each in sheet.head() if each.line > row.line]
+    columns = [_column(cell) for cell in with_cell_units(sheet, row.cells, rows)]
     header: _Header = {}
     for index, (name, unit) in enumerate(columns):
         if not row[index]:
@@ -171,7 +173,8 @@ def _value(
     if unit is None or unit not in units:
         examples = " or ".join(f"{column}_{each}" for each in list(units)[:2])
         raise sheet.error(f"the heading of {column} must give its unit, as in {examples}.")
-    cell = row[index].removesuffix("\N{DEGREE SIGN}") if unit == "deg" else row[index]
+    cell, sheet.units[index] = row[index], unit
+    cell = cell.removesuffix("\N{DEGREE SIGN}") if unit == "deg" else cell
     formula = cell.replace(" ", "").lower()
     if moves and _VARIABLE.match(formula):
         cell = formula = _VARIABLE.sub("", formula) or "0"

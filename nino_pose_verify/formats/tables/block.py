@@ -1,7 +1,7 @@
 """The data rows below a table's header, converted a column at a time."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -17,11 +17,11 @@ from nino_pose_verify.formats.tables.cells import (
     MAX_MAGNITUDE,
     Row,
     Sheet,
-    has_unit,
     holds_cells,
     holds_numbers,
     is_missing,
     is_number,
+    is_quantity,
     shortened,
     split_cells,
 )
@@ -175,10 +175,11 @@ class Block:
         rows = []
         for number, line in zip(line_numbers, lines, strict=True):
             cells = split_cells(line, sheet.delimiter)
-            too_long = any(cells[width:])
+            too_long = any(cells[width:]) and not _are_notes(sheet, cells, width, least)
             if too_long or len(cells) < least:
                 remedy = (
-                    "Remove the extra cells. Decimal commas need semicolons between the cells."
+                    "Give every column of numbers a heading, and leave an empty column before any "
+                    "notes. Decimal commas need semicolons between the cells."
                     if too_long
                     else "Give every column a cell, and leave it empty or nan if it has no value."
                 )
@@ -208,20 +209,36 @@ class Block:
         return decimals, values
 
 
+def _are_notes(sheet: Sheet, cells: list[str], width: int, least: int) -> bool:
+    """Return whether the cells past a table's width are notes, and not the end of a shifted row."""
+    # A decimal comma pushes a number into a last column of remarks, and the remark beyond it.
+    is_pushed = sheet.delimiter == "," and least < width and is_number(cells[width - 1])
+    return not (cells[width] and (is_quantity(cells[width]) or is_pushed or sheet.delimiter == " "))
+
+
 def find_block(
-    sheet: Sheet, after: int, before: int | None = None, *, ends_with_newline: bool = False
+    sheet: Sheet,
+    after: int,
+    before: int | None = None,
+    *,
+    ends_with_newline: bool = False,
+    is_named_row: Callable[[Row], bool] = lambda _: False,
 ) -> Block:
     """Return the data between two lines, of which ``after`` is the header's last.
 
-    With ``ends_with_newline``, the format ends every whole line with a line break.
+    With ``ends_with_newline``, the format ends every whole line with a line break. A line that
+    begins with ``#`` is a comment, unless it ``is_named_row``.
     """
     header = sheet.lines[after - 1] if after else None
     lines = sheet.lines[after : before and before - 1]
     initials = np.array(lines, dtype="U1").view(np.uint32)
     is_data = (initials >= ord("0")) & (initials <= ord("9"))
-    unusual = np.flatnonzero(~is_data).tolist()
+    unusual = np.flatnonzero(~is_data & (initials != 0)).tolist()
     for i in unusual:
-        is_data[i] = holds_cells(lines[i]) and lines[i] != header
+        is_row = holds_cells(lines[i]) or (
+            "#" in lines[i] and is_named_row(sheet.row(after + 1 + i))
+        )
+        is_data[i] = is_row and lines[i] != header
     left_out = [] if ends_with_newline else _summaries(lines, unusual)
     is_data[left_out] = False
     numbers: list[int] = (np.flatnonzero(is_data) + after + 1).tolist()
@@ -239,11 +256,22 @@ def find_block(
     return Block(sheet, numbers, tuple(damage))
 
 
+def note_remarks(sheet: Sheet, remarks: Mapping[int, str]) -> None:
+    """Say what some lines are, and that they are left out."""
+    lines = sorted(remarks)
+    for line in lines[:_MOST_NOTES]:
+        start = shortened(next(filter(None, sheet.row(line).cells), ""))
+        sheet.notes.append(f"Line {line} ({start!r}) is {remarks[line]}, and is left out.")
+    if more := lines[_MOST_NOTES:]:
+        sheet.notes.append(
+            f"More rows are no measurements, and are left out: {len(more)} of them, from line "
+            f"{more[0]}."
+        )
+
+
 def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: list[int]) -> None:
     """Name the lines that are remarks, and count the rows among the other ``skipped`` lines."""
-    for line in remarks[:_MOST_NOTES]:
-        start = shortened(sheet.row(line)[0])
-        sheet.notes.append(f"Line {line} ({start!r}) is no measurement, and is left out.")
+    note_remarks(sheet, dict.fromkeys(remarks, "no measurement"))
     hidden, blank, logs = [], [], []
     for line in skipped:
         text = sheet.lines[line - 1]
@@ -254,7 +282,6 @@ def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: l
         elif sheet.delimiter in text.strip(" ") and data and data[0] < line < data[-1]:
             blank.append(line)
     for rows, lines in (
-        ("More rows are no measurements", remarks[_MOST_NOTES:]),
         ("Rows that begin with #, % or // are comments", hidden),
         ("Lines among the data are messages from ROS", logs),
         ("Rows among the data are blank", blank),
@@ -273,8 +300,7 @@ def _summaries(lines: list[str], candidates: list[int]) -> list[int]:
 
 def _is_remark(row: Row) -> bool:
     first = next(filter(None, row.cells), "")
-    has_values = any(is_number(cell) or has_unit(cell) for cell in row.cells)
-    return not re.match(r"[-+.\d]", first) and not has_values
+    return not re.match(r"[-+.\d]", first) and not any(map(is_quantity, row.cells))
 
 
 def _is_cut_short(sheet: Sheet, line_numbers: list[int], compared: int = 20) -> bool:

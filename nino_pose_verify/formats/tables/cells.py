@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables import workbook
-from nino_pose_verify.formats.tables.units import unit_named
+from nino_pose_verify.formats.tables.units import converted, unit_named
 from nino_pose_verify.text import decode_text
 
 MAX_FILE_BYTES = 2_000_000_000
@@ -40,6 +40,7 @@ _MISSING = {
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,4})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u2019\xa0\u202f])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 _GROUP_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_WITH_UNIT = re.compile(r"(.{0,40}\d)\s?([^\W\d_]+|°)")
 _SPACED_CELL = re.compile(r'"[^"]*"|\S+(?:\s[\[(][^\])]{0,20}[\])])?')
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|DIV/0!|REF!|VALUE!|NUM!|NULL!|NAME\?)")
 #: What ROS's own tools print among the rows of a topic.
@@ -47,6 +48,8 @@ LOG_LINE = re.compile(
     r"WARNING: |\[(DEBUG|INFO|WARN|ERROR|FATAL)\] ?\["
     r"|A message was lost|total count( change)?:|\^C$"
 )
+#: A row's name such as ``#5``, which only the header tells from a comment.
+_NUMBERED_ROW = re.compile(r'"?# ?\d')
 _OPEN_QUOTE = re.compile(r'(^|[,;\t])"[^"]*$')
 
 
@@ -80,6 +83,8 @@ class Sheet:
     """What users should know about how it is read, a sentence each. Its readers add to this."""
     applied: set[str] = field(default_factory=set)
     """The settings that its readers have gone by."""
+    units: dict[int, str | None] = field(default_factory=dict)
+    """The unit of each column, once its reader knows. A cell with another is converted to it."""
 
     def setting(self, name: str) -> str:
         """Return what ``sheet`` or ``columns`` is called for this table."""
@@ -88,7 +93,7 @@ class Sheet:
     def rows(self, after: int = 0) -> Iterator[Row]:
         """Yield the rows below line ``after``, without comments and empty rows."""
         for line in range(after + 1, len(self.lines) + 1):
-            if holds_cells(self.lines[line - 1]):
+            if self.lines[line - 1] and holds_cells(self.lines[line - 1]):
                 yield self.row(line)
 
     def head(self) -> list[Row]:
@@ -118,18 +123,19 @@ class Sheet:
         """Return a cell's number as Python spells it, with all its digits."""
         if is_missing(cell):
             return "nan"
-        text = _plain_number(cell)
-        if text is None and has_unit(cell):
-            problem = "is not a plain number. Move the unit to the header, as in x (mm)."
-        elif text is None or abs(float(text)) > MAX_MAGNITUDE:
+        number, unit = number_and_unit(cell)
+        text = _plain_number(number)
+        if text is None or abs(float(text)) > MAX_MAGNITUDE:
             problem = "is not a usable number. Correct it, or leave the cell empty."
-        elif _GROUP_OR_DECIMAL.fullmatch(_signed(cell)) and self.decimal_mark not in cell:
+        elif _GROUP_OR_DECIMAL.fullmatch(_signed(number)) and self.decimal_mark not in cell:
             problem = (
                 "may have a decimal mark or a thousands separator. Save the table with one "
                 "decimal mark throughout, and no thousands separators."
             )
-        else:
+        elif text := converted(text, unit, self.units.get(column)) if unit else text:
             return text
+        else:
+            problem = "is not in its column's unit. Give the unit in the header, as in x (mm)."
         raise self.error(f"{shortened(cell)!r} in column {column + 1} {problem}", line)
 
     def error(self, message: str, line: int | None = None) -> InputError:
@@ -160,7 +166,8 @@ def read_sheet(path: str | Path, name: str = "", prefix: str = "") -> Sheet:
         )
     if '"' in text:
         _join_quoted_line_breaks(lines)
-    sample = [line[:1000] for line in itertools.islice(filter(holds_cells, lines), HEAD_LINES)]
+    rows = (line for line in lines if holds_cells(line) or _NUMBERED_ROW.match(line))
+    sample = [line[:1000] for line in itertools.islice(rows, HEAD_LINES)]
     return Sheet(str(path), lines, *_spelling(sample), prefix)
 
 
@@ -190,10 +197,16 @@ def is_number(cell: str) -> bool:
     return _plain_number(cell) is not None
 
 
-def has_unit(cell: str) -> bool:
-    """Return whether a cell is a number followed by its unit."""
-    number = _NUMBER.match(_signed(cell))
-    return bool(number and unit_named(number.string[number.end() :]))
+def number_and_unit(cell: str) -> tuple[str, str | None]:
+    """Split ``12,5 mm`` into the number and its unit. Any other cell comes back whole."""
+    if (found := _WITH_UNIT.fullmatch(cell)) and is_number(found[1]) and unit_named(found[2]):
+        return found[1], unit_named(found[2])
+    return cell, None
+
+
+def is_quantity(cell: str) -> bool:
+    """Return whether a cell is a number, with or without a unit."""
+    return is_number(number_and_unit(cell)[0])
 
 
 def is_missing(cell: str) -> bool:
@@ -204,7 +217,7 @@ def is_missing(cell: str) -> bool:
 def holds_numbers(rows: Sequence[Row], column: int) -> bool:
     """Return whether at least half of what a column holds in these rows is numbers."""
     cells = [row[column] for row in rows if not is_missing(row[column])]
-    return bool(cells) and 2 * sum(is_number(c) or has_unit(c) for c in cells) >= len(cells)
+    return bool(cells) and 2 * sum(map(is_quantity, cells)) >= len(cells)
 
 
 def shortened(cell: str) -> str:
@@ -259,11 +272,11 @@ def _spelling(sample: list[str]) -> tuple[str, str]:
     """Return the delimiter that yields the most numbers, and the decimal mark of those."""
     numbers = {
         delimiter: [
-            cell
+            number
             for line in sample
             if delimiter in line or delimiter == " "
             for cell in split_cells(line, delimiter)
-            if is_number(cell)
+            if is_number(number := number_and_unit(cell)[0])
         ]
         for delimiter in _DELIMITERS
     }

@@ -1,5 +1,6 @@
 """The one reader of tables, which recognises each format by its content."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.cells import Sheet, read_sheet
 from nino_pose_verify.formats.tables.layouts.motive import is_motive, read_motive
+from nino_pose_verify.formats.tables.layouts.ndi import as_plain_table, ndi_header
 from nino_pose_verify.formats.tables.layouts.qualisys import is_qualisys, read_qualisys
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE, is_recording, read_recording
 from nino_pose_verify.formats.tables.layouts.trc import is_trc, read_trc
@@ -28,12 +30,15 @@ def open_sheet(path: str | Path, settings: Settings, prefix: str = "") -> Sheet:
     return read_sheet(path, getattr(settings, f"{prefix}sheet"), prefix)
 
 
-def read_sheet_as(sheet: Sheet, settings: Settings, *, joints_suffice: bool = False) -> Recording:
+def read_sheet_as(
+    sheet: Sheet, settings: Settings, *, joints: Collection[str] = (), joints_suffice: bool = False
+) -> Recording:
     """Read a mocap export, a pose or posture table, or a sampler's recording.
 
-    The sheet stays as it is. With ``joints_suffice`` it need hold no position.
+    The sheet stays as it is. ``joints`` are those of the robot's model, and with ``joints_suffice``
+    the table need hold no position.
     """
-    sheet = replace(sheet, notes=[*sheet.notes], reading=[], applied={*sheet.applied})
+    sheet = replace(sheet, notes=[*sheet.notes], reading=[], applied={*sheet.applied}, units={})
     if is_recording(sheet):
         return read_recording(sheet)
     head = sheet.head()
@@ -46,7 +51,9 @@ def read_sheet_as(sheet: Sheet, settings: Settings, *, joints_suffice: bool = Fa
     elif is_trc(head):
         recording = read_trc(sheet)
     else:
-        header = find_header(sheet, settings, joints_suffice=joints_suffice)
+        if ports := ndi_header(head):
+            sheet = as_plain_table(sheet, ports)
+        header = find_header(sheet, settings, joints, joints_suffice=joints_suffice)
         recording = read_plain_table(sheet, header, settings)
         return replace(recording, applied=recording.applied | {"table_kind"})
     if recording.streams and not len(recording.streams[0]):

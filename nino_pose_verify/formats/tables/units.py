@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 
 METRES = {
     "m": 1.0, "mm": 1e-3, "cm": 1e-2, "dm": 0.1, "um": 1e-6, "in": 0.0254, "ft": 0.3048,
@@ -39,6 +40,14 @@ _ALSO_WORDS = ("in", "ft", "foot", "feet", "us", "um", "dm", "m", "s", "second")
 def unit_named(text: str) -> str | None:
     """Return the short name of a unit, such as ``mm`` for ``[Millimeters]``, if it is one."""
     return _UNITS.get(text.strip("[](){} ").casefold().removeprefix("in "))
+
+
+def converted(number: str, unit: str, to: str | None) -> str | None:
+    """Return a number in another unit, with all its digits, or None if that is of another kind."""
+    for sizes in (METRES, RADIANS, {name: 10.0**power for name, power in NS_EXPONENT.items()}):
+        if unit in sizes and to in sizes:
+            return str(Decimal(number) * Decimal(repr(sizes[unit])) / Decimal(repr(sizes[to])))
+    return None
 
 
 def unit_in_name(word: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nino_pose_verify.formats.tables.units import NS_EXPONENT, split_unit, unit_in_name
+from nino_pose_verify.formats.tables.units import NS_EXPONENT, split_unit, unit_in_name, unit_named
 
 MAX_NAME_LENGTH = 200
 REPORTED_BODIES = ("reported", "robot", "tf")
@@ -33,7 +33,12 @@ _ANGLES = {
 _FIXED_AXES = {"x": "roll", "y": "pitch", "z": "yaw"}
 _OTHER_MEASURES = re.compile(
     "vel|velocity|twist|linear|angular|acc|accel|acceleration|gyro|force|torque|effort|"
-    "err|error|diff|delta|residual|std|stdev|sd|sigma|var|variance|cov|covariance|uncertainty"
+    "err|error|diff|delta|residual|std|stdev|sd|sigma|var|variance|cov|covariance|stddev|deviation|"
+    r"unc|uncert\w*|tol|tolerance|rms|rmse"
+)
+#: An expanded uncertainty, as in U95, or its sign.
+_UNCERTAINTY = re.compile(
+    r"(?<![^\W_])(u|ci)[ _]?(68|9[059])(?!\d)|\u03c3|(±|\+/-)(?! ?\d)", re.IGNORECASE
 )
 
 _LOWER = r"[^\W\d_A-Z]"
@@ -72,10 +77,13 @@ def parse_heading(cell: str) -> Heading:
     if unit and unit.lower() in (*REPORTED_BODIES, "measured", "mocap"):
         whose, (name, unit) = unit, split_unit(name)
         name = f"{whose} {name}"
+    elif unit and not (unit_named(unit) or _part(list(_words(name)))) and _part(list(_words(unit))):
+        axis, (name, unit) = unit, split_unit(name)  # As in "hand (x)".
+        name = f"{name} {axis}"
     words = list(_words(name))
     texts = [word.text for word in words]
     measures = texts[-1:] != ["joint"] and any(map(_OTHER_MEASURES.fullmatch, texts))
-    if measures or re.search(r"[/^]", unit or ""):
+    if measures or _UNCERTAINTY.search(name) or re.search(r"[/^]", unit or ""):
         return Heading(name, unit, is_other_measure=True)
     # A unit within the name, as in x_mm_hand. A lone m may name a body, unless it follows the axis.
     units = [
@@ -90,7 +98,16 @@ def parse_heading(cell: str) -> Heading:
     unit = unit or (unit_in_name(units[0].text) or "m" if units else None)
     if any(word.text in _IN_RADIANS for word in used if word.quantity):
         unit = unit or "rad"
-    return Heading(name, unit, _body(name, [*used, *units]), part)
+    body = _body(name, [*used, *units])
+    # The columns pose_0 to pose_5 have no other name.
+    return Heading(
+        name, unit, body if part.startswith("a#") else _MESSAGE_FIELDS.sub("", body), part
+    )
+
+
+def words_of(name: str) -> list[str]:
+    """Return a heading's words, in lower case."""
+    return [word.lower() for word in _WORD.findall(name[:MAX_NAME_LENGTH])]
 
 
 def _words(name: str) -> Iterator[_Word]:
@@ -152,12 +169,14 @@ def _quantity(words: list[_Word], axis: int) -> list[_Word]:
 
 
 def _numbered_part(words: list[_Word]) -> tuple[str, list[_Word]] | None:
-    """Return a part such as ``tvec_0``, ``q3``, ``euler1`` or ``r11``."""
+    """Return a part such as ``tvec_0``, ``q3``, ``euler1``, ``r11`` or ``pose_5``."""
     if len(words) < 2 or not (number := words[-1].text).isdecimal():
         return None
     quantity = words[-2]
     if quantity.text in ("r", "m", "rot") and re.fullmatch("[0-3]{2}", number):
         return f"m#{number}", words[-2:]
+    if quantity.text == "pose":
+        return f"a#{number}", words[-1:]
     kinds = {"euler": "e", "rpy": "f", "orientation": "q"}
     kind = kinds.get(quantity.text, "" if quantity.quantity == "r" else quantity.quantity)
     is_name = quantity.text in _ALSO_NAMES and kind != "q"
@@ -165,9 +184,8 @@ def _numbered_part(words: list[_Word]) -> tuple[str, list[_Word]] | None:
 
 
 def _body(name: str, used: list[_Word]) -> str:
-    """Return the name without those words, and without the fields of a ROS message."""
+    """Return the name without those words."""
     for start, end in sorted({(word.start, word.end) for word in used}, reverse=True):
         head, tail = name[:start], name[end:]
         name = head + re.sub(r"^[\W_]+", "", tail)
-    name = re.sub(rf"({GAP}|[(\[,])+$", "", name)
-    return _MESSAGE_FIELDS.sub("", name)
+    return re.sub(rf"({GAP}|[(\[,])+$", "", name)

@@ -1,6 +1,7 @@
 """Finding a plain table's header: below titles, in a comment, or spread over two rows."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,10 +11,14 @@ from nino_pose_verify.formats.tables.cells import (
     Sheet,
     is_missing,
     is_number,
+    is_quantity,
+    number_and_unit,
     shortened,
     split_cells,
 )
-from nino_pose_verify.formats.tables.plain.layout import POSE_COLUMNS, parse_header
+from nino_pose_verify.formats.tables.plain.grammar import parse_heading
+from nino_pose_verify.formats.tables.plain.joints import JointColumn, columns_of_joints
+from nino_pose_verify.formats.tables.plain.layout import POSE_COLUMNS, Layout, parse_header
 from nino_pose_verify.formats.tables.plain.mapping import advice, mapped
 from nino_pose_verify.formats.tables.plain.renamed import echo_header, plain_names
 from nino_pose_verify.formats.tables.units import split_unit, unit_named
@@ -38,9 +43,18 @@ class Header:
     """As they are read. A column with an empty one is left out."""
     stated: tuple[int, ...] = ()
     """The columns that the setting ``columns`` names."""
+    joints: Mapping[int, JointColumn] = field(default_factory=dict)
+    """The columns of the model's joints, which mean nothing else."""
+
+    def layout(self) -> Layout:
+        """Return the meaning of the other columns."""
+        names = ["" if i in self.joints else name for i, name in enumerate(self.names)]
+        return replace(parse_header(names, self.stated), cells=self.cells)
 
 
-def find_header(sheet: Sheet, settings: Settings, *, joints_suffice: bool = False) -> Header:
+def find_header(
+    sheet: Sheet, settings: Settings, joints: Collection[str], *, joints_suffice: bool
+) -> Header:
     """Return the headings, which must hold a position unless ``joints_suffice``."""
     head = sheet.head()
     if any(len(row.cells) > MAX_COLUMNS for row in head):
@@ -60,9 +74,11 @@ def find_header(sheet: Sheet, settings: Settings, *, joints_suffice: bool = Fals
         stated = mapped(sheet, header.cells, columns)
         names = [stated.get(i, name) for i, name in enumerate(header.names)]
         header = Header(header.line, header.cells, names, tuple(stated))
-    if parse_header(header.names, header.stated).bodies or (joints_suffice and any(header.names)):
+    names = with_cell_units(sheet, header.names, [row for row in head if row.line > header.line])
+    header = replace(header, names=names, joints=columns_of_joints(names, joints))
+    if header.layout().bodies or (joints_suffice and any(header.names)):
         return header
-    remedy = advice(sheet, header.cells, data)
+    remedy = advice(sheet, header.cells, data, header.joints)
     if any(header.names):
         raise sheet.error(
             f"found no position among the columns {listing(map(shortened, header.names))}. Name "
@@ -92,7 +108,7 @@ def _with_position(sheet: Sheet, head: list[Row], start: int, settings: Settings
 def _without_position(sheet: Sheet, head: list[Row], start: int, settings: Settings) -> Header:
     """Return the header in a comment or right above the data, or else one of empty headings."""
     first, width = head[start], max(len(row.cells) for row in head[start : start + 3])
-    while start and is_number(head[start - 1][0]):
+    while start and is_quantity(head[start - 1][0]):
         start -= 1
     above = head[start].line - 1
     if commented := _commented_names(sheet, above, width, settings):
@@ -122,17 +138,17 @@ def _header(sheet: Sheet, head: list[Row], at: int, settings: Settings) -> Heade
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or cell.lower() == "nan"
+    return is_quantity(cell) or cell.lower() == "nan"
 
 
 def _is_word(cell: str) -> bool:
-    return not (is_number(cell) or is_missing(cell))
+    return not (is_quantity(cell) or is_missing(cell))
 
 
 def with_units(sheet: Sheet, header: Row, below: Row) -> Row:
     """Fold the row below the header into its names, if that is a row of units."""
     units = [below[i].strip("[]()") for i in range(len(header.cells))]
-    if not any(map(unit_named, units)) or any(map(is_number, units)):
+    if not any(map(unit_named, units)) or any(map(is_quantity, units)):
         return header
     names = []
     for name, unit in zip(header.cells, units, strict=True):
@@ -141,6 +157,25 @@ def with_units(sheet: Sheet, header: Row, below: Row) -> Row:
             raise sheet.error(f"{name!r} has {unit!r} below it. Keep one unit.", below.line)
         names.append(name if stated or is_missing(unit) or not name else f"{name} ({unit})")
     return Row(below.line, names)
+
+
+def with_cell_units(sheet: Sheet, names: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    """Give each heading that has no unit the first one in its cells, such as ``200 mm``."""
+    whole = list(names)
+    for i, name in enumerate(names):
+        cells = [number_and_unit(row[i]) for row in rows if row[i][-1:].isalpha() or "°" in row[i]]
+        units = list(dict.fromkeys(unit for _, unit in cells if unit))
+        if not (name and units) or parse_heading(name).unit:
+            continue
+        bare = next((row for row in rows if is_number(row[i]) and row[i].strip("-+0.,")), None)
+        if len(units) > 1 and bare:
+            raise sheet.error(
+                f"{bare[i]!r} in the column {name!r} has no unit, and other cells are in "
+                f"{listing(units)}. Give it one, or give the heading one.",
+                bare.line,
+            )
+        whole[i] = f"{name} ({units[0]})"
+    return whole
 
 
 def _commented_names(sheet: Sheet, above: int, width: int, settings: Settings) -> list[str] | None:

@@ -36,6 +36,8 @@ _NUMBERED_PARTS = {
     "e": ORIENTATIONS["in_sequence"],
     "m": ORIENTATIONS["matrix"],
 }
+#: A whole pose in numbered columns, by their count: as Universal Robots has it, and as ROS does.
+_NUMBERED_POSES = {6: (*"xyz", *ORIENTATIONS["rotation_vector"]), 7: POSE_COLUMNS}
 
 # Names in order of preference, without their gaps. MATLAB and R put an x before __time.
 _TIMES = (
@@ -88,6 +90,8 @@ class Layout:
     """The same, for names that look like parts of a pose but have no whole position."""
     numbered: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each body, columns such as ``q0`` to ``q3``, which may as well be joints."""
+    numbered_poses: list[str] = field(default_factory=list)
+    """The bodies whose columns are only numbered, as ``pose_0`` to ``pose_5`` are."""
     repeated: list[int] = field(default_factory=list)
     times: list[Time] = field(default_factory=list)
     """The times of the rows, the best first."""
@@ -193,6 +197,7 @@ def _find_bodies(layout: Layout, headings: dict[int, Heading], stated: Collectio
             parts = {p: i for p, i in parts.items() if p in ("x", "y", "z") or i in stated}
         is_body = all(axis in parts for axis in "xyz")
         (layout.bodies if is_body else layout.strays)[body] = parts
+        layout.numbered_poses += [body] * (is_body and headings[parts["x"]].part.startswith("a#"))
         used = [*"xyz", *ORIENTATIONS.get(orientation_kind(parts) or "", ())] if is_body else []
         layout.repeated += [
             i
@@ -221,6 +226,9 @@ def _with_plain_parts(columns: dict[str, list[int]], numbered: str) -> dict[str,
         given = sorted(part for part in columns if part.startswith(f"{kind}#"))
         if len(given) == len(_NUMBERED_PARTS[kind]) and given[0][-1] in "01":
             renamed |= dict(zip(given, _NUMBERED_PARTS[kind], strict=True))
+    whole = sorted(part for part in columns if part.startswith("a#"))
+    if len(whole) in _NUMBERED_POSES and whole[0] in ("a#0", "a#1"):
+        renamed |= dict(zip(whole, _NUMBERED_POSES[len(whole)], strict=True))
     if "m#11" in columns and "m#00" not in columns:  # A whole transform has more than nine.
         renamed |= {f"m#{part[1:]}": part for part in ORIENTATIONS["matrix"]}
     plain: dict[str, list[int]] = defaultdict(list)

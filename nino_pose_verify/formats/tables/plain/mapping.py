@@ -1,18 +1,25 @@
 """The setting ``columns``, which gives columns the headings that they should have had."""
 
+import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from nino_pose_verify.errors import did_you_mean, listing
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number, shortened
+from nino_pose_verify.formats.tables.plain.grammar import parse_heading
 from nino_pose_verify.formats.tables.plain.layout import parse_header
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES
 from nino_pose_verify.geometry.arrays import Floats, norm
 
 IGNORE = "ignore"
 _ROWS_LOOKED_AT = 20
+_FULL_TURN_DEG = 360
+#: The heading of a joint or of another angle.
+_ANGLE = re.compile(
+    r"(?<![a-z])([qj]|theta)[\W_]?\d|joint|angle|(?<![a-z])(deg|rad)(?![a-z])|°", re.IGNORECASE
+)
 
 
 def mapped(sheet: Sheet, cells: Sequence[str], columns: Sequence[str]) -> dict[int, str]:
@@ -40,8 +47,10 @@ def mapped(sheet: Sheet, cells: Sequence[str], columns: Sequence[str]) -> dict[i
     return names
 
 
-def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
-    """Return the setting as a flag, filled in with a guess from the values in some rows."""
+def advice(
+    sheet: Sheet, cells: Sequence[str], rows: Sequence[Row], joints: Collection[int] = ()
+) -> str:
+    """Return the setting as a flag, with a guess if the values in some rows bear one out."""
     layout, rows = parse_header(cells), rows[:_ROWS_LOOKED_AT]
     free = [i for i in range(len(cells)) if 2 * sum(is_number(r[i]) for r in rows) > len(rows)]
     whole = [row for row in rows if all(is_number(row[i]) for i in free)]
@@ -60,7 +69,8 @@ def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
     def side_by_side(count: int) -> list[int]:
         return [i for i, j in zip(free, free[count - 1 :], strict=False) if j == i + count - 1]
 
-    free = [i for i in free if not any(i in time for time in layout.times) and i != layout.label]
+    known = {*joints, layout.label, *(i for time in layout.times for i in time)}
+    free = [i for i in free if i not in known and not parse_heading(cells[i]).is_other_measure]
     if not layout.times and len(free) > 3:
         rising = [i for i in free[: min(2, len(free) - 3)] if np.all(np.diff(values[:, i]) > 0)]
         # A count of the frames often stands before the time.
@@ -69,18 +79,26 @@ def advice(sheet: Sheet, cells: Sequence[str], rows: Sequence[Row]) -> str:
         free = [i for i in free if i > max(guess, default=-1)]
     rotations = [i for i in side_by_side(4) if are_unit_length(values[:, i : i + 4])]
     take(["qx", "qy", "qz", "qw"], next(iter(rotations), None))
-    places = [i for i in side_by_side(3) if layout.units[i] not in ANGLE_UNITS]
-    take("xyz", min(places, key=lambda i: layout.units[i] not in METRES, default=None))
-    if not rotations and len(free) == 3:
+    # Joints and angles look like a position. Its unit, its quaternion or its size must tell.
+    places = [i for i in side_by_side(3) if not any(map(_ANGLE.search, cells[i : i + 3]))]
+    lengths = [i for i in places if {*layout.units[i : i + 3]} <= METRES.keys()]
+    beside = [i for i in places if i + 3 in rotations[:1]]
+    far = [i for i in places if np.all(np.abs(values[:, i : i + 3]).max(axis=1) > _FULL_TURN_DEG)]
+    sure = next((each for each in (beside, lengths, far, places) if len(each) == 1), [])
+    flag = "--" + sheet.setting("columns").replace("_", "-")
+    how = "Or say which column is which, by heading or number"
+    if not sure or (sure is places and len(free) > 3):
+        return f"{how}, and add units as in x_mm: {flag} x=COLUMN y=COLUMN z=COLUMN"
+    take("xyz", sure[0])
+    if not rotations and len(free) == 3 and all(layout.units[i] in ANGLE_UNITS for i in free):
         take(["roll", "pitch", "yaw"], next(iter(side_by_side(3)), None))
     said = [
         f"{name}={cells[i] if cells.count(cells[i]) == 1 and cells[i] else i + 1}"
         for i, name in sorted(guess.items())
     ]
-    flag = "--" + sheet.setting("columns").replace("_", "-")
     return (
-        "Or say which column is which, by heading or number. This is a guess, so check its order, "
-        f"and add units as in x_mm: {flag} {shlex.join(said if places else ['x=1', 'y=2', 'z=3'])}"
+        f"{how}. This is a guess, so check its order, and add units as in x_mm: "
+        f"{flag} {shlex.join(said)}"
     )
 
 

@@ -1,5 +1,7 @@
 """One body's poses from the columns of a plain table."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,8 +10,14 @@ from nino_pose_verify.data.recording import EulerAngles, PoseStream
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.tables.block import Columns
 from nino_pose_verify.formats.tables.cells import Row, Sheet
-from nino_pose_verify.formats.tables.plain.layout import ORIENTATIONS, Layout, orientation_kind
+from nino_pose_verify.formats.tables.plain.layout import (
+    ORIENTATIONS,
+    POSE_COLUMNS,
+    Layout,
+    orientation_kind,
+)
 from nino_pose_verify.formats.tables.plain.mapping import are_unit_length
+from nino_pose_verify.formats.tables.plain.roles import is_controllers, role_of
 from nino_pose_verify.formats.tables.streams import matrix_quaternions, pose_stream
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS
 from nino_pose_verify.geometry import quaternion
@@ -19,6 +27,10 @@ from nino_pose_verify.settings import Settings
 #: No lab's gripper is this far from the origin, and most are if millimetres are read as metres.
 _TOO_FAR_M = 100
 _FULL_TURN_RAD = 6.3
+#: An instrument's uncertainty is under this share of what it measures.
+_TINY = 0.01
+#: A table of more bodies is a tracker's, which is not searched for uncertainties.
+_MOST_BODIES = 20
 
 
 class UnclearAnglesError(InputError):
@@ -56,6 +68,57 @@ def adopt_quaternions(sheet: Sheet, layout: Layout, sample: list[Row]) -> None:
         sheet.notes.append(f"{given} are read as a quaternion, of which number 0 is w.")
     taken = {i for body in layout.bodies for i in pose_columns(layout, body)}
     layout.others = [i for i in layout.others if i not in taken]
+
+
+def settle_numbered_poses(
+    sheet: Sheet, layout: Layout, sample: list[Row], settings: Settings
+) -> None:
+    """Say how each pose in numbered columns is read. Angles in degrees are no rotation vector."""
+    for body in layout.numbered_poses:
+        parts, indices = layout.bodies[body], pose_columns(layout, body)
+        values = np.array([[sheet.number(row, i) for i in indices[3:]] for row in sample])
+        given, is_tcp = f"{layout.quoted(indices[:1])} and those after it", is_controllers(body)
+        if len(indices) == len(POSE_COLUMNS):
+            if not are_unit_length(values):
+                raise sheet.error(
+                    f"the columns {given} end with no quaternion. Say which is which with "
+                    f"{sheet.setting('columns')}."
+                )
+            how = "a quaternion with w last. Set mocap_quaternion_order if w is first"
+        elif _are_degrees(values) or (settings.euler_order and not is_tcp):
+            turns = zip(ORIENTATIONS["in_sequence"], indices[3:], strict=True)
+            layout.bodies[body] = {axis: parts[axis] for axis in "xyz"} | dict(turns)
+            continue
+        else:
+            how = "a rotation vector" + ". Set euler_order if they are Euler angles" * (not is_tcp)
+            for i, unit in zip(indices, ["m" if is_tcp else None] * 3 + ["rad"] * 3, strict=True):
+                layout.units[i] = layout.units[i] or unit
+        sheet.notes.append(f"The columns {given} are read as x, y, z and {how}.")
+
+
+def drop_uncertainties(sheet: Sheet, layout: Layout, sample: list[Row], settings: Settings) -> None:
+    """Leave out each point that is never negative, and tiny beside a measured body's motion."""
+    points = {body: [parts[axis] for axis in "xyz"] for body, parts in layout.bodies.items()}
+    points = {b: own for b, own in points.items() if role_of(b, beside_robot=True) == "measured"}
+    if not 1 < len(points) <= _MOST_BODIES:
+        return
+    named = f"{settings.mocap_body}+{settings.mocap_base_body}+{settings.pose_body}".casefold()
+    sizes, spans = {}, defaultdict[str | None, float](float)
+    for body, own in points.items():
+        values = np.array([[sheet.number(row, i) for i in own] for row in sample])
+        if len(values := values[np.isfinite(values).all(axis=1)]):
+            unit = layout.units[own[0]]
+            sizes[body] = unit, values.max() if values.min() > 0 else np.inf
+            spans[unit] = max(spans[unit], np.ptp(values, axis=0).max())
+    for body, (unit, size) in sizes.items():
+        is_free = len(layout.bodies[body]) == 3 and body.casefold() not in re.split("[+,]", named)
+        if is_free and size < _TINY * spans[unit]:
+            del layout.bodies[body]
+            layout.others = [i for i in layout.others if i not in points[body]]
+            sheet.notes.append(
+                f"{layout.quoted(points[body])} are small and never negative, so they are taken "
+                f"for uncertainties. If {body!r} is a body, name it in mocap_body."
+            )
 
 
 def pose_columns(layout: Layout, body: str) -> list[int]:

@@ -7,17 +7,18 @@ import numpy as np
 
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, JointStream, PoseStream, Recording
 from nino_pose_verify.errors import listing
-from nino_pose_verify.formats.tables.block import Block, Columns, find_block
-from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, plain_text
+from nino_pose_verify.formats.tables.block import Block, Columns
+from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, is_quantity, plain_text
 from nino_pose_verify.formats.tables.plain import clocks, poses
 from nino_pose_verify.formats.tables.plain.flags import blank_flagged_rows
 from nino_pose_verify.formats.tables.plain.grammar import REPORTED_BODIES
 from nino_pose_verify.formats.tables.plain.header_row import Header
-from nino_pose_verify.formats.tables.plain.joints import is_command, joint_and_unit, read_joints
-from nino_pose_verify.formats.tables.plain.layout import JOINTS, Layout, Time, parse_header
+from nino_pose_verify.formats.tables.plain.joints import JointColumn, read_joints
+from nino_pose_verify.formats.tables.plain.layout import JOINTS, Layout, Time
 from nino_pose_verify.formats.tables.plain.mapping import advice
 from nino_pose_verify.formats.tables.plain.roles import role_of
 from nino_pose_verify.formats.tables.plain.row_bodies import naming_columns, split_by_row
+from nino_pose_verify.formats.tables.plain.rows import rows_of, without_summaries
 from nino_pose_verify.formats.tables.times import check_stamps_differ
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS
 from nino_pose_verify.geometry.arrays import Ints
@@ -29,10 +30,15 @@ _Rows = tuple[Columns, Ints]
 
 def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Recording:
     """Read the rows below ``header``: as postures if ``table_kind`` says so or it has no times."""
-    layout, block = parse_header(header.names, header.stated), find_block(sheet, header.line)
-    layout.cells, sample = header.cells, block.sample()
+    layout = header.layout()
+    sheet.units.update(enumerate(layout.units))
+    sheet.units.update({i: joint.unit for i, joint in header.joints.items()})
+    block = rows_of(sheet, header, layout)
+    sample = block.sample()
     _check_header(header, layout, block, sample)
     poses.adopt_quaternions(sheet, layout, sample)
+    poses.settle_numbered_poses(sheet, layout, sample, settings)
+    poses.drop_uncertainties(sheet, layout, sample, settings)
     # Joints go by the robot's clock.
     owners = [JOINTS, *sorted(layout.bodies, key=lambda body: body.lower() not in REPORTED_BODIES)]
     times = clocks.choose_times(sheet, layout, owners, sample)
@@ -44,23 +50,24 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
             "The table has no time column, so each row is read as one still posture."
         )
     times = {} if settings.table_kind == "postures" else times
-    joints = [
-        i
-        for i in layout.others
-        if i not in timing and (layout.units[i] in ANGLE_UNITS or holds_numbers(sample, i))
-    ]
+    joints = _joint_columns(header, layout, timing, sample)
     naming = naming_columns(block, layout) if times or layout.body is not None else []
     named = [i for i in (layout.label, layout.body, layout.frame) if i is not None]
     columns = block.read(
         len(header.names),
-        [i for body in layout.bodies for i in poses.pose_columns(layout, body)] + joints,
+        [i for body in layout.bodies for i in poses.pose_columns(layout, body)] + [*joints],
         times=sorted(timing) if times else [],
         texts=[*named, *naming, *layout.flags],
     )
+    if not times:
+        columns = without_summaries(
+            columns, None if layout.label is None else columns.texts[layout.label]
+        )
+        block = replace(block, line_numbers=columns.line_numbers)
     used = {*blank_flagged_rows(columns, layout), *(timing if times else ())}
-    rows = _rows_of(columns, layout, joints, times, header, settings)
+    rows = _owned_rows(columns, layout, [*joints], times, header, settings)
 
-    streams = _streams(rows, layout, joints, settings)
+    streams = _streams(rows, layout, [*joints], settings)
     used.update(*(poses.pose_columns(layout, body) for body in layout.bodies))
     if not (settings.mocap_units or settings.pose_units or any(each.units for each in streams)):
         _note_unit_elsewhere(sheet, header, sample)
@@ -71,7 +78,7 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
         own = rows[streams[0].body][0]
         streams, column = split_by_row(own, layout, streams[0], naming, settings)
         used.update([] if column is None else [column])
-        joints = [i for i in joints if i != column]
+        joints = {i: joint for i, joint in joints.items() if i != column}
     if len(streams) > len(layout.bodies) and not times:
         raise sheet.error(
             f"the rows are of the bodies {listing(each.body for each in streams)}, but a posture "
@@ -110,15 +117,31 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
         joints=feedback,
         joint_commands=commands,
         joint_headings=tuple(
-            (header.cells[i] or header.names[i], joint_and_unit(header.names[i])[0])
-            for i in joints
-            if times or not is_command(header.names[i])
+            (header.cells[i] or header.names[i], joint.name)
+            for i, joint in joints.items()
+            if times or not joint.is_command
         ),
         labels=() if label is None else tuple(map(plain_text, columns.texts[label])),
     )
 
 
-def _rows_of(
+def _joint_columns(
+    header: Header, layout: Layout, timing: set[int], sample: list[Row]
+) -> dict[int, JointColumn]:
+    """Return the model's joints, and any other numbers. Past an empty column, a few are notes."""
+    last = max((i for parts in layout.bodies.values() for i in parts.values()), default=0)
+    gap = next(
+        (i for i in range(last, len(header.cells)) if not header.cells[i]), len(header.cells)
+    )
+    joints = dict(header.joints)
+    for i in set(layout.others) - timing:
+        is_note = i > gap and not all(is_quantity(row[i]) for row in sample)
+        if layout.units[i] in ANGLE_UNITS or (holds_numbers(sample, i) and not is_note):
+            joints[i] = JointColumn.of(header.names[i])
+    return dict(sorted(joints.items()))
+
+
+def _owned_rows(
     columns: Columns,
     layout: Layout,
     joints: list[int],
@@ -179,7 +202,12 @@ def _streams(
 
 
 def _joints(
-    rows: _Rows | None, header: Header, joints: list[int], settings: Settings, *, timed: bool
+    rows: _Rows | None,
+    header: Header,
+    joints: dict[int, JointColumn],
+    settings: Settings,
+    *,
+    timed: bool,
 ) -> tuple[JointStream | None, JointStream | None]:
     """Return the feedback and the commands."""
     if rows is None:
@@ -187,10 +215,10 @@ def _joints(
     columns, stamps_ns = rows
     # In a recording, a wheel's angle may well have grown past a turn.
     for i in joints if settings.has_model and not (timed or settings.joint_units) else ():
-        if joint_and_unit(header.names[i])[1] == "rad":
+        if joints[i].unit == "rad":
             poses.refuse_degrees(columns, columns.stack([i]), repr(header.names[i]), "joint_units")
-    commands = {i: header.names[i] for i in joints if is_command(header.names[i])}
-    feedback = {i: header.names[i] for i in joints if i not in commands}
+    commands = {i: joint for i, joint in joints.items() if joint.is_command}
+    feedback = {i: joint for i, joint in joints.items() if not joint.is_command}
     if joints and settings.has_model:
         columns.sheet.reading.append(
             f"joints from among {listing(header.names[i] for i in joints)}"
@@ -216,7 +244,9 @@ def _check_header(header: Header, layout: Layout, block: Block, sample: list[Row
             "Give each its own name, such as hand_x and hand_qx."
         )
     if problem:
-        raise sheet.error(f"{problem} {advice(sheet, header.cells, sample)}", header.line)
+        raise sheet.error(
+            f"{problem} {advice(sheet, header.cells, sample, header.joints)}", header.line
+        )
     if not block.line_numbers:
         raise sheet.error(
             "there are no rows of numbers below the header. Fill it in, or export it again."

@@ -23,15 +23,11 @@ _ECHOED = {
 _SECTIONS = ("stamp", "position", "orientation", "translation", "rotation", "point")
 _TWISTS = ("linear", "angular")
 _EUROC = re.compile(r"([pq])_RS_[RS]_([xyz])|(q)_RS_([wxyz])")
-_NDI = {"state": "tracking state", "time [sec]": "time (s)"}
-_NDI |= {f"q{axis}": f"q{axis}" for axis in "0xyz"} | {
-    f"t{axis}": f"t{axis} (mm)" for axis in "xyz"
-}
 
 
 def plain_names(cells: list[str], settings: Settings) -> list[str]:
     """Return the headings that the grammar reads. A column with an empty one is not read."""
-    names = _dump_header(cells) or _ndi_header(cells) or list(map(_euroc_name, cells))
+    names = _dump_header(cells) or list(map(_euroc_name, cells))
     return [_joint_name(plain_text(name), settings) for name in names]
 
 
@@ -64,19 +60,6 @@ def _sectioned(cells: list[str]) -> list[str]:
         else:
             name = cell if cell.endswith("frame_id") else ""
         names.append(name)
-    return names
-
-
-def _ndi_header(cells: list[str]) -> list[str] | None:
-    """NDI's trackers repeat the headings for each port, and again for each of its markers."""
-    if not (len(cells) > 1 and cells[0].lower() == "tools" and cells[1].lower().startswith("port")):
-        return None
-    names, port, open_names = [], "", dict[str, str]()
-    for cell in cells:
-        if cell.lower().startswith("port"):
-            port, open_names = cell, dict(_NDI)
-        name = open_names.pop(cell.lower(), "")
-        names.append(name and f"{port} {name}")
     return names
 
 

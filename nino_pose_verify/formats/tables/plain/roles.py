@@ -15,6 +15,11 @@ _CALCULATED = (
 _PERHAPS_COMMANDED, _PERHAPS_CALCULATED = "target goal", "model sim robot tf controller"
 
 
+def is_controllers(body: str) -> bool:
+    """Return whether a body is named as a controller's log does it, like ``actual_TCP_pose``."""
+    return re.fullmatch(r"(actual|target)[\W_]?tcp[\W_]?pose", body, re.IGNORECASE) is not None
+
+
 def role_of(body: str, *, beside_robot: bool) -> Role:
     """Return where a body's poses come from. A name that does not say is a measured body's."""
     words = {word.lower() for word in _WORD.findall(body)}
@@ -24,6 +29,8 @@ def role_of(body: str, *, beside_robot: bool) -> Role:
 
     if says(_MEASURED):
         return "measured"
+    if is_controllers(body):
+        return "commanded" if "target" in words else "calculated"
     if says(_COMMANDED, _PERHAPS_COMMANDED):
         return "commanded"
     return "calculated" if says(_CALCULATED, _PERHAPS_CALCULATED) else "measured"

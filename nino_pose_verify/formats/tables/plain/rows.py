@@ -1,0 +1,74 @@
+"""Which lines below a plain table's header are its rows, and which are notes or sums."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nino_pose_verify.formats.tables.block import Block, Columns, find_block, note_remarks
+from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, is_quantity
+from nino_pose_verify.formats.tables.plain.header_row import Header
+from nino_pose_verify.formats.tables.plain.layout import Layout
+from nino_pose_verify.formats.tables.plain.summaries import summary_rows
+
+#: A position has so many numbers, and a note such as "Tolerance, 5, mm" has fewer.
+_LEAST_NUMBERS = 3
+
+
+def rows_of(sheet: Sheet, header: Header, layout: Layout) -> Block:
+    """Return the table's rows. One whose name begins with ``#`` is a row, and no comment."""
+    poses = [i for parts in layout.bodies.values() for i in parts.values()]
+    numeric = {*poses, *header.joints, *(i for time in layout.times for i in time)}
+    plain = [row for row in sheet.head() if row.line > header.line]
+    numeric |= {i for i in layout.others if holds_numbers(plain, i)}
+    named: list[int] = []
+
+    def is_named_row(row: Row) -> bool:
+        first = next((i for i, cell in enumerate(row.cells) if cell), 0)
+        values = sum(is_quantity(row[i]) for i in numeric or layout.others)
+        is_row = row[first].startswith("#") and first not in numeric and values > 1
+        is_row &= sheet.delimiter != " " or row[first] != "#"
+        named.extend([row.line] * is_row)
+        return is_row
+
+    block = find_block(sheet, header.line, is_named_row=is_named_row)
+    if named:
+        sheet.notes.append(
+            f"Rows whose name begins with # count like any other: {len(named)} of them, from line "
+            f"{named[0]}. To leave one out, delete it."
+        )
+    numeric |= {i for i in layout.others if not numeric}
+    remarks = _notes(block, numeric, layout.names_rows)
+    note_remarks(sheet, dict.fromkeys(remarks, "no measurement"))
+    if not remarks:
+        return block
+    return replace(block, line_numbers=[n for n in block.line_numbers if n not in remarks])
+
+
+def _notes(block: Block, numeric: set[int], labels: Collection[int]) -> set[int]:
+    """Return the lines that hold nothing but notes, beside the table or under it."""
+    sheet, lines = block.sheet, block.line_numbers
+    own = [*numeric, *labels]
+    # Most tables begin with a column that is read, and then so does each of their rows.
+    beside = (n for n in lines if 0 not in own or sheet.lines[n - 1][0] == sheet.delimiter)
+    notes = {row.line for row in map(sheet.row, beside) if not any(row[i] for i in own)}
+    below: list[int] = []
+    for line, above in zip(lines[:0:-1], lines[-2::-1], strict=True):
+        row = sheet.row(line)
+        count = sum(is_quantity(row[i]) for i in numeric)
+        if count >= min(_LEAST_NUMBERS, len(numeric)):
+            break
+        if not count and any(is_quantity(c) for i, c in enumerate(row.cells) if i not in labels):
+            notes.add(line)  # Such as the mean of a column of errors.
+        below.append(line)
+        if line - above > 1 and not is_quantity(row[0]):
+            notes.update(below)
+    return notes
+
+
+def without_summaries(columns: Columns, names: Sequence[str] | None) -> Columns:
+    """Return a posture table without its rows of sums, means and the like."""
+    found = summary_rows(columns.stack(list(columns.values)), names) if columns.values else {}
+    said = {columns.line_numbers[row]: f"the {kind} of other rows" for row, kind in found.items()}
+    note_remarks(columns.sheet, said)
+    return columns.take(np.setdiff1d(np.arange(len(columns)), list(found))) if found else columns
