@@ -39,8 +39,8 @@
   <exec_depend>rosbag2_py</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
 
-  <!-- Libraries. Reading bags also takes `pip install rosbags mcap`, and C3D files `pip install c3d`:
-       none has an apt package, and the nodes run without them. -->
+  <!-- Libraries. Reading bags also takes rosbags and mcap, and C3D files c3d. None has an apt
+       package, and the nodes run without them. README.md says how to install them. -->
   <exec_depend>python3-bs4</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>

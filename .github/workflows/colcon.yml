@@ -29,25 +29,25 @@ jobs:
           path: src/nino_pose_verify
 
       - name: Install the dependencies
-        env:
-          PIP_BREAK_SYSTEM_PACKAGES: "1"
         run: |
           apt-get update
-          apt-get install -y python3-pip
+          apt-get install -y python3-venv
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install -y --from-paths src --ignore-src --rosdistro "$ROS_DISTRO"
-          python3 -m pip install rosbags mcap
+          python3 -m venv --system-site-packages ~/nino
+          ~/nino/bin/python -m pip install rosbags mcap c3d
 
       - name: Build
         run: |
           # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
-          colcon build
+          ~/nino/bin/python -m colcon build
 
       - name: Test
         run: |
           # shellcheck source=/dev/null
           source install/setup.bash
           nino-verify --help
-          colcon test --event-handlers console_direct+ --return-code-on-test-failure
+          ~/nino/bin/python -m colcon test --event-handlers console_direct+ \
+            --return-code-on-test-failure
           colcon test-result --verbose

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,7 +32,8 @@ class _Job(NamedTuple):
 
     path: str
     settings: groups.Settings
-    folder: Path | None
+    place: Path
+    """Where its files go, from the folder of all."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -61,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         from nino_pose_verify.report.junit import claim_junit, write_junit
 
-        claim_junit(path := user_path(args.junit))
+        claim_junit(path := user_path(args.junit), args.out and user_path(args.out))
         try:
             rows = _verify_all(args)
         except InputError as error:
@@ -80,32 +82,34 @@ def _verify_all(args: argparse.Namespace) -> list[tuple[str, VerificationResult 
     from nino_pose_verify.report.grippers import joint_document, write_joint_results
     from nino_pose_verify.report.terminal import REPORT_FILE, comparison_table
 
-    outs = [args.out and user_path(args.out)]
+    out, places = args.out and user_path(args.out), [Path()]
     if compared := len(args.inputs) > 1:
-        names = (f"{n}_{Path(path).absolute().stem}" for n, path in enumerate(args.inputs, start=1))
-        outs = [outs[0] and outs[0] / name for name in names]
+        places = [
+            Path(f"{n}_{Path(p).absolute().stem}") for n, p in enumerate(args.inputs, start=1)
+        ]
     inputs = [
-        (path, out, _jobs(path, args, out)) for path, out in zip(args.inputs, outs, strict=True)
+        (path, place, _jobs(path, args, out, place))
+        for path, place in zip(args.inputs, places, strict=True)
     ]
     rows: list[tuple[str, VerificationResult | str]] = []
     documents, text = [], ""
-    for path, out, jobs in inputs:
-        results: dict[str, VerificationResult | str] = {}
-        for name, job in jobs.items():
-            label = " ".join([path] * compared + [name] * (len(jobs) > 1))
-            results[name] = result = _verify(job, args, label)
-            rows.append((label, result))
-        text = _summary(results, jobs)
-        if len(jobs) > 1:
-            documents.append(joint_document(results))
-            if out and not all(isinstance(each, str) for each in results.values()):
-                with all_or_none(out) as draft:
-                    write_joint_results(results, draft)
-                text += f"\nReport for all: {out / REPORT_FILE}"
-        elif isinstance(result, str):
-            documents.append({"inputs": {"input": path}, "error": result})
-        else:
-            documents.append(result_document(result))
+    with all_or_none(out, merge=True) if out else contextlib.nullcontext() as draft:
+        for path, place, jobs in inputs:
+            results: dict[str, VerificationResult | str] = {}
+            for name, job in jobs.items():
+                label = " ".join([path] * compared + [name] * (len(jobs) > 1))
+                results[name] = result = _verify(job, args, label, draft)
+                rows.append((label, result))
+            text = _summary(results, jobs, out)
+            if len(jobs) > 1:
+                documents.append(joint_document(results))
+                if draft and not all(isinstance(each, str) for each in results.values()):
+                    write_joint_results(results, draft / place)
+                    text += f"\nReport for all: {out / place / REPORT_FILE}"
+            elif isinstance(result, str):
+                documents.append({"inputs": {"input": path}, "error": result})
+            else:
+                documents.append(result_document(result))
     if args.json:
         console.say_json(documents if compared else documents[0])
     elif compared:
@@ -115,24 +119,26 @@ def _verify_all(args: argparse.Namespace) -> list[tuple[str, VerificationResult 
     return rows
 
 
-def _jobs(path: str, args: argparse.Namespace, out: Path | None) -> dict[str, _Job]:
-    """Return the work on an input by namespace, and claim its folders."""
+def _jobs(path: str, args: argparse.Namespace, out: Path | None, place: Path) -> dict[str, _Job]:
+    """Return the work on an input by namespace, and claim its ``place`` in the folder ``out``."""
     from nino_pose_verify.formats.journal import journals_in
     from nino_pose_verify.report.files import RESULT_FILES
 
     journals = journals_in(user_path(path))
     grippers = options.each_gripper(args, list(filter(None, journals)))
     jobs = {}
-    if out:
-        claim_folder(out, RESULT_FILES)
     for settings in grippers:
         name = settings.namespace
-        folder = out and claim_folder(out / name if len(grippers) > 1 else out, RESULT_FILES)
-        jobs[name] = _Job(str(journals.get(name) or journals.get("") or path), settings, folder)
+        own = place / name if len(grippers) > 1 else place
+        jobs[name] = _Job(str(journals.get(name) or journals.get("") or path), settings, own)
+        if out:
+            claim_folder(out, [str(each / file) for each in (place, own) for file in RESULT_FILES])
     return jobs
 
 
-def _verify(job: _Job, args: argparse.Namespace, label: str) -> VerificationResult | str:
+def _verify(
+    job: _Job, args: argparse.Namespace, label: str, draft: Path | None
+) -> VerificationResult | str:
     """Return the result. With a ``label`` it is one of several, and an error is returned too."""
     from nino_pose_verify.api import verify
     from nino_pose_verify.report.files import write_results
@@ -145,20 +151,24 @@ def _verify(job: _Job, args: argparse.Namespace, label: str) -> VerificationResu
         if label:
             return str(error)
         raise
-    if job.folder:
-        with all_or_none(job.folder) as draft:
-            write_results(result, draft)
+    if draft:
+        (draft / job.place).mkdir(parents=True, exist_ok=True)
+        write_results(result, draft / job.place)
     for note in result.notes:
         console.warn(f"{label}: {note}" if label else note)
     return result
 
 
-def _summary(results: GripperResults, jobs: Mapping[str, _Job]) -> str:
+def _summary(results: GripperResults, jobs: Mapping[str, _Job], out: Path | None) -> str:
     """Return each gripper's summary, and then a line on each if there are several."""
     from nino_pose_verify.report.grippers import overview
     from nino_pose_verify.report.terminal import summary
 
-    verified = {n: summary(r, jobs[n].folder) for n, r in results.items() if not isinstance(r, str)}
+    verified = {
+        n: summary(r, out and out / jobs[n].place)
+        for n, r in results.items()
+        if not isinstance(r, str)
+    }
     if len(jobs) == 1:
         return "".join(verified.values())
     lines = "\n".join(f"{name}: {line}" for name, line in overview(results).items())

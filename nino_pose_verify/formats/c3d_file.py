@@ -1,6 +1,8 @@
 """The markers of a C3D file, read through the library c3d."""
 
+import itertools
 import warnings
+from collections import Counter
 from pathlib import Path
 from typing import IO, Any
 
@@ -8,10 +10,12 @@ import numpy as np
 
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.libraries import missing_library
 from nino_pose_verify.formats.tables.cells import MAX_FILE_BYTES
 from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
 from nino_pose_verify.formats.tables.units import METRES, unit_named
 from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.text import decode_text
 
 #: The second byte of every C3D file. The first is the small number of a block.
 _KEY = 0x50
@@ -32,22 +36,17 @@ def read_c3d(path: Path) -> Recording:
     try:
         import c3d
     except ImportError:
-        raise InputError(
-            "C3D files need the Python package 'c3d', which is not installed. "
-            "Run: python3 -m pip install c3d"
-        ) from None
+        raise missing_library("C3D files", "c3d") from None
     if path.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB. Export less.")
     try:
         with path.open("rb") as file, warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A cut is found below, and analog data is not used.
-            reader = _reader(c3d, file, path.stat().st_size)
+            reader, undeclared = _reader(c3d, file, path.stat().st_size)
             count, rate_hz = int(reader.point_used), float(reader.point_rate)
-            names = [str(label).strip() for label in reader.point_labels[:count]] if count else []
-            stated = reader.get("POINT:UNITS")
-            units = unit_named(stated.string_value.strip("\0") if stated else "")
+            labels, stated = (_texts(reader, f"POINT:{name}") for name in ("LABELS", "UNITS"))
             first, expected = int(reader.first_frame), int(reader.frame_count)
-            frames = [p for _, p, _ in reader.read_frames(analog_transform=False)] if names else []
+            frames = [p for _, p, _ in reader.read_frames(analog_transform=False)] if count else []
     except MemoryError:
         raise
     except Exception:  # The library passes on whatever its parsing raises.
@@ -59,23 +58,68 @@ def read_c3d(path: Path) -> Recording:
         (points[..., 3:4] < 0) | ~points.any(axis=2, keepdims=True), np.nan, points[..., :3]
     )
     stamps_ns = np.rint((np.arange(len(points)) + first - 1) * NS_PER_S / rate_hz).astype(np.int64)
+    markers = zip(_names(labels, count), _units(stated, count, path), strict=True)
     streams = [
-        pose_stream(stamps_ns, name, positions[:, i].copy(), units if units in METRES else None)
-        for i, name in enumerate(names)
+        pose_stream(stamps_ns, name, positions[:, i].copy(), units)
+        for i, (name, units) in enumerate(markers)
     ]
     cut = f"{path.name} ends after {len(points)} of its {expected} frames."
     damage = (cut,) * (len(points) < expected)
-    said = f"{path.name} is read as a C3D file: {export_reading(streams)}."
-    return Recording(str(path), "table", streams=streams, notes=(*damage, said), damage=damage)
+    notes = [*damage, f"{path.name} is read as a C3D file: {export_reading(streams)}."]
+    if not any(stated):
+        notes.append(f"{path.name} states no unit, so it is read in mm, which is C3D's own.")
+    if undeclared:
+        notes.append(
+            f"{path.name} holds more than the {expected} frames that it declares: about "
+            f"{undeclared} more, which are not read. Export it again if you need them."
+        )
+    return Recording(str(path), "table", streams=streams, notes=tuple(notes), damage=damage)
 
 
-def _reader(c3d: Any, file: IO[bytes], size: int) -> Any:
-    """C3D counts frames in 16 bits, and programs differ in how they go on. The size tells."""
+def _texts(reader: Any, name: str) -> list[str]:
+    """Return a parameter's texts. One holds 255 at most, and NAME2, NAME3 and so on the rest."""
+    texts = []
+    for number in itertools.count(1):
+        if (parameter := reader.get(f"{name}{number if number > 1 else ''}")) is None:
+            break
+        data, size = parameter.bytes, [*parameter.dimensions, 0][0] or len(parameter.bytes) or 1
+        texts += [data[start : start + size] for start in range(0, len(data), size)]
+    return [decode_text(text.partition(b"\0")[0]).strip() for text in texts]
+
+
+def _names(labels: list[str], count: int) -> list[str]:
+    """Return a name of its own for each marker. Its number mends a missing or repeated label."""
+    names = [*labels, *[""] * count][:count]
+    uses = Counter(names)
+    return [
+        name if name and uses[name] == 1 else f"{name}#{number}"
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def _units(stated: list[str], count: int, path: Path) -> list[str]:
+    """Return each marker's unit. The file has one for all, or one for each, and by default mm."""
+    units = [unit_named(text.partition(" ")[0]) or text for text in stated]
+    if unknown := [unit for unit in units if unit and unit not in METRES]:
+        raise InputError(f"{path} is in {unknown[0]!r}, which is no known length. Export it in mm.")
+    usual = next(filter(None, units), "mm")
+    return [unit or usual for unit in [*units, *[""] * count][:count]]
+
+
+def _reader(c3d: Any, file: IO[bytes], size: int) -> tuple[Any, int]:
+    """Return the reader, and how many frames lie beyond those that the file declares.
+
+    C3D counts frames in 16 bits, and programs differ in how they go on. There the size tells.
+    """
     reader = c3d.Reader(file)
     words = 4 * int(reader.point_used) + int(reader.analog_used) * int(reader.analog_per_frame)
     frame_bytes = max(words, 1) * (4 if reader.point_scale < 0 else 2)
-    room = (size - (int(reader.header.data_block) - 1) * _BLOCK_BYTES) // frame_bytes
-    if room < _MOST_COUNTED or int(reader.frame_count) >= room - _BLOCK_BYTES // frame_bytes:
-        return reader
-    last = {"last_frame": int(reader.first_frame) + room - 1}
-    return type("LongReader", (c3d.Reader,), last)(file)
+    start, declared = (int(reader.header.data_block) - 1) * _BLOCK_BYTES, int(reader.frame_count)
+    room = (size - start) // frame_bytes
+    if room >= _MOST_COUNTED and declared < room - _BLOCK_BYTES // frame_bytes:
+        last = {"last_frame": int(reader.first_frame) + room - 1}
+        return type("LongReader", (c3d.Reader,), last)(file), 0
+    # Zeros fill the last block. Rotations of segments, which some programs add, follow the frames.
+    file.seek(start + max(declared, 0) * frame_bytes)
+    rest = b"" if reader.get("ROTATION:USED") else file.read().rstrip(b"\0")
+    return reader, round(len(rest) / frame_bytes)

@@ -6,10 +6,10 @@ reached the disk, and holds the rest of the run. docs/files.md describes both.
 
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from nino_pose_verify.data.results import Finding, Hold
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.chain_document import chain_document, chain_from
 from nino_pose_verify.formats.output import GrowingFile, write_whole
+from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.settings import Settings
@@ -159,16 +160,40 @@ def is_journal(folder: Path) -> bool:
 
 
 def read_journal(folder: Path) -> tuple[Comparison, LiveRun]:
-    """Return the rows and the rest of the run in a verifier's folder, also while it runs."""
+    """Return the rows and the rest of the run in a verifier's folder, also while it runs.
+
+    A power cut can leave zeros in place of the last rows. Those count as lost.
+    """
     parts, run = _read_run(folder)
     path = folder / SAMPLES_FILE
     try:
         with path.open("rb") as file:
             if path.stat().st_size < max((part.end_byte for part in parts), default=0):
                 raise InputError(f"{path} is cut short. Copy the verifier's folder again, whole.")
-            return KeptRows(file, parts).read(run.run_info), run
+            sound = tuple(_sound(parts, file))
+            if (kept := sum(p.count for p in sound)) < (count := sum(p.count for p in parts)):
+                if not kept:
+                    raise InputError(f"{path} holds only zeros. Verify the bag, or record anew.")
+                run_info = replace(run.run_info, surviving_share=kept / count)
+                note = f"{path.name} turns to zeros after {kept} of its {count} samples."
+                run = replace(run, run_info=run_info, notes=(note, *run.notes), ended=False)
+            return KeptRows(file, sound).read(run.run_info), run
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}). Check the folder.") from None
+
+
+def _sound(parts: Iterable[_Part], file: IO[bytes]) -> Iterator[_Part]:
+    """Yield the parts up to the first record whose rotations show that it was zeroed."""
+    for part in parts:
+        records = np.memmap(file, part.record, "r", part.start_byte, (part.count,))
+        lengths = [norm(records[name][:, 3:]) for name in ("reported", "measured")]
+        zeroed = np.flatnonzero(np.any(np.abs(np.array(lengths) - 1) > 1e-6, axis=0))
+        if len(zeroed):
+            # If its first pose is gone, the zeros may begin in the joints of the record before.
+            begins_earlier = any(part.widths) and not records["stamps_ns"][zeroed[0]]
+            yield replace(part, count=max(int(zeroed[0]) - begins_earlier, 0))
+            return
+        yield part
 
 
 def journals_in(folder: Path) -> dict[str, Path]:
@@ -189,7 +214,7 @@ def journals_in(folder: Path) -> dict[str, Path]:
 def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:
     path = folder / RUN_FILE
     try:
-        document = json.loads(path.read_bytes(), object_hook=_typed)
+        document = json.loads(path.read_bytes().rstrip(b"\0"), object_hook=_typed)
         if document["format_version"] != FORMAT_VERSION:
             raise InputError(f"{path} is from a later release. Update this package to read it.")
         run = document["run"]

@@ -32,32 +32,43 @@ def claim_folder(folder: str | Path, names: Iterable[str]) -> Path:
 
 
 @contextlib.contextmanager
-def all_or_none(folder: Path) -> Iterator[Path]:
+def all_or_none(folder: Path, *, merge: bool = False) -> Iterator[Path]:
     """Yield a place to write files, which then appear in ``folder``: all of them whole, or none.
 
-    Of two runs that have claimed one folder, the second to end is refused. May raise OSError.
+    Of two runs that have claimed one folder, the second to end is refused. With ``merge``, files
+    may go into subfolders that exist. May raise OSError.
     """
     draft = None
     try:
         with tempfile.TemporaryDirectory(prefix=".partial_", dir=folder) as name:
             yield (draft := Path(name))
-            move_into(folder, draft.iterdir())
+            move_into(folder, draft.iterdir(), merge=merge)
     except OSError as error:
-        file = Path(error.filename or "").name if draft else ""
-        path = folder if draft and file == draft.name else folder / file
+        path = Path(error.filename or "") if draft else folder
+        if draft and not path.is_relative_to(draft):
+            path = folder / path.name
+        elif draft:
+            path = folder / path.relative_to(draft)
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 
-def move_into(folder: Path, files: Iterable[Path]) -> None:
+def move_into(folder: Path, files: Iterable[Path], *, merge: bool = False) -> None:
     """Move all of the files or folders, or none if one of their names is taken."""
+
+    def moves(into: Path, some: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
+        for file in sorted(some):
+            if merge and file.is_dir() and (into / file.name).is_dir():
+                yield from moves(into / file.name, file.iterdir())
+            else:
+                yield file, into / file.name
+
     with contextlib.ExitStack() as undo:
-        for file in sorted(files):
-            target = folder / file.name
+        for file, target in moves(folder, files):
             # Only one run can create a name. A hard link would take one step, but FAT has none.
             try:
                 target.mkdir() if file.is_dir() else target.touch(exist_ok=False)
             except FileExistsError:
-                raise _taken(folder, file.name) from None
+                raise _taken(target.parent, file.name) from None
             undo.callback(shutil.rmtree if file.is_dir() else os.unlink, target)
             file.replace(target)
         undo.pop_all()

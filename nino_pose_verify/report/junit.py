@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import write_whole
+from nino_pose_verify.report.files import RESULT_FILES
 from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.wording import printable
 
@@ -16,8 +17,19 @@ _TAGS = {"fail": "failure", "inconclusive": "failure", "not_tested": "skipped", 
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def claim_junit(path: Path) -> None:
-    """Remove an earlier run's file, which would pass for this one's. Refuse any other file."""
+def claim_junit(path: Path, out: Path | None) -> None:
+    """Remove an earlier run's file, which would pass for this one's.
+
+    Any other file is refused, and so is a name that the results in the folder ``out`` may take.
+    """
+    whole, folder = path.resolve(), out and out.resolve()
+    # Results go into subfolders too, whose names have no suffix.
+    is_result = whole.name.lower() in RESULT_FILES or not whole.suffix
+    if folder and (folder.is_relative_to(whole) or (is_result and whole.is_relative_to(folder))):
+        raise InputError(
+            f"--junit names {path}, which the results in --out may need. Choose another name, "
+            "such as checks.xml."
+        )
     if path.exists():
         with path.open("rb") as file:
             start = file.read(200)

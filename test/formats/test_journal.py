@@ -102,6 +102,7 @@ def test_what_a_power_cut_leaves_after_the_last_commit_is_not_read(journal, comm
     ("name", "spoil", "said"),
     [
         ("samples.bin", lambda data: data[:-1], "is cut short"),
+        ("samples.bin", lambda data: bytes(len(data)), "only zeros"),
         ("run.json", lambda data: data[:200], "is not as a verifier wrote it"),
         ("run.json", lambda _: b"[]", "is not as a verifier wrote it"),
         ("run.json", lambda data: data.replace(b'version": 1', b'version": 2'), "later release"),
@@ -111,6 +112,16 @@ def test_a_damaged_folder_is_refused(committed, name, spoil, said):
     (committed / name).write_bytes(spoil((committed / name).read_bytes()))
     with pytest.raises(InputError, match=said):
         read_journal(committed)
+
+
+@pytest.mark.parametrize("from_byte", [64 * 240, 64 * 240 + 30, 64 * 240 + 200, 99 * 240 + 100])
+def test_a_zeroed_tail_is_read_up_to_there_and_counts_as_lost(committed, from_byte):
+    data = (committed / "samples.bin").read_bytes()
+    (committed / "samples.bin").write_bytes(data[:from_byte].ljust(len(data), b"\0"))
+    rows, run = read_journal(committed)
+    assert from_byte // 240 - 1 <= len(rows) <= from_byte // 240
+    assert_same(rows, random_rows(100)[: len(rows)])
+    assert (rows.run_info.surviving_share, run.ended) == (len(rows) / 100, False)
 
 
 def test_other_commands_say_what_the_folder_is(committed):

@@ -134,7 +134,7 @@ def test_a_cut_c3d_file_gives_its_start_and_a_missing_library_its_remedy(tmp_pat
     with pytest.raises(InputError, match="damaged C3D"):
         body(path, "a")
     monkeypatch.setitem(sys.modules, "c3d", None)
-    with pytest.raises(InputError, match="pip install c3d"):
+    with pytest.raises(InputError, match=r"'c3d'.*pip install"):
         body(path, "a")
 
 

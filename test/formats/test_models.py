@@ -46,6 +46,21 @@ def test_names_survive_a_declared_encoding(tmp_path, encoding):
     assert list(load_model(tmp_path / "robot.urdf").joints) == ["épaule"]
 
 
+@pytest.mark.parametrize(
+    "endless",
+    [
+        '<xacro:macro name="m" params="n"><xacro:if value="${n}">'
+        '<xacro:m n="${n-1}"/><xacro:m n="${n-1}"/></xacro:if></xacro:macro><xacro:m n="30"/>',
+        '<link name="${9**9**9}"/>',
+    ],
+    ids=["a macro", "an expression"],
+)
+def test_xacro_that_has_no_end_is_refused(tmp_path, endless):
+    (tmp_path / "robot").write_text(XACRO.replace("</robot>", f"{endless}</robot>"))
+    with pytest.raises(InputError, match="did not finish"):
+        load_model(tmp_path / "robot")
+
+
 def test_xacro_is_expanded(tmp_path):
     pytest.importorskip("xacro")
     (tmp_path / "robot").write_text(XACRO)

@@ -1,4 +1,5 @@
 import datetime
+import re
 import zipfile
 
 import openpyxl
@@ -71,6 +72,42 @@ def test_two_sheets_are_two_sides_and_one_is_not(tmp_path):
 def test_formulas_without_values_are_not_taken_for_blanks(tmp_path):
     with pytest.raises(InputError, match="never been calculated"):
         read_table(book(tmp_path, A=[*TABLE, ["=A2+1", 2, 3]]), Settings())
+
+
+def rewritten(path, old, new):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in parts.items():
+            archive.writestr(name, re.sub(old, new, data))
+    return path
+
+
+def test_a_formula_may_give_zero_or_nothing(tmp_path):
+    path = book(tmp_path, A=[[*"xyz", "notes"], [1, 2, "=A2-1", '=""']])
+    rewritten(path, rb'"D2"><f>""</f><v ?(/>|></v>)', rb'"D2" t="str"><f>""</f><v></v>')
+    rewritten(path, rb"-1</f><v ?(/>|></v>)", rb"-1</f><v>0</v>")
+    with pytest.raises(InputError, match=r"C2 .* asks to be recalculated"):
+        read_table(path, Settings())
+    (stream,) = read_table(rewritten(path, rb'fullCalcOnLoad="1"', b""), Settings()).streams
+    assert stream.position.tolist() == [[1, 2, 0]]
+
+
+def test_formulas_on_another_sheet_do_not_matter(tmp_path):
+    path = book(tmp_path, Data=TABLE, Sums=[["mean", "=AVERAGE(Data!A2:A4)"]])
+    assert read_table(path, Settings()).streams[0].position.tolist() == POSITIONS
+
+
+def test_a_cells_format_may_give_its_unit_and_far_cells_cost_nothing(tmp_path):
+    workbook = openpyxl.load_workbook(path := book(tmp_path, A=TABLE))
+    for row in workbook.active["A2:C4"]:
+        for cell in row:
+            cell.number_format = '0.0" mm"'
+    workbook.active["XFD2"].number_format = "0.00"
+    workbook.active["J1048576"] = "the end"
+    workbook.save(path)
+    (stream,) = read_table(path, Settings()).streams
+    assert (stream.units, stream.position.tolist()) == ("mm", POSITIONS)
 
 
 def test_a_workbook_past_the_limit_is_refused(tmp_path):

@@ -25,7 +25,7 @@ SPAN_NS = 10 * 10**9
 @pytest.fixture(scope="module")
 def tf2():
     reason = "needs Debian's python3-tf2, python3-rospy and python3-geometry-msgs"
-    give_up = pytest.fail if os.environ.get("NINO_REQUIRE_ROS") else pytest.skip
+    give_up = pytest.fail if os.environ.get("NINO_REQUIRE_TF2_ORACLE") else pytest.skip
     if not Path(SYSTEM_PYTHON).exists():
         give_up(reason)
     command = [SYSTEM_PYTHON, "-I", Path(__file__).with_name("tf2_oracle.py")]

@@ -1,12 +1,13 @@
 """The docs' commands that need ROS, word for word, with the simulator for a lab."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import corrected_arm
 import pytest
-from doc_props import LIVE_DOCTOR, PAGES, ROOT, commands
+from doc_props import LIVE_DOCTOR, PAGES, ROOT, blocks, commands
 from ros_support import OK, ros_system
 
 from nino_pose_verify import Settings, survey, write_report
@@ -60,12 +61,36 @@ def test_a_launch_gives_a_verdict(launcher, tmp_path, words):
     assert "Traceback" not in process.output
 
 
+def write_description():
+    (script,) = [each for each in blocks(ROOT / "docs/nodes.md", "bash") if "printf" in each]
+    subprocess.run(["sh", "-c", script], check=True)
+
+
+def test_a_node_takes_any_urdf_from_the_documented_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    urdf = ' <robot name="r">\n\t<!-- note: a # b -->\n\n<link name="é\'s"/></robot>\n'
+    Path("better").mkdir()
+    Path("better/robot.urdf").write_text(urdf, encoding="utf-8")
+    write_description()
+    node = (
+        "import rclpy; rclpy.init(); "
+        "node = rclpy.create_node('n', automatically_declare_parameters_from_overrides=True); "
+        "print(ascii(node.get_parameter('robot_description').value))"
+    )
+    with ros_system(tmp_path) as ros:
+        process = ros.run(
+            sys.executable, "-c", node, "--ros-args", "--params-file", "description.yaml"
+        )
+        assert process.wait() == 0
+        assert ascii(urdf) in process.output
+
+
 @documented("ros2 run")
 def test_a_node_starts(launcher, words):
     launcher.need("ros2run", words[2])
     corrected_arm.write(Path("better"))
-    urdf = Path("better/robot.urdf").read_text()
-    process = launcher.ros.run(*(word.replace("$(cat better/robot.urdf)", urdf) for word in words))
+    write_description()
+    process = launcher.ros.run(*words)
     launcher.ros.wait_for(lambda: words[3] in launcher.ros.node.get_node_names(), words[3])
     assert process.popen.poll() is None
 

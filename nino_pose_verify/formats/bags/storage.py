@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.libraries import missing_library
 
 #: A chunk or message that claims to be larger than this is left out.
 MAX_RECORD_BYTES = 2**30
@@ -64,7 +65,4 @@ def bag_libraries() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise InputError(
-            f"bags need the Python package {(error.name or 'rosbags').split('.')[0]!r}, "
-            "which is not installed. Run: python3 -m pip install rosbags mcap"
-        ) from None
+        raise missing_library("bags", (error.name or "rosbags").split(".")[0]) from None

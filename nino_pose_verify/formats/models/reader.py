@@ -1,12 +1,11 @@
 """Robot models from files: URDF, xacro or a DH table, told apart by content."""
 
-import contextlib
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.urdf import parse_urdf, uses_xacro
+from nino_pose_verify.formats.models.xacro_process import expanded
 from nino_pose_verify.formats.models.xml_text import MAX_BYTES, parse_xml, well_formed
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
@@ -36,7 +35,7 @@ def load_urdf_text(path: str | Path, xacro_args: Sequence[str] = ()) -> str | No
     if not text.startswith("<"):
         return None
     try:
-        return _expanded(user_path(path), xacro_args) if _is_xacro(text) else text
+        return expanded(user_path(path), xacro_args) if _is_xacro(text) else text
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
@@ -59,24 +58,4 @@ def _text(path: str | Path) -> str:
         raise InputError(
             f"cannot read the robot model {path}: {error.strerror}. "
             "Give a URDF, a xacro file or a DH table."
-        ) from None
-
-
-def _expanded(path: Path, arguments: Sequence[str]) -> str:
-    try:
-        import xacro
-    except ImportError:
-        raise InputError(
-            "the file uses xacro, which is not installed. "
-            "Expand it with 'xacro FILE > robot.urdf' where its packages are sourced."
-        ) from None
-    mappings = dict(each.split(":=", 1) for each in arguments)
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):
-            return str(xacro.process_file(str(path), mappings=mappings).toxml())
-    except Exception as error:  # xacro passes on whatever an expression in the file raises.
-        cause = " ".join(str(error).split())[:300]
-        raise InputError(
-            f"xacro cannot expand the file: {cause}. Give any arguments that it needs as "
-            "xacro_args, such as ur_type:=ur10e, and source the packages that it names."
         ) from None

@@ -25,6 +25,10 @@ SHAPE = "shape="
 #: A good system's errors change by this much across its volume, which no noise shows.
 _WARP_M = 0.0005
 _SIGMAS = 5
+#: The noise is taken from so many pairs of frames, which are this share of the way apart.
+_PAIRS, _APART = 400, 1 / 8
+#: Markers hide each other in up to this share of the frames.
+_BRIEF = 0.05
 #: The shape is that of the first frames, as a marker may be knocked at any time after them.
 _FIRST_FRAMES = 9
 
@@ -65,10 +69,7 @@ def _rigid_body(
     if not (whole := seen.all(axis=1)).any():
         raise InputError(f"the markers {body!r} are never all seen at once. Leave one out.")
     own_m = _shape(points_m[whole][:_FIRST_FRAMES])
-    # A knock is one step in these residuals, which their median change does not feel.
-    residuals_m = _fit(own_m, points_m[whole], seen[whole])[2]
-    noise_m = np.median(norm(np.diff(residuals_m, axis=0))) if whole.sum() > 1 else 0.0
-    limit_m = _WARP_M + _SIGMAS * float(noise_m) / 2
+    limit_m = _WARP_M + _SIGMAS * _noise_m(own_m, points_m[whole]) / 2
     shape_m = _calibrated_shape(body, settings, own_m.shape)
     shape_m = own_m if shape_m is None else shape_m
     if _width_m(shape_m, seen[whole][:1])[0] < _SIGMAS * limit_m:
@@ -100,14 +101,31 @@ def _rigid_body(
     counts = suspects.sum(axis=0)
     blamed = " or ".join(repr(n) for n, c in zip(names, counts, strict=True) if 2 * c > max(counts))
     lost = int(np.sum(moved & ~usable[:, 0]))
+    what, remedy = "was measured badly", "Another marker may have hidden it."
+    if suspects[whole][-1].any() or moved.mean() > _BRIEF:  # A knock lasts.
+        what = "has moved on the body" + " since the calibration" * (shape_m is not own_m)
+        remedy = "Fix it firmly, and calibrate again."
     return stream, [
         said,
-        f"The marker {blamed} has moved on the body"
-        f"{' since the calibration' * (shape_m is not own_m)}: in {moved.sum()} of {len(seen)} "
-        f"frames, from {since}, the markers' distances are off by up to "
+        f"The marker {blamed} {what}: in {moved.sum()} of {len(seen)} frames, from {since}, the "
+        "markers' distances are off by up to "
         f"{_distance_error_m(shape_m, points_m[moved], seen[moved]) * 1000:.1f} mm. It is left out "
-        f"there{f', which loses {lost} frames' * bool(lost)}. Fix it firmly, and calibrate again.",
+        f"there{f', which loses {lost} of them' * bool(lost)}. {remedy}",
     ]
+
+
+def _noise_m(shape_m: Floats, points_m: Floats) -> float:
+    """Return the usual change of a marker's residual between two frames of (frames, markers, 3).
+
+    Mocap's error drifts with the place, so the frames are a share of the way apart. A knock is one
+    step, which lies between too few of these pairs to move their median.
+    """
+    residuals_m = _fit(shape_m, points_m, np.ones(points_m.shape[:2], dtype=bool))[2]
+    way_m = np.append(0, np.cumsum(norm(np.diff(points_m, axis=0)).mean(axis=1)))
+    marks = np.linspace(0, (1 - _APART) * way_m[-1], _PAIRS)
+    first = np.searchsorted(way_m, marks, "right") - 1
+    second = np.searchsorted(way_m, marks + _APART * way_m[-1]).clip(max=len(way_m) - 1)
+    return float(np.median(norm(residuals_m[second] - residuals_m[first]).max(axis=1)))
 
 
 def _shape(points_m: Floats) -> Floats:

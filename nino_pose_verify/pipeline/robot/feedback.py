@@ -124,6 +124,11 @@ class Feedback:
                 f"robot_corrections needs every joint from {chain.target!r} to {chain.source!r}. "
                 f"Record those too; it has {listing(self.offered or ())}."
             )
+        if self.arm and (blank := [name for name in self.missing if name in (self.offered or ())]):
+            return (
+                f"in {path}, the position of {listing(blank)} is always NaN or blank, so the "
+                "gripper's pose is unknown. Check the encoder and its driver, or fill it in."
+            )
         if self.arm and self.missing:
             return (
                 f"{path} has no positions of {listing(self.missing)}, which lie between "

@@ -83,7 +83,8 @@ def advice(
     places = [i for i in side_by_side(3) if not any(map(_ANGLE.search, cells[i : i + 3]))]
     lengths = [i for i in places if {*layout.units[i : i + 3]} <= METRES.keys()]
     beside = [i for i in places if i + 3 in rotations[:1]]
-    far = [i for i in places if np.all(np.abs(values[:, i : i + 3]).max(axis=1) > _FULL_TURN_DEG)]
+    largest = np.abs(values).max(axis=0, initial=0)
+    far = [i for i in places if np.all(largest[i : i + 3] > _FULL_TURN_DEG)]
     sure = next((each for each in (beside, lengths, far, places) if len(each) == 1), [])
     flag = "--" + sheet.setting("columns").replace("_", "-")
     how = "Or say which column is which, by heading or number"
