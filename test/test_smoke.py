@@ -18,7 +18,9 @@ def test_every_module_imports():
         try:
             importlib.import_module(name)
         except ModuleNotFoundError as error:
-            if error.name not in ROS and not error.name.endswith(("_msgs", "_interfaces", "_srvs")):
+            if error.name.partition(".")[0] not in ROS and not error.name.endswith(
+                ("_msgs", "_interfaces", "_srvs")
+            ):
                 raise
             without_ros.append(name)
     assert "nino_pose_verify.cli.verify" in names
