@@ -5,6 +5,7 @@ Run as ``python -m bench.trust_faults [ROBOTS]``. Exits with 1 if a target is mi
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -152,7 +153,8 @@ def _fed_back(
 
 
 def _names_first_joint(result: VerificationResult) -> bool:
-    named = [each for each in result.findings[:1] if "joint_1" in each.message]
+    """On tf alone, a joint has the name of the link that it moves."""
+    named = [each for each in result.findings[:1] if re.search(r"(joint|link)_1\b", each.message)]
     return result.verdict == "fail" and [each.kind for each in named] == ["joint_offset"]
 
 

@@ -170,6 +170,13 @@ def test_or_under_it(tmp_path, below):
     assert values_in(read(tmp_path, text_of(rows, ",", [*HEADER, "error"]))) == VALUES.tolist()
 
 
+def test_or_to_its_left(tmp_path):
+    rows = [["", "", *row] for row in named(VALUES)]
+    rows[3][0] = "bumped"
+    rows.insert(5, ["lunch", *[""] * 8])
+    assert values_in(read(tmp_path, text_of(rows, ",", ["", "", *HEADER]))) == VALUES.tolist()
+
+
 def test_a_posture_that_was_not_measured_is_no_note(tmp_path):
     rows = [*named(VALUES), [""] * 7, ["F", "1", "2", "3", "", "", ""]]
     assert read(tmp_path, text_of(rows)).labels[-2:] == ("E", "F")

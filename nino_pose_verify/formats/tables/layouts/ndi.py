@@ -6,8 +6,8 @@ from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_cells, split
 
 #: The headings that are read, and what the plain reader calls them. Each port's markers repeat
 #: some of them, and a row has as many of those as were seen.
-_NAMES = {"time [sec]": "time (s)", "state": "tracking state"}
-_NAMES |= {f"q{axis}": f"q{axis}" for axis in "0xyz"} | {f"t{a}": f"t{a} (mm)" for a in "xyz"}
+_NAMES = {"time [sec]": "time (s)", "state": "tracking state", "q0": "qw"}
+_NAMES |= {f"q{axis}": f"q{axis}" for axis in "xyz"} | {f"t{a}": f"t{a} (mm)" for a in "xyz"}
 
 
 def ndi_header(head: list[Row]) -> Row | None:

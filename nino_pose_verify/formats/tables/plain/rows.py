@@ -13,6 +13,8 @@ from nino_pose_verify.formats.tables.plain.summaries import summary_rows
 
 #: A position has so many numbers, and a note such as "Tolerance, 5, mm" has fewer.
 _LEAST_NUMBERS = 3
+#: Looking no further along each line keeps long files quick.
+_NEAR_START = 200
 
 
 def rows_of(sheet: Sheet, header: Header, layout: Layout) -> Block:
@@ -49,8 +51,9 @@ def _notes(block: Block, numeric: set[int], labels: Collection[int]) -> set[int]
     """Return the lines that hold nothing but notes, beside the table or under it."""
     sheet, lines = block.sheet, block.line_numbers
     own = [*numeric, *labels]
-    # Most tables begin with a column that is read, and then so does each of their rows.
-    beside = (n for n in lines if 0 not in own or sheet.lines[n - 1][0] == sheet.delimiter)
+    # Such a line has an empty cell for each of the table's.
+    gap = sheet.delimiter * min(len(numeric), 2)
+    beside = (n for n in lines if gap in sheet.lines[n - 1][:_NEAR_START] and gap.strip(" "))
     notes = {row.line for row in map(sheet.row, beside) if not any(row[i] for i in own)}
     below: list[int] = []
     for line, above in zip(lines[:0:-1], lines[-2::-1], strict=True):
