@@ -152,6 +152,7 @@ def test_new_axes_replace_the_given_ones_and_those_of_the_calibration():
     segment, settings = simulated("axis_map", {"mocap_axes": "y,-x,z", "calibrated_for": made_for})
     assert diagnose([segment], settings)[0].settings == {
         "mocap_axes": "x,-z,y",
+        "matched_to_robot": ("mocap_axes=x,-z,y",),
         "calibrated_for": ("gripper_frame=r_gripper", "mocap_axes=x,-z,y"),
     }
 
