@@ -38,16 +38,15 @@ class Pose:
         p = _finite(position_m, (3,), "a position")
         q = _finite(quaternion_xyzw, (4,), "a quaternion")
         length = norm(q)[..., None]
-        if np.any(length < 1e-6):
+        if (length < 1e-6).any():
             raise InputError("an all-zero quaternion is no rotation. The identity has w = 1.")
         try:
-            shape = np.broadcast_shapes(p.shape[:-1], q.shape[:-1])
+            shape = np.broadcast(p[..., 0], q[..., 0]).shape
         except ValueError:
             raise InputError(
                 f"positions of shape {p.shape} do not go with quaternions of shape {q.shape}."
             ) from None
-        self._position = np.broadcast_to(p, (*shape, 3))
-        self._quaternion = np.broadcast_to(q / length, (*shape, 4))
+        self._position, self._quaternion = _frozen(p, shape), _frozen(q / length, shape)
 
     @classmethod
     def _unchecked(cls, position: Floats, unit_quaternion: Floats) -> Pose:
@@ -278,6 +277,13 @@ def _finite(values: ArrayLike, shape: tuple[int, ...], what: str) -> Floats:
     if not np.isfinite(array).all():
         raise InputError(f"{what} holds NaN or infinity. Leave missing poses out.")
     return array.copy()
+
+
+def _frozen(values: Floats, shape: tuple[int, ...]) -> Floats:
+    """Return a read-only array with these batch axes."""
+    values.flags.writeable = False
+    fits = values.shape[:-1] == shape
+    return values if fits else np.broadcast_to(values, (*shape, values.shape[-1]))
 
 
 def _check_order(order: str) -> None:

@@ -1,6 +1,7 @@
 """The kinds of value that a setting can hold, and how what users type becomes one."""
 
 import dataclasses
+import functools
 import itertools
 import math
 import re
@@ -62,15 +63,20 @@ def setting(default: Any, kind: Kind, group: str, help: str) -> Any:
     return dataclasses.field(default=default, metadata={"kind": kind, "group": group, "help": help})
 
 
-def specs(*settings_classes: Any) -> dict[str, Spec]:
+def specs(*settings_classes: Any) -> Mapping[str, Spec]:
     """Return the settings that the classes declare, by name."""
-    fields = (field for each in settings_classes for field in dataclasses.fields(each))
+    return _specs(*(each if isinstance(each, type) else type(each) for each in settings_classes))
+
+
+@functools.cache
+def _specs(*classes: Any) -> Mapping[str, Spec]:
+    fields = (field for each in classes for field in dataclasses.fields(each))
     return {field.name: Spec(field.name, field.default, **field.metadata) for field in fields}
 
 
 def changed_values(settings: Any) -> dict[str, Any]:
     """Return the settings that are not at their default."""
-    values = dataclasses.asdict(settings)
+    values = vars(settings)
     return {
         name: values[name] for name, spec in specs(settings).items() if values[name] != spec.default
     }
@@ -79,7 +85,8 @@ def changed_values(settings: Any) -> dict[str, Any]:
 def convert_fields(settings: Any) -> None:
     """Check and convert every field of newly made settings."""
     for name, spec in specs(settings).items():
-        object.__setattr__(settings, name, spec.convert(getattr(settings, name)))
+        if (value := getattr(settings, name)) is not spec.default:
+            object.__setattr__(settings, name, spec.convert(value))
 
 
 def reject_unknown(names: Iterable[str], known: Mapping[str, Spec]) -> None:
