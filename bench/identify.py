@@ -58,7 +58,7 @@ def _fit_s(data: public.PublicSet, scratch: Path) -> float:
         seen = with_arm(Observations.of(pipeline.longest, pipeline.settings, 0), pipeline.longest)[
             0
         ]
-        fit_flaws(seen, FRAMES, ROBOT_FLAWS, closed_form(ErrorModel(seen)).values)
+        fit_flaws([seen], FRAMES, ROBOT_FLAWS, closed_form(ErrorModel(seen)).values)
 
     return statistics.median(timeit.repeat(fit, number=1, repeat=7))
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, zip_longest
@@ -22,6 +23,7 @@ from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import Source, both_sides, input_chunks
 from nino_pose_verify.formats.journal import is_journal, read_journal
 from nino_pose_verify.formats.models.corrections import model_path
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over, robot_notes, static_notes
@@ -31,9 +33,10 @@ from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.typed import without_measurement
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import FRAME_SETTINGS
+from nino_pose_verify.settings.fields import CALIBRATION, FRAME_SETTINGS, RECORD, names_in
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.live_run import judge_run, restated
 
 if TYPE_CHECKING:
@@ -80,6 +83,18 @@ def verify(
     may_lack_mocap = mocap is None and not (fit or sync)
     data = load(recording, _for_new_fit(given) if fit else given, mocap, progress, may_lack_mocap)
     reread = _reread(recording, data, mocap)
+
+    def again(fix: Mapping[str, Any]) -> Floats | None:
+        """Return the judged errors that this verification gives with some settings changed."""
+        if not (fit or sync) and fix.keys() <= {*names_in(CALIBRATION, RECORD)}:
+            fixed = data.settings.replace(**fix)
+            return JudgedSamples.of(data.compare(fixed), fixed).figures
+        with suppress(InputError, CannotFitError):
+            fixed = given.replace(**fix)
+            anew = load(recording, _for_new_fit(fixed) if fit else fixed, mocap, None)
+            return (_verify_fitted(anew) if fit else _verify_given(anew, sync)).figures
+        return None
+
     try:
         result = _verify_fitted(data) if fit else _verify_given(data, sync)
     except CannotFitError as error:
@@ -90,7 +105,14 @@ def verify(
 
             findings: Sequence[Finding] = other_model(result)
             if not (findings or result.rows.run_info.nothing_measured):
-                findings = diagnose(data.segments, result.settings, fitted=fit, reread=reread)
+                findings = diagnose(
+                    data.segments,
+                    result.settings,
+                    fitted=fit,
+                    reread=reread,
+                    judged=result.figures,
+                    again=again,
+                )
             result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons + (_INCOMPLETE,) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
@@ -338,10 +360,13 @@ def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:
 
 
 def _verify_fitted(data: Pipeline) -> VerificationResult:
-    from nino_pose_verify.calibration import fit_calibration
+    from nino_pose_verify.calibration import fit_frames
+    from nino_pose_verify.calibration.quoting import unseen_rows
 
-    calibration = fit_calibration(data.longest, data.settings)
-    rows, notes = _held_out(data, calibration), (*data.notes, *calibration.notes)
+    calibration = fit_frames(data.longest, data.settings)
+    under_folds = (data.compare(fold.settings) for fold in calibration.folds)
+    rows = unseen_rows(under_folds, calibration.alone.stretches[0].fold_of)
+    notes = (*data.notes, *calibration.notes)
     return evaluate(rows, calibration.settings, notes, fitted="everything", labels=data.labels)
 
 
@@ -368,16 +393,6 @@ def _gross_mistakes(data: Pipeline, reread: Reread) -> tuple[Finding, ...]:
     from nino_pose_verify.diagnosis import gross_mistakes
 
     return gross_mistakes(data.longest, data.settings, reread)
-
-
-def _held_out(data: Pipeline, calibration: CalibrationResult) -> Comparison:
-    """Return every row as compared under the fold that did not see it."""
-    parts, indices = [], []
-    for fold in calibration.folds:
-        rows = data.compare(fold.settings)
-        indices.append(np.flatnonzero(fold.holds_out(rows.stamps_ns)))
-        parts.append(rows[indices[-1]])
-    return Comparison.concatenate(parts, parts[0].run_info)[np.argsort(np.concatenate(indices))]
 
 
 def survey(

@@ -1,19 +1,20 @@
 """A calibration from start to finish."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.calibration import uncertainty
 from nino_pose_verify.calibration.flaws import with_flaws
-from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
+from nino_pose_verify.calibration.frames_alone import FramesAlone, folds_in, unkept
 from nino_pose_verify.calibration.levelling import excess_rad, levelled
-from nino_pose_verify.calibration.pairs import Pairs
+from nino_pose_verify.calibration.quoting import pooled, unseen_rows
+from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
-    FitErrors,
+    CalibrationUncertainty,
     Fold,
     as_setting,
 )
@@ -22,6 +23,7 @@ from nino_pose_verify.data.spread import spread_settings
 from nino_pose_verify.data.summary import FitSamples
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
+from nino_pose_verify.estimation.stack import Stack, Values
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.clock import with_early_mark
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
@@ -30,6 +32,7 @@ from nino_pose_verify.pipeline.marks import marks_of
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.claims import early_sentence, seeming_early_s
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.tilt import robots_tilt, tilt_note
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 from nino_pose_verify.verdict.uncertainty.region import region_of
@@ -37,89 +40,136 @@ from nino_pose_verify.verdict.uncertainty.region import region_of
 _DECIMALS = (7, 10)
 
 
+@dataclass(frozen=True)
+class FittedFrames:
+    """A calibration whose errors are yet to be judged."""
+
+    alone: FramesAlone
+    settings: Settings
+    """The given ones, with the fitted values and the measurement's uncertainty."""
+    uncertainty: CalibrationUncertainty
+    fold_values: Sequence[Values]
+    folds: tuple[Fold, ...]
+    poor_fit: bool
+    shows_robot: bool
+    """Whether the frames leave the robot's error in sight, and are not just those that fit best."""
+    notes: tuple[str, ...]
+
+
 def fit_calibration(
     segment: Segment, settings: Settings, keep: Collection[str] = ()
 ) -> CalibrationResult:
+    """Do as `fit_frames` does, and judge the errors."""
+    return calibration_of(fit_frames(segment, settings, keep))
+
+
+def fit_frames(segment: Segment, settings: Settings, keep: Collection[str] = ()) -> FittedFrames:
     """Fit the frames and the delay, except those named in ``keep``.
 
     Raises `CannotFitError`, with the motion to add, if the recording cannot support the fit.
     """
     keep = {*keep, "gripper_in_body"} if segment.reported_is_point else keep
     terms, given = unkept(keep, settings)
-    alone = FramesAlone.of(Pairs.of(segment, given, terms), terms)
+    alone = FramesAlone.of([Take.of(segment, given, terms)], terms)
     estimate, chain = alone.estimate, "none"
-    if alone.terms and not alone.is_poor(estimate.model):
+    if alone.terms and not alone.is_poor(estimate.stack):
         estimate, chain = with_flaws(estimate, segment)
-    return calibration_of(alone, estimate, chain, [segment], keep)
+    return frames_of(alone, estimate, chain, keep)
 
 
-def calibration_of(
-    alone: FramesAlone,
-    estimate: Estimate,
-    chain: str,
-    segments: Sequence[Segment],
-    keep: Collection[str],
-) -> CalibrationResult:
+def frames_of(
+    alone: FramesAlone, estimate: Estimate, chain: str, keep: Collection[str]
+) -> FittedFrames:
     """Return the frames of an estimate that goes on from ``alone``, with what stays unknown."""
-    terms, blocks, first = alone.terms, alone.blocks, alone.estimate.model
-    frames, segment = [term for term in terms if term.is_frame], segments[0]
-    observations, given = alone.pairs.observations, alone.pairs.observations.settings
-    fits_delay, other_clock = alone.pairs.fits_delay, alone.pairs.other_clock
-    every = replace(observations, frames=first.observations.frames)
-    whole = ErrorModel(every, first.values)
-    whole = whole.only(whole.known)
-    fold_of = blocks.fold_of(whole.stamps_ns)
-    noise = Noise.of(whole.stamps_ns, *whole.at_tool)
-
-    def held_out(fits: Sequence[ErrorModel]) -> list[ErrorModel]:
-        values = [{term: fit.values[term] for term in terms} for fit in fits]
-        return [whole.only(fold_of == i).having(v) for i, v in enumerate(values)]
-
-    final, is_levelled = estimate.model, chain == "none" and excess_rad(first).any()
+    lead, first, stretches = alone.takes[0], alone.estimate.model, alone.stretches
+    frames, segment = [term for term in alone.terms if term.is_frame], lead.segment
+    given, whole = lead.observations.settings, _whole(alone)
+    measured, reported = (X[whole.first.known] for X in whole.first.at_tool)
+    noise = Noise.of(whole.first.stamps_ns[whole.first.known], measured, reported)
     if chain == "none":
-        final, *fold_fits = map(levelled, (final, *alone.folds))
+        final, *fold_values = (levelled(first.having(v)) for v in (first.values, *alone.folds))
     else:
-        fitted_fold = blocks.fold_of(estimate.model.stamps_ns)
-        fold_fits = [estimate.without(fitted_fold == i) for i in range(blocks.folds)]
+        final, fold_of = estimate.stack.values, folds_in(estimate.stack, stretches)
+        fold_values = [estimate.without(fold_of == i).values for i in range(len(alone.folds))]
+    fold_values = [{term: values[term] for term in alone.terms} for values in fold_values]
+
     covariance = uncertainty.covariance(estimate, given, noise)
     record = spread_settings(covariance) | _sources(given, frames)
     record["calibrated_for"] = calibrated_for(
         given, segment.mocap.name, "" if segment.base is None else segment.base.name
     )
     if frames:
-        record |= {"calibration_chain": chain, "calibration_region": region_of(whole.X_WG)}
-        record |= {"calibration_source": "fitted", "calibration_marks": marks_of(segments)}
+        marks = marks_of([take.segment for take in alone.takes])
+        region = region_of(whole.as_one.X_WG[whole.as_one.known])
+        record |= {"calibration_chain": chain, "calibration_region": region}
+        record |= {"calibration_source": "fitted", "calibration_marks": marks}
     given, notes = uncertainty.with_noise(given, noise, estimate)
     fitted, *of_folds = (
-        _with_fit(given, fit, other_clock).replace(**record) for fit in (final, *fold_fits)
+        _with_fit(given, ErrorModel(first.block, values), lead.other_clock).replace(**record)
+        for values in ({term: final[term] for term in alone.terms}, *fold_values)
     )
-
-    notes += _suspicions(fitted, first, estimate.model, fits_delay)
-    if given.mocap_clock_offset_s and fits_delay and not other_clock:
+    notes += _suspicions(fitted, first, estimate.model, lead.fits_delay)
+    if given.mocap_clock_offset_s and lead.fits_delay and not lead.other_clock:
         notes.append(
             "The delay is what the given mocap_clock_offset_s leaves over, and is only as right "
             "as that."
         )
-    if not (fits_delay or observations.is_posture_table or "mocap_delay_s" in keep):
+    if not (lead.fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
         notes.append(
             "The two motions agree at no time offset, so the stamps are taken as they are. "
             "Check that the recordings are of one run."
         )
-    expected, errors = held_out(fold_fits), np.full(whole.errors.shape, np.nan)
-    for i, model in enumerate(expected):
-        errors[:, fold_of == i] = model.errors
-    return CalibrationResult(
-        settings=fitted,
-        uncertainty=uncertainty.of_values(covariance, estimate.model, other_clock),
-        pairs=len(whole.observations),
-        residual=_statistics([whole]),
-        held_out=_statistics(held_out(alone.folds)),
-        poor_fit=alone.is_poor(estimate.model),
-        folds=tuple(Fold(each, blocks, i) for i, each in enumerate(of_folds)),
+    return FittedFrames(
+        alone,
+        fitted,
+        uncertainty.of_values(covariance, estimate.model, lead.other_clock),
+        fold_values,
+        folds=tuple(Fold(each, stretches[0], i) for i, each in enumerate(of_folds)),
+        poor_fit=alone.is_poor(estimate.stack),
+        shows_robot=chain != "none" or bool(excess_rad(first).any()),
         notes=tuple(notes),
-        robot_error=_statistics(expected) if chain != "none" or is_levelled else None,
-        per_sample=FitSamples.of(whole.at_tool[0].position_m, errors),
     )
+
+
+def calibration_of(fit: FittedFrames) -> CalibrationResult:
+    """Return the result, with the errors that `verify` gives under each set of frames."""
+    alone, settings = fit.alone, fit.settings
+    comparers = [take.segment.comparer(settings) for take in alone.takes]
+    takes = list(zip(comparers, alone.estimate.stack.blocks, alone.stretches, strict=True))
+
+    def judged(folds: Sequence[Values]) -> list[JudgedSamples]:
+        """Return each take's rows under their own folds' values. One fold holds all rows."""
+        found = []
+        for compare, block, stretches in takes:
+            under = (compare(ErrorModel(block, values).timed_frames) for values in folds)
+            rows = unseen_rows(under, stretches.fold_of) if len(folds) > 1 else next(under)
+            found.append(JudgedSamples.of(rows, settings).or_all())
+        return found
+
+    held_out = judged(alone.folds)
+    expected = judged(fit.fold_values) if fit.shows_robot else held_out
+    return CalibrationResult(
+        settings=settings,
+        uncertainty=fit.uncertainty,
+        pairs=sum(int(model.known.sum()) for model in _whole(alone).models),
+        residual=pooled(judged([alone.estimate.stack.values])),
+        held_out=pooled(held_out),
+        poor_fit=fit.poor_fit,
+        folds=fit.folds,
+        notes=fit.notes,
+        robot_error=pooled(expected) if fit.shows_robot else None,
+        per_sample=FitSamples.of(
+            np.vstack([each.rows.measured.position_m[each.judged] for each in expected]),
+            np.hstack([each.errors[:, each.judged] for each in expected]),
+        ),
+    )
+
+
+def _whole(alone: FramesAlone) -> Stack:
+    """Return the fit of the frames alone at every observation, and not just those that it took."""
+    fit = alone.estimate.stack
+    pairs = zip(alone.takes, fit.blocks, strict=True)
+    return Stack.of([replace(t.observations, frames=b.frames) for t, b in pairs], fit.values)
 
 
 def _suspicions(
@@ -156,7 +206,3 @@ def _with_fit(settings: Settings, fit: ErrorModel, other_clock: bool) -> Setting
         rest_ns = fit.offset_ns - to_ns(settings.mocap_clock_offset_s)
         return settings.replace(mocap_delay_s=round(rest_ns / NS_PER_S, 6))
     return settings
-
-
-def _statistics(models: Sequence[ErrorModel]) -> FitErrors:
-    return FitErrors.of(np.hstack([model.errors[:, model.known] for model in models]))

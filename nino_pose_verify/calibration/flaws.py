@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.evidence import Widths
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Estimate, solve
@@ -28,7 +29,7 @@ def with_flaws(alone: Estimate, segment: Segment) -> tuple[Estimate, str]:
     some, chain = with_arm(alone.model.observations.thinned(MOST_OBSERVATIONS), segment)
     if some.arm is None:
         return alone, chain
-    return fit_flaws(some, list(alone.system.columns), FLAWS, alone.model.values, "wide"), chain
+    return fit_flaws([some], alone.terms, FLAWS, alone.model.values, "wide"), chain
 
 
 def with_arm(observations: Observations, segment: Segment) -> tuple[Observations, str]:
@@ -42,22 +43,19 @@ def with_arm(observations: Observations, segment: Segment) -> tuple[Observations
 
 
 def fit_flaws(
-    observations: Observations,
+    blocks: Sequence[Block],
     terms: Sequence[Term],
     flaws: Iterable[type[Term]],
     start: Mapping[Term, Floats],
     widths: Widths = "likely",
 ) -> Estimate:
     """Fit some terms together with flaws, whose widths are learned."""
-    some = replace(observations, noise_floor=_NOISE_FLOOR)
-    terms = [*terms, *(term for each in flaws for term in each.candidates(some))]
+    some = [replace(block, noise_floor=_NOISE_FLOOR) for block in blocks]
+    terms = [*terms, *(term for each in flaws for term in each.shared_by(some))]
     start = {term: start[term] for term in terms if term in start}
     return solve(some, terms, start, learns=widths, most_steps=_MOST_STEPS, settled=_SETTLED)
 
 
 def for_intervals(fit: Estimate) -> Estimate:
     """Return a fit of likely widths with the same values, and the wide ones that intervals need."""
-    model = fit.model
-    return solve(
-        model.observations, list(fit.system.columns), model.values, learns="wide", most_steps=0
-    )
+    return solve(fit.stack.blocks, fit.terms, fit.stack.values, learns="wide", most_steps=0)

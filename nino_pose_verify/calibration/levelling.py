@@ -10,6 +10,7 @@ import numpy as np
 
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.level import level_sigma_rad, robots_share, tilt_rad
+from nino_pose_verify.estimation.stack import Values
 from nino_pose_verify.estimation.terms import ORIGIN
 from nino_pose_verify.geometry.arrays import Floats
 
@@ -20,11 +21,11 @@ def excess_rad(alone: ErrorModel) -> Floats:
     return share * tilt_rad(alone.X_WM)
 
 
-def levelled(alone: ErrorModel) -> ErrorModel:
-    """Return the fit without that tilt, turned amid the data so as to blame the robot least."""
+def levelled(alone: ErrorModel) -> Values:
+    """Return the values without that tilt, turned amid the data so as to blame the robot least."""
     if not (excess := excess_rad(alone)).any():
-        return alone
-    return alone.having({ORIGIN: ORIGIN.stepped(alone, np.append(np.zeros(3), -excess))})
+        return alone.values
+    return {**alone.values, ORIGIN: ORIGIN.stepped(alone, np.append(np.zeros(3), -excess))}
 
 
 def levelling_spread(alone: ErrorModel) -> Floats:

@@ -4,14 +4,17 @@ from collections.abc import Collection
 
 import numpy as np
 
-from nino_pose_verify.estimation.error_model import ErrorModel, cross_matrix
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import mostly_moving, scatter, spread, swings_rad
+from nino_pose_verify.estimation.outliers import outlier_limit
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.starting_values import rotation_from_orientations, with_rotation
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.geometry.twists import cross_matrix
 from nino_pose_verify.wording import DEG, MM
 
 #: A motion counts if its RMS is this many times the median noise, within the bounds below. What
@@ -20,8 +23,8 @@ _NOISE_RATIO = 2.5
 SWING_BOUNDS_RAD = (np.radians(2), np.radians(10))
 WIDTH_BOUNDS_M = (0.005, 0.03)
 
-#: Motion that only outliers show does not count.
-_OUTLIER_MEDIANS, _LEAST_OUTLIER = 10, np.array([0.02, np.radians(5)])
+#: Motion that only outliers show does not count. Smaller residuals may be a real robot's.
+_LEAST_OUTLIER = np.array([0.02, np.radians(5)])
 _LEAST_LEVER_M = 0.1
 
 _TURN_BOTH = "Turn it by 30 degrees or more about each of two different axes"
@@ -33,27 +36,28 @@ def motion_shortfall(robot: PoseTimeline, position_only: bool) -> str:
         return "there are too few reported poses. Record the gripper while it moves and turns."
     poses = robot.poses[mostly_moving(robot, robot.stamps_ns, 5000)]
     noise_m, noise_rad = _own_noise(robot)
-    shortfall = _turn_shortfall(poses, noise_rad)
+    shortfall = turn_shortfall(poses, noise_rad)
     if position_only and not shortfall:
         return _path_shortfall(poses.position_m, None, noise_m)
     return shortfall
 
 
-def fit_shortfall(fit: ErrorModel, terms: Collection[Term], leniency: float = 1.0) -> str:
+def fit_shortfall(stack: Stack, terms: Collection[Term], leniency: float = 1.0) -> str:
     """Return which motion the observations lack for the fitted frames, given their noise.
 
     ``leniency`` divides what is asked for.
     """
-    misfit = fit.misfit()
-    limits = np.maximum(_OUTLIER_MEDIANS * misfit, _LEAST_OUTLIER[: len(misfit)])
-    X_WG = fit.X_WG[fit.known & np.all(norm(fit.residuals) <= limits[:, None], axis=0)]
-    if ORIGIN in terms and MOUNT in terms and _turn_shortfall(X_WG, np.inf, leniency):
-        shortfall = _turn_shortfall(X_WG, _orientation_noise_rad(fit), leniency)
+    fit, robot = stack.as_one, stack.first.observations.robot
+    lengths = norm(fit.residuals)[:, fit.known]
+    usual = np.all(lengths <= outlier_limit(lengths, _LEAST_OUTLIER[: len(lengths)]), axis=0)
+    X_WG = fit.X_WG[fit.known][usual]
+    if ORIGIN in terms and MOUNT in terms and turn_shortfall(X_WG, np.inf, leniency):
+        shortfall = turn_shortfall(X_WG, _orientation_noise_rad(fit, robot), leniency)
         if shortfall:
             return shortfall
-    if ORIGIN in terms and not (fit.observations.has_orientation or fit.is_poor()):
+    if ORIGIN in terms and not (fit.block.has_orientation or fit.is_poor()):
         p_WB = (X_WG @ fit.X_GB).position_m
-        return _path_shortfall(p_WB, X_WG if MOUNT in terms else None, misfit[0], leniency)
+        return _path_shortfall(p_WB, X_WG if MOUNT in terms else None, fit.misfit()[0], leniency)
     return ""
 
 
@@ -65,7 +69,7 @@ def _own_noise(robot: PoseTimeline) -> tuple[float, float]:
     return noise_m, noise_rad
 
 
-def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
+def turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -> str:
     """Return which turn to add, unless the gripper turns about two axes by more than the noise."""
     swings, directions = swings_rad(X_WG)
     needed_rad = np.clip(_NOISE_RATIO * noise_rad, *SWING_BOUNDS_RAD) / leniency
@@ -85,17 +89,17 @@ def _turn_shortfall(X_WG: Pose, noise_rad: float = 0.0, leniency: float = 1.0) -
     return f"the gripper's rotation is too small: {amount}. {_TURN_BOTH}."
 
 
-def _orientation_noise_rad(fit: ErrorModel) -> float:
+def _orientation_noise_rad(fit: ErrorModel, robot: PoseTimeline) -> float:
     """Return the median noise between the two sides, such that a gross mistake is none.
 
     Wrong axes, a wrong quaternion order and an inverted pose all leave orientations that fit
     either as they are or inverted.
     """
-    if fit.observations.has_orientation:
+    if fit.block.has_orientation:
         ways = (fit, fit.with_marker(fit.X_MB.inverse()))
         fits = [fit, *(with_rotation(each, rotation_from_orientations(each)) for each in ways)]
         return float(min(each.misfit()[1] for each in fits))
-    own_rad = _own_noise(fit.observations.robot)[1]
+    own_rad = _own_noise(robot)[1]
     lever_m = max(float(norm(fit.X_GB.position_m)), _LEAST_LEVER_M)
     return own_rad if fit.is_poor() else max(own_rad, float(fit.misfit()[0]) / lever_m)
 

@@ -1,11 +1,14 @@
 """What stays unknown about a calibration's values."""
 
+from functools import partial
+
 import numpy as np
 
 from nino_pose_verify.calibration.levelling import levelling_spread
 from nino_pose_verify.data.calibration_results import CalibrationUncertainty, PoseUncertainty
 from nino_pose_verify.data.spread import ROWS, SIZE, spread_of
 from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.linear_system import jacobian
 from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
@@ -27,12 +30,13 @@ def covariance(estimate: Estimate, given: Settings, noise: Noise | None) -> Floa
     for term, name in (*_NAMES.items(), (MOUNT_TURN, _NAMES[MOUNT])):
         if term in columns:
             by_step[ROWS[name], columns[term]] = term.in_setting(model)
-    spread, J = spread_of(given), np.zeros((2, len(model.observations), 3, SIZE))
+    spread, J = spread_of(given), np.zeros((*estimate.system.r.shape, SIZE))
     for term, name in _NAMES.items():
         if term in columns:
             spread[ROWS[name]] = 0
-        elif spread[ROWS[name]].any() and term in type(term).candidates(model.observations):
-            J[..., ROWS[name]] = term.jacobian(model) @ np.linalg.pinv(term.in_setting(model))
+        elif spread[ROWS[name]].any() and term in type(term).candidates(model.block):
+            per_step = estimate.stack.by_quantity(partial(jacobian, terms=[term]))
+            J[..., ROWS[name]] = per_step @ np.linalg.pinv(term.in_setting(model))
     spread += by_step @ estimate.response(J @ spread)
     if model.observations.arm is None:
         fitted = [name for term, name in _NAMES.items() if term in columns]

@@ -145,13 +145,9 @@ def choose(
 
 def shortfall_note(chain: KinematicChain, q: Floats) -> str:
     """Return a further line of text, if the chain's postures cannot support a fit of the frames."""
-    from nino_pose_verify.calibration.support import motion_shortfall
-    from nino_pose_verify.estimation.arm import Arm
-    from nino_pose_verify.estimation.observations import Observations
-    from nino_pose_verify.geometry.pose import Pose
+    from nino_pose_verify.calibration.support import turn_shortfall
 
-    seen = Observations.exact(Arm(chain, q, Pose()), Pose(), position_only=False)
-    if not motion_shortfall(seen.robot, position_only=False):
+    if not turn_shortfall(chain.forward(q)):
         return ""
     return (
         "\nThese postures do not turn the gripper enough about two different axes, so identify "

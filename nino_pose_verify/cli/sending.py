@@ -9,7 +9,7 @@ from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.postures import outside_limits, typed_unit
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.planning.inverse import like_angle
+from nino_pose_verify.kinematics.joint import like_angle
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.settings import Settings
 

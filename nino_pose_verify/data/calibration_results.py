@@ -9,25 +9,18 @@ import numpy as np
 
 from nino_pose_verify.data.results import ErrorStatistics, Finding
 from nino_pose_verify.data.summary import FitSamples, Summarised
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.geometry.arrays import Bools, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 
 
 @dataclass(frozen=True)
 class FitErrors:
-    """The errors at the tool centre of every pair, with no outlier removed."""
+    """The errors at the tool centre, of the samples and with the weights of a verdict."""
 
     position_error_m: ErrorStatistics
     orientation_error_rad: ErrorStatistics | None
     """None for position-only data."""
-
-    @classmethod
-    def of(cls, errors: Floats) -> FitErrors:
-        """Sum up (1 or 2, n) errors: metres, then radians."""
-        position, *orientation = map(ErrorStatistics.of, errors)
-        assert position is not None
-        return cls(position, orientation[0] if orientation else None)
 
 
 @dataclass(frozen=True)
@@ -50,8 +43,8 @@ class CalibrationUncertainty:
 
 
 @dataclass(frozen=True)
-class Blocks:
-    """All of the robot's time, cut into blocks that are dealt to the folds in turn."""
+class Stretches:
+    """All of the robot's time, cut into stretches that are dealt to the folds in turn."""
 
     edges_ns: tuple[int, ...]
     folds: int
@@ -64,15 +57,15 @@ class Blocks:
 
 @dataclass(frozen=True)
 class Fold:
-    """A calibration that was fitted without some blocks of time."""
+    """A calibration that was fitted without some stretches of time."""
 
     settings: Settings
-    _blocks: Blocks = field(repr=False)
+    _stretches: Stretches = field(repr=False)
     _index: int = field(repr=False)
 
     def holds_out(self, stamps_ns: Ints) -> Bools:
         """Return which of the robot's stamps this fit has not seen. One fold holds out each."""
-        return np.asarray(self._blocks.fold_of(stamps_ns) == self._index)
+        return np.asarray(self._stretches.fold_of(stamps_ns) == self._index)
 
 
 @dataclass(frozen=True)
@@ -86,7 +79,7 @@ class CalibrationResult(Summarised):
     """How many mocap frames have a reported pose at the same instant."""
     residual: FitErrors
     held_out: FitErrors
-    """Of each pair under the fold that has not seen it. Like ``residual``, it is for frames that
+    """Of each sample under the fold that has not seen it. Like ``residual``, it is for frames that
     are fitted alone, and so the least that the robot's error can be."""
     poor_fit: bool
     """Whether so much of the motion is left unexplained that a mistake is likely."""

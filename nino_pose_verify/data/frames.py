@@ -44,6 +44,10 @@ class Frames:
             self.X_WM @ X_MB if self.position_only else self.X_WM @ X_MB @ (self.X_BG @ self.X_GT)
         )
 
+    def marker(self, X_WP: Pose) -> Pose:
+        """Return the X_MB that `measured` takes to these poses."""
+        return self.X_WM.inverse() @ X_WP @ (self.X_BG @ self.X_GP).inverse()
+
 
 def given_offset_ns(settings: Settings) -> int:
     """Return a mocap stamp minus the robot's stamp for the same instant, by the settings."""

@@ -40,7 +40,7 @@ class Outlier:
 
 @dataclass(frozen=True)
 class HeldOutRows:
-    """Each fitted or outlying row, under the fit that did not see it."""
+    """The rows that a verdict would judge, each under the fit that did not see it."""
 
     position_m: Floats
     """(n, 3): the measured tool centre, or lone marker, in the reference frame."""
@@ -60,16 +60,18 @@ class IdentificationResult(Summarised):
     improved: bool
     """Whether a gain is proven. If not, the model that comes with this is the given one."""
     gain: float
-    """The share of the position RMSE that the full model removes."""
+    """The share of the position RMSE of ``frames_alone`` that the full model removes."""
     gain_interval: tuple[float, float]
     """From the 5th to the 95th percentile."""
     before: FitErrors
-    """Of the given model, with the frames that suit it best or those that are kept."""
+    """Of the given model, under the frames of ``calibration``."""
+    frames_alone: FitErrors
+    """Of the given model, with the frames that suit it best. The gain is proven against this."""
     after: FitErrors
     """Of robot.urdf with corrections.yaml."""
     urdf_alone: FitErrors
     zeros_alone: FitErrors | None
-    """Like ``before``, with ``zeros`` added to the feedback. None if that group is switched off."""
+    """As ``frames_alone``, with ``zeros`` added to the feedback, unless those are switched off."""
     dh_alone: FitErrors | None
     """Of robot_dh.csv. None unless the model is a DH table."""
     groups: dict[str, FitErrors]

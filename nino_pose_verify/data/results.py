@@ -295,6 +295,13 @@ class VerificationResult(Summarised):
     """What keeps a motion that passes from a pass of the pose."""
 
     @property
+    def figures(self) -> Floats | None:
+        """The judged errors (1 or 2,) in metres and radians, if there are any. Internal."""
+        judged = self.judged_position_m, self.judged_orientation_rad
+        errors = [each.error for each in judged if each.error is not None]
+        return np.array(errors) if errors else None
+
+    @property
     def per_sample(self) -> PerSample:
         """Every sample as arrays."""
         rows, run_info = self.rows, self.rows.run_info

@@ -15,6 +15,13 @@ from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
 from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
+from nino_pose_verify.diagnosis.quoting import (
+    Again,
+    errors_after,
+    judged_errors,
+    quoted,
+    without_errors,
+)
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.diagnosis.sources.faults import source_fault
@@ -39,17 +46,20 @@ def diagnose(
     *,
     fitted: bool = False,
     reread: Reread | None = None,
+    judged: Floats | None = None,
+    again: Again | None = None,
 ) -> tuple[Finding, ...]:
     """Return the likely causes of errors over the tolerances, the most likely first.
 
     The first finding's settings are the whole fix. ``fitted`` says that the frames were just
     fitted to these segments, so that every hypothesis fits them anew. ``reread`` lets other
-    frames and bodies of the input be tried.
+    frames and bodies of the input be tried. The findings quote the ``judged`` errors of the
+    verdict, by default of one on the longest segment, and what ``again`` gives with the fix.
     """
     with suppress(*_BREAKDOWNS):
         if segments:
             longest = max(segments, key=lambda each: len(each.robot))
-            return _with_sources(longest, settings, fitted, reread)
+            return _with_sources(longest, settings, fitted, reread, judged, again)
     return ()
 
 
@@ -68,16 +78,23 @@ def gross_mistakes(
         if scene and not _settle_it(findings, scene):
             fault = source_fault(segment, scene, reread)
             findings = (fault[0],) if fault else findings
-    return findings
+    return without_errors(findings)
 
 
 def _with_sources(
-    segment: Segment, settings: Settings, refit: bool, reread: Reread | None
+    segment: Segment,
+    settings: Settings,
+    refit: bool,
+    reread: Reread | None,
+    judged: Floats | None,
+    again: Again | None,
 ) -> tuple[Finding, ...]:
     """Fit causes first. Where they leave the errors unexplained, a source may be at fault."""
     scene = Scene.of(segment, settings, given_offset_ns(settings))
+    if scene and judged is None:
+        judged = judged_errors(segment, settings)
     if scene and (inverted := inverted_robot(scene)):
-        return (inverted,)
+        return quoted([inverted], judged)
     findings = _diagnose(segment, settings, scene, refit)
     if (
         scene
@@ -87,9 +104,11 @@ def _with_sources(
         found, spared = fault
         rest = spared and Scene.of(spared, settings, given_offset_ns(settings))
         if not (spared and rest and rest.moves):
-            return (found,)
-        return found, *_refitted(_diagnose(spared, settings, rest, refit), spared, settings, rest)
-    return with_rounding(_refitted(findings, segment, settings, scene), segment, scene)
+            return quoted([found], judged, again)
+        others = _refitted(_diagnose(spared, settings, rest, refit), spared, settings, rest)
+        return found, *quoted(others, judged_errors(spared, settings))
+    findings = with_rounding(_refitted(findings, segment, settings, scene), segment, scene)
+    return quoted(findings, judged, again)
 
 
 def _refitted(
@@ -99,20 +118,14 @@ def _refitted(
     sound = with_sound_frames(findings, segment, settings)
     judges = settings.position_tolerance_m or settings.orientation_tolerance_deg
     judges = judges and (scene is None or scene.moves)
-    near = scene and np.any(Hypothesis.as_given(scene).judged_errors > NEAR * scene.limits)
+    near = scene and np.any(Hypothesis.as_given(scene).estimated_errors > NEAR * scene.limits)
     return with_ranked_flaws(sound, segment, settings) if judges and (sound or near) else sound
 
 
 def _settle_it(findings: Sequence[Finding], scene: Scene) -> bool:
     """Return whether there are findings, and their corrections leave errors within the limits."""
-    return bool(findings) and all(
-        each.position_after_m is not None
-        and np.all(
-            [each.position_after_m, each.orientation_after_rad or 0][: len(scene.limits)]
-            <= scene.limits
-        )
-        for each in findings
-    )
+    left = map(errors_after, findings)
+    return bool(findings) and all(e is not None and np.all(e <= scene.limits) for e in left)
 
 
 def _diagnose(
@@ -126,7 +139,7 @@ def _diagnose(
     choice = choose(Search(screening, refit=refit)) if screening else None
     if choice is None:
         return no_overlap(segment, settings) if scene is None else besides
-    before = as_given.judged_errors if as_given else None
+    before = as_given.estimated_errors if as_given else None
     findings: Sequence[Finding] = ()
     if settings.position_tolerance_m is None and settings.orientation_tolerance_deg is None:
         findings = _only_gross(choice, before, refit=refit)
@@ -140,7 +153,7 @@ def _diagnose(
 
 def _fails(hypothesis: Hypothesis) -> bool:
     scene = hypothesis.scene
-    if (hypothesis.judged_errors > scene.limits).any():
+    if (hypothesis.estimated_errors > scene.limits).any():
         return True
     if hypothesis.observations.is_posture_table:
         return False

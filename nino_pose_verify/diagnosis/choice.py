@@ -52,7 +52,7 @@ def choose(search: Search) -> Choice | None:
     if _unrelated(fitted):
         given = Hypothesis.as_given(search.scene)
         return Choice(given, tuple(search.causes(given)))
-    if not search.scene.moves and np.any(fitted.hypothesis.judged_errors > search.scene.limits):
+    if not search.scene.moves and np.any(fitted.hypothesis.estimated_errors > search.scene.limits):
         return _at_one_pose(fitted.hypothesis)
     beside_sway = False
     pliant = any(term.size > 1 and not term.is_frame for term in ranked[0].hypothesis.values)
@@ -73,7 +73,7 @@ def _at_one_pose(best: Hypothesis) -> Choice:
     """Many conventions bring one pose nearer, but only another unit does so a hundredfold."""
     given = Hypothesis.as_given(best.scene)
     other = given.read_with(units=best.convention.units)
-    sure = 100 * other.judged_errors[0] < given.judged_errors[0]
+    sure = 100 * other.estimated_errors[0] < given.estimated_errors[0]
     return Choice(other, other.causes) if sure else Choice(given, ())
 
 
@@ -131,8 +131,8 @@ def _causes_that_matter(
     effects = {cause: _effect(hypothesis, cause) for cause in search.causes(hypothesis)}
     for cause in sorted(effects, key=effects.__getitem__):
         simpler = hypothesis.without(cause)
-        allowed = np.maximum(0.8 * search.scene.limits, 1.1 * hypothesis.judged_errors)
-        if effects[cause] < _MINOR and np.all(simpler.judged_errors < allowed):
+        allowed = np.maximum(0.8 * search.scene.limits, 1.1 * hypothesis.estimated_errors)
+        if effects[cause] < _MINOR and np.all(simpler.estimated_errors < allowed):
             hypothesis = simpler
     causes = sorted(search.causes(hypothesis), key=effects.__getitem__, reverse=True)
     return hypothesis, tuple(causes)

@@ -12,6 +12,7 @@ from nino_pose_verify.diagnosis.choice import Choice
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, is_one_mirror
 from nino_pose_verify.diagnosis.misreadings.messages import mistake, robot_could_do_axes
+from nino_pose_verify.diagnosis.quoting import Candidate
 from nino_pose_verify.diagnosis.symptoms import jump, symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
@@ -19,7 +20,7 @@ from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
 from nino_pose_verify.settings import Settings
 
 #: How a finding begins that fits as well as one before it.
-ALTERNATIVE = "Or, as this motion cannot tell the two apart, "
+_ALTERNATIVE = "Or, as this motion cannot tell the two apart, "
 #: A mocap axis is the vertical one if the fitted origin puts it this near.
 _UPRIGHT = np.cos(np.radians(8))
 
@@ -32,27 +33,29 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
         hypothesis = _upright(hypothesis, keep_turns=not refit)
         causes += ["axes"] * ("axes" in hypothesis.causes and "axes" not in causes)
     causes.sort(key=lambda cause: _rank(hypothesis, cause))
-    after = hypothesis.judged_errors
-    findings = [
-        with_errors(each, before, after)
-        for cause in causes
-        for each in _described(hypothesis, cause)
-    ]
-    whole = _fix(hypothesis, causes)
+    after = hypothesis.estimated_errors
+    named = [each for cause in causes for each in _described(hypothesis, cause)]
+    whole, first_rival = _fix(hypothesis, causes), len(named)
+    by_settings = all(_fix(hypothesis, [cause]) for cause in causes)
     for cause, term, other in choice.alternatives:
         rival, own = _finding(other, term), _fix(other, [term])
-        if any(_says_as_much(each, rival) for each in findings):
+        if any(_says_as_much(each, rival) for each in named):
             continue
-        same = rival.message[0].lower() + rival.message[1:]
-        said = ALTERNATIVE + same
-        findings.append(with_errors(replace(rival, message=said, settings=own), before, after))
+        said = _ALTERNATIVE + rival.message[0].lower() + rival.message[1:]
+        named.append(replace(rival, message=said, settings=own))
         if own and not _fix(hypothesis, [cause]):
-            whole = _fix(other, [each for each in (*causes, term) if each in other.causes])
+            corrected = [each for each in (*causes, term) if each in other.causes]
+            whole, by_settings = _fix(other, corrected), all(_fix(other, [c]) for c in corrected)
+    how = {"corrected": hypothesis.in_full, "by_settings": by_settings}
+    findings: list[Finding] = [
+        Candidate.of(each, before, after, alternative=i >= first_rival, **how)
+        for i, each in enumerate(named)
+    ]
     if not (choice.causes and (after <= hypothesis.scene.limits).all()):
         place = (
             sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
         )
-        findings.insert(place, with_errors(symptom(hypothesis), after, None))
+        findings.insert(place, Candidate.of(symptom(hypothesis), after, None))
     return [replace(findings[0], settings=whole), *findings[1:]] if findings else []
 
 
@@ -65,7 +68,7 @@ def _without_imitations(choice: Choice) -> Choice:
     """Drop the inaccuracies if they leave the run failing, and one jump alone explains it."""
     hypothesis = choice.hypothesis
     gross = tuple(cause for cause in choice.causes if is_gross(hypothesis, cause))
-    if gross == choice.causes or (hypothesis.judged_errors <= hypothesis.scene.limits).all():
+    if gross == choice.causes or (hypothesis.estimated_errors <= hypothesis.scene.limits).all():
         return choice
     plain = reduce(Hypothesis.without, [c for c in choice.causes if c not in gross], hypothesis)
     return Choice(plain, gross) if jump(plain) else choice
@@ -81,7 +84,7 @@ def _finding(hypothesis: Hypothesis, cause: Cause) -> Finding:
         return mistake(hypothesis, cause)
     settings = hypothesis.observations.settings.replace(mocap_units=hypothesis.convention.units)
     as_read = replace(hypothesis.observations, settings=settings)
-    return cause.finding(replace(hypothesis, observations=as_read))
+    return cause.finding(replace(hypothesis, block=as_read))
 
 
 def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
@@ -138,15 +141,3 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
     back = turns[C].inverse()
     X_GB = hypothesis.X_GB @ back if scene.observations.has_orientation else None
     return with_frames(hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ back, X_GB)
-
-
-def with_errors(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:
-    """Return the finding with the judged errors (1 or 2,) before and after its correction."""
-
-    def part(errors: Floats | None, i: int) -> float | None:
-        return None if errors is None or i >= len(errors) else float(errors[i])
-
-    finding = replace(finding, position_before_m=part(before, 0), position_after_m=part(after, 0))
-    return replace(
-        finding, orientation_before_rad=part(before, 1), orientation_after_rad=part(after, 1)
-    )

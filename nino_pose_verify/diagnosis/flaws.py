@@ -12,15 +12,15 @@ import numpy as np
 from nino_pose_verify.calibration.flaws import fit_flaws, with_arm
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import FLAW_KINDS, Finding
-from nino_pose_verify.diagnosis.findings import ALTERNATIVE, with_errors
+from nino_pose_verify.diagnosis.quoting import Candidate, errors_after, is_alternative
 from nino_pose_verify.diagnosis.scene import USUAL_TOLERANCE, tolerances
-from nino_pose_verify.diagnosis.shares import Part, Shares
+from nino_pose_verify.diagnosis.shares import Part, Shares, with_parts
 from nino_pose_verify.diagnosis.suggested_frames import FRAME_KINDS, bent_frames
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.terms import DELAY, FLAWS, FRAMES, ROBOT_FLAWS, Flaw, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps
-from nino_pose_verify.estimation.terms.joints import JointZeros
+from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings.fields import FRAME_SETTINGS, Settings
@@ -49,13 +49,13 @@ def with_ranked_flaws(
     setup = [each for each in findings if _is_of_setup(each, whole)]
     late_s = whole.pop("mocap_delay_s", settings.mocap_delay_s)
     fix = whole if any(each.settings for each in setup) else {}
-    found = _shares(segment, settings.replace(**fix), late_s - settings.mocap_delay_s)
+    fixed = settings.replace(**fix)
+    found = _shares(segment, fixed, late_s - settings.mocap_delay_s)
     if found is None:
         return tuple(findings)
     shares, limits, advises = found
     before, after = shares.left(()), shares.left(shares.ranked)
-    known = [each.position_after_m is not None for each in findings]
-    rival = _after(findings[known.index(True)])[: len(before)] if any(known) else before
+    rival = next((e for e in map(errors_after, findings) if e is not None), before)
     size, left, rival_left = (float(np.linalg.norm(e / limits)) for e in (before, after, rival))
     if np.all(before <= NEAR * limits) or left > min(_EXPLAINED * size, _BETTER * rival_left):
         return tuple(findings)
@@ -68,15 +68,20 @@ def with_ranked_flaws(
     if not set(parts) & set(_FLAW_OF):
         return tuple(findings)
     own = [_finding(shares, part, before, advises=advises) for part in parts]
-    first = _before(findings[0]) if setup else before
-    ranked = [with_errors(each, first, shares.left(parts)) for each in (*setup, *own)]
+
+    def corrected() -> ErrorModel:
+        every = with_arm(Observations.of(segment, fixed, given_offset_ns(fixed)), segment)[0]
+        return ErrorModel(every, with_parts(shares.fit.model.values, parts))
+
+    how = {"corrected": corrected, "by_settings": False}
+    ranked = [Candidate.of(each, before, shares.left(parts), **how) for each in (*setup, *own)]
     fix |= {name: value for each in own for name, value in each.settings.items()}
     return (replace(ranked[0], settings=fix), *ranked[1:])
 
 
 def _is_of_setup(finding: Finding, fix: Collection[str]) -> bool:
     """Return whether a finding is one that no flaw of the robot can take the place of."""
-    if finding.message.startswith(ALTERNATIVE):
+    if is_alternative(finding):
         return False
     if finding.kind == "clock_offset":
         return "mocap_delay_s" not in finding.settings
@@ -94,8 +99,8 @@ def _shares(
         return None
     bent = bent_frames(settings)
     terms: list[Term] = [f for f, name in zip(FRAMES, FRAME_SETTINGS, strict=True) if name in bent]
-    terms += type(DELAY).candidates(rows)
-    fit = fit_flaws(rows, terms, FLAWS, {DELAY: np.array([late_s])})
+    terms += DELAY.candidates(rows)
+    fit = fit_flaws([rows], terms, FLAWS, {DELAY: np.array([late_s])})
     limits = tolerances(rows, USUAL_TOLERANCE)
     return Shares(fit, limits), limits, chain == "model"
 
@@ -118,7 +123,7 @@ def _finding(shares: Shares, part: Part, before: Floats, *, advises: bool) -> Fi
         and part == "zeros"
         and np.all(shares.left([part]) < [_ADVISED, 1][: len(before)] * before)
     ):
-        zeros = _values(model, JointZeros)[:, 0]
+        zeros = _values(model, Zeros)[:, 0]
         return _with_joints(finding, model, zeros, names, "In the feedback, add {}.", "to")
     return finding
 
@@ -142,14 +147,3 @@ def _gaps(model: ErrorModel) -> Floats:
 
 def _values(model: ErrorModel, flaw: type[Flaw]) -> Floats:
     return next(term.each(model) for term in model.values if isinstance(term, flaw))
-
-
-def _before(finding: Finding) -> Floats | None:
-    known = [
-        e for e in (finding.position_before_m, finding.orientation_before_rad) if e is not None
-    ]
-    return np.array(known) if known else None
-
-
-def _after(finding: Finding) -> Floats:
-    return np.array([finding.position_after_m or 0, finding.orientation_after_rad or 0])

@@ -53,6 +53,10 @@ class Hypothesis(ErrorModel):
             return replace(self, values={t: v for t, v in self.values.items() if t != cause})
         return self.read_with(**{cause: getattr(InputConvention.given(self.scene), cause)})
 
+    def in_full(self) -> Hypothesis:
+        """Return the hypothesis about every frame of the recording."""
+        return self.of(self.scene.in_full(), self.convention, self.values)
+
     @cached_property
     def neighbours(self) -> list[ErrorModel]:
         """The model at the mocap frames before the scene's, and at those after."""
@@ -74,8 +78,8 @@ class Hypothesis(ErrorModel):
         return sum(frame.is_far(self) for frame in FRAMES)
 
     @cached_property
-    def judged_errors(self) -> Floats:
-        """The statistic that the verdict goes by, as (1 or 2,) in metres and radians."""
+    def estimated_errors(self) -> Floats:
+        """The judged errors (1 or 2,) as far as the scene shows them. They are never quoted."""
         counted, name = self.known & self.scene.judged, self.observations.settings.judged_statistic
         errors = self.errors[:, counted] if counted.any() else self.errors
         return np.array([judged_statistic(name, each) for each in errors])

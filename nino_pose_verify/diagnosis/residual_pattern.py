@@ -1,14 +1,16 @@
 """What a hypothesis leaves: how much of it is noise, and what the rest varies with."""
 
 import itertools
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.scoring import typical
+from nino_pose_verify.estimation.folds import held_out
+from nino_pose_verify.estimation.outliers import outlier_limit
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 
 #: Noise is only known roughly, so this many times its variance counts as noise.
 _NOISE_ALLOWANCE = 1.3
@@ -17,8 +19,6 @@ _RIDGES = (1e-4, 1e-2, 1.0)
 _ACCOUNTS, _TIME_FIRST = 0.55, 0.8
 #: A base sways more slowly than this, and not just up and down.
 _FASTEST_SWAY_HZ, _MOST_VERTICAL = 1.5, 0.9
-#: Outliers are this many times the median error, which is itself within tolerance.
-_OUTLIER_MEDIANS = 5
 
 
 class ResidualPattern:
@@ -50,7 +50,7 @@ class ResidualPattern:
     def outlier_share(self) -> float:
         """The share of frames that are far off, if the others are within tolerance, or else 0."""
         errors, gross = self._of.errors[:, self._known], self._scene.gross
-        far = errors > np.maximum(_OUTLIER_MEDIANS * np.median(errors, axis=1)[:, None], gross)
+        far = errors > outlier_limit(errors, gross[:, 0])
         others = errors[:, ~far.any(axis=0)]
         fine = others.size and (np.percentile(others, 97, axis=1) <= self._scene.limits).all()
         return float(far.any(axis=0).mean()) if fine else 0.0
@@ -87,7 +87,7 @@ class ResidualPattern:
         scene = self._scene
         if self._is_table or scene.base is not None or self.outlier_share:
             return False
-        if self._of.judged_errors[0] <= scene.limits[0] or self.varies_with != "time":
+        if self._of.estimated_errors[0] <= scene.limits[0] or self.varies_with != "time":
             return False
         shift_m = self._r[0] - self._r[0].mean(axis=0)
         vertical = np.sum(shift_m[:, 2] ** 2) / np.sum(shift_m**2)
@@ -120,16 +120,18 @@ class ResidualPattern:
         A = variables - variables.mean(axis=0)
         A = np.column_stack([A / np.maximum(A.std(axis=0), 1e-6), np.full(len(A), 100.0)])
         lengths = np.maximum(norm(self._r), 1e-12)
-        r = self._r * np.minimum(4 * self.size[:, None] / lengths, 1)[..., None]
-        fold, sizes = self._scene.folds[self._known], []
-        for ridge in _RIDGES:
-            left = r.copy()
-            for index in np.unique(fold):
-                seen = A[fold != index]
-                H = seen.T @ seen + ridge * len(A) * np.eye(A.shape[1])
-                weights = np.linalg.solve(H, seen.T) @ r[:, fold != index]
-                left[:, fold == index] -= A[fold == index] @ weights
-            sizes.append(typical(left, self._scene.scales))
+        r = (
+            self._r
+            * np.minimum(outlier_limit(lengths, self._scene.scales / 2) / lengths, 1)[..., None]
+        )
+
+        def left(unseen: Bools, ridge: float) -> Floats:
+            seen = A[~unseen]
+            H = seen.T @ seen + ridge * len(A) * np.eye(A.shape[1])
+            return np.asarray(r[:, unseen] - A[unseen] @ np.linalg.solve(H, seen.T @ r[:, ~unseen]))
+
+        folds, scales = self._scene.folds[self._known], self._scene.scales
+        sizes = [typical(held_out(folds, partial(left, ridge=each)), scales) for each in _RIDGES]
         return np.asarray(np.min([self.size, *sizes], axis=0))
 
 

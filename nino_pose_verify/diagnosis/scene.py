@@ -10,15 +10,15 @@ import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.estimation.arm import Arm
-from nino_pose_verify.estimation.cross_validation import blocks_of
+from nino_pose_verify.estimation.folds import folds_of
 from nino_pose_verify.estimation.motion import LEVER_M, spread
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import bracket, rising
-from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.holds import settled_rows
 from nino_pose_verify.verdict.limits import Limit
 
 #: In metres and radians: what stands in for a tolerance that is not set, and the usual ones.
@@ -33,7 +33,7 @@ _MOST_CLEANED, _RUN = 100_000, 256
 _NEIGHBOUR_NS = 40_000_000
 #: The robot's poses are kept this far around each frame, and no closer together than the second.
 _MARGIN_NS, _ROBOT_STEP_NS = 3 * NS_PER_S // 2, 8_000_000
-_LEAST_MOTION_M, _SETTLED_M_PER_S = 0.005, 0.01
+_LEAST_MOTION_M = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +48,8 @@ class Scene:
     rows: Ints
     """(3, n): each observation's frame in ``stream``, and a usable one before and after, or else
     itself."""
-    reported_by: Literal["joints", "table", "robot"]
-    """Whether the reported poses come from joint feedback here, may be a table's, or neither."""
-    links: Links | None
-    """The edges of tf, which show the joints where no model does."""
-    static_changes: tuple[tuple[int, str], ...]
-    run_start_ns: int
-    """The robot's stamp that the times in findings count from, as those in the report do."""
+    segment: Segment
+    """All of the recording."""
     cache: dict[object, Observations] = field(default_factory=dict)
     """The robot's side under each convention that has been tried."""
 
@@ -73,25 +68,39 @@ class Scene:
         rows = np.searchsorted(stream.stamps_ns, chosen.marker.stamps_ns)
         around = np.clip([rows, rows - step, rows + step], 0, len(stream) - 1)
         has_both = np.isin(stream.stamps_ns[around], usable.marker.stamps_ns).all(axis=0)
-        base = segment.base and segment.base[rising(segment.base.stamps_ns)]
-        if base:
-            where = bracket(base.stamps_ns, stream.stamps_ns)
-            base = base[np.where(where.fraction < 0.5, where.before, where.after)]
         arm, robot = Arm.of(segment.feedback, chosen.robot[_robot_rows(chosen)])
         scales = tolerances(chosen, USUAL_TOLERANCE)
         chosen = replace(
             chosen, robot=robot, arm=arm, noise_floor=NEGLIGIBLE * scales, least_outlier=scales / 2
         )
         rows = np.where(has_both, around, rows)
-        reported_by, start_ns = _reported_by(segment, settings), int(segment.robot.stamps_ns[0])
-        if segment.run_start_ns is not None:
-            start_ns = min(start_ns, segment.run_start_ns)
-        links, changes = segment.links, segment.static_changes
-        return cls(chosen, stream, base, rows, reported_by, links, changes, start_ns)
+        return cls(chosen, stream, _base_at(segment, stream), rows, segment)
+
+    def in_full(self) -> Scene:
+        """Return the scene of every usable frame, without their neighbours."""
+        given, segment = self.observations, self.segment
+        stream = segment.mocap[rising(segment.mocap.stamps_ns)]
+        every = Observations.of(segment, given.settings, given.frames.offset_ns)
+        arm, robot = Arm.of(segment.feedback if given.arm else None, segment.robot)
+        if given.arm and not arm:
+            return self
+        every = replace(every, robot=robot, arm=arm, start_ns=given.start_ns)
+        rows = np.searchsorted(stream.stamps_ns, every.marker.stamps_ns)
+        return Scene(every, stream, _base_at(segment, stream), rows[None], segment)
+
+    @property
+    def reported_by(self) -> Literal["joints", "table", "robot"]:
+        """Whether the reported poses come from joints here, may be a table's, or neither."""
+        segment, on_tf = self.segment, self.observations.settings.mocap_frame
+        if segment.calculated_stands_in:
+            return "joints"
+        return "robot" if segment.mocap.topic or on_tf or segment.silence == "gaps" else "table"
 
     def when(self, stamp_ns: int) -> str:
-        """Return a stamp of the robot as people read it."""
-        return f"{(stamp_ns - self.run_start_ns) / NS_PER_S:.1f} s"
+        """Return a stamp of the robot as the report has it: since the run's start."""
+        starts_ns = self.segment.robot.stamps_ns[0], self.segment.run_start_ns
+        start_ns = min(each for each in starts_ns if each is not None)
+        return f"{(stamp_ns - start_ns) / NS_PER_S:.1f} s"
 
     def __len__(self) -> int:
         return len(self.observations)
@@ -118,7 +127,7 @@ class Scene:
     @cached_property
     def folds(self) -> Ints:
         """The fold that holds out each observation."""
-        return blocks_of(self.observations).fold_of(self.observations.stamps_ns)
+        return folds_of(self.observations)
 
     @cached_property
     def moves(self) -> bool:
@@ -127,13 +136,13 @@ class Scene:
 
     @cached_property
     def judged(self) -> Bools:
-        """Roughly the observations that the verdict is about."""
-        given, reach_ns = self.observations, NS_PER_S // 4
-        if given.is_posture_table or given.settings.judged_samples == "all":
+        """The observations that the verdict is about, or all if those are too few."""
+        given = self.observations
+        if given.settings.judged_samples == "all":
             return np.ones(len(self), dtype=bool)
-        before, after = (given.robot.at(given.stamps_ns + ns)[0] for ns in (-reach_ns, reach_ns))
-        path_m = before.distance_m(after) + LEVER_M * before.angle_rad(after)
-        settled = path_m < _SETTLED_M_PER_S * 2 * reach_ns / NS_PER_S
+        rows = self.segment.compare(given.settings)
+        nearest = bracket(rows.stamps_ns, given.stamps_ns).nearest
+        settled = settled_rows(rows, given.settings)[0][nearest]
         return np.asarray(settled | (settled.sum() < _FEWEST_FRAMES))
 
 
@@ -154,11 +163,9 @@ def tolerances(observations: Observations, defaults: tuple[float, float]) -> Flo
     return np.array([limit.tolerance for limit in _limits(observations, defaults)])
 
 
-def _reported_by(segment: Segment, settings: Settings) -> Literal["joints", "table", "robot"]:
-    if segment.calculated_stands_in:
-        return "joints"
-    in_bag = segment.mocap.topic or settings.mocap_frame or segment.silence == "gaps"
-    return "robot" if in_bag else "table"
+def _base_at(segment: Segment, stream: PoseStream) -> PoseStream | None:
+    base = segment.base and segment.base[rising(segment.base.stamps_ns)]
+    return base and base[bracket(base.stamps_ns, stream.stamps_ns).nearest]
 
 
 def _excerpt(segment: Segment, offset_ns: int) -> PoseStream:

@@ -7,6 +7,7 @@ import numpy as np
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
 from nino_pose_verify.estimation.motion import spread
+from nino_pose_verify.estimation.outliers import outlier_limit
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import SCALE
 from nino_pose_verify.geometry.arrays import Floats, norm
@@ -16,8 +17,6 @@ LEFT_OF_MOTION = 0.6
 
 #: A fit has settled, or is slowing, if a step changes the residuals by this share of their noise.
 _MOST_STEPS, _SETTLED, _SLOWING = 9, 0.045, 0.27
-#: A residual counts for at most this many medians, 6 sigma.
-_LARGEST_MEDIANS = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +39,13 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
     if 2 * start.known.sum() < len(scene):
         return None
     estimate = solve(
-        start.observations,
+        [start.block],
         list(start.values),
         start.values,
         faulty=True,
         most_steps=_MOST_STEPS,
         settled=_SETTLED,
-        hopeless=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,
+        gives_up=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,
     )
     size = typical(estimate.held_out(scene.folds)[:, estimate.model.known], scales)
     fitted = Fitted(start.having(estimate.model.values), size, misfit(size, scales), estimate.steps)
@@ -56,8 +55,8 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
 def typical(residuals: Floats, scales: Floats) -> Floats:
     """Return the RMS lengths (1 or 2,) of residuals (1 or 2, n, 3). No outlier weighs much."""
     lengths = norm(residuals)
-    largest = np.maximum(_LARGEST_MEDIANS * np.median(lengths, axis=1), scales / 2)
-    return np.asarray(np.sqrt(np.mean(np.minimum(lengths, largest[:, None]) ** 2, axis=1)))
+    lengths = np.minimum(lengths, outlier_limit(lengths, scales / 2))
+    return np.asarray(np.sqrt(np.mean(lengths**2, axis=1)))
 
 
 def misfit(size: Floats, scales: Floats) -> float:

@@ -11,6 +11,7 @@ from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
 from nino_pose_verify.diagnosis.scoring import Fitted, fit, misfit
 from nino_pose_verify.estimation.linear_system import LinearSystem
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
 #: What a cause adds to the misfit: 0.1 is worth position residuals that are a tenth smaller. A far
@@ -32,7 +33,8 @@ class Search:
 
     def __init__(self, screening: Screening, *, refit: bool) -> None:
         self.scene = scene = screening.scene
-        possible = [term for each in TERMS for term in each.candidates(scene.observations)]
+        block = screening.best.hypothesis.block
+        possible = [term for each in TERMS if each.tried_alone for term in each.candidates(block)]
         self._barred = {*FRAMES} - {*possible}
         self.free = [term for term in (*FRAMES, DELAY) if refit and term in possible]
         self._terms = possible if scene.moves else []
@@ -123,7 +125,7 @@ class Search:
         if not new or len(own) >= _MOST_TERMS or not hypothesis.known.any():
             return []
         self._work += _FORECAST_WORK
-        system = LinearSystem(hypothesis, own + new, faulty=True)
+        system = LinearSystem(Stack((hypothesis,)), own + new, faulty=True)
         whole_H, whole_g = system.normal_equations()
         squares, total = np.einsum("kn,kni->k", system.W, system.r**2), system.W.sum(axis=1)
 

@@ -6,11 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from nino_pose_verify.estimation.cross_validation import blocks_of
-from nino_pose_verify.estimation.error_model import ErrorModel, carried
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.folds import folds_of
+from nino_pose_verify.estimation.linear_system import jacobian
 from nino_pose_verify.estimation.solver import Estimate
+from nino_pose_verify.estimation.stack import Values
 from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.twists import carried
 from nino_pose_verify.verdict.statistic import judged_statistic
 
 #: A flaw's group, or a term of the lab.
@@ -27,7 +30,8 @@ class Shares:
         """``scales`` (1 or 2,) are errors in metres and radians that count as equally bad."""
         self.fit, system, model = fit, fit.system, fit.model
         lever_m = model.at_tool[1].position_m - model.predicted.position_m
-        J = carried(system.J, lever_m) if len(system.J) > 1 else system.J
+        J = jacobian(model, fit.terms)
+        J = carried(J, lever_m) if len(J) > 1 else J
         effects = J[:, model.known] / scales[:, None, None, None] * system.values
         used = [i for term, columns in system.columns.items() if not term.is_frame for i in columns]
         whole = effects[..., used].sum(axis=-1)
@@ -47,26 +51,28 @@ class Shares:
         shares: dict[str, float] = defaultdict(float)
         for term, each in self._of.items():
             if isinstance(term, Flaw) and term.group == group:
-                joints = term.joints(self.fit.model.arm.chain)
-                for joint, own in zip(joints, each.reshape(len(joints), -1), strict=True):
-                    shares[joint.name] += float(own.sum())
+                for joint, own in zip(term.joints, each.reshape(len(term.joints), -1), strict=True):
+                    shares[joint] += float(own.sum())
         return dict(sorted(shares.items(), key=lambda item: -item[1]))
 
     def left(self, corrected: Collection[Part]) -> Floats:
-        """Return the judged errors (1 or 2,) with some parts corrected, on held-out blocks."""
+        """Estimate the judged errors (1 or 2,) with some parts corrected, on held-out rows."""
         errors = []
         for fold in self._folds:
-            values = {t: v for t, v in fold.values.items() if t.is_frame or _part(t) in corrected}
-            model = ErrorModel(fold.observations, values)
+            model = ErrorModel(fold.block, with_parts(fold.values, corrected))
             errors.append(model.errors[:, model.known])
         name = self.fit.model.observations.settings.judged_statistic
         return np.array([judged_statistic(name, each) for each in np.hstack(errors)])
 
     @cached_property
     def _folds(self) -> list[ErrorModel]:
-        given = self.fit.model.observations
-        folds = blocks_of(given).fold_of(given.stamps_ns)
-        return [self.fit.without(folds == i).only(folds == i) for i in np.unique(folds)]
+        folds = folds_of(self.fit.model.observations)
+        return [self.fit.without(folds == i).first.only(folds == i) for i in np.unique(folds)]
+
+
+def with_parts(values: Values, parts: Collection[Part]) -> Values:
+    """Return the values of the frames, and of those parts."""
+    return {term: v for term, v in values.items() if term.is_frame or _part(term) in parts}
 
 
 def _part(term: Term) -> Part:

@@ -7,18 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.calibration import CalibrationResult, fit_calibration
+from nino_pose_verify.calibration.calibrate import FittedFrames, fit_frames
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.data.spread import ROWS, spread_of
-from nino_pose_verify.diagnosis.findings import ALTERNATIVE
+from nino_pose_verify.diagnosis.quoting import Candidate, is_alternative, judged_errors
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.level import robots_share
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.settings.fields import COMPANIONS, FRAME_SETTINGS, RECORD_SETTINGS, Settings
+from nino_pose_verify.settings.fields import (
+    CALIBRATION,
+    COMPANIONS,
+    FRAME_SETTINGS,
+    READING,
+    RECORD,
+    RECORD_SETTINGS,
+    Settings,
+    names_in,
+)
 from nino_pose_verify.verdict.tilt import robots_tilt
 
 FRAME_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
+#: The settings that act on a segment's raw pairs. Others would need the input read again.
+_OF_THE_PAIRING = {*names_in(READING, CALIBRATION, RECORD), "mocap_clock_offset_s"}
 #: Six standard normal values have a larger sum of squares once in a thousand times.
 _MOVED = 22.5
 _OWN_ERROR = Finding(
@@ -45,12 +57,13 @@ def with_sound_frames(
     fix = fix | sources | {f"{name}_source": "fitted" for name in names}
     if fit := _fit(segment, settings.replace(**fix), names):
         as_read = fix.keys() <= {*COMPANIONS, *sources, "calibration_source"}
-        if as_read and fit.robot_error and not _has_moved(names, segment, settings, fit):
+        if as_read and fit.shows_robot and not _has_moved(names, segment, settings, fit):
             return _without_frames(findings, fix, settings)
         record = {name: getattr(fit.settings, name) for name in (*names, *RECORD_SETTINGS)}
         fix |= {name: value for name, value in record.items() if value}
-        if fit.robot_error and not any(each.joints for each in findings):
-            findings = [_with_errors_of(fit, each) for each in findings]
+        if fix.keys() <= _OF_THE_PAIRING and any(map(_is_fixed, findings)):
+            after = judged_errors(segment, settings.replace(**fix))
+            findings = [_leaving(each, after) if _is_fixed(each) else each for each in findings]
     others = (
         replace(each, settings={name: fix.get(name, v) for name, v in each.settings.items()})
         for each in findings[1:]
@@ -58,9 +71,9 @@ def with_sound_frames(
     return (replace(findings[0], settings=fix), *others)
 
 
-def _fit(segment: Segment, corrected: Settings, names: Sequence[str]) -> CalibrationResult | None:
+def _fit(segment: Segment, corrected: Settings, names: Sequence[str]) -> FittedFrames | None:
     with suppress(CannotFitError):
-        fit = fit_calibration(segment, corrected, [n for n in COMPANIONS if n not in names])
+        fit = fit_frames(segment, corrected, [n for n in COMPANIONS if n not in names])
         return None if fit.poor_fit else fit
     return None
 
@@ -71,9 +84,7 @@ def bent_frames(settings: Settings) -> list[str]:
     return settings.bare_fits if settings.calibration_chain in ("model", "tf") else fitted
 
 
-def _has_moved(
-    names: Sequence[str], segment: Segment, given: Settings, fit: CalibrationResult
-) -> bool:
+def _has_moved(names: Sequence[str], segment: Segment, given: Settings, fit: FittedFrames) -> bool:
     """Return whether a frame differs from the given one by more than is unknown about the two."""
     spreads = [spread_of(fit.settings), spread_of(given)]
     if bent := bent_frames(given):  # They may have absorbed what frames fitted alone would here.
@@ -94,7 +105,7 @@ def _without_frames(
     """The errors that the other findings would leave counted on the frames, and are unknown."""
     rest = [each for each in findings if each.kind not in (*FRAME_KINDS.values(), "unexplained")]
     rest = [replace(each, position_after_m=None, orientation_after_rad=None) for each in rest]
-    rest = [each for each in rest if not each.message.startswith(ALTERNATIVE)]
+    rest = [each for each in rest if not is_alternative(each)]
     if not rest:
         return (_tilted(fix, given) or (_ABSORBED if bent_frames(given) else _OWN_ERROR),)
     left = {name: value for name, value in fix.items() if name == "mocap_delay_s"}
@@ -107,12 +118,10 @@ def _tilted(fix: dict[str, Any], given: Settings) -> Finding | None:
     return Finding("unexplained", robots_tilt(X_WM)) if robots_share(X_WM, given) else None
 
 
-def _with_errors_of(fit: CalibrationResult, finding: Finding) -> Finding:
-    if finding.position_after_m is None:
-        return finding
-    errors, name = fit.expected, fit.settings.judged_statistic
-    return replace(
-        finding,
-        position_after_m=getattr(errors.position_error_m, name),
-        orientation_after_rad=getattr(errors.orientation_error_rad, name, None),
-    )
+def _is_fixed(finding: Finding) -> bool:
+    return isinstance(finding, Candidate) and finding.by_settings
+
+
+def _leaving(finding: Finding, after: Floats | None) -> Finding:
+    """The search's own frames are not those that are suggested."""
+    return finding if after is None else Candidate.of(finding, after, after, corrected=None)

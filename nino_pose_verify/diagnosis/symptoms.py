@@ -1,6 +1,7 @@
 """The finding for what no fitted cause accounts for. These have a pattern, but no correction."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from nino_pose_verify.diagnosis.scoring import typical
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.linear_system import newton_step
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
-from nino_pose_verify.estimation.terms.joints import JointZero
+from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.wording import joined
 
 #: One side turns like this if its angles were multiplied by 57, short of where they alias.
 _WILD_RAD_PER_S, _WILD_RATIO = 4.0, 8.0
@@ -24,13 +25,13 @@ _FEWEST_BESIDE_JUMP = 5
 
 def symptom(hypothesis: Hypothesis) -> Finding:
     """Return what the residuals look like."""
-    pattern, errors = ResidualPattern(hypothesis), hypothesis.judged_errors
+    pattern, errors = ResidualPattern(hypothesis), hypothesis.estimated_errors
     if found := _spinning(hypothesis) or jump(hypothesis):
         return found
     if pattern.like_base_motion:
         said = (
-            f"The gripper wanders by {MM.amount(errors[0])} whatever the arm does, as it does when "
-            "the base moves and tf does not know it."
+            "The gripper wanders whatever the arm does, as it does when the base moves and tf does "
+            "not know it."
         )
         return Finding("base_motion", said)
     if pattern.outlier_share:
@@ -39,15 +40,14 @@ def symptom(hypothesis: Hypothesis) -> Finding:
             "tolerance, as when mocap mistakes one marker for another or the arm is knocked."
         )
         return Finding("unexplained", said)
-    sizes = [f"{MM.amount(errors[0])} in position", f"{DEG.amount(errors[-1])} in orientation"]
-    over = [sizes[i] for i in np.flatnonzero(errors > hypothesis.scene.limits)]
+    over = list(compress(("position", "orientation"), errors > hypothesis.scene.limits))
     variable = pattern.varies_with
     how = {
         "noise": "varies with neither speed, posture nor time, like noise",
         "nothing": "is nearly constant, and varies little with speed, posture or time",
     }.get(variable, f"varies with {variable}")
-    size = " and ".join(over or sizes[: len(errors)])
-    return Finding("unexplained", f"No known cause fits an error of {size}, which {how}.")
+    which = f" in {joined(over)}" * bool(over)
+    return Finding("unexplained", f"No known cause fits the error{which}, which {how}.")
 
 
 def _spinning(hypothesis: Hypothesis) -> Finding | None:
@@ -77,9 +77,9 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     if not len(cuts):
         return None
     pattern = ResidualPattern(hypothesis)
-    if not given.arm and (arm := Arm.of_links(hypothesis.scene.links, given.robot)):
+    if not given.arm and (arm := Arm.of_links(hypothesis.scene.segment.links, given.robot)):
         given = replace(given, arm=arm.following(given.robot.poses))
-        hypothesis = replace(hypothesis, observations=given)
+        hypothesis = replace(hypothesis, block=given)
 
     def beyond_noise(residuals: Floats) -> float:
         return pattern.beyond_noise(typical(residuals, scales))
@@ -103,17 +103,16 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
         return None
     when = f"about {hypothesis.scene.when(given.stamps_ns[cut])} into the recording"
     when = "partway through the table" if given.is_posture_table else when
-    error = MM.amount(hypothesis.judged_errors[0])
     # The cut is known to about one observation on either side.
     first_ns, last_ns = given.stamps_ns[[cut - 2, cut + 1]]
-    for stamp_ns, frame in hypothesis.scene.static_changes:
+    for stamp_ns, frame in hypothesis.scene.segment.static_changes:
         if first_ns <= stamp_ns <= last_ns:
             said = (
                 f"The static transform of {frame!r} changes {when}, and the robot does not change "
-                f"with it, which makes an error of {error}. Look for who publishes each value."
+                "with it. Look for who publishes each value."
             )
             return Finding("world_offset" if kind == "base_motion" else "tool_offset", said)
-    return Finding(kind, f"The {what} {when}, which makes an error of {error}.")
+    return Finding(kind, f"The {what} {when}.")
 
 
 def _may_jump(hypothesis: Hypothesis) -> list[tuple[Term, str, str]]:
@@ -123,7 +122,7 @@ def _may_jump(hypothesis: Hypothesis) -> list[tuple[Term, str, str]]:
     alike = {0: ", or else the base,", len(names) - 1: ", or else the marker,"}
     return [
         *(
-            (JointZero(j), "joint_offset", f"joint {name}{alike.get(j, '')} slips")
+            (Zeros((name,)), "joint_offset", f"joint {name}{alike.get(j, '')} slips")
             for j, name in enumerate(names)
         ),
         (MOUNT, "tool_offset", "marker slips"),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.calibration import fit_calibration, motion_shortfall
+from nino_pose_verify.calibration import fit_frames, motion_shortfall
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
@@ -269,7 +269,7 @@ class Examiner:
         if not (segment := self.pipeline.longest).robot:
             return lacks
         try:
-            fit_calibration(segment, self.pipeline.settings)
+            fit_frames(segment, self.pipeline.settings)
         except CannotFitError as error:
             return str(error)
         return ""

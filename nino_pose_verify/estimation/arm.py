@@ -22,7 +22,7 @@ _AGREE_M, _AGREE_RAD = 0.003, 0.02
 _ROWS_CHECKED, _ROWS_WEIGHED = 60, 500
 #: A smaller share of a joint's full load may come from a mere tilt of the model. A fit could only
 #: use it with an absurd compliance.
-_FELT = 0.02
+_LEAST_LOAD = 0.02
 #: The flicker of feedback lies between rounding and the 0.29 degree step of a hobby servo.
 _FLICKER_BOUNDS = (1e-5, 5e-3)
 
@@ -96,15 +96,10 @@ class Arm:
         return Weight(self.chain, self.down)
 
     @cached_property
-    def felt(self) -> Loads:
+    def loaded(self) -> Loads:
         """1 for each load that is ever of some size, and 0 for the others."""
         loads = self.weight.on(self.chain, self.q[:: 1 + len(self.q) // _ROWS_WEIGHED])
-        return Loads(*(1.0 * (np.abs(each).max(axis=0) > _FELT) for each in astuple(loads)))
-
-    @cached_property
-    def middle(self) -> Floats:
-        """Each joint's median position."""
-        return np.asarray(np.median(self.q, axis=0))
+        return Loads(*(1.0 * (np.abs(each).max(axis=0) > _LEAST_LOAD) for each in astuple(loads)))
 
     @cached_property
     def flicker(self) -> Floats:

@@ -10,10 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.linear_system import LinearSystem
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Estimate
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps
 from nino_pose_verify.geometry.arrays import Floats, Ints
@@ -39,8 +40,8 @@ def informative_postures(chain: KinematicChain, X_GB: Pose, q: Floats, count: in
 
     Only the position of the point ``X_GB`` is counted on, and both frames are taken as unknown.
     """
-    seen = Observations.exact(Arm(chain, q, Pose()), X_GB, position_only=True)
-    terms = [*FRAMES, *(term for flaw in ROBOT_FLAWS for term in flaw.candidates(seen))]
+    seen = Paired.exact(Arm(chain, q, Pose()), X_GB, position_only=True)
+    terms = [*FRAMES, *(term for flaw in ROBOT_FLAWS for term in flaw.shared_by([seen]))]
     system = _system(seen, _unordered(terms))
     noise_m = _USUAL_NOISE * max(chain.length_m, METRES_PER_RAD)
     return _greedy(system.J[0] / noise_m, _prior(system.precision), count)[0]
@@ -52,10 +53,10 @@ def next_postures(fit: Estimate, q: Floats, count: int) -> tuple[Ints, float]:
     The second result is the share of the fit's doubt over all m that they would remove. It says
     nothing of mocap's noise, or of errors that no term describes.
     """
-    model, system, had = fit.model, fit.system, len(fit.model.observations)
+    model, system, had = fit.model, fit.system, len(fit.stack)
     X_WA = model.arm.anchor_at(model.where)
-    arm = Arm(model.chain, np.vstack([model.feedback, q]), X_WA[0] if X_WA.shape else X_WA)
-    seen = Observations.exact(arm, model.X_GB, position_only=model.frames.position_only)
+    arm = Arm(model.chain, np.vstack([fit.stack.feedback, q]), X_WA[0] if X_WA.shape else X_WA)
+    seen = Paired.exact(arm, model.X_GB, position_only=model.frames.position_only)
     terms = [term for term in system.columns if not term.acts_on("clock")]
     old = np.sqrt(system.W)[..., None, None] * _system(seen, terms).J[:, :had]
     Hs = np.array([each.T @ each for each in old.reshape(len(old), 3 * had, -1)])
@@ -66,18 +67,18 @@ def next_postures(fit: Estimate, q: Floats, count: int) -> tuple[Ints, float]:
     fitted = np.trace(np.linalg.solve(H, Hs), axis1=1, axis2=2)
     freedom = np.maximum(3 * system.weights.sum(axis=1) - fitted, 1)
     variances = np.sum(system.weights[..., None] * system.r**2, axis=(1, 2)) / freedom
-    noise = np.maximum(np.sqrt(variances), model.observations.noise_floor[: len(old)])
+    noise = np.maximum(np.sqrt(variances), model.block.noise_floor[: len(old)])
     new = _system(seen, _unordered(terms)).J[:, had:] / noise[:, None, None, None]
     chosen, left = _greedy(np.concatenate(list(new), axis=1), H, count)
     return chosen, 1 - left
 
 
 def _unordered(terms: Sequence[Term]) -> list[Term]:
-    return [_GapsFromEitherSide(term.size) if type(term) is Gaps else term for term in terms]
+    return [_GapsFromEitherSide(term.joints) if isinstance(term, Gaps) else term for term in terms]
 
 
-def _system(seen: Observations, terms: Sequence[Term]) -> LinearSystem:
-    return LinearSystem(ErrorModel(seen, {term: np.zeros(term.size) for term in terms}), terms)
+def _system(seen: Paired, terms: Sequence[Term]) -> LinearSystem:
+    return LinearSystem(Stack.of([seen], {term: np.zeros(term.size) for term in terms}), terms)
 
 
 def _prior(precision: Floats) -> Floats:

@@ -8,7 +8,7 @@ Arrays whose first axis is (1 or 2) hold metres, and then radians if mocap has o
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, TypeVar
@@ -17,12 +17,14 @@ import numpy as np
 
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm, percentile
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
+from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, identities, interpolate
+from nino_pose_verify.geometry.twists import carried
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.loads import Loads
 
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 Part = Literal["clock", "coverage", "origin", "marker", "mount", "links", "joints", "gripper"]
 Model = TypeVar("Model", bound="ErrorModel")
 _Value = TypeVar("_Value")
+_OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
 
 #: A fit is poor if it leaves this share of the motion's spread, and more than the floor. The real
 #: robots of docs/calibration.md leave less, and a wrong unit or order leaves far more.
@@ -41,10 +44,13 @@ _VELOCITY_REACH_NS = 15_000_000
 
 @dataclass(frozen=True, eq=False)
 class ErrorModel:
-    """What the two sides say of n observations, once each term is applied at its values."""
+    """What the two sides say of a block's n observations, once each term acts at its values."""
 
-    observations: Observations
+    block: Block
     values: Mapping[Term, Floats] = field(default_factory=dict)
+    """They may include terms that act on other blocks alone."""
+    lead: ErrorModel | None = None
+    """The first model of the stack, if this is a later one."""
 
     def value(self, term: Term) -> float:
         """Return the value of a term that has one, or 0 if it is no part of this model."""
@@ -56,33 +62,51 @@ class ErrorModel:
 
     def only(self, rows: Ints | Bools | slice) -> ErrorModel:
         """Return the model of some of the observations."""
-        return ErrorModel(self.observations[rows], self.values)
+        return ErrorModel(self.block[rows], self.values)
 
     def with_marker(self, X_MB: Pose) -> ErrorModel:
         """Return the model with other poses in the same mocap frames."""
-        marker = PoseTimeline(self.observations.marker.stamps_ns, X_MB)
-        return ErrorModel(replace(self.observations, marker=marker), self.values)
+        return ErrorModel(self.block.measuring(X_MB), self.values)
+
+    @property
+    def observations(self) -> Observations:
+        """The block, for what is only asked of one that was recorded."""
+        assert isinstance(self.block, Observations)
+        return self.block
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """Those that act on this block."""
+        return [term for term in self.values if term.applies_to(self.block)]
 
     @cached_property
     def X_WM(self) -> Pose:
         """The mocap origin."""
-        return self._through("origin", self.observations.frames.X_WM)
+        return self._through("origin", self.block.frames.X_WM)
 
     @cached_property
     def X_GB(self) -> Pose:
         """The marker body on the gripper."""
-        return self._through("mount", self.observations.frames.X_BG.inverse())
+        return self._through("mount", self.block.frames.X_BG.inverse())
 
     @cached_property
     def X_MB(self) -> Pose:
         """What mocap measured."""
-        return self._through("marker", self.observations.marker.poses)
+        return self._through("marker", self.block.X_MB)
+
+    @cached_property
+    def pivot_m(self) -> Floats:
+        """A point in W amid the data, for an origin that may be far away to turn about."""
+        return self.lead.pivot_m if self.lead else percentile(self.measured.position_m.T, 50)
+
+    @cached_property
+    def _late_s(self) -> Floats:
+        return self._through("clock", np.zeros(len(self.block)))
 
     @cached_property
     def stamps_ns(self) -> Ints:
         """Each observation's instant on the robot's clock."""
-        late_s = self._through("clock", np.zeros(len(self.observations)))
-        return self.observations.stamps_ns - np.round(late_s * NS_PER_S).astype(np.int64)
+        return self.observations.instants_ns(self._late_s)
 
     @property
     def offset_ns(self) -> int:
@@ -90,30 +114,32 @@ class ErrorModel:
         return int(self.observations.marker.stamps_ns[0] - self.stamps_ns[0])
 
     @cached_property
+    def _located(self) -> tuple[Brackets, Bools]:
+        return self.block.locate(self._late_s)
+
+    @property
     def where(self) -> Brackets:
-        """Where the instants fall among the robot's stamps."""
-        return bracket(self.observations.robot.stamps_ns, self.stamps_ns)
+        """Where the observations fall among the gripper's poses."""
+        return self._located[0]
 
     @cached_property
     def known(self) -> Bools:
         """At which observations the robot's pose is known. The others have no weight."""
-        return self._through("coverage", self.where.covered(self.observations.max_gap_ns))
+        return self._through("coverage", self._located[1])
 
     @property
     def arm(self) -> Arm:
         """The arm, for terms that are only offered where there is one."""
-        assert self.observations.arm
-        return self.observations.arm
-
-    @cached_property
-    def changes(self) -> Pose:
-        """From each of the model's origins to the true one, as (places,)."""
-        return self._through("links", Pose(np.zeros((len(self.arm.chain.places), 3))))
+        assert self.block.arm
+        return self.block.arm
 
     @cached_property
     def chain(self) -> KinematicChain:
         """The true chain."""
-        return self.arm.chain.with_origins(self.changes) if self._has("links") else self.arm.chain
+        given = self.arm.chain
+        if not self._has("links"):
+            return given
+        return given.with_origins(self._through("links", identities(len(given.places))))
 
     @cached_property
     def feedback(self) -> Floats:
@@ -130,7 +156,7 @@ class ErrorModel:
         """X_WG from the reported poses, unless a term acts on the arm."""
         if self._has("joints") or self._has("links"):
             return self.arm.anchor_at(self.where) @ self.chain.forward(self.q)
-        return interpolate(self.observations.robot.poses, self.where)
+        return interpolate(self.block.X_WG, self.where)
 
     @cached_property
     def X_WG(self) -> Pose:
@@ -138,7 +164,7 @@ class ErrorModel:
         return self._through("gripper", self._rigid)
 
     @cached_property
-    def unbent(self) -> Pose:
+    def rigid_X_WB(self) -> Pose:
         """X_WB before terms act on the gripper itself.
 
         Jacobians are taken here, where the arm's frames agree with each other. Else a fit would
@@ -159,12 +185,17 @@ class ErrorModel:
     @cached_property
     def residuals(self) -> Floats:
         """Measured minus predicted in W, as (1 or 2, n, 3)."""
-        return _difference(self.measured, self.predicted, self.observations.has_orientation)
+        return _difference(self.measured, self.predicted, self.block.has_orientation)
 
     @cached_property
     def frames(self) -> Frames:
         """The frames, with the terms applied."""
-        return replace(self.observations.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse())
+        return replace(self.block.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse())
+
+    @property
+    def timed_frames(self) -> Frames:
+        """The same with the time offset, for a verification to compare under."""
+        return replace(self.frames, offset_ns=self.offset_ns)
 
     @cached_property
     def at_tool(self) -> tuple[Pose, Pose]:
@@ -178,8 +209,7 @@ class ErrorModel:
 
     def error_vectors(self, X_WG: Pose) -> Floats:
         """Return measured minus reported at the tool centre (1 or 2, n, 3), for any such poses."""
-        has_orientation = self.observations.has_orientation
-        return _difference(self.at_tool[0], X_WG @ self.frames.X_GP, has_orientation)
+        return _difference(self.at_tool[0], X_WG @ self.frames.X_GP, self.block.has_orientation)
 
     @cached_property
     def velocity(self) -> Floats:
@@ -188,15 +218,23 @@ class ErrorModel:
         The difference reaches past the poses that X_WG is interpolated from, so that it does not
         share their noise.
         """
-        given, known_ns = self.observations, self.observations.robot.stamps_ns
+        known_ns = self.observations.robot.stamps_ns
         first = np.searchsorted(known_ns, self.stamps_ns - _VELOCITY_REACH_NS) - 2
         last = np.searchsorted(known_ns, self.stamps_ns + _VELOCITY_REACH_NS) + 1
-        ends_ns = known_ns.take([first, last], mode="clip")
-        values = {term: v for term, v in self.values.items() if not term.acts_on("clock")}
-        ends = (PoseTimeline(ns + given.frames.offset_ns, self.X_MB) for ns in ends_ns)
-        before, after = (ErrorModel(replace(given, marker=at), values).predicted for at in ends)
-        span_s = np.maximum(ends_ns[1] - ends_ns[0], 1) / NS_PER_S
-        return np.asarray(after.minus(before) / span_s[:, None])
+        ends = np.clip(np.append(first, last), 0, len(known_ns) - 1)
+        X_WB, count = self.gripper_at(ends) @ self.X_GB, len(first)
+        span_s = np.maximum(known_ns[ends[count:]] - known_ns[ends[:count]], 1) / NS_PER_S
+        return np.asarray(X_WB[count:].minus(X_WB[:count]) / span_s[:, None])
+
+    def gripper_at(self, rows: Ints) -> Pose:
+        """Return `X_WG` at some of the robot's own stamps, in place of the observations'."""
+        given = self.observations
+        values = {t: v for t, v in self.values.items() if any(map(t.acts_on, _OF_THE_ROBOT))}
+        if not values:
+            return given.X_WG[rows]
+        stamps_ns = given.robot.stamps_ns[rows] + given.offset_ns
+        there = replace(given, marker=PoseTimeline(stamps_ns, given.X_WG[rows]), covariance=None)
+        return ErrorModel(there, values).X_WG
 
     @cached_property
     def twists(self) -> Floats:
@@ -204,7 +242,7 @@ class ErrorModel:
         R_WA = quaternion.to_matrix(self.arm.anchor_at(self.where).quaternion_xyzw)
         J = self.chain.jacobian(self.q)
         at_gripper = np.stack([R_WA @ J[:, :3], R_WA @ J[:, 3:]])
-        return carried(at_gripper, self.unbent.position_m - self._rigid.position_m)
+        return carried(at_gripper, self.rigid_X_WB.position_m - self._rigid.position_m)
 
     @cached_property
     def origins(self) -> Pose:
@@ -213,15 +251,20 @@ class ErrorModel:
         return (X_WA[:, None] if X_WA.shape else X_WA) @ self.chain.origins(self.q)
 
     @cached_property
+    def origin_axes(self) -> Floats:
+        """Their rotation matrices, as (n, places, 3, 3)."""
+        return quaternion.to_matrix(self.origins.quaternion_xyzw)
+
+    @cached_property
     def loads(self) -> Loads:
         """What gravity does to each joint, by the joints' feedback."""
-        loads, felt = self.arm.weight.on(self.chain, self.feedback), self.arm.felt
-        return Loads(loads.torques * felt.torques, loads.bending * felt.bending)
+        loads, counts = self.arm.weight.on(self.chain, self.feedback), self.arm.loaded
+        return Loads(loads.torques * counts.torques, loads.bending * counts.bending)
 
     def misfit(self, percentile: float = 50) -> Floats:
         """Return a percentile of the residuals' lengths, as (1 or 2,)."""
-        lengths = np.percentile(norm(self.residuals)[:, self.known], percentile, axis=1)
-        return np.asarray(np.maximum(lengths, self.observations.noise_floor[: len(lengths)]))
+        known = [self.known] * len(self.residuals)
+        return misfit(self.residuals, known, self.block.noise_floor, percentile)
 
     def is_poor(self, allowance: float = 1.0) -> bool:
         """Return whether the residuals are too much of the motion to be a robot's errors."""
@@ -229,23 +272,20 @@ class ErrorModel:
         return bool(np.any(self.misfit(75) > allowance * limits[: len(self.residuals)]))
 
     def _has(self, part: Part) -> bool:
-        return any(term.acts_on(part) for term in self.values)
+        return any(term.acts_on(part) for term in self.terms)
 
     def _through(self, part: Part, value: _Value) -> _Value:
-        for term in self.values:
+        for term in self.terms:
             if term.acts_on(part):
                 value = getattr(term, f"on_{part}")(self, value)
         return value
 
 
-def carried(twists: Floats, lever_m: Floats) -> Floats:
-    """Return twists (2, n, 3, k) at points further on by (n, 3): ``(v + w x lever, w)``."""
-    return np.stack([twists[0] - cross_matrix(lever_m) @ twists[1], twists[1]])
-
-
-def cross_matrix(v: Floats) -> Floats:
-    """Return the matrices (..., 3, 3) that take ``u`` to ``v x u``."""
-    return np.asarray(np.cross(np.eye(3), v[..., None, :]))
+def misfit(residuals: Floats, known: Iterable[Bools], floor: Floats, percent: float = 50) -> Floats:
+    """Return a percentile (1 or 2,) of the lengths of the known residuals, but at least a floor."""
+    pairs = zip(norm(residuals), known, strict=True)
+    sizes = [percentile(lengths[rows], percent) for lengths, rows in pairs]
+    return np.asarray(np.maximum(sizes, floor[: len(sizes)]))
 
 
 def _difference(a: Pose, b: Pose, has_orientation: bool) -> Floats:

@@ -38,14 +38,16 @@ _SWEEPS = 3
 _BLOCKS, _MOST_USED = (6, 8, 12, 24, 48, 96), 0.85
 
 
-def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Floats:
-    """Set the system's priors and the scale of its weights, and return the priors' precision.
+def learn(
+    system: LinearSystem, Hs: Floats, gs: Floats, precision: Floats | None, widths: Widths
+) -> tuple[Floats, Floats]:
+    """Set the system's priors and the scale of its weights, and return its normal equations anew.
 
     The search starts from ``precision``, if an earlier step has one. Each term in turn takes the
     variance to expect, given the evidence for each. That is MacKay's update, but with the mean in
     place of the peak.
     """
-    start, (Hs, gs) = system.precision, system.normal_equations()
+    start = system.precision
     P, scales = (start if precision is None else precision).copy(), np.ones(len(Hs))
     learned = {term: columns for term, columns in system.columns.items() if start[columns].all()}
 
@@ -76,7 +78,7 @@ def learn(system: LinearSystem, precision: Floats | None, widths: Widths) -> Flo
             covariance = covariance - gain @ covariance[columns]
             fitted, P[columns] = fitted - gain @ fitted[columns], P[columns] + more
     system.precision, system.W = P, system.W * scales[:, None]
-    return P
+    return scales[:, None, None] * Hs, scales[:, None] * gs
 
 
 def agreement(residuals: Floats, fitted: float) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.geometry import arrays, quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
@@ -68,11 +68,16 @@ def swings_rad(poses: Pose) -> tuple[Floats, Floats]:
     return np.sqrt(np.maximum(1 - lengths**2, 0)), directions.T
 
 
+def middle_of(poses: Pose) -> Pose:
+    """Return the median position, with the mean rotation."""
+    return Pose(arrays.percentile(poses.position_m.T, 50), quaternion.mean(poses.quaternion_xyzw))
+
+
 def spread(poses: Pose, percentile: float = 50) -> tuple[float, float]:
     """Return a percentile of the distance in metres and the angle in radians from the middle."""
-    middle = Pose(np.median(poses.position_m, axis=0), quaternion.mean(poses.quaternion_xyzw))
-    away = [poses.distance_m(middle), poses.angle_rad(middle)]
-    distance_m, angle_rad = np.percentile(away, percentile, axis=1)
+    middle = middle_of(poses)
+    away = np.array([poses.distance_m(middle), poses.angle_rad(middle)])
+    distance_m, angle_rad = arrays.percentile(away, percentile)
     return float(distance_m), float(angle_rad)
 
 

@@ -6,16 +6,15 @@ from collections.abc import Collection
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nino_pose_verify.estimation.error_model import ErrorModel, Model
+from nino_pose_verify.estimation.motion import middle_of
+from nino_pose_verify.estimation.outliers import cauchy_weights
 from nino_pose_verify.estimation.terms.frames import FRAMES, MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.geometry.arrays import Bools, Floats, norm, percentile
 from nino_pose_verify.geometry.pose import Pose
-
-#: 4.6 sigma, if the residuals are normal.
-_OUTLIER_MEDIANS = 3
+from nino_pose_verify.geometry.registration import nearest_rotation, rotation_between
 
 
 def closed_form(model: Model, terms: Collection[object] = FRAMES) -> Model:
@@ -29,7 +28,7 @@ def closed_form(model: Model, terms: Collection[object] = FRAMES) -> Model:
 def without_outliers(residuals: Floats) -> Bools | None:
     """Return the rows of (1 or 2, n, 3) to guess again from: None if that is all, or too few."""
     lengths = norm(residuals)
-    usual = np.all(lengths <= _OUTLIER_MEDIANS * np.median(lengths, axis=1)[:, None], axis=0)
+    usual = np.all(cauchy_weights(lengths, percentile(lengths, 50)) >= 1 / 2, axis=0)
     return usual if max(len(usual) / 2, 6) <= usual.sum() < len(usual) else None
 
 
@@ -57,12 +56,6 @@ def with_rotation(model: Model, q_WM: Floats) -> Model:
     return with_frames(model, Pose(shifts_m[:3], q_WM), Pose(shifts_m[3:], q_GB))
 
 
-def nearest_rotation(M: ArrayLike) -> Floats:
-    """Return the rotation matrix that is nearest to a 3x3 matrix, or to its nine entries."""
-    U, _, Vt = np.linalg.svd(np.reshape(M, (3, 3)))
-    return np.asarray(U @ np.diag([1, 1, np.linalg.det(U @ Vt)]) @ Vt)
-
-
 def path_equations(model: ErrorModel) -> Floats:
     """Return ``[A, b]`` as (3 n, 10), where ``A vec(R_WM) = b`` makes the two paths the same.
 
@@ -80,23 +73,21 @@ def path_equations(model: ErrorModel) -> Floats:
 def _guess(model: Model, terms: Collection[object]) -> Model:
     if ORIGIN in terms and MOUNT in terms:
         rotations = [_rotation_from_positions(model)]
-        if model.observations.has_orientation:
+        if model.block.has_orientation:
             rotations.append(rotation_from_orientations(model))
         return min((with_rotation(model, q_WM) for q_WM in rotations), key=cost)
     if MOUNT in terms:
-        X_GB = model.X_WG.inverse() @ model.measured
-        middle = Pose(np.median(X_GB.position_m, axis=0), quaternion.mean(X_GB.quaternion_xyzw))
-        return with_frames(model, X_GB=middle)
+        return with_frames(model, X_GB=middle_of(model.X_WG.inverse() @ model.measured))
     return with_frames(model, _origin(model)) if ORIGIN in terms else model
 
 
 def _origin(model: ErrorModel) -> Pose:
     """Return the X_WM that takes the measured marker to the predicted one."""
     p_WB, p_MB = model.predicted.position_m, model.X_MB.position_m
-    if model.observations.has_orientation:
+    if model.block.has_orientation:
         q_WM = quaternion.mean((model.predicted @ model.X_MB.inverse()).quaternion_xyzw)
     else:
-        R_WM = nearest_rotation((p_WB - p_WB.mean(axis=0)).T @ (p_MB - p_MB.mean(axis=0)))
+        R_WM = rotation_between(p_WB - p_WB.mean(axis=0), p_MB - p_MB.mean(axis=0))
         q_WM = quaternion.from_matrix(R_WM)
     return Pose(np.median(p_WB - quaternion.rotate(q_WM, p_MB), axis=0), q_WM)
 

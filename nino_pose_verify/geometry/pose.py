@@ -178,6 +178,8 @@ class Pose:
         """Return ``X_AC`` for ``X_BC``: ``R_AC = R_AB R_BC``, ``p_AC = p_AB + R_AB p_BC``."""
         if not isinstance(other, Pose):
             return NotImplemented
+        if self is IDENTITY or other is IDENTITY:  # Most of a robot model's transforms are.
+            return other if self is IDENTITY else self
         return Pose._unchecked(
             self._position + quaternion.rotate(self._quaternion, other._position),
             quaternion.multiply(self._quaternion, other._quaternion),
@@ -292,3 +294,6 @@ def _check_order(order: str) -> None:
             f"{order!r} is no Euler order. Give s (static) or r (rotating) and three axes: "
             "roll, pitch and yaw in ROS are 'sxyz'."
         )
+
+
+IDENTITY = Pose()

@@ -22,6 +22,11 @@ class Brackets:
     """False before the first known stamp and after the last. The indices there are an end's."""
     gap_ns: Ints
 
+    @property
+    def nearest(self) -> Ints:
+        """The index of the nearer of the two."""
+        return np.where(self.fraction < 0.5, self.before, self.after)
+
     def covered(self, max_gap_ns: int | None) -> Bools:
         """Return which stamps need no extrapolation, and no longer gap bridged."""
         return self.inside if max_gap_ns is None else self.inside & (self.gap_ns <= max_gap_ns)

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, blocks, cross, norm
-from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.geometry.pose import IDENTITY, METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.joint import Joint, Mimic
 
 #: This many postures at a time stay in the processor's cache.
@@ -83,7 +83,7 @@ class KinematicChain:
         self.joints = tuple(joints[name] for name in self.joint_names)
         self.angular: Bools = np.array([joint.angular for joint in self.joints], dtype=bool)
         self._stages: list[_Stage] = []
-        fixed = Pose()
+        fixed = IDENTITY
         for step in steps:
             joint, drive = step.joint, step.drive
             before, after = joint.origin, joint.tail
@@ -96,7 +96,7 @@ class KinematicChain:
                 self._stages.append(
                     _Stage(fixed, axis, joint.angular, column, drive.multiplier, drive.offset)
                 )
-                fixed = Pose()
+                fixed = IDENTITY
             fixed = fixed @ after
         self._last = fixed
         self.drives = np.zeros((len(self._stages), len(self.joint_names)))
@@ -132,19 +132,18 @@ class KinematicChain:
 
     def with_origins(self, changes: Pose) -> KinematicChain:
         """Return the chain with ``origin @ change`` at each of its `places`."""
-        moved = Pose.from_values([s.joint.origin.as_values() for s in self.places]) @ changes
+        moved = Pose.concatenate([step.joint.origin for step in self.places]) @ changes
         new = {s.joint.name: replace(s.joint, origin=moved[i]) for i, s in enumerate(self.places)}
         steps = [replace(step, joint=new.get(step.joint.name, step.joint)) for step in self.steps]
         return KinematicChain(self.target, self.source, steps, {**self.model_joints, **new})
 
     def zeros_as_changes(self, zeros: Floats) -> Pose:
         """Return the changes for `with_origins` that do what adding (k,) to q does."""
-        by_name, moves = dict(zip(self.joint_names, zeros, strict=True)), []
-        for step in self.places:
-            travel = step.drive.multiplier * by_name[step.drive.joint] if step.joint.moves else 0
-            moves.append(np.outer([not step.joint.angular, step.joint.angular], step.joint.axis))
-            moves[-1] = moves[-1] * travel
-        return Pose.from_rotation_vector(*np.swapaxes(moves, 0, 1))
+        joints, travels = [step.joint for step in self.places], np.zeros((len(self.places), 1))
+        travels[[joint.moves for joint in joints], 0] = self.drives @ zeros
+        moves = travels * [joint.axis for joint in joints]
+        angular = np.array([[joint.angular] for joint in joints])
+        return Pose.from_rotation_vector(moves * ~angular, moves * angular)
 
     def forward(self, q: ArrayLike) -> Pose:
         """Return X_target,source."""
@@ -185,12 +184,15 @@ class KinematicChain:
             else:
                 found.append((0, joint.tail.inverse()))
         body, offsets = zip(*found, strict=True)
-        return np.array(body), Pose.from_values([X.as_values() for X in offsets])
+        return np.array(body), Pose.concatenate(offsets)
 
-    def jacobian(self, q: ArrayLike) -> Floats:
-        """Return (..., 6, k): the source's linear, then angular, velocity in target axes."""
+    def jacobian(self, q: ArrayLike, point_m: ArrayLike = (0, 0, 0)) -> Floats:
+        """Return (..., 6, k): the velocity of a point of the source, then its turning rate.
+
+        Both are in the target's axes.
+        """
         bodies = self.bodies(q)
-        return self._jacobian(bodies, bodies.position_m[..., -1, :])
+        return self._jacobian(bodies, bodies[..., -1].transform_points(point_m))
 
     def _jacobian(self, bodies: Pose, point_m: Floats) -> Floats:
         """Return `jacobian` at a point (..., 3) that moves with the source, given in the target."""
@@ -218,8 +220,7 @@ class KinematicChain:
             moves = np.abs(apart).max(axis=1, keepdims=True) > _SAME_M
             if moves.any():
                 J = self._jacobian(bodies, at_m) * scales[:, None]
-                H = J.swapaxes(1, 2) @ J + damping_m**2 * np.eye(q.shape[1])
-                q[block] += np.linalg.solve(H, J.swapaxes(1, 2) @ apart[..., None])[..., 0] * moves
+                q[block] += damped_step(J, apart, damping_m) * moves
         return q
 
     def _checked(self, q: ArrayLike) -> Floats:
@@ -262,3 +263,10 @@ class KinematicChain:
             positions.swapaxes(0, 1).reshape(*batch, count, 3),
             turned.swapaxes(0, 1).reshape(*batch, count, 4),
         )
+
+
+def damped_step(J: Floats, error: Floats, damping: float) -> Floats:
+    """Return ``dq = (J^T J + damping^2 I)^-1 J^T error``, for J (..., m, k) and (..., m)."""
+    J_T = np.swapaxes(J, -1, -2)
+    H = J_T @ J + damping**2 * np.eye(J.shape[-1])
+    return np.asarray(np.linalg.solve(H, J_T @ error[..., None])[..., 0])

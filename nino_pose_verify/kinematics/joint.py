@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.pose import IDENTITY, METRES_PER_RAD, Pose
 
 ANGULAR_KINDS = ("revolute", "continuous")
 MOVING_KINDS = (*ANGULAR_KINDS, "prismatic")
@@ -32,10 +32,10 @@ class Joint:
     """As in URDF: revolute, continuous, prismatic, fixed, floating or planar."""
     parent: str
     child: str
-    origin: Pose = field(default_factory=Pose)
+    origin: Pose = IDENTITY
     axis: tuple[float, ...] = (1.0, 0.0, 0.0)
     """A unit vector in the frame of ``origin``."""
-    tail: Pose = field(default_factory=Pose)
+    tail: Pose = IDENTITY
     """The identity in URDF. A standard DH link has its frame at the far end."""
     lower: float = -math.inf
     upper: float = math.inf
@@ -86,3 +86,8 @@ class Joint:
         travel = np.asarray(q, dtype=np.float64)[..., None] * self.axis * self.moves
         motion = Pose.from_rotation_vector((0, 0, 0), travel) if self.angular else Pose(travel)
         return self.origin @ motion @ self.tail
+
+
+def like_angle(joint: Joint, angle_rad: float) -> float:
+    """Return the angle itself or, for a joint that slides, the travel that weighs as much."""
+    return angle_rad * (1 if joint.angular else METRES_PER_RAD)

@@ -1,5 +1,8 @@
 """From samples and mocap frames to the rows of a comparison."""
 
+from __future__ import annotations
+
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -127,6 +130,14 @@ class Comparator:
         for body in self._bodies if rows else ():
             body.forget_before(int(rows.stamps_ns[-1]) + self.offset_ns)
         return rows
+
+    def under(self, frames: Frames) -> Comparator:
+        """Return a comparator that has all of this one's mocap, with other frames and offset."""
+        for body in self._bodies:
+            body.push(None, final=True)
+        other = copy(self)
+        other._frames, other._bodies = frames, list(map(copy, self._bodies))
+        return other
 
     def restart(self) -> Comparison:
         """Return what is waiting and forget both clocks, for data whose time starts again."""

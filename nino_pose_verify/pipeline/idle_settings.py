@@ -9,16 +9,8 @@ from collections.abc import Collection, Iterator
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import TIMING_SETTINGS
 from nino_pose_verify.settings.kinds import changed_values
-
-#: The rows of a posture table are paired by their number, which none of these may disturb.
-TIMING_SETTINGS = (
-    "sample_rate_hz",
-    "max_tf_gap_s",
-    "max_gap_s",
-    "mocap_delay_s",
-    "mocap_clock_offset_s",
-)
 
 #: Settings that only a file's reader knows to have needed, and why one would not.
 _READ_WITH = {

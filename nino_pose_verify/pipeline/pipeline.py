@@ -18,7 +18,7 @@ from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline import marks, notes, refusals
-from nino_pose_verify.pipeline.idle_settings import TIMING_SETTINGS, idle_note
+from nino_pose_verify.pipeline.idle_settings import idle_note
 from nino_pose_verify.pipeline.leftovers import NO_LEFTOVERS, find_leftovers
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
@@ -29,6 +29,7 @@ from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.pipeline.typed import as_points, typed_commands, with_orientation
 from nino_pose_verify.pipeline.unit_notes import length_note, robot_unit_notes
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import TIMING_SETTINGS
 
 #: How much of its raw pairs a live pipeline keeps, for a diagnosis.
 RECENT_NS = 60 * NS_PER_S

@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
-from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.data.samples import SampleBatch
+from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.recording import NO_POSES, PoseStream
+from nino_pose_verify.data.samples import SampleBatch, first_in_periods
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
+from nino_pose_verify.pipeline.comparator import Comparator
 from nino_pose_verify.pipeline.mocap.held_frames import moving
 from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.pipeline.rounded_times import Rounding
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.fields import TIMING_SETTINGS
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,30 @@ class Segment:
         assert marker is not None
         robot = self.robot[self.robot.stamps_ns >= self.robot.stamps_ns.max(initial=0) - span_ns]
         return replace(self, robot=robot, mocap=marker, base=base, run_start_ns=run_start_ns)
+
+    def comparer(self, settings: Settings) -> Callable[[Frames], Comparison]:
+        """Return what compares the two sides under any frames, as a verification does."""
+        if self.is_posture_table:
+            settings = settings.replace(**dict.fromkeys(TIMING_SETTINGS))
+        seen = Comparator(settings, is_posture_table=self.is_posture_table)
+        for body, stream in enumerate([self.mocap, self.base][: 1 + settings.has_base_body]):
+            seen.add_mocap(stream or NO_POSES, body)
+        stamps_ns = self.robot.stamps_ns
+        robot = self.robot[first_in_periods(stamps_ns, settings.sample_rate_hz, stamps_ns[:0])]
+        names = np.full(len(robot), settings.compared_frame, dtype=object)
+
+        def compare(frames: Frames) -> Comparison:
+            comparator = seen.under(
+                replace(frames, offset_ns=0) if self.is_posture_table else frames
+            )
+            comparator.add_samples(SampleBatch(robot.stamps_ns, robot.poses, names))
+            return replace(comparator.advance(final=True), run_info=comparator.run_info)
+
+        return compare
+
+    def compare(self, settings: Settings) -> Comparison:
+        """Return the rows under the frames of the settings."""
+        return self.comparer(settings)(Frames.of(settings, self.position_only))
 
     def marker(self, settings: Settings, offset_ns: int | None = None) -> PoseTimeline:
         """Return X_MB at the stamps of the frames that hold a measurement, on the mocap clock.

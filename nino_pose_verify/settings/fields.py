@@ -60,6 +60,14 @@ COMPANIONS = {
     "mocap_delay_s": ("mocap_delay_spread",),
 }
 
+#: The rows of a posture table are paired by their number, which none of these may disturb.
+TIMING_SETTINGS = (
+    "sample_rate_hz",
+    "max_tf_gap_s",
+    "max_gap_s",
+    "mocap_delay_s",
+    "mocap_clock_offset_s",
+)
 #: The checks of a verdict, in the order in which they are shown.
 CHECKS = (
     *("position_error", "orientation_error", "unseen_poses", "different_poses"),
@@ -531,12 +539,17 @@ class Settings:
         return dict(entry.partition("=")[::2] for entry in self.calibrated_for)
 
 
+def names_in(*groups: str) -> tuple[str, ...]:
+    """Return the names of the settings in some groups."""
+    return tuple(name for name, spec in specs(Settings).items() if spec.group in groups)
+
+
 #: What calibrate and survey write beside the values, for the package and not for people.
-RECORD_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == RECORD)
+RECORD_SETTINGS = names_in(RECORD)
 #: What the report is headed with.
 CAPTIONS = ("author", "robot_name", "test_conditions")
 #: What says how samples are judged, and so can be changed once they are compared.
-VERDICT_SETTINGS = tuple(name for name, spec in specs(Settings).items() if spec.group == VERDICT)
+VERDICT_SETTINGS = names_in(VERDICT)
 
 
 def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

@@ -102,11 +102,8 @@ def _levers(holds: Sequence[Hold], name: str, run_info: RunInfo) -> Floats | Non
     chain, postures = run_info.chain, [run_info.posture(hold.joints) for hold in holds]
     if chain is None or name not in chain.joint_names or any(q is None for q in postures):
         return None
-    q = np.array(postures)
-    J = chain.jacobian(q)[..., chain.joint_names.index(name)]
-    return norm(
-        J[:, :3] + np.cross(J[:, 3:], chain.forward(q).rotate_vectors(run_info.X_GP.position_m))
-    )
+    J = chain.jacobian(np.array(postures), run_info.X_GP.position_m)
+    return norm(J[:, :3, chain.joint_names.index(name)])
 
 
 def judge_commands(errors_m: Floats, position: Limit, settings: Settings) -> Judged:

@@ -32,17 +32,21 @@ def find_holds(
     rows: Comparison, settings: Settings, labels: Sequence[str] = ()
 ) -> tuple[Bools, tuple[Hold, ...]]:
     """Return which samples are settled, and the holds. Each row of a posture table is one."""
+    settled, groups = settled_rows(rows, settings)
+    names = [labels[group[0]] if labels else str(i) for i, group in enumerate(groups, start=1)]
+    return settled, tuple(_reduce(rows, *each) for each in zip(groups, names, strict=True))
+
+
+def settled_rows(rows: Comparison, settings: Settings) -> tuple[Bools, list[Ints]]:
+    """Return which samples are settled, and the rows of each hold."""
     in_frame = np.asarray(rows.outcome != Outcome.WRONG_FRAME)
     if rows.run_info.is_posture_table:
-        groups = list(np.flatnonzero(in_frame)[:, None])
-    else:
-        groups = _settled_groups(rows, in_frame, *settling_radius(settings))
+        return in_frame, list(np.flatnonzero(in_frame)[:, None])
+    groups = _settled_groups(rows, in_frame, *settling_radius(settings))
     settled = np.zeros(len(rows), dtype=bool)
-    holds = []
-    for number, group in enumerate(groups, start=1):
+    for group in groups:
         settled[group] = True
-        holds.append(_reduce(rows, group, labels[group[0]] if labels else str(number)))
-    return settled, tuple(holds)
+    return settled, groups
 
 
 def _settled_groups(

@@ -1,6 +1,8 @@
 """What the checks work on: the judged samples, their weights and a few key poses among them."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +11,11 @@ from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import Judged
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.holds import settled_rows
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.verdict.statistic import Weights, rows_in
+from nino_pose_verify.verdict.statistic import Weights, judged_statistic, rows_in
 from nino_pose_verify.verdict.uncertainty.interval import measured_limits
 
 #: Any verdict needs this many judged samples.
@@ -34,6 +38,40 @@ class JudgedSamples:
     """Which samples are in holds, if those are known."""
     scatter: tuple[float, float] = (0.0, 0.0)
     """The part of the stated uncertainties that repeated visits show, in metres and radians."""
+
+    @classmethod
+    def of(cls, rows: Comparison, settings: Settings) -> JudgedSamples:
+        """Select the rows as a verdict does, for the figures alone."""
+        rows = without_frozen_start(rows)
+        only_settled = settings.judged_samples == "settled"
+        to_judge = settled_rows(rows, settings)[0] if only_settled else True
+        return cls(rows, rows.compared & to_judge, settings)
+
+    def or_all(self) -> JudgedSamples:
+        """Return these samples or, if the robot never settles, all that are compared."""
+        return self if self.judged.any() else replace(self, judged=self.rows.compared)
+
+    @property
+    def errors(self) -> Floats:
+        """Each row's, as (1 or 2, n) in metres and radians. NaN where there is none."""
+        both = self.rows.position_error_m, self.rows.orientation_error_rad
+        return np.array(both[: 2 - self.rows.run_info.position_only])
+
+    @property
+    def figures(self) -> Floats | None:
+        """The judged errors (1 or 2,) that a verdict is headed with, if any row is judged."""
+        if not self.judged.any():
+            return None
+        name = self.settings.judged_statistic
+        return np.array([judged_statistic(name, *each) for each in self.weighed(self.errors)])
+
+    def weighed(self, errors: Floats) -> list[Floats]:
+        """Return the judged among some errors (1 or 2, n) and their weights, each as (2, m)."""
+        limits, found = (Limit.position(self.settings), Limit.orientation(self.settings)), []
+        for each, limit in zip(errors, limits, strict=False):
+            index, weights = self.weights.weighed(each, self.judged, limit.tolerance)
+            found.append(np.array([each[index], weights]))
+        return found
 
     @property
     def enough(self) -> bool:

@@ -87,31 +87,19 @@ class Weights:
         self, errors: Floats, selected: Bools, tolerance: float | None
     ) -> float | None:
         """Return ``judged_statistic`` of the selected errors, or None if there are none."""
-        index, weights = self._weighed(errors, selected, tolerance)
+        index, weights = self.weighed(errors, selected, tolerance)
         return judged_statistic(self._statistic, errors[index], weights) if len(index) else None
-
-    def statistics(
-        self, errors: Floats, selected: Bools, tolerance: float | None
-    ) -> ErrorStatistics | None:
-        """Return every statistic of the selected errors, with the weights of `judged_error`."""
-        index, weights = self._weighed(errors, selected, tolerance)
-        if not len(e := errors[index]):
-            return None
-        mean, rmse = float(np.average(e, weights=weights)), judged_statistic("rmse", e, weights)
-        median, p95 = (weighted_quantile(e, weights, share) for share in (0.5, 0.95))
-        std = math.sqrt(max(rmse**2 - mean**2, 0))
-        return ErrorStatistics(rmse, mean, median, std, p95, float(e.max()))
 
     def representatives(
         self, errors: Floats, selected: Bools, tolerance: float | None, count: int
     ) -> Ints:
         """Return so many rows that weigh the same, from the least error to the largest."""
-        index, weights = self._weighed(errors, selected, tolerance)
+        index, weights = self.weighed(errors, selected, tolerance)
         order = np.argsort(errors[index], kind="stable")
         done = np.cumsum(weights[order])
         return index[order[np.searchsorted(done, np.linspace(0, done[-1], count))]]
 
-    def _weighed(
+    def weighed(
         self, errors: Floats, selected: Bools, tolerance: float | None
     ) -> tuple[Ints, Floats]:
         """Return the selected rows that have an error, and their weights.
@@ -124,6 +112,16 @@ class Weights:
         means = np.bincount(block, errors[index]) / np.bincount(block)
         over = means[block] > (tolerance or np.inf)
         return index, _capped(self._duration_s[index], 2 * self._rest[index] + over)
+
+
+def statistics_of(errors: Floats, weights: Floats) -> ErrorStatistics | None:
+    """Return every statistic of weighted errors (n,), or None if there are none."""
+    if not len(errors):
+        return None
+    mean = float(np.average(errors, weights=weights))
+    rmse, p95 = (judged_statistic(name, errors, weights) for name in ("rmse", "p95"))
+    std, median = math.sqrt(max(rmse**2 - mean**2, 0)), weighted_quantile(errors, weights, 0.5)
+    return ErrorStatistics(rmse, mean, median, std, p95, float(errors.max()))
 
 
 def judged_statistic(name: str, errors: Floats, weights: Floats | None = None) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from nino_pose_verify.geometry import quaternion
+from nino_pose_verify.estimation.motion import middle_of
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 
@@ -56,8 +56,7 @@ def group_visits(
 def _is_one_pose(poses: Pose, visits: Ints, radius: tuple[float, float]) -> bool:
     """Go by the typical visit, so that a bad one stays in its group and shows there."""
     own = poses[visits]
-    middle = Pose(np.median(own.position_m, axis=0), quaternion.mean(own.quaternion_xyzw))
-    scatter = np.median(_radii(own, middle, radius))
+    scatter = np.median(_radii(own, middle_of(own), radius))
     if scatter <= 1 or scatter > _APART_RADII:
         return bool(scatter <= 1)
     others = poses[np.setdiff1d(np.arange(len(poses)), visits)]

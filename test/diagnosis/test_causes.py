@@ -335,9 +335,9 @@ def test_odd_data_gives_no_error_and_no_frame_to_apply(name):
 def test_a_finding_is_not_its_own_alternative():
     segment, settings = simulated("backlash:r_elbow:6")
     given = Hypothesis.as_given(Scene.of(segment, settings, 0))
-    elbow = given.arm.chain.joint_names.index("r_elbow")
-    cause, *rivals = Play(elbow), Reversal(elbow), Play(elbow - 1), Drag(elbow - 1)
+    elbow, other = ("r_elbow",), given.arm.chain.joint_names[:1]
+    cause, *rivals = Play(elbow), Reversal(elbow), Play(other), Drag(other)
     fits = {term: given.having({term: np.radians([6])}) for term in (cause, *rivals)}
     choice = Choice(fits[cause], (cause,), tuple((cause, term, fits[term]) for term in rivals))
     blamed = [list(f.joints) for f in findings_of(choice, None, refit=False) if f.joints]
-    assert blamed == [["r_elbow"], [given.arm.chain.joint_names[elbow - 1]]]
+    assert blamed == [["r_elbow"], [*other]]

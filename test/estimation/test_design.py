@@ -6,9 +6,9 @@ import pytest
 from nino_pose_verify import Pose
 from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.estimation.design import informative_postures, next_postures
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
 from nino_pose_verify.formats.models.reader import load_model
@@ -37,13 +37,13 @@ def measured(robot, q, noise_m):
     loads = Weight(MODEL, CHAIN).loads(q)
     sag = flaws.compliance * loads + flaws.gaps / 2 * np.tanh(loads / flaws.friction)
     X_WG = noise @ built.forward(q + flaws.zeros + sag)
-    return Observations.exact(Arm(CHAIN, q, Pose()), X_GB, position_only=True, X_WG=X_WG)
+    return Paired.exact(Arm(CHAIN, q, Pose()), X_GB, position_only=True, X_WG=X_WG)
 
 
 def quick_fit(robot, q):
     seen = measured(robot, q, NOISE_M)
-    flaws = [term for flaw in ROBOT_FLAWS for term in flaw.candidates(seen)]
-    return solve(seen, [*FRAMES, *flaws], most_steps=2)
+    flaws = [term for flaw in ROBOT_FLAWS for term in flaw.shared_by([seen])]
+    return solve([seen], [*FRAMES, *flaws], most_steps=2)
 
 
 def true_error_m(fit, robot, q):
@@ -76,7 +76,7 @@ def stiff_elbow():
 
 
 def test_the_next_postures_move_the_joint_that_hardly_moved(stiff_elbow):
-    q, fit = postures(300), fit_flaws(measured(0, stiff_elbow, NOISE_M), FRAMES, ROBOT_FLAWS, {})
+    q, fit = postures(300), fit_flaws([measured(0, stiff_elbow, NOISE_M)], FRAMES, ROBOT_FLAWS, {})
     moves = (q[next_postures(fit, q, 4)[0]] - MIDDLE)[:, ELBOW]
     # Half of the candidates are within 0.4 rad.
     assert np.abs(moves).min() > 0.4
@@ -88,10 +88,10 @@ def test_the_predicted_gain_is_what_measuring_them_brings(stiff_elbow, stiff):
     q, had = postures(300), stiff_elbow if stiff else postures(30, seed=1)
     gains, errors = [], []
     for robot in range(6):
-        fit = fit_flaws(measured(robot, had, NOISE_M), FRAMES, ROBOT_FLAWS, {})
+        fit = fit_flaws([measured(robot, had, NOISE_M)], FRAMES, ROBOT_FLAWS, {})
         chosen, gain = next_postures(fit, q, 5)
         more = measured(robot, np.vstack([had, q[chosen]]), NOISE_M)
-        again = fit_flaws(more, FRAMES, ROBOT_FLAWS, fit.model.values)
+        again = fit_flaws([more], FRAMES, ROBOT_FLAWS, fit.model.values)
         gains.append(gain)
         errors.append([true_error_m(each, robot, q) for each in (fit, again)])
     before, after = norm(np.transpose(errors))

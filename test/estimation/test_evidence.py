@@ -8,10 +8,9 @@ import pytest
 from nino_pose_verify import Pose, Settings
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.estimation.arm import Arm
-from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.estimation.solver import solve
-from nino_pose_verify.estimation.terms.joints import Harmonics, JointZeros
-from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.estimation.terms.joints import Harmonics, Zeros
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.loads import Weight
 from nino_pose_verify.kinematics.model import RobotModel
@@ -35,11 +34,11 @@ def widths(zeros_rad, rng):
     tip_m = LINK_M * np.column_stack(
         [1 + np.cos(headings).sum(1), np.sin(headings).sum(1), 0 * q[:, 0]]
     )
-    chain, rows, settings = planar_chain(), np.arange(ROWS), Settings()
-    marker = PoseTimeline(rows, Pose(tip_m + rng.normal(0, 5e-5, tip_m.shape)))
-    robot, frames = PoseTimeline(rows, chain.forward(q)), Frames.of(settings, position_only=True)
-    seen = Observations(marker, robot, frames, settings, True, 0, Arm(chain, q, Pose()))
-    system = solve(seen, [JointZeros(JOINTS), Harmonics(4 * JOINTS)], learns="wide").system
+    chain, frames = planar_chain(), Frames.of(Settings(), position_only=True)
+    X_MB = Pose(tip_m + rng.normal(0, 5e-5, tip_m.shape))
+    seen = Paired.of(X_MB, chain.forward(q), frames, Arm(chain, q, Pose()))
+    terms = [Zeros(chain.joint_names), Harmonics(chain.joint_names)]
+    system = solve([seen], terms, learns="wide").system
     return [system.precision[columns[0]] ** -0.5 for columns in system.columns.values()]
 
 

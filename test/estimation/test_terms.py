@@ -7,7 +7,7 @@ from bench.diagnosis_cases import Case
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
-from nino_pose_verify.estimation.terms import FLAWS, MOUNT, ORIGIN, TERMS
+from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, TERMS
 from nino_pose_verify.estimation.terms.frames import MountTurn
 from nino_pose_verify.estimation.terms.gravity import Flex
 from nino_pose_verify.estimation.terms.link import LinkTilts
@@ -16,7 +16,7 @@ from nino_pose_verify.estimation.terms.warp import Warp
 CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
 #: These add small rotation vectors, so that their Jacobians hold to first order.
 FIRST_ORDER = (Flex, LinkTilts, Warp)
-EVERY = list(dict.fromkeys((*TERMS, *FLAWS, MountTurn)))
+EVERY = list(dict.fromkeys((*TERMS, MountTurn)))
 pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.__name__)
 
 
@@ -26,6 +26,11 @@ def observations():
     return Scene.of(data.longest, data.settings, 0).observations[10:-10:2]
 
 
+def tried(term_class, observations):
+    """Return the terms of one parameter each that a diagnosis tries."""
+    return term_class.candidates(observations) if term_class.tried_alone else []
+
+
 def some_values(term):
     return np.random.default_rng(0).uniform(0.002, 0.004, term.size) * (
         1 if term.size == 1 or type(term) in FIRST_ORDER else 5
@@ -33,10 +38,10 @@ def some_values(term):
 
 
 def test_the_jacobian_is_the_finite_difference_of_the_residuals(observations, term_class):
-    terms = term_class.candidates(observations)
+    terms = {*term_class.shared_by([observations]), *tried(term_class, observations)}
     assert terms
     # A velocity is itself a difference, over several of the robot's poses.
-    tolerance = 0.02 if terms[0].acts_on("clock") else 1e-5
+    tolerance = 0.02 if hasattr(term_class, "on_clock") else 1e-5
     tolerance = 0.04 if term_class in FIRST_ORDER else tolerance
     for term in terms:
         others = (ORIGIN,) if term_class is MountTurn else (ORIGIN, MOUNT)
@@ -62,15 +67,15 @@ def test_zeros_have_no_effect(observations, term_class):
 
 
 def test_a_fit_undoes_the_effect_and_can_be_put_in_words(observations, term_class):
-    term = term_class.candidates(observations)[-1]
+    term = (tried(term_class, observations) or term_class.shared_by([observations]))[-1]
     plain = ErrorModel(observations)
     faulty = plain.having({term: some_values(term)})
     shifted = plain.with_marker(faulty.X_WM.inverse() @ faulty.predicted)
     if term.acts_on("marker"):
         shifted = plain.with_marker(faulty.X_MB)
-    fit = solve(shifted.observations, [term], faulty=True).model
+    fit = solve([shifted.block], [term], faulty=True).model
     assert np.abs(fit.residuals[:, fit.known]).max() < np.abs(shifted.residuals).max() / 20
-    if term_class is not MountTurn:  # No diagnosis tries it.
+    if term_class.tried_alone and term_class is not MountTurn:
         said = term.finding(fit).message
         assert said[0].isupper()
         assert said.endswith(".")

@@ -10,10 +10,10 @@ from nino_pose_verify.estimation.design import next_postures
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.joint import like_angle
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.planning.candidates import candidates
 from nino_pose_verify.kinematics.planning.clearance import Clearance, Margins
-from nino_pose_verify.kinematics.planning.inverse import like_angle
 from nino_pose_verify.kinematics.planning.support import support_of
 from nino_pose_verify.settings import Settings
 
@@ -33,12 +33,12 @@ def postures_to_record(
     on stays where it was last. There may be no such postures.
     """
     q, chain = (
-        fit.model.feedback,
+        fit.stack.feedback,
         model.chain(fit.model.arm.chain.target, fit.model.arm.chain.source),
     )
     joints, last = chain.joints, dict(zip(chain.joint_names, q[-1].tolist(), strict=True))
     support = support_of(model, chain, last)
-    moves = has_moved(fit.model) & [name not in support.legs for name in chain.joint_names]
+    moves = has_moved(fit.stack) & [name not in support.legs for name in chain.joint_names]
     if not moves.any():
         return q[:0], 0.0, None
     moving = list(itertools.compress(chain.joint_names, moves))

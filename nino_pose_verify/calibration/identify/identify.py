@@ -3,18 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-import numpy as np
-
-from nino_pose_verify.calibration.calibrate import calibration_of
+from nino_pose_verify.calibration.calibrate import calibration_of, frames_of
 from nino_pose_verify.calibration.flaws import fit_flaws, for_intervals
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
 from nino_pose_verify.calibration.identify.advice import postures_to_record
+from nino_pose_verify.calibration.identify.held_out import HeldOut
 from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models
 from nino_pose_verify.calibration.identify.values import values_of
-from nino_pose_verify.calibration.levelling import levelled
-from nino_pose_verify.data.calibration_results import FitErrors
 from nino_pose_verify.data.identification_results import (
     FittedValue,
     HeldOutRows,
@@ -22,11 +19,10 @@ from nino_pose_verify.data.identification_results import (
     Outlier,
 )
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
-from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.solver import Estimate, solve
+from nino_pose_verify.estimation.folds import FOLDS
+from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import GROUPS, ROBOT_FLAWS, Flaw
-from nino_pose_verify.estimation.terms.joints import JointZeros
-from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
+from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
 from nino_pose_verify.pipeline.pipeline import Pipeline
@@ -54,26 +50,25 @@ def identify_robot(
     """
     terms, settings = unkept(keep, recordings[0].settings)
     inputs = Inputs.of(recordings, settings, terms)
-    alone = FramesAlone.of(inputs.pairs, terms)
+    alone = FramesAlone.of(inputs.takes, terms)
     rows = inputs.rows(alone)
     units = proof.units_of(rows, alone)
     refuse_few(rows, units)
-    folds = units % proof.FOLDS
-    fit, usual = proof.fit_without_outliers(rows, alone, flaws, folds)
-    if alone.is_poor(fit.model):
+    fit, usual = proof.fit_without_outliers(rows, alone, flaws, units % FOLDS)
+    if alone.is_poor(fit.stack):
         raise CannotFitError(
             "no flaws of a robot explain the measurements. Check the units, the joints' signs, the "
             "names of the body and the gripper frame, and any frame that is kept."
         )
-    rows = ErrorModel(
-        replace(fit.model.observations, marker=rows.observations.marker), fit.model.values
+    test = HeldOut(inputs, alone, flaws, rows, fit, units, usual)
+    errors, outlying = test.errors, test.outlying
+    summed = {name: test.statistics(each) for name, each in errors.items()}
+    gains = proof.gains(test.weighted("frames_alone"), test.weighted("after"), test.units)
+    improved, models, model = proof.is_proven(gains), Models(fit.stack, inputs.model), inputs.model
+    chain, table = (
+        fit.model.arm.chain,
+        model.document if isinstance(model.document, DhTable) else None,
     )
-    errors = _held_out(rows, usual, folds, alone, flaws, inputs)
-    gains = proof.gains(errors["before"][:, usual], errors["after"][:, usual], units[usual])
-    summed = {name: FitErrors.of(each[:, usual]) for name, each in errors.items()}
-
-    improved, models, model = proof.is_proven(gains), Models(fit.model, inputs.model), inputs.model
-    chain, table = rows.arm.chain, model.document if isinstance(model.document, DhTable) else None
     corrections = Corrections(chain.target, chain.source, chain.checksum)
     if improved:
         model, table = models.model, models.dh_table
@@ -81,37 +76,38 @@ def identify_robot(
     fit = for_intervals(fit)
     values, inseparable = values_of(fit)
     postures, next_gain, margins = postures_to_record(fit, inputs.model, settings)
-    calibration = calibration_of(alone, fit, "model", inputs.segments, keep)
-    left = errors["after"][:, ~usual].T.tolist()
+    calibration = calibration_of(frames_of(alone, fit, "model", keep))
+    left = errors["after"][:, outlying].T.tolist()
     return IdentificationResult(
         improved=improved,
         gain=float(gains[0, 0]),
         gain_interval=(float(gains[0, 1]), float(gains[0, 2])),
         before=summed["before"],
+        frames_alone=summed["frames_alone"],
         after=summed["after"],
         urdf_alone=summed["urdf_alone"],
         zeros_alone=summed.get("zeros"),
         dh_alone=summed.get("dh_alone"),
         groups={flaw.group: summed[flaw.group] for flaw in flaws},
-        zeros=_zeros_alone(fit, alone) if improved and JointZeros in flaws else (),
+        zeros=_zeros_alone(fit, alone) if improved and Zeros in flaws else (),
         values=values,
         inseparable=inseparable,
         outliers=tuple(
             Outlier(*name, each[0], each[1] if len(each) > 1 else None)
-            for name, each in zip(inputs.names(rows.stamps_ns[~usual]), left, strict=True)
+            for name, each in zip(inputs.names(test.rows, outlying), left, strict=True)
         ),
         joint_names=chain.joint_names,
         next_postures=tuple(map(tuple, postures.tolist())),
         next_gain=next_gain,
         next_margins=margins,
-        calibration=replace(calibration, robot_error=summed["after"]) if improved else calibration,
+        calibration=replace(calibration, robot_error=summed["after" if improved else "before"]),
         rows=HeldOutRows(
-            rows.at_tool[0].position_m,
-            rows.feedback,
+            test.rows.joined(lambda each: each.at_tool[0].position_m),
+            test.rows.feedback,
             errors["before"],
             errors["urdf_alone"],
             errors["after"],
-            outlying=~usual,
+            outlying,
         ),
         model=model,
         corrections=corrections,
@@ -121,36 +117,6 @@ def identify_robot(
     )
 
 
-def _held_out(
-    rows: ErrorModel,
-    usual: Bools,
-    folds: Ints,
-    alone: FramesAlone,
-    flaws: Sequence[type[Flaw]],
-    inputs: Inputs,
-) -> dict[str, Floats]:
-    """Return each row's errors with each group added and under each model, by their names.
-
-    All are made anew without the row's fold.
-    """
-    errors: dict[str, Floats] = {}
-    for fold in np.unique(folds):
-        seen, unseen = (
-            rows.observations[each] for each in (usual & (folds != fold), folds == fold)
-        )
-        start = alone.estimate.model.values
-        full, found = ErrorModel(seen, start), {}
-        for group, count in {flaw.group: i for i, flaw in enumerate(flaws, 1)}.items():
-            full = fit_flaws(seen, alone.terms, flaws[:count], full.values).model
-            found[group] = ErrorModel(unseen, full.values).errors
-        found |= Models(full, inputs.model).errors(unseen)
-        before = levelled(solve(seen, alone.terms, start).model)
-        found["before"] = ErrorModel(unseen, before.values).errors
-        for name, each in found.items():
-            errors.setdefault(name, np.empty((len(each), len(folds))))[:, folds == fold] = each
-    return errors
-
-
 def _zeros_alone(fit: Estimate, alone: FramesAlone) -> tuple[FittedValue, ...]:
     start = alone.estimate.model.values
-    return values_of(fit_flaws(fit.model.observations, alone.terms, [JointZeros], start, "wide"))[0]
+    return values_of(fit_flaws(fit.stack.blocks, alone.terms, [Zeros], start, "wide"))[0]

@@ -10,20 +10,19 @@ import numpy as np
 
 from nino_pose_verify.calibration.flaws import MOST_OBSERVATIONS, with_arm
 from nino_pose_verify.calibration.frames_alone import FramesAlone
-from nino_pose_verify.calibration.identify.proof import SAME_POSTURE_RAD
-from nino_pose_verify.calibration.pairs import Pairs
+from nino_pose_verify.calibration.identify.proof import same_posture
+from nino_pose_verify.calibration.takes import Take, with_clocks
 from nino_pose_verify.data.frames import same_body
-from nino_pose_verify.data.recording import POSTURE_SPACING_NS
+from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.errors import CannotFitError, InputError
-from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints
-from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import joined
+from nino_pose_verify.wording import joined, row_name
 
 #: Two for each fold.
 LEAST_POSTURES = 10
@@ -35,83 +34,83 @@ class Inputs:
     """Recordings of one robot in one set-up, whose poses are calculated from their joints."""
 
     recordings: Sequence[Pipeline]
-    segments: Sequence[Segment]
+    """One that has times comes first, as it gives the delay."""
+    takes: Sequence[Take]
     model: RobotModel
-    parts: Sequence[Pairs]
-    pairs: Pairs
 
     @classmethod
     def of(
         cls, recordings: Sequence[Pipeline], settings: Settings, terms: Sequence[Term]
     ) -> Inputs:
         """Raises `InputError` if the recordings do not go together."""
-        segments, parts = [each.longest for each in recordings], []
-        for recording, segment in zip(recordings, segments, strict=True):
-            path = recording.inputs["input"]
-            _refuse_other(segment, segments[0], f"{recordings[0].inputs['input']} and {path}")
+        first, found = recordings[0], []
+        for recording in recordings:
+            segment, path = recording.longest, recording.inputs["input"]
+            _refuse_other(segment, first.longest, f"{first.inputs['input']} and {path}")
             try:
-                pairs = Pairs.of(segment, settings, terms)
+                take = Take.of(segment, settings, terms)
             except CannotFitError as error:
                 raise CannotFitError(f"{path}: {error}") from None
-            observations = with_arm(pairs.observations, segment)[0]
+            observations = with_arm(take.observations, segment)[0]
             if not (observations and observations.arm):
                 raise CannotFitError(
                     f"{path} has no measurement at a time when the joints are known. "
                     "'nino-verify doctor' says what it holds."
                 )
-            parts.append(replace(pairs, observations=observations))
-        model = recordings[0].robot.feedback.model
-        assert model
-        return cls(recordings, segments, model, parts, Pairs.joined(parts))
+            found.append((recording, replace(take, observations=observations)))
+        ordered, takes = zip(
+            *sorted(found, key=lambda f: f[1].segment.is_posture_table), strict=True
+        )
+        assert first.robot.feedback.model
+        return cls(ordered, with_clocks(takes), first.robot.feedback.model)
 
-    def rows(self, alone: FramesAlone) -> ErrorModel:
+    @property
+    def most_rows(self) -> int:
+        """How many rows of each recording are taken."""
+        return _MOST_ROWS // len(self.takes)
+
+    def rows(self, alone: FramesAlone) -> Stack:
         """Return the observations to fit: every posture, and enough of each motion."""
-        some = [
-            replace(part, observations=each.thinned(self._most(each.is_posture_table)))
-            for part in self.parts
-            for each in [part.observations]
-        ]
-        first, whole = alone.estimate.model, Pairs.joined(some).observations
-        rows = ErrorModel(replace(whole, frames=first.observations.frames), first.values)
-        return rows.only(rows.known)
+        blocks, fit = [], alone.estimate.stack
+        for take, fitted in zip(self.takes, fit.blocks, strict=True):
+            most = min(self.most_rows, MOST_OBSERVATIONS) if fitted.in_time else self.most_rows
+            blocks.append(replace(take.observations.thinned(most), frames=fitted.frames))
+        rows = Stack.of(blocks, fit.values)
+        return rows.only(rows.known[0])
 
-    def _most(self, is_posture_table: bool) -> int:
-        shared = _MOST_ROWS // len(self.parts)
-        return shared if is_posture_table else min(shared, MOST_OBSERVATIONS)
-
-    def notes(self, rows: ErrorModel) -> list[str]:
+    def notes(self, rows: Stack) -> list[str]:
         """Say how each recording was read, and how much of it is fitted."""
-        said, which = [], self.pairs.locate(rows.stamps_ns)[0]
-        for i, (recording, segment) in enumerate(zip(self.recordings, self.segments, strict=True)):
-            used, own = int(np.sum(which == i)), list(recording.notes)
-            if not segment.is_posture_table:
+        said = []
+        for recording, take, block in zip(self.recordings, self.takes, rows.blocks, strict=True):
+            used, count, own = len(block), len(take.segment.mocap), list(recording.notes)
+            if block.in_time:
                 own.append(f"The fit uses {used} mocap frames, spread over the motion.")
-            elif used < len(segment.mocap):
+            elif used < count:
                 own.append(
-                    f"The fit uses {used} of {len(segment.mocap)} rows. The others lack a "
+                    f"The fit uses {used} of {count} rows. The others lack a "
                     f"measurement or a joint, or are beyond the {_MOST_ROWS} that a fit takes."
                 )
             prefix = f"{recording.inputs['input']}: " * (len(self.recordings) > 1)
             said += [prefix + note for note in own]
         return said
 
-    def names(self, stamps_ns: Ints) -> list[tuple[str, str]]:
-        """Return the input and the row that each of the robot's stamps stands for."""
-        names, labels = [], [recording.labels for recording in self.recordings]
-        for i, since_ns in zip(*self.pairs.locate(stamps_ns), strict=True):
-            row, robot_ns = f"{since_ns / NS_PER_S:.2f} s", self.segments[i].robot.stamps_ns
-            if labels[i]:
-                nearest = int(np.argmin(np.abs(robot_ns - robot_ns[0] - since_ns)))
-                number, label = robot_ns[nearest] // POSTURE_SPACING_NS + 1, labels[i][nearest]
-                row = f"row {number}" + f" ({label})" * (label != str(number))
-            names.append((str(self.recordings[i].inputs["input"]), row))
+    def names(self, rows: Stack, chosen: Bools) -> list[tuple[str, str]]:
+        """Return the input and the row that some of the rows stand for."""
+        names, parts = [], (self.recordings, self.takes, rows.models, rows.split(chosen))
+        for recording, take, model, own in zip(*parts, strict=True):
+            robot_ns, labels = take.segment.robot.stamps_ns, recording.labels
+            for stamp_ns in model.stamps_ns[own].tolist():
+                row = f"{(stamp_ns - robot_ns[0]) / NS_PER_S:.2f} s"
+                if labels:
+                    row = row_name(row_number(stamp_ns), labels[robot_ns.searchsorted(stamp_ns)])
+                names.append((str(recording.inputs["input"]), row))
         return names
 
 
-def refuse_few(rows: ErrorModel, units: Ints) -> None:
+def refuse_few(rows: Stack, units: Ints) -> None:
     """Raise unless there are enough different postures to fit some and test on others."""
-    count, joints = len(np.unique(units)), len(rows.arm.chain.joints)
-    if not rows.observations.is_posture_table:
+    count, joints = len(np.unique(units)), len(rows.first.arm.chain.joints)
+    if rows.first.block.in_time:
         if not has_moved(rows).any():
             raise CannotFitError(
                 "no joint moves. Record 30 s or more in which every joint swings through its "
@@ -125,9 +124,9 @@ def refuse_few(rows: ErrorModel, units: Ints) -> None:
         )
 
 
-def unmoved_note(rows: ErrorModel) -> list[str]:
+def unmoved_note(rows: Stack) -> list[str]:
     """Name the joints that stood still."""
-    if not (names := list(compress(rows.arm.chain.joint_names, ~has_moved(rows)))):
+    if not (names := list(compress(rows.first.arm.chain.joint_names, ~has_moved(rows)))):
         return []
     return [
         f"{joined(names)} never moved, so the model is proven only with "
@@ -136,10 +135,9 @@ def unmoved_note(rows: ErrorModel) -> list[str]:
     ]
 
 
-def has_moved(rows: ErrorModel) -> Bools:
+def has_moved(rows: Stack) -> Bools:
     """Return which of the chain's joints take more than one position."""
-    per_rad = np.where(rows.arm.chain.angular, 1.0, METRES_PER_RAD)
-    return np.asarray(np.ptp(rows.feedback, axis=0) >= SAME_POSTURE_RAD * per_rad)
+    return np.asarray(np.ptp(rows.feedback, axis=0) >= same_posture(rows.first.arm.chain))
 
 
 def _refuse_other(segment: Segment, first: Segment, both: str) -> None:

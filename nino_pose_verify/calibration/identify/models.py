@@ -12,14 +12,15 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.block import Block, Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps, left_sides
 from nino_pose_verify.estimation.terms.dh import DhChanges
 from nino_pose_verify.estimation.terms.gravity import Compliance, Flex
-from nino_pose_verify.estimation.terms.joints import GearRatios, Harmonics, JointZeros
+from nino_pose_verify.estimation.terms.joints import GearRatios, Harmonics, Zeros
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
@@ -41,12 +42,13 @@ _LEAST_M = 1e-7
 class Models:
     """The models that follow from one fit of a robot."""
 
-    def __init__(self, fit: ErrorModel, given: RobotModel) -> None:
+    def __init__(self, rows: Stack, given: RobotModel) -> None:
+        fit, self._postures = rows.first, rows.feedback
         self._fit, self._given, self._chain = fit, given, fit.arm.chain
         self._flaws = {type(term): term for term in fit.values if isinstance(term, Flaw)}
         self._in_origins = [term for term in fit.values if term.acts_on("links")]
 
-    def errors(self, rows: Observations) -> dict[str, Floats]:
+    def errors(self, rows: Block) -> dict[str, Floats]:
         """Return the (1 or 2, n) errors of each model at some observations, by its name."""
         at = ErrorModel(rows, self._fit.values)
         corrected = CorrectedChain(self._urdf.chain, self.corrections(self._urdf.chain))
@@ -92,9 +94,11 @@ class Models:
     def corrections(self, chain: KinematicChain) -> Corrections:
         """Return what the full model has beyond the origins of a chain."""
         fit, arm = self._fit, self._fit.arm
+        gears = self._flaws.get(GearRatios)
+        middles = gears.middles if isinstance(gears, GearRatios) else {}
         joints = zip(
             self._each(Compliance), self._each(Gaps), arm.flicker.tolist(),
-            self._each(GearRatios), arm.middle.tolist(), self._each(Harmonics), strict=True,
+            self._each(GearRatios), self._each(Harmonics), strict=True,
         )  # fmt: skip
         origins = {}
         for old, new, flex in zip(chain.places, fit.chain.places, self._each(Flex), strict=True):
@@ -108,8 +112,8 @@ class Models:
             tuple(fit.frames.X_GP.position_m.tolist()),
             arm.down,
             {
-                name: JointCorrection(sag, gaps, flicker, gear, middle, waves)
-                for name, ((sag,), gaps, flicker, (gear,), middle, waves) in zip(
+                name: JointCorrection(sag, gaps, flicker, gear, middles.get(name, 0.0), waves)
+                for name, ((sag,), gaps, flicker, (gear,), waves) in zip(
                     chain.joint_names, joints, strict=True
                 )
             },
@@ -126,42 +130,42 @@ class Models:
         if not isinstance(table, DhTable):
             return None
         cells = tuple(_cells(table, {flaw.group for flaw in self._flaws}))
-        term = DhChanges(table, cells, len(cells))
+        term = DhChanges(table, cells)
         return term, self._nearest([term]).values[term] if cells else np.empty(0)
 
     @cached_property
-    def _full(self) -> Observations:
+    def _full(self) -> Paired:
         """The full model's poses, with what no origin can hold as their noise."""
-        rng, q = np.random.default_rng(0), self._fit.feedback
+        rng, q = np.random.default_rng(0), self._postures
         rows = np.linspace(0, len(q) - 1, _POSTURES).round().astype(int)
         q = q[rows] + _STREWN * q.std(axis=0) * rng.normal(size=(_POSTURES, q.shape[1]))
         X_AG = CorrectedChain(self._chain, self.corrections(self._chain)).true(q)[1]
         frames = self._fit.frames
-        seen = Observations.exact(
+        seen = Paired.exact(
             Arm(self._fit.chain, q, Pose()),
             frames.X_GP,
             position_only=frames.position_only,
             X_WG=X_AG,
         )
         scales = np.array([1.0, METRES_PER_RAD])
-        beyond = norm(seen.marker.poses.minus(self._fit.chain.forward(q) @ frames.X_GP))
+        beyond = norm(seen.X_MB.minus(self._fit.chain.forward(q) @ frames.X_GP))
         noise_m = max(float(np.max(np.median(beyond, axis=1) * scales)), _LEAST_M)
         return replace(seen, noise_floor=noise_m / scales, least_outlier=np.full(2, np.inf))
 
     def _nearest(self, terms: Sequence[Term]) -> ErrorModel:
         """Fit some terms on top of the full model's own origins."""
-        return solve(self._full, terms, most_steps=8, settled=0.02).model
+        return solve([self._full], terms, most_steps=8, settled=0.02).model
 
     def _each(self, flaw: type[Flaw]) -> list[tuple[float, ...]]:
         """Return a flaw's values for each joint: zeros if it is switched off."""
         if flaw in self._flaws:
             return _plain(self._flaws[flaw].each(self._fit))
-        return [(0.0,) * len(flaw.names)] * len(flaw.joints(self._chain))
+        return [(0.0,) * len(flaw.names)] * len(flaw.joints_of(self._chain))
 
 
 def _zeros(fit: ErrorModel) -> dict[str, float]:
     """Return each joint's zero, or nothing if that group is switched off."""
-    found = [values.tolist() for term, values in fit.values.items() if type(term) is JointZeros]
+    found = [values.tolist() for term, values in fit.values.items() if type(term) is Zeros]
     return dict(zip(fit.arm.chain.joint_names, found[0], strict=True)) if found else {}
 
 

@@ -7,17 +7,18 @@ import numpy as np
 
 from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone
-from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.folds import postures_of
+from nino_pose_verify.estimation.outliers import OUTLIER
 from nino_pose_verify.estimation.solver import Estimate, solve
+from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
-from nino_pose_verify.geometry.pose import METRES_PER_RAD
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.joint import like_angle
 
-FOLDS = 5
 #: Rows whose joints are all this near, in radians, are visits to one posture.
-SAME_POSTURE_RAD = 0.01
-#: A real robot's residuals have long tails. An outlier is this many times the others' RMS.
-_OUTLIER_RMS, _ROUNDS = 5.0, 3
+_SAME_POSTURE_RAD = 0.01
+_ROUNDS = 3
 #: Outliers are many if fewer rows than this are left. They are predicted if the fit that has them
 #: leaves the second share of the error.
 _MOST, _PREDICTED = 0.95, 0.9
@@ -26,21 +27,25 @@ LEAST_GAIN = 0.05
 _DRAWS = 2000
 
 
-def units_of(rows: ErrorModel, alone: FramesAlone) -> Ints:
-    """Return each row's posture, or its block of time. Such units are held out whole."""
-    if not rows.observations.is_posture_table:
-        return np.searchsorted(alone.blocks.edges_ns, rows.stamps_ns, side="right")
-    q = rows.feedback / np.where(rows.arm.chain.angular, 1.0, METRES_PER_RAD)
-    units, count = np.full(len(q), -1), 0
-    for row in range(len(q)):
-        if units[row] < 0:
-            units[(units < 0) & np.all(np.abs(q - q[row]) < SAME_POSTURE_RAD, axis=1)] = count
-            count += 1
-    return units
+def same_posture(chain: KinematicChain) -> Floats:
+    """Return how far each joint may differ between two visits to one posture."""
+    return np.array([like_angle(joint, _SAME_POSTURE_RAD) for joint in chain.joints])
+
+
+def units_of(rows: Stack, alone: FramesAlone) -> Ints:
+    """Return each row's stretch of time, or else its posture. Such units are held out whole."""
+    units, count = [], 0
+    for model, stretches in zip(rows.models, alone.stretches, strict=True):
+        if model.block.in_time:
+            units.append(count + np.searchsorted(stretches.edges_ns, model.stamps_ns, side="right"))
+            count += len(stretches.edges_ns) + 1
+    # The tables come last, and may share postures.
+    q = rows.feedback[sum(map(len, units)) :]
+    return np.concatenate([*units, count + postures_of(q, same_posture(rows.first.arm.chain))])
 
 
 def fit_without_outliers(
-    rows: ErrorModel, alone: FramesAlone, flaws: Sequence[type[Flaw]], folds: Ints
+    rows: Stack, alone: FramesAlone, flaws: Sequence[type[Flaw]], folds: Ints
 ) -> tuple[Estimate, Bools]:
     """Return the fit of the rows that are no outliers, and which those are.
 
@@ -49,7 +54,7 @@ def fit_without_outliers(
     """
 
     def held_out(fit: Estimate, usual: Bools) -> Floats:
-        lengths = norm(rows.having(fit.model.values).residuals)
+        lengths = norm(rows.under(fit.stack.values).residuals)
         lengths[:, usual] = norm(fit.held_out(folds[usual]))
         return lengths
 
@@ -59,28 +64,31 @@ def fit_without_outliers(
             lengths = held_out(fit, usual)
             limits = np.maximum([_limit(each, share) for each in lengths], least[: len(lengths)])
             before, usual = usual, np.all(lengths <= limits[:, None], axis=0)
-            some = replace(rows.observations[usual], least_outlier=limits)
-            fit = fit_flaws(some, alone.terms, flaws, fit.model.values)
+            some = [replace(block, least_outlier=limits) for block in rows.only(usual).blocks]
+            fit = fit_flaws(some, alone.terms, flaws, fit.stack.values)
             if np.array_equal(before, usual):
                 break
         return fit, usual
 
-    least = rows.observations.least_outlier
-    first = fit_flaws(rows.observations, alone.terms, flaws, rows.values)
+    least = rows.first.block.least_outlier
+    first = fit_flaws(rows.blocks, alone.terms, flaws, rows.values)
     strict = trusting(0.5)
     if strict[1].mean() >= _MOST:
         return strict
     lenient = trusting(_MOST)
     # Other frames alone would gain a little too, if the marker slipped for part of the rows.
-    between = solve(lenient[0].model.observations, alone.terms, strict[0].model.values).model
+    between = solve(lenient[0].stack.blocks, alone.terms, strict[0].stack.values).stack
     left, other = np.sum(held_out(*lenient)[0, lenient[1]] ** 2), np.sum(between.residuals[0] ** 2)
     return lenient if left < _PREDICTED**2 * other else strict
 
 
 def _limit(lengths: Floats, share: float) -> float:
-    """Return the first limit, from a share of the lengths up, that the next length is beyond."""
+    """Return the first limit, from a share of the lengths up, that the next length is beyond.
+
+    A real robot's residuals have long tails, so the typical one is the RMS of those below.
+    """
     ranked, start = np.sort(lengths), int(share * (len(lengths) - 1))
-    limits = _OUTLIER_RMS * np.sqrt(np.cumsum(ranked**2) / np.arange(1, len(ranked) + 1))
+    limits = OUTLIER * np.sqrt(np.cumsum(ranked**2) / np.arange(1, len(ranked) + 1))
     return float(limits[start + np.argmax((np.append(ranked[1:], np.inf) > limits)[start:])])
 
 

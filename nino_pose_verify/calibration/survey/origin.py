@@ -12,16 +12,14 @@ from nino_pose_verify.calibration.survey.points import Points
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.survey_results import OriginSurvey
 from nino_pose_verify.errors import CannotFitError
+from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate, solve
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import ORIGIN
-from nino_pose_verify.estimation.terms.frames import about
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import PoseTimeline
-from nino_pose_verify.settings import Settings
+from nino_pose_verify.geometry.twists import about
 from nino_pose_verify.wording import MM
 
 #: Points are in a line if they leave the turn about it this uncertain: 10 mm at 0.3 m.
@@ -56,7 +54,7 @@ def survey_origin(points: Points, stated_m: float, mocap_m: float) -> OriginSurv
 
     def at(point_m: Floats) -> Floats:
         """Return the covariance of a shift of this point in W, and of a turn about it."""
-        A = about(ORIGIN.pivot_m(model) - point_m)
+        A = about(model.pivot_m - point_m)
         return np.asarray(A @ step @ A.T)
 
     places_m = known_m.mean(axis=0) + np.multiply.outer(_DISTANCES_M, directions)
@@ -74,11 +72,10 @@ def survey_origin(points: Points, stated_m: float, mocap_m: float) -> OriginSurv
 
 def _fit(known_m: Floats, measured_m: Floats) -> Estimate:
     """No point loses weight: one that does not fit is named, and not passed over."""
-    rows, plain = np.arange(len(known_m)), Settings()
-    marker, robot = PoseTimeline(rows, Pose(measured_m)), PoseTimeline(rows, Pose(known_m))
-    given = Observations(marker, robot, Frames.of(plain, position_only=True), plain, True, 0)
-    given = replace(given, least_outlier=np.full(2, np.inf))
-    return solve(given, [ORIGIN], closed_form(ErrorModel(given), [ORIGIN]).values)
+    frames = Frames(Pose(), Pose(), Pose(), 0, position_only=True)
+    points = Paired.of(Pose(measured_m), Pose(known_m), frames)
+    points = replace(points, least_outlier=np.full(2, np.inf))
+    return solve([points], [ORIGIN], closed_form(ErrorModel(points), [ORIGIN]).values)
 
 
 def _squares(known_m: Floats, measured_m: Floats) -> float:

@@ -14,10 +14,10 @@ from nino_pose_verify.data.spread import ROWS, spread_of
 from nino_pose_verify.data.survey_results import RestsSurvey
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
-from nino_pose_verify.estimation.terms.frames import about
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.twists import frame_jacobian
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
@@ -97,15 +97,9 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
     # Moving the origin by a small shift and turn in W moves each X_BG by minus that, seen from B.
     R_BW = quaternion.to_matrix(X_WB.inverse().quaternion_xyzw)
     turns = np.repeat([1.0, rests.has_orientation], 3)
-    from_origin = (
-        np.array(
-            [
-                -turns[:, None] * (np.kron(np.eye(2), R) @ about(X_WM.position_m - p_m))
-                for R, p_m in zip(R_BW, rests.X_WG.position_m, strict=True)
-            ]
-        )
-        @ spread_of(settings)[ROWS["mocap_in_reference"], :6]
-    )
+    moved = -R_BW @ frame_jacobian(rests.X_WG.position_m - X_WM.position_m)
+    from_origin = turns[:, None] * np.hstack(list(moved))
+    from_origin = from_origin @ spread_of(settings)[ROWS["mocap_in_reference"], :6]
     shared = from_origin.mean(axis=0)
 
     own = settings.with_own_uncertainty()

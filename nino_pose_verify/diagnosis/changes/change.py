@@ -190,7 +190,7 @@ def _changed(
     turned = len(lengths) > 1 and (change.position_m or 0) <= (change.scatter_m or 0)
     worst = int(np.argmax(lengths[int(turned)]))
     largest_m, largest_rad = [*lengths[:, worst].tolist(), None][:2]
-    X_WP = pair.observations.robot.poses[index[worst]] @ pair.observations.frames.X_GP
+    X_WP = pair.observations.X_WG[index[worst]] @ pair.observations.frames.X_GP
     change = replace(
         change,
         outcome="changed",

@@ -15,13 +15,13 @@ from scipy.special import fdtri
 
 from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.diagnosis.changes.effects import (
-    Motion,
-    motion,
+    Displacement,
     places,
     rigid_motions,
     smooth_field,
 )
 from nino_pose_verify.diagnosis.changes.pair import Pair
+from nino_pose_verify.estimation.folds import shuffled
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
@@ -47,7 +47,7 @@ class Difference:
     pair: Pair
     during: Bools
     fit: Estimate
-    terms: list[Motion]
+    terms: list[Displacement]
     """Those that act on these rows alone, and count as a change."""
     causes: dict[str, Floats]
     """The basis of each single cause."""
@@ -74,8 +74,7 @@ class Difference:
     @cached_property
     def residuals(self) -> Floats:
         """What the fit leaves of each row when it is held out, (1 or 2, n, 3)."""
-        # A table may go round its postures, which folds in turn would hold out all at once.
-        return self.fit.held_out(np.random.default_rng(0).permutation(len(self.during)) % 5)
+        return self.fit.held_out(shuffled(len(self.during)))
 
     @cached_property
     def steady(self) -> Floats:
@@ -150,15 +149,18 @@ class Difference:
 def fit_difference(pair: Pair, during: Bools) -> Difference:
     """Fit both runs, with the terms of a change on some of the later one's rows."""
     observations, later = pair.observations, pair.later
-    start = solve(observations, FRAMES).model
+    start = solve([observations], FRAMES).model
     field, rigid = (
         smooth_field(places(start.predicted), 2 * pair.reach_m),
         rigid_motions(start.predicted),
     )
-    shared, changes = [motion("the field", _MOVE_M, field)], {"the later field": (_MOVE_M, field)}
+    shared, changes = (
+        [Displacement("the field", _MOVE_M, field)],
+        {"the later field": (_MOVE_M, field)},
+    )
     causes: dict[str, Floats] = {}
     if not pair.same_frames:
-        shared += [motion(f"the new {name}", np.inf, basis, later) for name, basis in rigid.items()]
+        shared += [Displacement(f"the new {n}", np.inf, b).during(later) for n, b in rigid.items()]
     # No calibration changes within a run.
     if pair.same_frames or during.sum() < later.sum():
         changes |= {name: (_MOVE_M, basis) for name, basis in rigid.items()}
@@ -166,17 +168,17 @@ def fit_difference(pair: Pair, during: Bools) -> Difference:
         causes |= rigid if observations.arm else {}
     if pair.velocity.any():
         lag = pair.velocity[..., None]
-        shared.append(motion("the delay", np.inf, lag))
+        shared.append(Displacement("the delay", np.inf, lag))
         if pair.same_delay:
             changes["the later delay"], causes["delay"] = (_DELAY_S, lag), lag
         else:
-            shared.append(motion("the new delay", np.inf, lag, later))
+            shared.append(Displacement("the new delay", np.inf, lag).during(later))
     if observations.arm:
         changes["the joints"] = _SHIFT_RAD, start.twists
         names = observations.arm.chain.joint_names
         causes |= {f"joint {n}": start.twists[..., i : i + 1] for i, n in enumerate(names)}
-    terms = [motion(name, sigma, basis, during) for name, (sigma, basis) in changes.items()]
-    fit = fit_flaws(observations, [*FRAMES, *shared, *terms], ROBOT_FLAWS, start.values, "wide")
+    terms = [Displacement(name, *each).during(during) for name, each in changes.items()]
+    fit = fit_flaws([observations], [*FRAMES, *shared, *terms], ROBOT_FLAWS, start.values, "wide")
     return Difference(pair, during, fit, terms, causes)
 
 

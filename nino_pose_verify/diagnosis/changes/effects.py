@@ -3,28 +3,42 @@
 The runs are laid end to end, and need not have the same motion.
 """
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from nino_pose_verify.data.results import Finding
-from nino_pose_verify.estimation.error_model import ErrorModel, carried
-from nino_pose_verify.estimation.terms import Term
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.terms import Parameter, Term
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.geometry.twists import frame_jacobian
 
 #: A smooth field is a sum of bumps around this many of the poses.
 _BUMPS = 24
 
 
 @dataclass(frozen=True)
-class Motion(Term):
+class Displacement(Term):
     """Moves the marker by ``basis @ values``, with a (2, n, 3, size) basis of twists in W."""
 
-    size: int = field()
     name: str
     sigma: float
     basis: Floats = field(compare=False)
+    parameter = "displacement"
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [Parameter(self.parameter, self.name)]
+
+    @property
+    def size(self) -> int:
+        return int(self.basis.shape[-1])
+
+    def during(self, rows: Bools) -> Displacement:
+        """Return the term that acts on these rows alone."""
+        return replace(self, basis=self.basis * rows[:, None, None])
 
     def prior(self, model: ErrorModel) -> Floats:
         return np.full(self.size, self.sigma)
@@ -39,16 +53,6 @@ class Motion(Term):
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         return 0.0
-
-    def finding(self, model: ErrorModel) -> Finding:
-        return Finding("unexplained", f"The runs differ in {self.name}.")
-
-
-def motion(name: str, sigma: float, basis: Floats, rows: Bools | None = None) -> Motion:
-    """Return the term of a basis, which with ``rows`` acts on those alone."""
-    return Motion(
-        basis.shape[-1], name, sigma, basis if rows is None else basis * rows[:, None, None]
-    )
 
 
 def places(poses: Pose) -> Floats:
@@ -78,10 +82,13 @@ def smooth_field(points: Floats, length_m: float) -> Floats:
 
 def rigid_motions(X_WB: Pose) -> dict[str, Floats]:
     """Return the bases of a moved origin and of a moved marker, in metres."""
-    fixed = np.broadcast_to(_unit_twists()[:, None], (2, len(X_WB), 3, 6))
+    levers_m, units = (
+        X_WB.position_m - X_WB.position_m.mean(axis=0),
+        _unit_twists().sum(axis=(0, 1)),
+    )
     return {
-        "origin": carried(fixed, X_WB.position_m - X_WB.position_m.mean(axis=0)),
-        "marker": X_WB.as_matrix()[:, :3, :3] @ fixed,
+        "origin": frame_jacobian(levers_m) * units,
+        "marker": frame_jacobian(0 * levers_m, X_WB.as_matrix()[:, :3, :3]) * units,
     }
 
 

@@ -6,15 +6,13 @@ import numpy as np
 
 from nino_pose_verify.data.change_results import Run, RunRows
 from nino_pose_verify.data.frames import Frames
-from nino_pose_verify.data.recording import POSTURE_SPACING_NS
 from nino_pose_verify.data.results import ArmTrack
 from nino_pose_verify.diagnosis.changes.effects import places, reach_m
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.arm import Arm
-from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
 
@@ -32,7 +30,7 @@ _MODEL = ("robot_model", "robot_corrections", "judged_pose")
 class Pair:
     """The rows of the first run, and then those of the later one."""
 
-    observations: Observations
+    observations: Paired
     later: Bools
     near: Bools
     """The rows that are within the other run's reach."""
@@ -64,16 +62,10 @@ def pair_of(first: Run, later: Run) -> Pair:
             "The runs went through different poses, so a difference could be the poses' and not "
             "the robot's. Run the same motion again."
         )
-    stamps_ns, X_GP = np.arange(len(reported)) * POSTURE_SPACING_NS, a.frames.X_GP
+    X_GP = a.frames.X_GP
     X_WG = reported @ X_GP.inverse()
-    observations = Observations(
-        PoseTimeline(stamps_ns, measured),
-        PoseTimeline(stamps_ns, X_WG),
-        Frames(Pose(), X_GP.inverse(), X_GP, 0, a.frames.position_only),
-        Settings(),
-        is_posture_table=True,
-        start_ns=0,
-    )
+    at_point = Frames(Pose(), X_GP.inverse(), X_GP, 0, a.frames.position_only)
+    observations = Paired.of(measured, X_WG, at_point)
     if (q := _joints(a, b)) is not None:
         assert a.arm
         arm = Arm(a.arm.chain, q, X_WG @ a.arm.chain.forward(q).inverse())
@@ -105,7 +97,7 @@ def pair_of(first: Run, later: Run) -> Pair:
 def under_calibration_of(first: Run, later: Run) -> Run:
     """Return the later run as it would be with the first one's frames."""
     rows, new, old = later.rows, first.rows.frames, later.rows.frames
-    X_MB = old.X_WM.inverse() @ rows.measured @ (old.X_BG @ old.X_GP).inverse()
+    X_MB = old.marker(rows.measured)
     rows = replace(
         rows,
         reported=rows.reported @ old.X_GP.inverse() @ new.X_GP,

@@ -23,6 +23,7 @@ from nino_pose_verify.estimation.terms import FRAMES, SCALE
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
+from nino_pose_verify.geometry.registration import nearest_rotation
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 Change = dict[str, Any]
@@ -193,7 +194,9 @@ def _with_any_frames(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
     """Return the residuals under the best frames and scale, in closed form, and that scale."""
     Ab = guess.path_equations(model)
     A, p_WG = Ab[:, :9], Ab[:, 9]
-    rotations = [guess.nearest_rotation(np.linalg.lstsq(A, p_WG, rcond=1e-2)[0])]
+    rotations = [
+        nearest_rotation(np.asarray(np.linalg.lstsq(A, p_WG, rcond=1e-2)[0]).reshape(3, 3))
+    ]
     if model.observations.has_orientation:
         rotations.append(quaternion.to_matrix(guess.rotation_from_orientations(model)))
     R_WG, R_MB = (quaternion.to_matrix(X.quaternion_xyzw) for X in (model.X_WG, model.X_MB))
@@ -211,7 +214,7 @@ def _with_any_frames(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
 
 def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
     scene, convention = hypothesis.scene, hypothesis.convention
-    if np.all(hypothesis.judged_errors < GROSS_ERROR[: len(scene.scales)]):
+    if np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(scene.scales)]):
         return
     for C in ALL_AXIS_MAPS[1:]:
         if C.mirrors == convention.axes.change.mirrors:

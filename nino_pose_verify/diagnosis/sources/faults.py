@@ -2,8 +2,8 @@
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.sources.every_pose import compared_rows
 from nino_pose_verify.diagnosis.sources.frozen import frozen_joint, frozen_pose
-from nino_pose_verify.diagnosis.sources.sides import Sides
 from nino_pose_verify.diagnosis.sources.trials import Reread
 from nino_pose_verify.diagnosis.sources.two_publishers import two_publishers
 from nino_pose_verify.diagnosis.sources.wrong_body import wrong_body
@@ -17,14 +17,14 @@ def source_fault(
     segment: Segment, scene: Scene, reread: Reread | None
 ) -> tuple[Finding, Segment | None] | None:
     """Return a fault of either source, and the part of the segment that it spares, if any."""
-    sides = Sides.of(segment, scene.observations.settings)
-    if len(sides) < 2:
+    samples = compared_rows(segment, scene.observations.settings)
+    if len(samples) < 2:
         return None
-    if found := two_publishers(segment, scene, sides):
+    if found := two_publishers(segment, scene, samples):
         return found, None
     # The arm that does not carry the markers usually rests, and so looks frozen.
-    if reread and (found := wrong_body(scene, sides, reread)):
+    if reread and (found := wrong_body(scene, samples, reread)):
         return found, None
-    if frozen := frozen_pose(segment, scene, sides):
+    if frozen := frozen_pose(segment, scene, samples):
         return frozen
     return (found, None) if (found := frozen_joint(scene)) else None

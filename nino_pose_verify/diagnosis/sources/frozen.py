@@ -2,10 +2,15 @@
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
-from nino_pose_verify.diagnosis.sources.sides import Sides, apart, with_any_frames, without_spans
+from nino_pose_verify.diagnosis.sources.every_pose import (
+    apart,
+    with_any_frames,
+    without_spans,
+)
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
@@ -22,25 +27,27 @@ _NEWTON_STEPS, _NUDGE = 5, 1e-5
 _RESTART = "Restart the robot's driver, and check that its joint states change when the arm moves."
 
 
-def frozen_pose(segment: Segment, scene: Scene, sides: Sides) -> tuple[Finding, Segment] | None:
+def frozen_pose(
+    segment: Segment, scene: Scene, samples: Comparison
+) -> tuple[Finding, Segment] | None:
     """Return a finding if the marker travels while the reported pose stays, and the rest.
 
     A wrong clock, a wrong unit or a swaying base do that during a real rest too. But then the two
     sides differ about as much while the robot moves.
     """
-    sides = sides[np.unique(sides.stamps_ns // _STEP_NS, return_index=True)[1]]
-    spans, travels, far = _missed_travels(sides, scene)
+    samples = samples[np.unique(samples.stamps_ns // _STEP_NS, return_index=True)[1]]
+    spans, travels, far = _missed_travels(samples, scene)
     if not len(spans):
         return None
     settings = scene.observations.settings
-    rest = without_spans(segment, sides.stamps_ns[spans])
+    rest = without_spans(segment, samples.stamps_ns[spans])
     usual = _disagreement(rest, settings, len(scene.scales))
     clear = (far & (travels > _CLEARLY * usual)).any(axis=1)
     if not clear.any():
         return None
     spans, travels = spans[clear], travels[clear]
     first, last = spans[np.argmax((travels / scene.scales).max(axis=1))]
-    when = f"from {scene.when(sides.stamps_ns[first])} to {scene.when(sides.stamps_ns[last])}"
+    when = f"from {scene.when(samples.stamps_ns[first])} to {scene.when(samples.stamps_ns[last])}"
     when = f"for {last - first + 1} postures" if segment.is_posture_table else when
     when = f"{len(spans)} times, such as {when}" if len(spans) > 1 else when
     sizes = zip((MM, DEG), travels.max(axis=0), strict=False)
@@ -49,11 +56,11 @@ def frozen_pose(segment: Segment, scene: Scene, sides: Sides) -> tuple[Finding, 
         f"The reported pose is frozen {when}, while mocap sees the gripper move by up to {moved}. "
         f"{_RESTART}"
     )
-    if last - first + 1 == len(sides):
+    if last - first + 1 == len(samples):
         said += " If they do, the markers are not on gripper_frame, or the whole robot was moved."
     # The freeze began somewhere in the step before its first pose here, and ended likewise.
-    around = np.clip(spans + np.array([-1, 1]), 0, len(sides) - 1)
-    spans_ns = np.sort(sides.stamps_ns[around], axis=None).reshape(-1, 2)
+    around = np.clip(spans + np.array([-1, 1]), 0, len(samples) - 1)
+    spans_ns = np.sort(samples.stamps_ns[around], axis=None).reshape(-1, 2)
     return Finding("robot_frozen", said), without_spans(segment, spans_ns)
 
 
@@ -85,7 +92,7 @@ def frozen_joint(scene: Scene) -> Finding | None:
     return None
 
 
-def _missed_travels(sides: Sides, scene: Scene) -> tuple[Ints, Floats, Bools]:
+def _missed_travels(samples: Comparison, scene: Scene) -> tuple[Ints, Floats, Bools]:
     """Return the stays in which the marker goes far, as their first and last rows (k, 2).
 
     With them come the distance and the angle of each (k, 1 or 2), and which of those is far.
@@ -94,19 +101,19 @@ def _missed_travels(sides: Sides, scene: Scene) -> tuple[Ints, Floats, Bools]:
     """
     kinds, is_table = len(scene.scales), scene.observations.is_posture_table
     radius_m, radius_rad = (*scene.scales, np.inf)[:2]
-    number = stays_of(sides.reported, radius_m, radius_rad)
+    number = stays_of(samples.reported, radius_m, radius_rad)
     firsts = np.flatnonzero(np.diff(number, prepend=-1))
-    lasts = np.append(firsts[1:], len(sides)) - 1
-    away = apart(sides.measured, sides.measured[firsts[number]], scene)
+    lasts = np.append(firsts[1:], len(samples)) - 1
+    away = apart(samples.measured, samples.measured[firsts[number]], scene)
     travels = np.maximum.reduceat(away, firsts, axis=1).T
     spans, gross = np.column_stack([firsts, lasts]), scene.gross[:, 0]
     far = np.zeros(travels.shape, dtype=bool)
     for stay in np.flatnonzero((travels > gross).any(axis=1) & (lasts - firsts + 1 >= _FEWEST)):
         first, last = spans[stay]
-        after = min(last + 1, len(sides) - 1)
-        said, seen = (apart(X[after], X[last], scene) for X in (sides.reported, sides.measured))
+        after = min(last + 1, len(samples) - 1)
+        said, seen = (apart(X[after], X[last], scene) for X in (samples.reported, samples.measured))
         least = gross if (said - seen > gross).any() else np.array(GROSS_ERROR[:kinds])
-        X = sides.measured[first : last + 1]
+        X = samples.measured[first : last + 1]
         if is_table:  # Most rows are somewhere else, and not just one with a typing error.
             middle = np.argmin(norm(X.position_m - np.median(X.position_m, axis=0)))
             way = np.median(apart(X, X[middle], scene), axis=1)

@@ -1,14 +1,14 @@
 """A robot that reports its transform the wrong way round."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.findings import with_errors
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
+from nino_pose_verify.diagnosis.quoting import Candidate
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
-from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 
@@ -20,16 +20,13 @@ def inverted_robot(scene: Scene) -> Finding | None:
     """
 
     def is_near(hypothesis: Hypothesis) -> bool:
-        return bool(np.all(hypothesis.judged_errors < GROSS_ERROR[: len(scene.scales)]))
+        return bool(np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(scene.scales)]))
 
-    given, robot = Hypothesis.as_given(scene), scene.observations.robot
+    given = Hypothesis.as_given(scene)
     if is_near(given) or scene.reported_by == "joints":
         return None
-    X_WG = robot.poses
-    turned_back = Pose(X_WG.position_m, quaternion.conjugate(X_WG.quaternion_xyzw))
-    for how, X in (("pose", X_WG.inverse()), ("rotation", turned_back)):
-        observations = replace(given.observations, robot=PoseTimeline(robot.stamps_ns, X), arm=None)
-        inverted = replace(given, observations=observations)
+    for how in ("pose", "rotation"):
+        inverted = _inverted(given, how)
         either = given.observations.has_orientation and is_near(given.read_with(inverted=how))
         if is_near(inverted) and not either:
             said = {
@@ -38,6 +35,19 @@ def inverted_robot(scene: Scene) -> Finding | None:
                 "rotation": "The robot reports the inverse of the gripper's rotation, though its "
                 "position is right. Correct the program that makes its quaternions.",
             }[how]
-            before, after = given.judged_errors, inverted.judged_errors
-            return with_errors(Finding("inverted_transform", said), before, after)
+            before, after = given.estimated_errors, inverted.estimated_errors
+            finding = Finding("inverted_transform", said)
+            return Candidate.of(finding, before, after, corrected=partial(_in_full, given, how))
     return None
+
+
+def _inverted(given: Hypothesis, how: str) -> Hypothesis:
+    robot = given.observations.robot
+    X_GW = robot.poses.inverse()
+    poses = X_GW if how == "pose" else Pose(robot.poses.position_m, X_GW.quaternion_xyzw)
+    robot = PoseTimeline(robot.stamps_ns, poses)
+    return replace(given, block=replace(given.observations, robot=robot, arm=None))
+
+
+def _in_full(given: Hypothesis, how: str) -> Hypothesis:
+    return _inverted(given.in_full(), how)

@@ -29,7 +29,7 @@ def with_rounding(
         given = Hypothesis.as_given(scene)
         most = step_s * np.percentile(norm(given.velocity), 95, axis=1)[: len(scene.scales)]
         size = f", which at this speed makes errors of up to {MM.amount(most[0])}"
-        errors = given.judged_errors
+        errors = given.estimated_errors
         accounts = bool(np.all(errors < np.maximum(most + scene.limits / 2, scene.limits)))
     said = f"The times {which} are rounded to {step_s:g} s{size}. Save them with all their digits."
     finding, repeats = Finding("unexplained", said), any(r.repeats for r in segment.roundings)

@@ -13,7 +13,7 @@ from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.diagnosis.scene import Scene
-from nino_pose_verify.diagnosis.sources.sides import with_any_frames
+from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import LEVER_M

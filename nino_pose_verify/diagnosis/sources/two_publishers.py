@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
-from nino_pose_verify.diagnosis.sources.sides import Sides
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.wording import DEG, MM
@@ -20,15 +20,15 @@ _ALIKE, _MOST = 1 / 3, 0.75
 _SLOWEST_NS = 2 * NS_PER_S
 
 
-def two_publishers(segment: Segment, scene: Scene, sides: Sides) -> Finding | None:
+def two_publishers(segment: Segment, scene: Scene, samples: Comparison) -> Finding | None:
     """Return a finding if the reported pose, or the one that the joints give, has two paths."""
     if segment.is_posture_table:
         return None
     settings = scene.observations.settings
-    joints = _by_joints(segment, sides, scene.observations.frames)
+    joints = _by_joints(segment, samples, scene.observations.frames)
     if found := joints and _switches(joints, scene):
         what, topic = "The joint states leap", settings.joint_states_topic
-    elif found := _switches(sides, scene):
+    elif found := _switches(samples, scene):
         what, topic = "The reported pose leaps", settings.judged_topic or settings.tf_topic
     else:
         return None
@@ -43,21 +43,21 @@ def two_publishers(segment: Segment, scene: Scene, sides: Sides) -> Finding | No
     return Finding("two_publishers", said)
 
 
-def _by_joints(segment: Segment, sides: Sides, frames: Frames) -> Sides | None:
-    """Return the sides with the calculated pose for the reported one."""
+def _by_joints(segment: Segment, samples: Comparison, frames: Frames) -> Comparison | None:
+    """Return the samples with the calculated pose for the reported one."""
     if not (track := segment.feedback):
         return None
-    q = track.joints_at(sides.stamps_ns)
-    X_WA, known = track.anchor_at(sides.stamps_ns)
+    q = track.joints_at(samples.stamps_ns)
+    X_WA, known = track.anchor_at(samples.stamps_ns)
     X_WG = X_WA @ track.chain.forward(np.nan_to_num(q))
-    return replace(sides, reported=X_WG @ frames.X_GP)[known & np.isfinite(q).all(axis=1)]
+    return replace(samples, reported=X_WG @ frames.X_GP)[known & np.isfinite(q).all(axis=1)]
 
 
-def _switches(sides: Sides, scene: Scene) -> tuple[str, Ints] | None:
+def _switches(samples: Comparison, scene: Scene) -> tuple[str, Ints] | None:
     """Return the typical size of the leaps from one path to the other, and their stamps."""
-    if len(sides) <= _FEWEST_LEAPS:
+    if len(samples) <= _FEWEST_LEAPS:
         return None
-    said, seen = (X[1:].minus(X[:-1]) for X in (sides.reported, sides.measured))
+    said, seen = (X[1:].minus(X[:-1]) for X in (samples.reported, samples.measured))
     for i, tolerance in enumerate(scene.scales):
         own = _roughness(said[i]) > 2 * _roughness(seen[i])
         # Mocap takes the motion out of the steps, unless its frames are wrong.
@@ -65,15 +65,17 @@ def _switches(sides: Sides, scene: Scene) -> tuple[str, Ints] | None:
         sizes = norm(steps) * own
         least = max(tolerance, _ALIKE * np.sort(sizes)[-_FEWEST_LEAPS])
         rows = np.flatnonzero(sizes > least)
-        if len(rows) < _FEWEST_LEAPS or not _alternate(steps[rows], sides.stamps_ns[rows]):
+        if len(rows) < _FEWEST_LEAPS or not _alternate(steps[rows], samples.stamps_ns[rows]):
             continue
         # The last digit of an encoder flickers too, but only while its joint rests.
         size = float(np.median(sizes[rows]))
-        around = np.clip([rows - 2, rows + 3], 0, len(sides) - 1)
-        ways = norm(sides.measured[around[1]].minus(sides.measured[around[0]]))[: len(scene.scales)]
+        around = np.clip([rows - 2, rows + 3], 0, len(samples) - 1)
+        ways = norm(samples.measured[around[1]].minus(samples.measured[around[0]]))[
+            : len(scene.scales)
+        ]
         moving = (ways > scene.scales[:, None] / 4).any(axis=0)
         if size > GROSS_ERROR[i] or moving.mean() > 1 - _MOST:
-            return (MM, DEG)[i].amount(size), sides.stamps_ns[rows + 1]
+            return (MM, DEG)[i].amount(size), samples.stamps_ns[rows + 1]
     return None
 
 

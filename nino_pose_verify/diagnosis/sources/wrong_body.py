@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import NO_BODY, Recording
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.findings import with_errors
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import busiest
+from nino_pose_verify.diagnosis.quoting import Candidate
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, NEGLIGIBLE, Scene
-from nino_pose_verify.diagnosis.sources.sides import Sides, with_any_frames
+from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
 from nino_pose_verify.diagnosis.sources.trials import (
     CLEARLY,
     MOST_TRIED,
@@ -26,7 +27,6 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import MM
 
 #: So much of a bag is tried.
 _EXCERPT_NS = 20 * NS_PER_S
@@ -40,16 +40,16 @@ class _Fitting(NamedTuple):
     """What the best frames leave."""
 
 
-def wrong_body(scene: Scene, sides: Sides, reread: Reread) -> Finding | None:
+def wrong_body(scene: Scene, samples: Comparison, reread: Reread) -> Finding | None:
     """Return a finding if the errors are gross, and another choice from the input removes them."""
     settings, given = scene.observations.settings, Hypothesis.as_given(scene)
     gross = np.array(GROSS_ERROR[: len(scene.scales)])
-    if np.all(given.judged_errors < gross) or len(sides) < 2:
+    if np.all(given.estimated_errors < gross) or len(samples) < 2:
         return None
     left = with_any_frames(scene).misfit(75)
     if scene.moves and np.all(left < scene.scales):
         return None
-    both = (PoseTimeline(sides.stamps_ns, X) for X in (sides.reported, sides.measured))
+    both = (PoseTimeline(samples.stamps_ns, X) for X in (samples.reported, samples.measured))
     livelier = max(both, key=lambda each: float(steps_m(each.poses[::10]).sum()))
     first_ns, last_ns = busiest(livelier, _EXCERPT_NS).stamps_ns[[0, -1]].tolist()
     excerpt = Excerpt(reread, lambda ns: (ns >= first_ns) & (ns <= last_ns), settings)
@@ -86,8 +86,8 @@ def _finding(best: _Fitting, given: Hypothesis, settings: Settings) -> Finding:
     said += f" {set_to(fix)}"
     if np.all(best.as_given < GROSS_ERROR[: len(best.as_given)]) and not settings.calibrated_for:
         finding = Finding("wrong_body", f"{said}.", settings=fix)
-        return with_errors(finding, given.judged_errors, best.as_given)
-    said += f", and calibrate for it: that leaves about {MM.amount(best.left[0])}."
+        return Candidate.of(finding, given.estimated_errors, best.as_given, by_settings=True)
+    said += ", and calibrate for it."
     return Finding("wrong_body", said, settings={} if settings.calibrated_for else fix)
 
 
@@ -120,4 +120,4 @@ def _fitting(excerpt: Excerpt, given: Scene, change: Change) -> _Fitting | None:
         return None
     if trial.scene.stream.topic != given.stream.topic and trial.is_copy:
         return None
-    return _Fitting(change, Hypothesis.as_given(trial.scene).judged_errors, trial.left)
+    return _Fitting(change, Hypothesis.as_given(trial.scene).estimated_errors, trial.left)

@@ -2,9 +2,10 @@
 
 from nino_pose_verify.estimation.terms import backlash, clock, gravity, joints, link, scale, warp
 from nino_pose_verify.estimation.terms.clock import DELAY
+from nino_pose_verify.estimation.terms.flaw import Flaw
 from nino_pose_verify.estimation.terms.frames import FRAMES, MOUNT, ORIGIN, MarkerMount, MocapOrigin
 from nino_pose_verify.estimation.terms.scale import SCALE
-from nino_pose_verify.estimation.terms.term import Flaw, Term
+from nino_pose_verify.estimation.terms.term import Parameter, Term
 
 __all__ = [
     "DELAY",
@@ -17,36 +18,34 @@ __all__ = [
     "SCALE",
     "TERMS",
     "Flaw",
+    "Parameter",
     "Term",
 ]
 
-#: Every effect. Diagnosis tries each one that the data allows, and the tests check its Jacobian.
+#: Every effect. The tests check its Jacobian. `identify` adds the groups of flaws in this order.
 TERMS: tuple[type[Term], ...] = (
     MocapOrigin,
     MarkerMount,
     scale.Scale,
+    warp.Warp,
     clock.Delay,
     clock.Drift,
-    joints.JointZero,
-    joints.GearRatio,
-    backlash.Play,
-    backlash.Reversal,
-    backlash.Drag,
-    gravity.Sag,
-    link.LinkShift,
-)
-
-#: The small flaws that every real robot has, in the order in which `identify` adds their groups.
-ROBOT_FLAWS: tuple[type[Flaw], ...] = (
-    joints.JointZeros,
+    joints.Zeros,
     link.LinkShifts,
     link.LinkTilts,
     gravity.Compliance,
     gravity.Flex,
+    gravity.Sag,
     backlash.Gaps,
+    backlash.Play,
+    backlash.Reversal,
+    backlash.Drag,
     joints.GearRatios,
     joints.Harmonics,
 )
+
+#: The small flaws that every real robot has.
+ROBOT_FLAWS = tuple(term for term in TERMS if issubclass(term, Flaw) and term.group)
 GROUPS = tuple(dict.fromkeys(flaw.group for flaw in ROBOT_FLAWS))
 #: With the lab's own, they are what a calibration fits with its frames.
 FLAWS: tuple[type[Term], ...] = (*ROBOT_FLAWS, warp.Warp)

@@ -6,9 +6,9 @@ import numpy as np
 
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.estimation.terms.term import LabTerm, Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.settings import Settings
 
@@ -24,14 +24,19 @@ EARLY_MOCAP = (
 _LARGEST_STEP_S = 0.25
 
 
-class _Clock(Term):
+class _Clock(LabTerm):
+    belongs_to = "clock"
+
     @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        return [] if observations.is_posture_table else [cls()]
+    def candidates(cls, block: Block) -> list[Term]:
+        return super().candidates(block) if block.in_time else []
+
+    def applies_to(self, block: Block) -> bool:
+        return block.in_time and super().applies_to(block)
 
     def share(self, model: ErrorModel) -> Floats:
         """Return how late each stamp is for a value of 1, as (n,) in seconds."""
-        return np.ones(len(model.observations))
+        return np.ones(len(model.block))
 
     def on_clock(self, model: ErrorModel, late_s: Floats) -> Floats:
         return late_s + model.value(self) * self.share(model)
@@ -45,6 +50,8 @@ class _Clock(Term):
 
 class Delay(_Clock):
     """How late mocap's stamps are at the start, in seconds."""
+
+    parameter = "delay"
 
     def is_gross(self, model: ErrorModel) -> bool:
         return abs(model.value(self)) > LONGEST_DELAY_S
@@ -64,6 +71,8 @@ class Delay(_Clock):
 
 class Drift(_Clock):
     """How much later mocap's stamps are with each second."""
+
+    parameter = "drift"
 
     def share(self, model: ErrorModel) -> Floats:
         return model.observations.elapsed_s

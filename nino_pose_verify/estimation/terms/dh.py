@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.terms.joints import JointZeros
-from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.estimation.terms.joints import Zeros
+from nino_pose_verify.estimation.terms.term import Parameter, Term
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
@@ -22,7 +21,15 @@ class DhChanges(Term):
 
     table: DhTable
     cells: tuple[tuple[int, str], ...]
-    size: int
+    parameter = "dh"
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [Parameter(name, self.table.rows[row].name) for row, name in self.cells]
+
+    @property
+    def size(self) -> int:
+        return len(self.cells)
 
     def changed(self, values: Floats) -> DhTable:
         """Return the table with the values added."""
@@ -38,7 +45,7 @@ class DhChanges(Term):
 
     def prior(self, model: ErrorModel) -> Floats:
         scales = [METRES_PER_RAD if name.endswith("_m") else 1.0 for _, name in self.cells]
-        return np.asarray(np.multiply(scales, JointZeros.prior_sigma))
+        return np.asarray(np.multiply(scales, Zeros.prior_sigma))
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         chain = self.chain(model, model.values[self])
@@ -47,6 +54,3 @@ class DhChanges(Term):
     def jacobian(self, model: ErrorModel) -> Floats:
         moved = (model.having({self: self.stepped(model, s)}) for s in _STEP * np.eye(self.size))
         return np.stack([model.predicted.minus(each.predicted) / _STEP for each in moved], axis=-1)
-
-    def finding(self, model: ErrorModel) -> Finding:
-        return Finding("link_geometry", "The links differ from the DH table's.")

@@ -4,13 +4,14 @@ import numpy as np
 
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.estimation.error_model import ErrorModel, Model, cross_matrix
-from nino_pose_verify.estimation.level import level_sigma_rad, tilt_rad
-from nino_pose_verify.estimation.observations import Observations
-from nino_pose_verify.estimation.terms.term import Term
+from nino_pose_verify.estimation.block import Block
+from nino_pose_verify.estimation.error_model import ErrorModel, Model
+from nino_pose_verify.estimation.level import tilt_rad
+from nino_pose_verify.estimation.terms.term import LabTerm, Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.twists import about, frame_jacobian
 from nino_pose_verify.wording import DEG, MM
 
 #: No marker slips this far, and no camera is knocked this far without anyone noticing.
@@ -21,8 +22,8 @@ _OR_THE_BASE = "or else the robot's base is that far off."
 _OR_THE_ROBOT = "or else the robot is that far off: no frames are given. A survey tells which."
 
 
-class _Frame(Term):
-    size = 6
+class _Frame(LabTerm):
+    width = 6
     is_frame = True
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
@@ -37,17 +38,15 @@ class _Frame(Term):
 
 
 class MocapOrigin(_Frame):
-    """``X_WM = pose(values) @ given``. A step is in W, and turns about `pivot_m`."""
+    """``X_WM = pose(values) @ given``. A step is in W, and turns about the model's pivot."""
 
-    def pivot_m(self, model: ErrorModel) -> Floats:
-        """Return a point in W amid the data, so that the origin itself may be far away."""
-        return np.asarray(np.median(model.measured.position_m, axis=0))
+    parameter = belongs_to = "origin"
 
     def prior(self, model: ErrorModel) -> Floats:
         """A level lab bounds the tilt, where the robot's links can be tilted in its place."""
         sigmas = super().prior(model)
-        if any(term.acts_on("links") for term in model.values):
-            sigmas[3:5] = level_sigma_rad(model.observations.settings)
+        if any(term.acts_on("links") for term in model.terms):
+            sigmas[3:5] = model.block.level_sigma_rad
         return sigmas
 
     def from_prior(self, model: ErrorModel) -> Floats:
@@ -57,16 +56,13 @@ class MocapOrigin(_Frame):
         return _pose(model.values[self]) @ X_WM
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        J = np.zeros((2, len(model.observations), 3, 6))
-        J[0, ..., :3] = J[1, ..., 3:] = np.eye(3)
-        J[0, ..., 3:] = -cross_matrix(model.measured.position_m - self.pivot_m(model))
-        return J
+        return frame_jacobian(model.measured.position_m - model.pivot_m)
 
     def in_setting(self, model: ErrorModel) -> Floats:
-        return about(self.pivot_m(model) - model.X_WM.position_m)
+        return about(model.pivot_m - model.X_WM.position_m)
 
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
-        pivot = Pose(self.pivot_m(model))
+        pivot = Pose(model.pivot_m)
         return _values(pivot @ _pose(step) @ pivot.inverse() @ _pose(model.values[self]))
 
     def finding(self, model: ErrorModel) -> Finding:
@@ -84,27 +80,28 @@ class MocapOrigin(_Frame):
 class MarkerMount(_Frame):
     """``X_GB = given @ pose(values)``. A step is in B. A lone marker leaves the turn open."""
 
+    parameter = belongs_to = "mount"
+
     @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        return [] if observations.robot_is_point else [cls()]
+    def candidates(cls, block: Block) -> list[Term]:
+        return [] if block.robot_is_point else super().candidates(block)
 
     def on_mount(self, model: ErrorModel, X_GB: Pose) -> Pose:
         return X_GB @ _pose(model.values[self])
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        J = np.zeros((2, len(model.observations), 3, 6))
-        J[0, ..., :3] = J[1, ..., 3:] = -quaternion.to_matrix(model.unbent.quaternion_xyzw)
-        return J
+        R_WB = quaternion.to_matrix(model.rigid_X_WB.quaternion_xyzw)
+        return frame_jacobian(np.zeros((len(R_WB), 3)), -R_WB)
 
     def in_setting(self, model: ErrorModel) -> Floats:
-        turns = np.repeat([True, model.observations.has_orientation], 3)
+        turns = np.repeat([True, model.block.has_orientation], 3)
         return np.asarray(-about(-model.X_GB.inverse().position_m) * turns)
 
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
         return _values(_pose(model.values[self]) @ _pose(step))
 
     def finding(self, model: ErrorModel) -> Finding:
-        size = _size(model.values[self], model.observations.has_orientation)
+        size = _size(model.values[self], model.block.has_orientation)
         said = (
             f"The marker is {size} from where gripper_in_body has it: it has slipped, or the robot "
             "reports another point, such as the wrist for the tool centre."
@@ -121,7 +118,7 @@ class MarkerMount(_Frame):
 class MountTurn(MarkerMount):
     """The mount's rotation alone, about the tool centre, whose place in B pivoting has given."""
 
-    size = 3
+    parameter, width = "mount_turn", 3
 
     def on_mount(self, model: ErrorModel, X_GB: Pose) -> Pose:
         tool = Pose(self._p_BT(model))
@@ -138,7 +135,7 @@ class MountTurn(MarkerMount):
         return (now @ more).as_rotation_vector_rad()
 
     def _p_BT(self, model: ErrorModel) -> Floats:
-        given = model.observations.frames
+        given = model.block.frames
         return (given.X_BG @ given.X_GT).position_m
 
 
@@ -146,21 +143,14 @@ FRAMES = ORIGIN, MOUNT = MocapOrigin(), MarkerMount()
 MOUNT_TURN = MountTurn()
 
 
-def about(point_m: Floats) -> Floats:
-    """Return the (6, 6) that takes a small shift and turn about a point to one about the origin."""
-    A = np.eye(6)
-    A[:3, 3:] = cross_matrix(point_m)
-    return A
-
-
 def with_frames(model: Model, X_WM: Pose | None = None, X_GB: Pose | None = None) -> Model:
     """Return the model with the values that lead to these frames. A lone marker is not turned."""
-    given = model.observations.frames
+    given, names = model.block.frames, model.block.names
     if X_WM is not None:
-        model = model.having({ORIGIN: _values(X_WM @ given.X_WM.inverse())})
+        model = model.having({MocapOrigin(names.origin): _values(X_WM @ given.X_WM.inverse())})
     if X_GB is not None:
-        turns = np.repeat([True, model.observations.has_orientation], 3)
-        model = model.having({MOUNT: _values(given.X_BG @ X_GB) * turns})
+        turns = np.repeat([True, model.block.has_orientation], 3)
+        model = model.having({MarkerMount(names.mount): _values(given.X_BG @ X_GB) * turns})
     return model
 
 

@@ -1,12 +1,15 @@
 """An arm that gives way under its weight."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.motion import sparse
-from nino_pose_verify.estimation.terms.link import PlacesTerm, by_turns, side_by_side
-from nino_pose_verify.estimation.terms.term import EveryJointTerm, Term, shifts
+from nino_pose_verify.estimation.terms.flaw import JointFlaw
+from nino_pose_verify.estimation.terms.link import PlaceFlaw, by_turns
+from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint_errors import bent
@@ -16,44 +19,51 @@ from nino_pose_verify.wording import MM
 _CONSTANT = 0.1
 
 
+@dataclass(frozen=True)
 class Sag(Term):
     """The gripper's height is off by a cubic in its x and y in W. It needs no robot model."""
 
-    size = 8
+    middle_m: Floats = field(compare=False)
+    """Where x and y count from."""
+    parameter, width = "sag", 8
+
+    @classmethod
+    def candidates(cls, block: Block) -> list[Term]:
+        return [cls(block.X_WG.position_m.mean(axis=0))]
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
-        return Pose(self._lifts(model, X_WG) @ model.values[self]) @ X_WG
+        return Pose(self._lifts(X_WG) @ model.values[self]) @ X_WG
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        return shifts(-self._lifts(model, model.X_WG))
+        return shifts(-self._lifts(model.X_WG))
 
     def overreach(self, model: ErrorModel, step: Floats) -> float:
         return 0.0
 
     def is_far(self, model: ErrorModel) -> bool:
         """A lift that hardly changes with the reach is no sag, but an origin at another height."""
-        lifts_m = self._lifts(model, model.X_WG)[:, 2] @ model.values[self]
+        lifts_m = self._lifts(model.X_WG)[:, 2] @ model.values[self]
         return bool(lifts_m.std() < _CONSTANT * abs(lifts_m.mean()))
 
     def finding(self, model: ErrorModel) -> Finding:
-        lifts_m = self._lifts(model, model.X_WG)[:, 2] @ model.values[self]
+        lifts_m = self._lifts(model.X_WG)[:, 2] @ model.values[self]
         size = f"by up to {MM.amount(float(np.abs(lifts_m).max()))}, depending on where it is"
         if lifts_m.mean() > 0:
             return Finding("unexplained", f"The gripper is higher than the robot says, {size}.")
         return Finding(Compliance.kind, f"{Compliance.said}: the gripper hangs low {size}.")
 
-    def _lifts(self, model: ErrorModel, X_WG: Pose) -> Floats:
-        middle_m = sparse(model.observations.robot, 200).poses.position_m.mean(axis=0)
-        x, y, _ = (X_WG.position_m - middle_m).T
+    def _lifts(self, X_WG: Pose) -> Floats:
+        x, y, _ = (X_WG.position_m - self.middle_m).T
         square = x * x + y * y
         shapes = np.stack([x**0, x, y, x * x, x * y, y * y, x * square, y * square], axis=1)
         return np.asarray(np.eye(3)[2, :, None] * shapes[:, None, :])
 
 
-class Compliance(EveryJointTerm):
+class Compliance(JointFlaw):
     """``q + values * load``: each joint gives way under gravity, by so much at the full load."""
 
-    group, names = "compliance", ("yield at full load",)
+    parameter = group = "compliance"
+    names = ("yield at full load",)
     prior_sigma = 0.015
     kind, said = "compliance", "The arm gives way under its own weight"
 
@@ -61,15 +71,16 @@ class Compliance(EveryJointTerm):
         return model.loads.torques[..., None]
 
 
-class Flex(PlacesTerm):
+class Flex(PlaceFlaw):
     """Each joint bends about its other axes too, by so many radians at the full load."""
 
-    group, names = "compliance", ("flex about x", "flex about y", "flex about z")
+    parameter, group = "flex", Compliance.group
+    names = "flex about x", "flex about y", "flex about z"
     prior_sigma = 0.002
     kind, said = Compliance.kind, Compliance.said
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return bent(model.chain, X_WG, model.origins, model.loads.bending * self.each(model))
 
-    def jacobian(self, model: ErrorModel) -> Floats:
-        return side_by_side(by_turns(model) * model.loads.bending[:, :, None])
+    def chain_jacobian(self, model: ErrorModel) -> Floats:
+        return by_turns(model) * model.loads.bending[:, None]

@@ -1,59 +1,71 @@
 """Joints that are not where their feedback says: by a constant, in proportion, or in waves."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
 
 from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms.backlash import WIDE_GAP, Play
-from nino_pose_verify.estimation.terms.term import EveryJointTerm, Flaw, JointTerm, Term
+from nino_pose_verify.estimation.terms.flaw import Flaw, JointFlaw
+from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import gear_shapes, harmonic_shapes
 
 
-class JointZero(JointTerm):
-    """What to add to the feedback of one joint, in radians or metres."""
+class Zeros(Flaw):
+    """What to add to each joint's feedback, in radians or metres.
 
-    prior_sigma = 0.02
-    resembles_frame = True
-
-    def basis(self, model: ErrorModel) -> Floats:
-        return np.ones((len(model.observations), 1))
-
-    def finding(self, model: ErrorModel) -> Finding:
-        name, add = self.name(model), model.value(self)
-        size = self.travel(model, add)
-        said = f"The zero of the joint {name} is off: add {size} to its feedback."
-        return Finding("joint_offset", said, joints={name: add})
-
-
-class JointZeros(Flaw):
-    """The same for every joint, as turns of the origins, so that gravity's loads follow.
-
-    Where a fitted frame does as well, the prior leaves a value at zero.
+    It acts as a turn of the joint's origin, so that gravity's loads follow. Where a fitted frame
+    does as well, the prior leaves a value at zero.
     """
 
-    group, names = "zeros", ("zero",)
+    parameter, group, names = "zero", "zeros", ("zero",)
     kind, said = "joint_offset", "Joint zeros are off"
-    prior_sigma = JointZero.prior_sigma
+    prior_sigma = 0.02
+    tried_alone = resembles_frame = True
 
     def on_links(self, model: ErrorModel, changes: Pose) -> Pose:
-        return changes @ model.arm.chain.zeros_as_changes(model.values[self])
+        return changes @ model.arm.chain.zeros_as_changes(self.each(model)[:, 0])
 
-    def jacobian(self, model: ErrorModel) -> Floats:
-        return -model.twists
+    def chain_jacobian(self, model: ErrorModel) -> Floats:
+        return -model.twists[..., None]
+
+    def finding(self, model: ErrorModel) -> Finding:
+        name = self.joints[0]
+        said = f"The zero of the joint {name} is off: add {self.travel(model)} to its feedback."
+        return Finding(self.kind, said, joints={name: model.value(self)})
 
 
-class GearRatio(JointTerm):
-    """``q (1 + value)``: one joint moves further than it says."""
+@dataclass(frozen=True)
+class GearRatios(JointFlaw):
+    """``q (1 + value)``: a joint moves further than it says."""
 
+    middles: Mapping[str, float] = field(compare=False)
+    """Each joint's median position. An angle that may wrap is taken within half a turn of it."""
+    parameter = group = kind = "gear_ratio"
+    names, said = ("gear ratio",), "Joints move further, or less far, than their feedback says"
     prior_sigma = 0.003
+    tried_alone = True
+
+    @classmethod
+    def of(cls, joints: Sequence[str], blocks: Sequence[Block]) -> Flaw:
+        arms = [dict(zip(b.arm.chain.joint_names, b.arm.q.T, strict=True)) for b in blocks if b.arm]
+        seen = {name: np.concatenate([q[name] for q in arms if name in q]) for name in joints}
+        return cls(tuple(joints), {name: float(np.median(q)) for name, q in seen.items()})
 
     def basis(self, model: ErrorModel) -> Floats:
-        return gear_shapes(model.arm.chain, model.feedback, model.arm.middle)[:, self.joint]
+        chain = model.arm.chain
+        middles = np.array([self.middles.get(name, 0.0) for name in chain.joint_names])
+        return gear_shapes(chain, model.feedback, middles)
+
+    def unit(self, joint: Joint) -> Literal["ratio"]:
+        return "ratio"
 
     def is_far(self, model: ErrorModel) -> bool:
         # A joint that is read the wrong way round has -2, and one read in degrees nearly -1.
@@ -61,35 +73,21 @@ class GearRatio(JointTerm):
 
     def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
         # A wide gap shortens a joint's swings, much as a lower gear ratio does.
-        return {Play(self.joint): np.array([WIDE_GAP])}
+        return {Play(self.joints): np.full(self.size, WIDE_GAP)}
 
     def finding(self, model: ErrorModel) -> Finding:
-        name, more = self.name(model), model.value(self)
+        name, more = self.joints[0], model.value(self)
         said = f"The joint {name} moves {abs(more):.2%} {'further' if more > 0 else 'less far'} "
-        return Finding("gear_ratio", f"{said}than its feedback says.", joints={name: more})
+        return Finding(self.kind, f"{said}than its feedback says.", joints={name: more})
 
 
-class GearRatios(EveryJointTerm):
-    """``q (1 + values)`` for every joint."""
-
-    group, names = "gear_ratio", ("gear ratio",)
-    prior_sigma = GearRatio.prior_sigma
-    prior = Term.prior
-    kind, said = "gear_ratio", "Joints move further, or less far, than their feedback says"
-
-    def basis(self, model: ErrorModel) -> Floats:
-        return gear_shapes(model.arm.chain, model.feedback, model.arm.middle)
-
-    def unit(self, joint: Joint) -> Literal["ratio"]:
-        return "ratio"
-
-
-class Harmonics(EveryJointTerm):
+class Harmonics(JointFlaw):
     """The sines and cosines of q and 2 q that an eccentric or tilted encoder adds, in radians."""
 
-    group, names = "harmonics", ("sin q", "sin 2q", "cos q", "cos 2q")
-    prior_sigma = 0.001
+    parameter = group = "harmonics"
+    names = "sin q", "sin 2q", "cos q", "cos 2q"
     kind, said = "encoder_harmonics", "Encoders are off in waves, as eccentric ones are"
+    prior_sigma = 0.001
 
     def basis(self, model: ErrorModel) -> Floats:
         return harmonic_shapes(model.arm.chain, model.feedback)

@@ -14,6 +14,8 @@ _UNITS = {100.0: "centimetres", 39.37: "inches", 10.0: "decimetres", 3.281: "fee
 class Scale(Term):
     """``p_MB`` times ``exp(value)``. A step multiplies it by ``1 + step``, which is linear."""
 
+    parameter = "scale"
+
     def on_marker(self, model: ErrorModel, X_MB: Pose) -> Pose:
         return Pose(X_MB.position_m * np.exp(model.value(self)), X_MB.quaternion_xyzw)
 

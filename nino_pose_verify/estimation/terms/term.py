@@ -1,26 +1,28 @@
-"""What every term of the error model has: a size, a prior, an effect, a Jacobian and a sentence."""
+"""What every term of the error model has: named parameters, a prior, an effect and a Jacobian."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel, Part
-from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.geometry.pose import METRES_PER_RAD
-from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.wording import DEG, MM
 
 #: Over a turn of this size, sin(x) stays within a tenth of x.
 _LARGEST_STEP_RAD = 0.7
+
+
+class Parameter(NamedTuple):
+    """Such as ``("zero", "elbow")``. Every block that has its owner shares its values."""
+
+    kind: str
+    owner: str = ""
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,48 @@ class Term(ABC):
         on_gripper(model, X_WG)
     """
 
-    size = 1
-    """How many values it has."""
-    prior_sigma: ClassVar[ArrayLike] = np.inf
+    parameter: ClassVar[str]
+    """The kind of its parameters."""
+    width: ClassVar[int] = 1
+    """How many values each of them has."""
+    prior_sigma: ClassVar[float] = np.inf
     """The standard deviation of each value on a healthy robot. Infinity is no prior."""
     fault_scale: ClassVar[float] = 100.0
     """How many times wider the prior is for a fault, such as a gap of 0.2 rad."""
+    kind: ClassVar[str] = "unexplained"
+    said: ClassVar[str]
+    """The kind of its `finding`, and unless that is overridden, the sentence."""
     is_frame: ClassVar[bool] = False
     resembles_frame: ClassVar[bool] = False
     """Whether it can do what a frame does, and is then the likelier cause."""
+    tried_alone: ClassVar[bool] = True
+    """Whether a diagnosis tries its `candidates` as causes."""
     starts_at_zero: ClassVar[bool] = True
     """False if it is only worth fitting as one of another term's `look_alikes`."""
 
     @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        """Return the terms of this class that the observations have the data for."""
+    def candidates(cls, block: Block) -> list[Term]:
+        """Return the terms of this class that a block has the data for, one for each parameter."""
         return [cls()]
+
+    @classmethod
+    def shared_by(cls, blocks: Sequence[Block]) -> list[Term]:
+        """Return the terms of this class that hold every parameter of some blocks."""
+        return list(dict.fromkeys(term for block in blocks for term in cls.candidates(block)))
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """What its values are of, in their order."""
+        return [Parameter(self.parameter)]
+
+    @property
+    def size(self) -> int:
+        """How many values it has."""
+        return self.width
+
+    def applies_to(self, block: Block) -> bool:
+        """Return whether a block has any of its parameters."""
+        return True
 
     def prior(self, model: ErrorModel) -> Floats:
         """Return `prior_sigma` for each value."""
@@ -66,9 +94,9 @@ class Term(ABC):
     def jacobian(self, model: ErrorModel) -> Floats:
         """Return d(residual) / d(step), as (2, n, 3, size): metres, then radians, in W."""
 
-    @abstractmethod
     def finding(self, model: ErrorModel) -> Finding:
         """Return the sentence for people and any correction, at the model's values."""
+        return Finding(self.kind, f"{self.said}.")
 
     def acts_on(self, part: Part) -> bool:
         """Return whether the term changes a part of the error model."""
@@ -104,91 +132,25 @@ class Term(ABC):
 
 
 @dataclass(frozen=True)
-class JointTerm(Term):
-    """``q[joint] + basis @ values``, where ``joint`` is an index into the arm's chain."""
+class LabTerm(Term):
+    """A term of one origin, mount or clock. It acts on the blocks that give that its name."""
 
-    joint: int
-
-    @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        return [cls(j) for j in range(observations.arm.q.shape[1])] if observations.arm else []
-
-    @abstractmethod
-    def basis(self, model: ErrorModel) -> Floats:
-        """Return how far the joint moves for each value, as (n, size)."""
-
-    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        moved = q.copy()
-        moved[:, self.joint] += self.basis(model) @ model.values[self]
-        return moved
-
-    def jacobian(self, model: ErrorModel) -> Floats:
-        return -model.twists[..., self.joint, None] * self.basis(model)[:, None]
-
-    def name(self, model: ErrorModel) -> str:
-        """Return the joint's name."""
-        return model.arm.chain.joint_names[self.joint]
-
-    def travel(self, model: ErrorModel, value: float) -> str:
-        """Return a movement of the joint as people read it."""
-        return (DEG if model.arm.chain.angular[self.joint] else MM).amount(value)
-
-
-@dataclass(frozen=True)
-class Flaw(Term):
-    """A flaw of the whole arm, with the same few values for each joint."""
-
-    size: int
-    group: ClassVar[str]
-    """The name under which users switch it off."""
-    names: ClassVar[tuple[str, ...]]
-    """Those of one joint's values."""
-    kind: ClassVar[str]
-    said: ClassVar[str]
-    """The kind of its group's finding, and the sentence without its full stop."""
+    owner: str = ""
+    belongs_to: ClassVar[str]
+    """The field of `Names` that ``owner`` is."""
 
     @classmethod
-    def candidates(cls, observations: Observations) -> list[Term]:
-        arm = observations.arm
-        return [cls(len(cls.names) * len(cls.joints(arm.chain)))] if arm else []
+    def candidates(cls, block: Block) -> list[Term]:
+        return [cls(getattr(block.names, cls.belongs_to))]
 
-    @classmethod
-    def joints(cls, chain: KinematicChain) -> Sequence[Joint]:
-        """Return the joints that it has values for."""
-        return chain.joints
+    @property
+    def parameters(self) -> list[Parameter]:
+        return [Parameter(self.parameter, self.owner)]
 
-    def unit(self, joint: Joint) -> Literal["m", "rad", "ratio"]:
-        """Return the unit of one joint's values."""
-        return "rad" if joint.angular else "m"
-
-    def each(self, model: ErrorModel) -> Floats:
-        """Return the values as (joints, names)."""
-        return model.values[self].reshape(-1, len(self.names))
-
-    def prior(self, model: ErrorModel) -> Floats:
-        """A `prior_sigma` in radians also serves a sliding joint."""
-        scales = [1.0 if joint.angular else METRES_PER_RAD for joint in model.arm.chain.joints]
-        return np.asarray(super().prior(model) * np.repeat(scales, len(self.names)))
-
-    def finding(self, model: ErrorModel) -> Finding:
-        return Finding(self.kind, f"{self.said}.")
-
-
-class EveryJointTerm(Flaw):
-    """``q + sum(basis * values)``, with one shape of error for each of the `names`."""
-
-    @abstractmethod
-    def basis(self, model: ErrorModel) -> Floats:
-        """Return how far each joint moves for each of its values, as (n, joints, shapes)."""
-
-    def on_joints(self, model: ErrorModel, q: Floats) -> Floats:
-        return np.asarray(q + np.sum(self.basis(model) * self.each(model), axis=-1))
-
-    def jacobian(self, model: ErrorModel) -> Floats:
-        J = -model.twists[..., None] * self.basis(model)[:, None]
-        return np.asarray(J.reshape(*J.shape[:3], -1), dtype=np.float64)
+    def applies_to(self, block: Block) -> bool:
+        return bool(getattr(block.names, self.belongs_to) == self.owner)
 
 
 def shifts(columns: Floats) -> Floats:
-    """Return the Jacobian of a term that changes no orientation, from its (n, 3, size)."""
+    """Return the Jacobian of a term that changes no orientation, from its (n, 3, ...)."""
     return np.stack([columns, np.zeros_like(columns)])

@@ -104,7 +104,7 @@ def _refuse_steady(fit: ErrorModel) -> None:
     later = here.having({DELAY: here.values[DELAY] + _PROBE_S})
     if later.known.sum() < LEAST_PAIRS:
         return
-    shifted = solve(later.observations[later.known], FRAMES, later.values, most_steps=5).model
+    shifted = solve([later.block[later.known]], FRAMES, later.values, most_steps=5).model
     if all(np.all(shifted.misfit(p) < _CLEARLY_WORSE * here.misfit(p)) for p in (75, 95)):
         raise CannotFitError(
             "there is too little change of motion to find the time offset from. Record the "

@@ -85,7 +85,7 @@ def fit_with_own_frames(observations: Observations, most_steps: int = 40) -> Err
         if observations.has_orientation:
             others += [X_MB.inverse(), Pose(X_MB.position_m, X_MB.inverse().quaternion_xyzw)]
         start = min(start, *(closed_form(given.with_marker(each)) for each in others), key=cost)
-    return solve(start.observations, (*FRAMES, DELAY), start.values, most_steps=most_steps).model
+    return solve([start.block], (*FRAMES, DELAY), start.values, most_steps=most_steps).model
 
 
 def choose(trials: Sequence[Trial], settings: Settings) -> Trial:

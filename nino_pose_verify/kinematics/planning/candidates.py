@@ -7,8 +7,8 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.kinematics.planning.inverse import Arm, like_angle
+from nino_pose_verify.kinematics.joint import Joint, like_angle
+from nino_pose_verify.kinematics.planning.inverse import Arm
 from nino_pose_verify.kinematics.planning.trajectory import USED_ROOM, mid_range
 
 #: Whole degrees are easy to type, and far enough apart for a fit to count as different postures.

@@ -10,8 +10,7 @@ import numpy as np
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
-from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.joint import Joint
+from nino_pose_verify.kinematics.chain import KinematicChain, damped_step
 from nino_pose_verify.kinematics.planning.clearance import BlockedError, Clearance
 from nino_pose_verify.kinematics.planning.trajectory import limits
 
@@ -21,11 +20,6 @@ _DAMPING_M = 2e-3
 _REACHED_M = 1e-4
 #: A joint that moves further between two waypoints has flipped through a singularity.
 _LARGEST_STEP = 0.15
-
-
-def like_angle(joint: Joint, angle_rad: float) -> float:
-    """Return the angle itself or, for a joint that slides, the travel that weighs as much."""
-    return angle_rad * (1 if joint.angular else METRES_PER_RAD)
 
 
 class Arm:
@@ -116,13 +110,13 @@ class Arm:
 
     def jacobian(self, q: Floats) -> Floats:
         """Return (..., 6, k): the linear and angular velocity of T in W's axes."""
-        return self._jacobian(q, self._chain.forward(self.whole(q)))
+        return self._chain.jacobian(self.whole(q), self._X_GT.position_m)[..., self._columns]
 
     def line(self, q_from: Floats, X_WT: Pose, turn_axes: Floats) -> Floats | None:
         """Return evenly spaced postures on a straight line and slerp to ``X_WT``, if it is reached.
 
         Orientation is held only about the rows of ``turn_axes``, which may be none. Each waypoint
-        is tracked from ``q_from`` by ``dq = J^T (J J^T + damping^2 I)^-1 e``, within the limits.
+        is tracked from ``q_from`` by `damped_step`, within the limits.
         """
         X_from, fractions = self.pose(q_from), np.linspace(0, 1, _WAYPOINTS)
         task = np.zeros((3 + len(turn_axes), 6))
@@ -132,14 +126,10 @@ class Arm:
         lost_m = 3 * norm(task @ _error(X_from, X_WT)) / _STEPS + _REACHED_M
         for step in range(1, _STEPS + _REFINEMENTS + 1):
             goal = X_from.slerp(X_WT, fractions * min(step / _STEPS, 1))
-            X_WG = self._chain.forward(self.whole(q))
-            error = _error(X_WG @ self._X_GT, goal) @ task.T
+            error = _error(self.pose(q), goal) @ task.T
             if not _REACHED_M / 1000 < norm(error).max() < lost_m:
                 break
-            J = task @ self._jacobian(q, X_WG)
-            J_T = np.swapaxes(J, -1, -2)
-            damped = J @ J_T + _DAMPING_M**2 * np.eye(len(task))
-            dq = (J_T @ np.linalg.solve(damped, error[..., None]))[..., 0]
+            dq = damped_step(task @ self.jacobian(q), error, _DAMPING_M)
             q = np.clip(q + dq, self.lower, self.upper)
         error = _error(self.pose(q), X_from.slerp(X_WT, fractions)) @ task.T
         reached = norm(error).max() < _REACHED_M
@@ -150,13 +140,6 @@ class Arm:
         other._clearance = clearance
         return other
 
-    def _jacobian(self, q: Floats, X_WG: Pose) -> Floats:
-        J = self._chain.jacobian(self.whole(q))[..., self._columns]
-        lever = X_WG.rotate_vectors(self._X_GT.position_m)
-        J[..., :3, :] += np.cross(J[..., 3:, :], lever[..., None], axis=-2)
-        return J
-
 
 def _error(X: Pose, goal: Pose) -> Floats:
-    turn = (goal @ X.inverse()).as_rotation_vector_rad()
-    return np.concatenate([goal.position_m - X.position_m, turn], axis=-1)
+    return np.concatenate(list(goal.minus(X)), axis=-1)

@@ -8,7 +8,8 @@ import numpy as np
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.kinematics.planning.inverse import Arm, like_angle
+from nino_pose_verify.kinematics.joint import like_angle
+from nino_pose_verify.kinematics.planning.inverse import Arm
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 _ROW_PERIOD_S = 0.02

@@ -47,8 +47,7 @@ class MocapFrames:
             self._static.publish(next(encode_static(edges).messages))
         shown = rows[first_in_periods(rows.stamps_ns, _RATE_HZ, self._last_ns)]
         self._last_ns = rows.stamps_ns[-1:]
-        X_MB = frames.X_WM.inverse() @ shown.measured @ (frames.X_BG @ frames.X_GP).inverse()
-        body = _edge(self._origin, self._body, shown.stamps_ns, X_MB)
+        body = _edge(self._origin, self._body, shown.stamps_ns, frames.marker(shown.measured))
         for message in encode_transforms([body]).messages if shown else ():
             self._moving.publish(message)
 

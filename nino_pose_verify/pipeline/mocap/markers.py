@@ -15,6 +15,7 @@ from nino_pose_verify.data.recording import (
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, norm
+from nino_pose_verify.geometry.registration import rotation_between
 from nino_pose_verify.pipeline.mocap.faults import present
 from nino_pose_verify.pipeline.selection import pick_body
 from nino_pose_verify.settings import Settings
@@ -158,9 +159,7 @@ def _fit(shape_m: Floats, points_m: Floats, used: Bools) -> tuple[Floats, Floats
     weights = used / np.maximum(used.sum(axis=1, keepdims=True), 1)
     on_body, centre = weights @ shape_m, np.einsum("nk,nki->ni", weights, points_m)
     a, b = shape_m - on_body[:, None], points_m - centre[:, None]
-    U, _, Vt = np.linalg.svd(np.swapaxes(b * weights[..., None], 1, 2) @ a)
-    U[:, :, 2] *= np.linalg.det(U @ Vt)[:, None]
-    R = U @ Vt
+    R = rotation_between(b * weights[..., None], a)
     return R, centre - np.einsum("nij,nj->ni", R, on_body), (b @ R - a) * used[..., None]
 
 

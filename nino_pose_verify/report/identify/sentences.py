@@ -28,7 +28,8 @@ def headline(result: IdentificationResult) -> str:
         turn = errors.orientation_error_rad
         shift = MM.amount(errors.position_error_m.rmse)
         amounts.append(f"{shift} and {DEG.amount(turn.rmse)}" if turn else shift)
-    return f"{outcome(result)}  held-out rmse {amounts[0]} before, {amounts[1]} after"
+    after = f"before, {amounts[1]} after" if result.improved else "with your model, which stays"
+    return f"{outcome(result)}  held-out rmse {amounts[0]} {after}"
 
 
 def reasons(result: IdentificationResult) -> list[str]:
@@ -39,6 +40,14 @@ def reasons(result: IdentificationResult) -> list[str]:
         f"The gain is {gain}% of the position error (90% interval {low}% to {high}%).",
         f"Each of the {rows} is tested by a fit that did not see it.",
     ]
+    before, least = (
+        MM.amount(e.position_error_m.rmse) for e in (result.before, result.frames_alone)
+    )
+    if least != before:
+        said[0] = (
+            f"Frames that bend to hide the robot's flaws would leave {least}. Against that, the "
+            f"gain is {gain}% (90% interval {low}% to {high}%)."
+        )
     if not result.improved:
         said.append(
             f"A gain counts if it is at least {LEAST_GAIN:.0%} and its whole interval is above "
@@ -54,12 +63,14 @@ def zeros_warning(result: IdentificationResult) -> str:
     """Warn if there are zeros that are not worth setting by themselves."""
     if not (result.zeros and result.zeros_alone):
         return ""
-    before, alone = (each.position_error_m.rmse for each in (result.before, result.zeros_alone))
+    before, alone = (
+        each.position_error_m.rmse for each in (result.frames_alone, result.zeros_alone)
+    )
     if alone <= (1 - LEAST_GAIN) * before:
         return ""
     return (
         f"Setting only the zeros is no gain: it leaves {MM.amount(alone)}, against "
-        f"{MM.amount(before)} before. Use {URDF_FILE} instead."
+        f"{MM.amount(before)} without them. Use {URDF_FILE} instead."
     )
 
 

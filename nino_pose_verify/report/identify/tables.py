@@ -36,7 +36,7 @@ def models_table(result: IdentificationResult) -> Table:
 def stages(result: IdentificationResult) -> dict[str, FitErrors]:
     """Return the errors as one group after another is added, by a label."""
     added = {f"+ {words(group)}": errors for group, errors in result.groups.items()}
-    return {"frames alone": result.before, **added}
+    return {"frames alone": result.frames_alone, **added}
 
 
 def groups_table(result: IdentificationResult) -> Table:

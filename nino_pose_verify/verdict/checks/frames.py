@@ -6,6 +6,7 @@ from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.registration import rotation_between
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.wording import MM
 
@@ -51,7 +52,7 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
     X_WG = poses.reported @ frames.X_GP.inverse()
     inverted = [_round_trip_m(X_WG.inverse() @ frames.X_GP, poses.measured)]
     if not frames.position_only:
-        X_MB = frames.X_WM.inverse() @ poses.measured @ (frames.X_BG @ frames.X_GT).inverse()
+        X_MB = frames.marker(poses.measured)
         inverted.append(_round_trip_m(poses.reported, frames.measured(X_MB.inverse())))
     as_given_m, inverted_m = _round_trip_m(poses.reported, poses.measured), min(inverted)
     name, fits = "transform_direction", limit.judge(as_given_m).outcome
@@ -98,8 +99,4 @@ def _round_trip_m(reported: Pose, measured: Pose) -> float:
 
 def _misfit_m(a_m: Floats, b_m: Floats) -> float:
     """Return the RMS distance between centred points after the best proper rotation."""
-    covariance = a_m.T @ b_m
-    singular = np.linalg.svd(covariance, compute_uv=False)
-    singular[-1] *= np.sign(np.linalg.det(covariance))
-    squares = np.sum(a_m**2) + np.sum(b_m**2) - 2 * singular.sum()
-    return float(np.sqrt(max(squares, 0) / len(a_m)))
+    return float(np.sqrt(np.mean(norm(a_m - b_m @ rotation_between(a_m, b_m).T) ** 2)))

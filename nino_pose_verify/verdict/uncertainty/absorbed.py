@@ -7,9 +7,9 @@ import numpy as np
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.spread import ROWS, SIZE
 from nino_pose_verify.estimation.motion import LEVER_M, swings_rad
-from nino_pose_verify.estimation.terms.frames import about
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.twists import about
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 
 #: The frames take up the constant part of each joint's error, and leave what changes as the arm

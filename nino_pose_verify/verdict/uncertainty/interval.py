@@ -8,10 +8,10 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Budget
-from nino_pose_verify.data.spread import SIZE, spread_of
-from nino_pose_verify.estimation.error_model import cross_matrix
+from nino_pose_verify.data.spread import spread_of
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
+from nino_pose_verify.geometry.twists import frame_jacobian
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import Weights, judged_statistic, judged_statistics
@@ -101,13 +101,9 @@ def sensitivity(rows: Comparison, index: Ints, frames: Frames) -> Floats:
     X_WP = rows.reported[index]
     X_WG = X_WP @ frames.X_GP.inverse()
     R_WB = quaternion.to_matrix((X_WG @ frames.X_BG.inverse()).quaternion_xyzw)
-    J = np.zeros((2, len(index), 3, SIZE))
-    for first, R, p_m in ((0, np.eye(3), frames.X_WM.position_m), (6, R_WB, X_WG.position_m)):
-        shifts, turns = slice(first, first + 3), slice(first + 3, first + 6)
-        J[0, ..., shifts] = J[1, ..., turns] = R
-        J[0, ..., turns] = -cross_matrix(X_WP.position_m - p_m) @ R
-    J[..., -1] = rows.velocity(index)
-    return J
+    of_origin = frame_jacobian(X_WP.position_m - frames.X_WM.position_m)
+    of_mount = frame_jacobian(X_WP.position_m - X_WG.position_m, R_WB)
+    return np.concatenate([of_origin, of_mount, rows.velocity(index)[..., None]], axis=-1)
 
 
 def _sizes(effects: Floats) -> float:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nino_pose_verify.estimation.motion import FOURTH_DIFFERENCE, SAME_POSTURE_M, steps_m
+from nino_pose_verify.estimation.outliers import outlier_limit
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 
@@ -14,7 +15,6 @@ from nino_pose_verify.geometry.pose import Pose
 #: further apart, the robot's own error has time to change.
 _NEAREST_NS, _FURTHEST_NS = NS_PER_S // 50, NS_PER_S // 4
 _MOST_WINDOWS, _LEAST_WINDOWS = 2000, 3
-_OUTLIER_MEDIANS = 5
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _split(of_measured: Floats, of_error: Floats, moves: Floats) -> tuple[float,
     Both hold mocap's noise, so the smaller of the two is nearer to it.
     """
     samples = min(of_measured, of_error, key=lambda each: float(np.median(norm(each))))
-    usual = norm(samples) <= _OUTLIER_MEDIANS * np.median(norm(samples))
+    usual = norm(samples) <= outlier_limit(norm(samples))
     along = np.sum(samples * moves, axis=1) / np.maximum(norm(moves), np.finfo(float).tiny)
     squares, whole = norm(samples)[usual] ** 2, float(np.percentile(norm(samples)[usual], 95))
     # Two thirds of the noise lie across the motion, and none of the jitter.

@@ -2,42 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.frames import Frames, given_offset_ns
+from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.starting_values import closed_form, cost
 from nino_pose_verify.estimation.terms import FRAMES
-from nino_pose_verify.geometry.arrays import Floats, Ints, norm, to_ns
+from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 
-@dataclass(frozen=True)
-class Sides(Rows):
-    """The tool centre, or a lone marker, at the robot's stamps that mocap covers."""
-
-    stamps_ns: Ints
-    reported: Pose
-    measured: Pose
-    """Under the given frames, which may be wrong."""
-
-    @classmethod
-    def of(cls, segment: Segment, settings: Settings) -> Sides:
-        """Interpolate mocap to the robot's stamps."""
-        frames, robot = Frames.of(settings, segment.position_only), segment.robot
-        offset_ns = 0 if segment.is_posture_table else given_offset_ns(settings)
-        max_gap_ns = 0 if segment.is_posture_table else to_ns(settings.max_gap_s)
-        X_MB, known = segment.marker(settings, offset_ns).at(
-            robot.stamps_ns + offset_ns, max_gap_ns
-        )
-        return cls(robot.stamps_ns, robot.poses @ frames.X_GP, frames.measured(X_MB))[known]
+def compared_rows(segment: Segment, settings: Settings) -> Comparison:
+    """Return every reported pose that mocap covers, under the given frames, right or wrong."""
+    rows = segment.compare(settings.replace(sample_rate_hz=None))
+    return rows[rows.compared]
 
 
 def apart(a: Pose, b: Pose, scene: Scene) -> Floats:
@@ -49,7 +33,9 @@ def with_any_frames(scene: Scene) -> ErrorModel:
     """Return the scene under the frames that fit it best."""
     # For an arm that turns about one axis only, the closed form is some degrees off.
     start = closed_form(ErrorModel(scene.observations))
-    return min(start, solve(scene.observations, FRAMES, start.values, most_steps=4).model, key=cost)
+    return min(
+        start, solve([scene.observations], FRAMES, start.values, most_steps=4).model, key=cost
+    )
 
 
 def without_spans(segment: Segment, spans_ns: Ints) -> Segment:

@@ -1,0 +1,113 @@
+"""The errors that findings quote. They are a verdict's, and never the search's own estimates."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.results import Finding
+from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.geometry.arrays import Floats, blocks
+from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.settings.fields import READING, Settings, names_in
+from nino_pose_verify.verdict.judged_samples import JudgedSamples
+
+#: Verifies the input again with some settings changed, and returns the judged errors (1 or 2,).
+Again = Callable[[Mapping[str, Any]], Floats | None]
+
+
+@dataclass(frozen=True)
+class Candidate(Finding):
+    """A finding within a diagnosis, whose errors are estimates from a few hundred frames."""
+
+    corrected: Callable[[], ErrorModel] | None = None
+    """Returns the whole recording with this cause, and those named beside it, corrected."""
+    by_settings: bool = False
+    """Whether the suggested settings do all of that."""
+    alternative: bool = False
+    """Whether it only fits as well as one before it."""
+
+    @classmethod
+    def of(
+        cls, finding: Finding, before: Floats | None, after: Floats | None, **more: Any
+    ) -> "Candidate":
+        """Give a finding the errors (1 or 2,) before and after its correction."""
+        return cls(**vars(finding) | _as_fields(before, after) | more)
+
+
+def is_alternative(finding: Finding) -> bool:
+    """Return whether a finding only fits as well as one before it."""
+    return isinstance(finding, Candidate) and finding.alternative
+
+
+def errors_after(finding: Finding) -> Floats | None:
+    """Return the errors (1 or 2,) that a finding's correction leaves, if it has one."""
+    errors = [e for e in (finding.position_after_m, finding.orientation_after_rad) if e is not None]
+    return np.array(errors) if errors else None
+
+
+def judged_errors(segment: Segment, settings: Settings) -> Floats | None:
+    """Return the errors (1 or 2,) that a verdict on a segment is headed with."""
+    return JudgedSamples.of(segment.compare(settings), settings).figures
+
+
+def quoted(
+    findings: Sequence[Finding], before: Floats | None, again: Again | None = None
+) -> tuple[Finding, ...]:
+    """Return the findings with the verdict's errors, ``before`` and after the correction.
+
+    What has no correction is about the errors that the others leave.
+    """
+    cause = next((each for each in findings if each.position_after_m is not None), None)
+    after = None
+    if isinstance(cause, Candidate):
+        if cause.by_settings and again:
+            after = again(next(each.settings for each in findings if each.settings))
+        if after is None and cause.corrected:
+            after = _judged_under(cause.corrected())
+        after = errors_after(cause) if after is None else after
+
+    def errors(finding: Finding) -> tuple[Floats | None, Floats | None]:
+        if finding.position_after_m is not None:
+            return before, after
+        return None if finding.position_before_m is None else after if cause else before, None
+
+    return tuple(_plain(each, *errors(each)) for each in findings)
+
+
+def without_errors(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Return the findings about a recording that has no verdict to quote."""
+    return tuple(_plain(each, None, None) for each in findings)
+
+
+def _plain(finding: Finding, before: Floats | None, after: Floats | None) -> Finding:
+    values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
+    return Finding(**values | _as_fields(before, after))
+
+
+def _judged_under(model: ErrorModel) -> Floats | None:
+    """Return the judged errors of a recording in which what the model's terms describe is gone."""
+    given, X_MB = model.observations, model.X_MB
+    turns = X_MB.quaternion_xyzw if given.has_orientation else None
+    mocap = PoseStream(model.stamps_ns, X_MB.position_m, turns, units="m")
+    rows = np.arange(len(given.robot))
+    X_WG = Pose.concatenate([model.gripper_at(rows[block]) for block in blocks(len(rows))])
+    robot = PoseTimeline(given.robot.stamps_ns, X_WG)
+    as_read = dict.fromkeys((*names_in(READING), "mocap_base_body", "mocap_base_topic"))
+    settings = given.settings.replace(**as_read)
+    compare = Segment(robot, mocap, is_posture_table=given.is_posture_table).comparer(settings)
+    return JudgedSamples.of(compare(replace(model.frames, offset_ns=0)), settings).figures
+
+
+def _as_fields(before: Floats | None, after: Floats | None) -> dict[str, Any]:
+    old, new = ([*(() if e is None else e.tolist()), None, None] for e in (before, after))
+    return {
+        "position_before_m": old[0],
+        "position_after_m": new[0],
+        "orientation_before_rad": old[1],
+        "orientation_after_rad": new[1],
+    }
