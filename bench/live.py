@@ -28,9 +28,9 @@ from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.row_log import joined
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.demo.domains import private_domain
-from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.report.tables import Table

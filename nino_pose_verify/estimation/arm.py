@@ -10,6 +10,7 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats, shorter_way
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
+from nino_pose_verify.geometry.units import FROM_DEGREES, TO_DEGREES
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.from_links import chain_of
 from nino_pose_verify.kinematics.loads import Loads, Weight
@@ -56,7 +57,7 @@ class Arm:
         given = cls(feedback.chain, q[known], X_WA[known] if X_WA.shape else X_WA)
         rows = slice(None, None, 1 + len(given.q) // _ROWS_CHECKED)
         reported = robot.poses[known][rows]
-        for factor in (1.0, np.pi / 180, 180 / np.pi):
+        for factor in (1.0, FROM_DEGREES, TO_DEGREES):
             arm = replace(given.reread(factor), misread_by=factor)
             if _agree(arm.poses(rows), reported):
                 return arm, robot[known]

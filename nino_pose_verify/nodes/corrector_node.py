@@ -14,9 +14,9 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.models.corrections import load_robot, model_path
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
+from nino_pose_verify.live.status import Level, Status
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
-from nino_pose_verify.nodes.topics.status import Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,
     LATCHED,

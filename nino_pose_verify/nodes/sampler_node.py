@@ -10,8 +10,9 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.axes import CONVENTIONS, resolve_gaze_convention
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.status import Fault, Level, Status
 from nino_pose_verify.nodes.base import TickingNode
-from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
 from nino_pose_verify.nodes.topics.listener import (
@@ -21,7 +22,6 @@ from nino_pose_verify.nodes.topics.listener import (
     doubled_samplers,
 )
 from nino_pose_verify.nodes.topics.publishers import PosePublisher
-from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
 from nino_pose_verify.pipeline.notes import static_notes
 from nino_pose_verify.pipeline.pipeline import RECENT_NS

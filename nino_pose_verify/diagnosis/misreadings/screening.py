@@ -24,6 +24,7 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
 from nino_pose_verify.geometry.registration import nearest_rotation
+from nino_pose_verify.geometry.units import FROM_DEGREES, TO_DEGREES, are_degrees, decades
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 Change = dict[str, Any]
@@ -131,7 +132,7 @@ class Screening:
             same = {o if o[0] == "s" else "s" + o[:0:-1]: o for o in orders[::-1] if o[1] != o[3]}
             orders = [order for order in orders if order in same.values()]
         # Angles of many turns are degrees, whatever else is wrong.
-        many_turns = np.nanmax(np.abs(euler.angles)) > 4 * np.pi
+        many_turns = are_degrees(euler.angles)
         changes: list[Change] = [
             {"angle_units": units, "euler_order": order}
             for order in orders
@@ -171,9 +172,9 @@ def _others(convention: InputConvention, name: str, values: tuple[str, ...]) -> 
 def _joint_changes(given: Hypothesis) -> Iterator[Change]:
     if arm := given.observations.arm:
         in_degrees = given.observations.settings.joint_units == "deg"
-        yield {"joint_factor": 180 / np.pi if in_degrees else np.pi / 180}
+        yield {"joint_factor": TO_DEGREES if in_degrees else FROM_DEGREES}
         if np.abs(arm.q).max() < 0.15:
-            yield {"joint_factor": 180 / np.pi}
+            yield {"joint_factor": TO_DEGREES}
         yield from ({"reversed_joints": (j,)} for j in range(len(arm.chain.joint_names)))
 
 
@@ -183,7 +184,7 @@ def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
     ratio = METRES_PER_UNIT[other] / METRES_PER_UNIT[units]
     if not hypothesis.scene.moves:
         return min(hypothesis, hypothesis.read_with(units=other), key=_given_cost)
-    if abs(np.log(scale / ratio)) < np.log(2):
+    if decades(scale) == decades(ratio):
         return hypothesis.read_with(units=other)
     if abs(np.log(scale)) > np.log(_NEAR_SCALE):
         return hypothesis.having({SCALE: np.log([scale])})

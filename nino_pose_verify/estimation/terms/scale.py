@@ -7,6 +7,7 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.units import decades
 
 _UNITS = {100.0: "centimetres", 39.37: "inches", 10.0: "decimetres", 3.281: "feet"}
 
@@ -29,7 +30,7 @@ class Scale(Term):
         return bool(abs(model.value(self)) > np.log(1.1))
 
     def is_far(self, model: ErrorModel) -> bool:
-        return bool(abs(abs(model.value(self)) - np.log(1000)) < np.log(2))
+        return abs(decades(np.exp(model.value(self)))) == 3
 
     def finding(self, model: ErrorModel) -> Finding:
         factor = np.exp(-model.value(self))

@@ -15,6 +15,7 @@ from nino_pose_verify.estimation.time_offset.trials import SAME_OFFSET_NS, Trial
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.geometry.units import decades
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
@@ -27,8 +28,6 @@ _LEAST_MOTION_M, _NOISE_RATIO = 0.005, 5
 _CLOSE_MISMATCH, _RIVAL_CORRELATION = 0.05, 0.85
 #: A shift in time that must make the fit this many times worse.
 _PROBE_S, _PROBE_PAIRS, _CLEARLY_WORSE = 0.5, 1000, 1.1
-#: A marker far from the gripper makes a larger path, but not this many times larger.
-_WRONG_UNITS_RATIO = 30
 
 
 def fit_time_offset(segment: Segment, settings: Settings) -> Settings:
@@ -123,10 +122,10 @@ def _in_robot_units(marker: PoseTimeline, robot: PoseTimeline) -> PoseTimeline:
     robot_m, marker_m = (spread(_in_motion(each))[0] for each in (robot, marker))
     if robot_m < _LEAST_MOTION_M or not marker_m:
         return marker
-    decades = np.log10(robot_m / marker_m)
-    if abs(decades) < np.log10(_WRONG_UNITS_RATIO):
+    # A marker far from the gripper makes a larger path, but not by two powers of ten.
+    if abs(power := decades(robot_m / marker_m)) < 2:
         return marker
-    X_MB = Pose(marker.poses.position_m * 10.0 ** round(decades), marker.poses.quaternion_xyzw)
+    X_MB = Pose(marker.poses.position_m * 10.0**power, marker.poses.quaternion_xyzw)
     return PoseTimeline(marker.stamps_ns, X_MB)
 
 

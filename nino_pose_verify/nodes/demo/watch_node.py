@@ -6,10 +6,10 @@ from collections import Counter
 
 from diagnostic_msgs.msg import DiagnosticArray
 
+from nino_pose_verify.live.status import Level
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.process import run_node
 from nino_pose_verify.nodes.topics.diagnostics import DIAGNOSTICS
-from nino_pose_verify.nodes.topics.status import Level
 
 
 class WatchNode(TickingNode):

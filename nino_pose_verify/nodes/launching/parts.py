@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from nino_pose_verify.data.recording import absolute
+from nino_pose_verify.live.run_folder import LINK_VARIABLE
 from nino_pose_verify.nodes.launching import recording, watching
 from nino_pose_verify.nodes.launching.arguments import Given
 from nino_pose_verify.nodes.launching.live_settings import named
@@ -21,7 +22,6 @@ from nino_pose_verify.nodes.launching.processes import (
 from nino_pose_verify.nodes.launching.state_publishers import published_models, tf_remappings
 from nino_pose_verify.nodes.launching.supervisor import afterwards, interrupt, shut_down
 from nino_pose_verify.nodes.launching.visit import Visit
-from nino_pose_verify.nodes.run_folder import LINK_VARIABLE
 from nino_pose_verify.pipeline.robot.corrector import CORRECTED_TOPIC
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import printable

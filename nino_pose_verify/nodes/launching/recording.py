@@ -14,7 +14,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
-from nino_pose_verify.nodes.run_folder import RunFolder
+from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings.fields import NEVER_SAVED, Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs

@@ -8,8 +8,8 @@ from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
+from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.nodes.launching.recording import BAG, RecordingFolder
-from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.report.calibration import CALIBRATION_FILE
 from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, worst_status
 from nino_pose_verify.report.grippers import GripperResults, overview, write_joint_results

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from nino_pose_verify.nodes.topics.status import Level, Status
+from nino_pose_verify.live.status import Level, Status
 from nino_pose_verify.wording import printable
 
 DIAGNOSTICS = "/diagnostics"

@@ -1,1 +1,1 @@
-"""The parts of pose_verifier. `verification` and what it imports need no ROS."""
+"""pose_verifier: the topics and services around a `live.verification`."""

@@ -14,6 +14,7 @@ from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.chunks import Messages
 from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.live.status import Fault, Level, Status
 from nino_pose_verify.nodes.tf_backend import new_tree
 from nino_pose_verify.nodes.topics.listener import (
     EVERY_POSE,
@@ -21,7 +22,6 @@ from nino_pose_verify.nodes.topics.listener import (
     Listener,
     doubled_samplers,
 )
-from nino_pose_verify.nodes.topics.status import Fault, Level, Status
 from nino_pose_verify.nodes.topics.subscriptions import (
     RELIABLE,
     PolledSubscription,

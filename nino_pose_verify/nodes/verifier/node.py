@@ -14,17 +14,17 @@ from std_srvs.srv import Trigger
 
 from nino_pose_verify.data.results import Hold
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.live.background import in_background
+from nino_pose_verify.live.calibrating import LiveCalibration
+from nino_pose_verify.live.captures import describe
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.base import TickingNode, unless_null
-from nino_pose_verify.nodes.run_folder import RunFolder
 from nino_pose_verify.nodes.topics.diagnostics import full_name
-from nino_pose_verify.nodes.verifier.background import in_background
-from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
-from nino_pose_verify.nodes.verifier.captures import describe
 from nino_pose_verify.nodes.verifier.error_topics import ErrorTopics
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.nodes.verifier.markers import Markers
 from nino_pose_verify.nodes.verifier.reporter import Reporter
-from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.report.calibration import SAVED_SETTINGS
 from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT
 from nino_pose_verify.report.terminal import REPORT_FILE, headline, summary

@@ -5,12 +5,12 @@ import time
 from rclpy.node import Node
 
 from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.live import statuses
+from nino_pose_verify.live.calibrating import LiveCalibration
+from nino_pose_verify.live.status import Level, Status
+from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
-from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier import statuses
-from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
-from nino_pose_verify.nodes.verifier.verification import Verification
 from nino_pose_verify.pipeline.notes import mocap_choice
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import printable

@@ -22,6 +22,7 @@ from nino_pose_verify.formats.tables.streams import matrix_quaternions, pose_str
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
+from nino_pose_verify.geometry.units import are_degrees
 from nino_pose_verify.settings import Settings
 
 #: No lab's gripper is this far from the origin, and most are if millimetres are read as metres.
@@ -85,7 +86,7 @@ def settle_numbered_poses(
                     f"{sheet.setting('columns')}."
                 )
             how = "a quaternion with w last. Set mocap_quaternion_order if w is first"
-        elif _are_degrees(values) or (settings.euler_order and not is_tcp):
+        elif are_degrees(values) or (settings.euler_order and not is_tcp):
             turns = zip(ORIENTATIONS["in_sequence"], indices[3:], strict=True)
             layout.bodies[body] = {axis: parts[axis] for axis in "xyz"} | dict(turns)
             continue
@@ -153,7 +154,7 @@ def refuse_degrees(columns: Columns, angles: Floats, given: str, setting: str) -
     """Refuse angles headed rad that only degrees would reach. Unwrapped ones get there in steps."""
     steps = np.abs(np.diff(angles, axis=0, prepend=0))
     leaps = ((np.abs(angles) > _FULL_TURN_RAD) & (steps > np.pi)).any(axis=1)
-    if leaps.any() or _are_degrees(angles):
+    if leaps.any() or are_degrees(angles):
         row = int(np.argmax(leaps if leaps.any() else np.nan_to_num(np.abs(angles)).max(axis=1)))
         raise columns.sheet.error(
             f"{np.nanmax(np.abs(angles[row])):g} in {given} is over a full turn, if it is in rad "
@@ -161,12 +162,6 @@ def refuse_degrees(columns: Columns, angles: Floats, given: str, setting: str) -
             "unit.",
             columns.line_numbers[row],
         )
-
-
-def _are_degrees(angles: Floats) -> bool:
-    """Unwrapped radians, or one slip of the keyboard, can pass a full turn too."""
-    sizes = np.abs(angles[np.isfinite(angles)])
-    return bool(np.sum(sizes > 4 * np.pi) > 0.1 * len(sizes))
 
 
 def _orientation(
@@ -227,7 +222,7 @@ def _orientation(
 def _evident_unit(columns: Columns, angles: Floats, given: str) -> str:
     if not np.nan_to_num(angles).any():
         return "rad"
-    if _are_degrees(angles):
+    if are_degrees(angles):
         return "deg"
     raise UnclearAnglesError(
         f"{columns.sheet.path}: the header gives no unit for {given}. "

@@ -9,9 +9,9 @@ from pathlib import Path
 from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.output import write_whole
-from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier.background import Repeated
-from nino_pose_verify.nodes.verifier.verification import Verification
+from nino_pose_verify.live.background import Repeated
+from nino_pose_verify.live.status import Level, Status
+from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report import calibration as report
 from nino_pose_verify.report.terminal import finding_lines

@@ -23,14 +23,14 @@ from scipy.spatial.transform import Rotation
 from nino_pose_verify import InputError, Settings, verify
 from nino_pose_verify.data.comparison import NO_ROWS
 from nino_pose_verify.data.live_run import LiveRun
-from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier.calibrating import LiveCalibration
-from nino_pose_verify.nodes.verifier.captures import Captures
-from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
-from nino_pose_verify.nodes.verifier.live_verdict import Judgement, LiveVerdict
-from nino_pose_verify.nodes.verifier.statuses import error_status, unless_troubled, verdict_status
-from nino_pose_verify.nodes.verifier.verification import Verification
+from nino_pose_verify.live.calibrating import LiveCalibration
+from nino_pose_verify.live.captures import Captures
+from nino_pose_verify.live.likely_cause import LikelyCause
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.status import Level, Status
+from nino_pose_verify.live.statuses import error_status, unless_troubled, verdict_status
+from nino_pose_verify.live.verdict import Judgement, LiveVerdict
+from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.limits import Limit

@@ -14,13 +14,13 @@ from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, VerificationResult
 from nino_pose_verify.formats.journal import Journal, KeptRows
 from nino_pose_verify.formats.output import new_run_folder, write_text
-from nino_pose_verify.nodes.run_folder import RunFolder
-from nino_pose_verify.nodes.topics.status import Level, Status
-from nino_pose_verify.nodes.verifier.background import Repeated
-from nino_pose_verify.nodes.verifier.captures import CAPTURES_FILE, Captures
-from nino_pose_verify.nodes.verifier.likely_cause import LikelyCause
-from nino_pose_verify.nodes.verifier.live_verdict import LiveVerdict
-from nino_pose_verify.nodes.verifier.pauses import Pauses
+from nino_pose_verify.live.background import Repeated
+from nino_pose_verify.live.captures import CAPTURES_FILE, Captures
+from nino_pose_verify.live.likely_cause import LikelyCause
+from nino_pose_verify.live.pauses import Pauses
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.status import Level, Status
+from nino_pose_verify.live.verdict import LiveVerdict
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report.files import write_document, write_results

@@ -7,7 +7,7 @@ import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.arrays import norm
-from nino_pose_verify.nodes.verifier.background import Repeated
+from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 

@@ -8,8 +8,8 @@ from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
-from nino_pose_verify.nodes.topics.status import LEVEL_OF_VERDICT, Level, Status
-from nino_pose_verify.nodes.verifier.live_verdict import Judgement
+from nino_pose_verify.live.status import LEVEL_OF_VERDICT, Level, Status
+from nino_pose_verify.live.verdict import Judgement
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit

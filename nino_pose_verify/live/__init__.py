@@ -1,0 +1,1 @@
+"""A verification that goes on while the robot runs. It needs no ROS."""
