@@ -15,10 +15,12 @@ from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
     CalibrationUncertainty,
+    FitErrors,
     Fold,
     as_setting,
 )
 from nino_pose_verify.data.frames import calibrated_for
+from nino_pose_verify.data.results import ErrorStatistics
 from nino_pose_verify.data.spread import spread_settings
 from nino_pose_verify.data.summary import FitSamples
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -132,37 +134,36 @@ def frames_of(
 
 
 def calibration_of(fit: FittedFrames) -> CalibrationResult:
-    """Return the result, with the errors that `verify` gives under each set of frames."""
-    alone, settings = fit.alone, fit.settings
-    comparers = [take.segment.comparer(settings) for take in alone.takes]
-    takes = list(zip(comparers, alone.estimate.stack.blocks, alone.stretches, strict=True))
-
-    def judged(folds: Sequence[Values]) -> list[JudgedSamples]:
-        """Return each take's rows under their own folds' values. One fold holds all rows."""
-        found = []
-        for compare, block, stretches in takes:
-            under = (compare(ErrorModel(block, values).timed_frames) for values in folds)
-            rows = unseen_rows(under, stretches.fold_of) if len(folds) > 1 else next(under)
-            found.append(JudgedSamples.of(rows, settings).or_all())
-        return found
-
-    held_out = judged(alone.folds)
-    expected = judged(fit.fold_values) if fit.shows_robot else held_out
+    """Return the result, with the errors that `verify` gives under each fold's frames."""
+    alone, settings, whole, judged = fit.alone, fit.settings, _whole(fit.alone), []
+    for take, block, stretches in zip(alone.takes, whole.blocks, alone.stretches, strict=True):
+        compare = take.segment.comparer(settings)
+        under_folds = (compare(ErrorModel(block, each).timed_frames) for each in fit.fold_values)
+        rows = unseen_rows(under_folds, stretches.fold_of)
+        judged.append(JudgedSamples.of(rows, settings).or_all())
+    fold_of, expected = folds_in(whole, alone.stretches), pooled(judged)
+    unseen = [whole.only(fold_of == i).under(values) for i, values in enumerate(alone.folds)]
     return CalibrationResult(
         settings=settings,
         uncertainty=fit.uncertainty,
-        pairs=sum(int(model.known.sum()) for model in _whole(alone).models),
-        residual=pooled(judged([alone.estimate.stack.values])),
-        held_out=pooled(held_out),
+        pairs=int(whole.known[0].sum()),
+        residual=_residuals([whole]),
+        held_out=_residuals(unseen),
         poor_fit=fit.poor_fit,
         folds=fit.folds,
         notes=fit.notes,
-        robot_error=pooled(expected) if fit.shows_robot else None,
+        expected=expected,
+        robot_error=expected if fit.shows_robot else None,
         per_sample=FitSamples.of(
-            np.vstack([each.rows.measured.position_m[each.judged] for each in expected]),
-            np.hstack([each.errors[:, each.judged] for each in expected]),
+            np.vstack([each.rows.measured.position_m[each.judged] for each in judged]),
+            np.hstack([each.errors[:, each.judged] for each in judged]),
         ),
     )
+
+
+def _residuals(stacks: Sequence[Stack]) -> FitErrors:
+    models = [model for stack in stacks for model in stack.models]
+    return FitErrors.of(map(ErrorStatistics.of, np.hstack([m.errors[:, m.known] for m in models])))
 
 
 def _whole(alone: FramesAlone) -> Stack:

@@ -29,8 +29,4 @@ def pooled(
     """
     errors = errors or [samples.errors for samples in recordings]
     weighed = [samples.weighed(each) for samples, each in zip(recordings, errors, strict=True)]
-    position, *orientation = (
-        statistics_of(*np.hstack(quantity)) for quantity in zip(*weighed, strict=True)
-    )
-    assert position
-    return FitErrors(position, orientation[0] if orientation else None)
+    return FitErrors.of(statistics_of(*np.hstack(each)) for each in zip(*weighed, strict=True))

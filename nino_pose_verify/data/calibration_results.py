@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,11 +17,18 @@ from nino_pose_verify.settings import Settings
 
 @dataclass(frozen=True)
 class FitErrors:
-    """The errors at the tool centre, of the samples and with the weights of a verdict."""
+    """Errors at the tool centre."""
 
     position_error_m: ErrorStatistics
     orientation_error_rad: ErrorStatistics | None
     """None for position-only data."""
+
+    @classmethod
+    def of(cls, statistics: Iterable[ErrorStatistics | None]) -> FitErrors:
+        """Take those of the position, and then any of the orientation."""
+        position, *orientation = statistics
+        assert position
+        return cls(position, orientation[0] if orientation else None)
 
 
 @dataclass(frozen=True)
@@ -78,9 +86,9 @@ class CalibrationResult(Summarised):
     pairs: int
     """How many mocap frames have a reported pose at the same instant."""
     residual: FitErrors
+    """Of frames that are fitted alone, at mocap's own frames and with no outlier removed."""
     held_out: FitErrors
-    """Of each sample under the fold that has not seen it. Like ``residual``, it is for frames that
-    are fitted alone, and so the least that the robot's error can be."""
+    """The same, with each pair under the fold that has not seen it."""
     poor_fit: bool
     """Whether so much of the motion is left unexplained that a mistake is likely."""
     folds: tuple[Fold, ...] = field(repr=False)
@@ -89,14 +97,11 @@ class CalibrationResult(Summarised):
     """The most likely first."""
     inputs: dict[str, Any] = field(default_factory=dict)
     robot_error: FitErrors | None = None
-    """Held out, under the frames of ``settings``, if they were fitted with the robot's flaws."""
+    """``expected``, if the frames leave the robot's error in sight and do not just fit best."""
     per_sample: FitSamples | None = field(default=None, repr=False, compare=False)
     """The errors of `expected` as arrays."""
-
-    @property
-    def expected(self) -> FitErrors:
-        """The errors to expect of a new recording with this calibration."""
-        return self.robot_error or self.held_out
+    expected: FitErrors = field(kw_only=True)
+    """The errors to expect of a new recording: those that `verify` gives this one with ``fit``."""
 
 
 def as_setting(X: Pose, position_decimals: int, quaternion_decimals: int) -> tuple[float, ...]:

@@ -65,8 +65,6 @@ class IdentificationResult(Summarised):
     """From the 5th to the 95th percentile."""
     before: FitErrors
     """Of the given model, under the frames of ``calibration``."""
-    frames_alone: FitErrors
-    """Of the given model, with the frames that suit it best. The gain is proven against this."""
     after: FitErrors
     """Of robot.urdf with corrections.yaml."""
     urdf_alone: FitErrors
@@ -100,6 +98,8 @@ class IdentificationResult(Summarised):
     inputs: tuple[dict[str, Any], ...] = ()
     next_margins: Margins | None = field(default=None, repr=False)
     """What ``next_postures`` keep clear of. None if there are none. Internal."""
+    frames_alone: FitErrors = field(kw_only=True)
+    """Of the given model, with the frames that suit it best. The gain is proven against this."""
 
     @property
     def per_sample(self) -> FitSamples:

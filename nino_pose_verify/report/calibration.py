@@ -217,10 +217,9 @@ def _uncertainty_line(result: CalibrationResult) -> str:
 
 
 def _errors_table(result: CalibrationResult) -> Table:
-    fits = {"in-sample": result.residual, "held-out": result.held_out}
+    fits = {"held-out": result.expected}
     if result.robot_error:
-        alone = {f"{kind}, frames fitted alone": fit for kind, fit in fits.items()}
-        fits = {"held-out": result.robot_error, **alone}
+        fits["residual of frames fitted alone"] = result.residual
     shifts = [("Position", MM, kind, fit.position_error_m) for kind, fit in fits.items()]
     turns = [("Orientation", DEG, kind, fit.orientation_error_rad) for kind, fit in fits.items()]
     rows = [

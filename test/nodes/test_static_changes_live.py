@@ -13,7 +13,7 @@ from nodes.node_runs import (
     start_verifier,
     stop_quietly,
 )
-from ros_support import OK, Driver, need_ros
+from ros_support import Driver, need_ros
 from scenarios import bag, ns, static
 from static_runs import CHANGE_S, LONG, SHORT, WRIST, T, seen, sent, stepped, with_tool
 
@@ -59,7 +59,7 @@ def test_a_second_model_ends_the_calculated_poses_also_if_the_first_comes_again(
     )
     driver = Driver(ros, recording, {"/joint_states": 2, "/mocap": 1}, speed=0)
     driver.publish_until(ns(CHANGE_S))
-    ros.status("pose_verifier: position error", OK)
+    ros.status("pose_verifier: verdict", saying="PASS")
     for urdf in (arm.OLD_URDF, arm.URDF):
         description.publish(String(data=urdf))
     ros.status("pose_verifier: tf", saying="/robot_description was sent anew")

@@ -77,6 +77,7 @@ def identify_robot(
     values, inseparable = values_of(fit)
     postures, next_gain, margins = postures_to_record(fit, inputs.model, settings)
     calibration = calibration_of(frames_of(alone, fit, "model", keep))
+    expected = summed["after" if improved else "before"]
     left = errors["after"][:, outlying].T.tolist()
     return IdentificationResult(
         improved=improved,
@@ -100,7 +101,7 @@ def identify_robot(
         next_postures=tuple(map(tuple, postures.tolist())),
         next_gain=next_gain,
         next_margins=margins,
-        calibration=replace(calibration, robot_error=summed["after" if improved else "before"]),
+        calibration=replace(calibration, expected=expected, robot_error=expected),
         rows=HeldOutRows(
             test.rows.joined(lambda each: each.at_tool[0].position_m),
             test.rows.feedback,
