@@ -68,7 +68,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.formats.trajectories import write_trajectory
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.planning.home import given_home
-    from nino_pose_verify.kinematics.planning.inverse import Arm
+    from nino_pose_verify.kinematics.planning.inverse import PlannedArm
     from nino_pose_verify.kinematics.planning.plan import plan_procedure
     from nino_pose_verify.kinematics.planning.tour import tour
     from nino_pose_verify.report.kinematics import clearance_text, plan_text, postures_text
@@ -81,7 +81,7 @@ def run(args: argparse.Namespace) -> int:
         raise clearance.which_joints(args, model, chain)
     posture = _posture(args, model, settings)
     procedure, X_GT = _procedure(args, settings), Pose.from_values(settings.tool_in_gripper)
-    arm = Arm(chain, args.joints, X_GT, posture)
+    arm = PlannedArm(chain, args.joints, X_GT, posture)
     folder = claim_folder(args.out, [TRAJECTORY_FILE, *[POSTURES_FILE] * bool(count)])
     path, table = folder / TRAJECTORY_FILE, folder / POSTURES_FILE
 
@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
         still = posture | present
         start = np.array([present[name] for name in arm.joint_names])
     room = clearance.clearance_from(args, settings, model, chain, args.joints, still)
-    arm, home = given_home(Arm(chain, args.joints, X_GT, still, room), posture)
+    arm, home = given_home(PlannedArm(chain, args.joints, X_GT, still, room), posture)
     if count:
         arm, home, chosen = plan_postures.choose(
             args, settings, count, chain, arm, home, procedure.pace

@@ -17,7 +17,7 @@ from nino_pose_verify.wording import counted
 if TYPE_CHECKING:
     from nino_pose_verify.geometry.arrays import Floats, Ints
     from nino_pose_verify.kinematics.chain import KinematicChain
-    from nino_pose_verify.kinematics.planning.inverse import Arm
+    from nino_pose_verify.kinematics.planning.inverse import PlannedArm
     from nino_pose_verify.kinematics.planning.timing import Pace
 
 #: More than a lab measures by hand, and few enough to choose in seconds.
@@ -103,10 +103,10 @@ def choose(
     settings: Settings,
     count: int,
     chain: KinematicChain,
-    arm: Arm,
+    arm: PlannedArm,
     home: Floats | None,
     pace: Pace,
-) -> tuple[Arm, Floats, Floats]:
+) -> tuple[PlannedArm, Floats, Floats]:
     """Return the arm, its home, and the postures (count, k) that tell the most, in their order."""
     import numpy as np
 
@@ -169,7 +169,9 @@ def next_step(args: argparse.Namespace, chain: KinematicChain, table: Path) -> s
     )
 
 
-def _ranges(args: argparse.Namespace, settings: Settings, arm: Arm) -> dict[int, list[float]]:
+def _ranges(
+    args: argparse.Namespace, settings: Settings, arm: PlannedArm
+) -> dict[int, list[float]]:
     """Return the ends of each ``--range`` in radians or metres, by the arm's column."""
     ranges: dict[int, list[float]] = {}
     for name, *texts in args.range or ():

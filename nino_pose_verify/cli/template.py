@@ -78,7 +78,7 @@ def _for_model(
     from nino_pose_verify.formats.forms import form_cells
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.planning.exercise import exercise_postures
-    from nino_pose_verify.kinematics.planning.inverse import Arm
+    from nino_pose_verify.kinematics.planning.inverse import PlannedArm
     from nino_pose_verify.report.kinematics import clearance_text
 
     model = postures.model_from(args, settings)
@@ -95,7 +95,7 @@ def _for_model(
         raise clearance.which_joints(args, model, chain)
     X_GT = Pose.from_values(settings.tool_in_gripper)
     room = clearance.clearance_from(args, settings, model, chain, moving, still)
-    arm = Arm(chain, moving, X_GT, still, room)
+    arm = PlannedArm(chain, moving, X_GT, still, room)
     chosen = {name: arm.whole(q) for name, q in exercise_postures(arm, still).items()}
     said = clearance_text(room.margins)
     return form_cells(chain.joints, chosen), postures.model_arguments(args, chain), said

@@ -13,7 +13,7 @@ from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
 from nino_pose_verify.diagnosis.sources.trials import Excerpt, Reread, Trial
 from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_health
 from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
-from nino_pose_verify.doctor.pairing import Pairing
+from nino_pose_verify.doctor.pairing import BodySearch
 from nino_pose_verify.doctor.settings_lines import settings_lines
 from nino_pose_verify.doctor.starter import (
     Choices,
@@ -121,13 +121,13 @@ class Examiner:
             if not (self._samples and (own := Trial.of(self.pipeline))):
                 return [], []
             is_plain = len(bodies) <= 1 and not own.fit.is_poor()
-            pairing = Pairing(None if is_plain else self._excerpt(settings), frames, bodies)
+            pairing = BodySearch(None if is_plain else self._excerpt(settings), frames, bodies)
             return [], pairing.check(frame, body, own, one_clock=not self._separate)
         if not (bodies and frames):
             return [], []
         if "reference_frame" in self.choices.keys() - changed_values(settings):
             settings = settings.replace(reference_frame=self.choices["reference_frame"][0])
-        pairs, lines = Pairing(self._excerpt(settings), frames, bodies).pairs(frame, body)
+        pairs, lines = BodySearch(self._excerpt(settings), frames, bodies).pairs(frame, body)
         # What the user has set is never overruled.
         changes = [
             pair.change

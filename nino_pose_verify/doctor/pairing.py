@@ -30,7 +30,7 @@ _MOVE = "Move and turn one arm at a time, in view of mocap, and run doctor again
 
 
 @dataclass(frozen=True)
-class Pair:
+class BodyOnFrame:
     """A frame, and the only body that moves with it."""
 
     frame: str
@@ -47,7 +47,7 @@ def moves_together(trial: Trial | None) -> bool:
     return trial.scene.moves and CLEARLY * length_m(trial.left) < length_m(np.array(motion))
 
 
-class Pairing:
+class BodySearch:
     """Tries every body against every frame."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Pairing:
         self._copies: dict[str, str] = {}
         self._is_whole = excerpt is None or self._try_all(excerpt)
 
-    def pairs(self, frame: str | None, body: str | None) -> tuple[list[Pair], list[Line]]:
+    def pairs(self, frame: str | None, body: str | None) -> tuple[list[BodyOnFrame], list[Line]]:
         """Return the pairs that are sure, with the frame or the body if one is given, and lines."""
         lines = [
             Line(
@@ -85,7 +85,7 @@ class Pairing:
                 lines.append(Line("warning", message, remedy))
             else:
                 lines.append(_together(name, carrier, self._fitting[name][carrier]))
-                pairs.append(Pair(carrier, name, _change(carrier, self._bodies[name])))
+                pairs.append(BodyOnFrame(carrier, name, _change(carrier, self._bodies[name])))
         if not self._is_whole:
             message = f"Only {MOST_TRIED} pairs of a frame and a body were tried."
             return [], [*lines, Line("warning", message, "Set gripper_frame or the body first.")]

@@ -9,7 +9,7 @@ import numpy as np
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.planning.clearance import Margins
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.plan import Plan
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.report.tables import Table
@@ -49,7 +49,7 @@ def fk_text(document: Mapping[str, Any]) -> str:
     return paragraphs([*blocks, _pose_lines(document)])
 
 
-def plan_text(plan: Plan, arm: Arm, chain: KinematicChain) -> str:
+def plan_text(plan: Plan, arm: PlannedArm, chain: KinematicChain) -> str:
     """Return a plan's steps, how far each joint goes, and what was left out."""
     trajectory = plan.trajectory
     steps = [label for label in dict.fromkeys(trajectory.labels) if not label.startswith("to ")]
@@ -60,7 +60,9 @@ def plan_text(plan: Plan, arm: Arm, chain: KinematicChain) -> str:
     return "\n".join([*lines, *_joint_lines(trajectory, arm, chain), *plan.left_out])
 
 
-def postures_text(trajectory: Trajectory, count: int, arm: Arm, chain: KinematicChain) -> str:
+def postures_text(
+    trajectory: Trajectory, count: int, arm: PlannedArm, chain: KinematicChain
+) -> str:
     """Return how long the visits to some postures take, and how far each joint goes."""
     first = (
         f"Chose {count} postures for identifying the joints from {chain.target} to {chain.source}. "
@@ -95,7 +97,7 @@ def clearance_text(margins: Margins) -> str:
     return "\n".join(lines)
 
 
-def _joint_lines(trajectory: Trajectory, arm: Arm, chain: KinematicChain) -> list[str]:
+def _joint_lines(trajectory: Trajectory, arm: PlannedArm, chain: KinematicChain) -> list[str]:
     home = trajectory.labels.index("home")
     rows = []
     for joint, q in zip(arm.joints, trajectory.positions.T, strict=True):

@@ -10,7 +10,7 @@ from nino_pose_verify.formats.trajectories import read_trajectory
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.plan import SHORT_FORM, plan_procedure
 from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
 from nino_pose_verify.sim.randomness import Waves, generator
@@ -40,7 +40,7 @@ def arm_motion(model: RobotModel, settings: SimSettings) -> Motion:
     if not joints:
         raise InputError(f"no joint moves {chain.source!r}. Choose another true_gripper_link.")
     if settings.motion == "procedure":
-        trajectory = plan_procedure(Arm(chain, names), SHORT_FORM).trajectory
+        trajectory = plan_procedure(PlannedArm(chain, names), SHORT_FORM).trajectory
         return Motion(trajectory.joint_names, trajectory.at, trajectory.duration_s)
     centre = mid_range(joints)
     amplitude = swing(joints, centre)

@@ -6,7 +6,7 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.kinematics.planning.approach import approach
 from nino_pose_verify.kinematics.planning.clearance import Clearance
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.support import support_of
 
 URDF = urdf_of(
@@ -26,7 +26,7 @@ def way_from(start):
     model = parse_urdf(URDF)
     chain = model.chain("base", "tip")
     names, support = chain.joint_names, support_of(model, chain, {})
-    arm = Arm(
+    arm = PlannedArm(
         chain, names, clearance=Clearance(model, chain, names, {}, np.zeros(3), support, 0.03)
     )
     q = np.vstack([move.path for move in approach(arm, np.array(start), HOME)])

@@ -6,7 +6,7 @@ import pytest
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.plan import (
     SHORT_FORM,
     PickAndPlace,
@@ -26,7 +26,7 @@ ROBOTS = {
 def arm_of(path=STAND_IN_URDF, link="r_gripper", count=6, tool_m=(0, 0, 0)):
     model = load_model(path)
     chain = model.chain(model.root, link)
-    return Arm(chain, chain.joint_names[-count:], Pose(tool_m))
+    return PlannedArm(chain, chain.joint_names[-count:], Pose(tool_m))
 
 
 def holds(arm, trajectory, label):

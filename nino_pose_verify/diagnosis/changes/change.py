@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.change_results import Change, Run
 from nino_pose_verify.diagnosis.changes.cause import with_cause
 from nino_pose_verify.diagnosis.changes.difference import Difference, fit_difference, rms
-from nino_pose_verify.diagnosis.changes.pair import Pair, pair_of, under_calibration_of
+from nino_pose_verify.diagnosis.changes.pair import RunPair, pair_of, under_calibration_of
 from nino_pose_verify.diagnosis.changes.part import CONTRAST, changed_part
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -52,7 +52,7 @@ def change_between(first: Run, later: Run) -> Change:
     return change
 
 
-def _across_calibrations(change: Change, pair: Pair, first: Run, later: Run) -> Change:
+def _across_calibrations(change: Change, pair: RunPair, first: Run, later: Run) -> Change:
     """New frames may have taken up a change, which then shows under the old ones."""
     arm = pair.observations.arm
     if not arm and change.outcome == "unchanged":
@@ -79,7 +79,7 @@ def _across_calibrations(change: Change, pair: Pair, first: Run, later: Run) -> 
     return replace(change, notes=(*change.notes, f"Under the first calibration: {other.reason}"))
 
 
-def _judge(pair: Pair, first: Run, later: Run) -> Change:
+def _judge(pair: RunPair, first: Run, later: Run) -> Change:
     whole = fit_difference(pair, pair.later)
     if found := _found(whole, later.name):
         return found

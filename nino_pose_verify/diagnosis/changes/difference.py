@@ -20,7 +20,7 @@ from nino_pose_verify.diagnosis.changes.effects import (
     rigid_motions,
     smooth_field,
 )
-from nino_pose_verify.diagnosis.changes.pair import Pair
+from nino_pose_verify.diagnosis.changes.pair import RunPair
 from nino_pose_verify.estimation.folds import shuffled
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
@@ -44,7 +44,7 @@ _LEAST = np.array([1e-5, 1e-4])
 class Difference:
     """A fit of both runs, in which some rows may differ from the rest."""
 
-    pair: Pair
+    pair: RunPair
     during: Bools
     fit: Estimate
     terms: list[Displacement]
@@ -146,7 +146,7 @@ class Difference:
         return np.asarray(basis - frames @ np.linalg.lstsq(A, B, rcond=1e-6)[0])
 
 
-def fit_difference(pair: Pair, during: Bools) -> Difference:
+def fit_difference(pair: RunPair, during: Bools) -> Difference:
     """Fit both runs, with the terms of a change on some of the later one's rows."""
     observations, later = pair.observations, pair.later
     start = solve([observations], FRAMES).model

@@ -27,7 +27,7 @@ _MODEL = ("robot_model", "robot_corrections", "judged_pose")
 
 
 @dataclass(frozen=True)
-class Pair:
+class RunPair:
     """The rows of the first run, and then those of the later one."""
 
     observations: Paired
@@ -47,7 +47,7 @@ class Pair:
     notes: tuple[str, ...]
 
 
-def pair_of(first: Run, later: Run) -> Pair:
+def pair_of(first: Run, later: Run) -> RunPair:
     """Join two runs. Raises `CannotFitError`, with the reason, if they cannot be compared."""
     _refuse_other_tests(first, later)
     a, b = first.rows, later.rows
@@ -79,7 +79,7 @@ def pair_of(first: Run, later: Run) -> Pair:
     same_delay = a.frames.offset_ns == b.frames.offset_ns
     if velocity.any() and not same_delay:
         notes.append("Each run has its own time offset, which hides a robot that has become late.")
-    return Pair(
+    return RunPair(
         observations,
         later=np.arange(len(reported)) >= len(own),
         near=np.append(close.any(axis=0), close.any(axis=1)),

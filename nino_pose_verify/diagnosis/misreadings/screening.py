@@ -42,7 +42,7 @@ _MIRRORS = tuple(map(AxisMap.parse, ("x,-y,z", "-x,y,z", "x,y,-z")))
 
 
 @dataclass(frozen=True)
-class Sifted:
+class Screened:
     """How well one convention does."""
 
     hypothesis: Hypothesis
@@ -63,7 +63,7 @@ class Screening:
         if not scene.observations.arm and spread(self._given.X_WG)[0] > _IMPOSSIBLE_SPREAD_M:
             self._base = self._given.read_with(robot_scale=METRES_PER_UNIT["mm"])
         self._motion = np.array(spread(self._base.X_WG))[: len(scene.scales)]
-        self._sifted: dict[InputConvention, Sifted] = {}
+        self._sifted: dict[InputConvention, Screened] = {}
         as_given = self._sift({})
         groups = self._groups()
         singles = sorted(itertools.chain(*groups), key=lambda change: self._sift(change).cost)
@@ -85,7 +85,7 @@ class Screening:
                 self._sift({"position_axes": C})
 
     @property
-    def best(self) -> Sifted:
+    def best(self) -> Screened:
         """The convention that fits best."""
         return self._best[0]
 
@@ -107,7 +107,7 @@ class Screening:
         return [Hypothesis.of(self.scene, each.convention, each.values) for each in starts]
 
     @property
-    def _best(self) -> list[Sifted]:
+    def _best(self) -> list[Screened]:
         return sorted(self._sifted.values(), key=lambda each: each.cost)[:_SHORTLIST]
 
     def _groups(self) -> list[list[Change]]:
@@ -146,7 +146,7 @@ class Screening:
         ]
         return [changes[i] for i in np.argsort(costs, kind="stable")[:_EULER_SHORTLIST]]
 
-    def _sift(self, change: Change) -> Sifted:
+    def _sift(self, change: Change) -> Screened:
         """Find the units and the scale of a convention, and its misfit with the frames free."""
         convention, scales = replace(self._base.convention, **change), self.scene.scales
         if convention not in self._sifted:
@@ -161,7 +161,7 @@ class Screening:
             size *= np.maximum(self._motion / np.maximum(motion, 1e-9), 1.0)
             hypothesis = _scaled(hypothesis, scale)
             cost = misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
-            self._sifted[convention] = Sifted(hypothesis, cost, close)
+            self._sifted[convention] = Screened(hypothesis, cost, close)
         return self._sifted[convention]
 
 

@@ -11,7 +11,7 @@ from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.estimation.time_offset import trials
 from nino_pose_verify.estimation.time_offset.correlation import Peaks, correlate
-from nino_pose_verify.estimation.time_offset.trials import SAME_OFFSET_NS, Trial
+from nino_pose_verify.estimation.time_offset.trials import SAME_OFFSET_NS, OffsetTrial
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
@@ -48,11 +48,13 @@ def find_offset_ns(segment: Segment, settings: Settings, marker: PoseTimeline) -
     X_WB = PoseTimeline(segment.robot.stamps_ns, segment.robot.poses @ frames.X_BG.inverse())
     peaks = correlate(X_WB, marker, not segment.position_only)
     thinned = sparse(marker, _TRIAL_FRAMES)
-    tried: list[Trial] = []
+    tried: list[OffsetTrial] = []
     for start_ns, correlation in _starts(peaks, frames.offset_ns):
         if _worth_trying(start_ns, correlation, tried):
             paired = Observations.of(segment, settings, start_ns, thinned)
-            tried += [Trial.of(paired, correlation or 0.0)] if len(paired) >= LEAST_PAIRS else []
+            tried += (
+                [OffsetTrial.of(paired, correlation or 0.0)] if len(paired) >= LEAST_PAIRS else []
+            )
     paired = Observations.of(segment, settings, trials.choose(tried, settings).offset_ns, marker)
     fit = trials.fit_with_own_frames(paired.thinned(_FINAL_PAIRS))
     _refuse_steady(fit)
@@ -68,7 +70,7 @@ def _starts(peaks: Peaks, given_ns: int) -> list[tuple[int, float | None]]:
     return [*((int(peaks.offsets_ns[i]), peaks.correlation[i]) for i in chosen), (given_ns, None)]
 
 
-def _worth_trying(start_ns: int, correlation: float | None, tried: list[Trial]) -> bool:
+def _worth_trying(start_ns: int, correlation: float | None, tried: list[OffsetTrial]) -> bool:
     close = [t for t in tried if t.mismatch.min() < _CLOSE_MISMATCH]
     if any(abs(start_ns - t.offset_ns) < SAME_OFFSET_NS for t in close):
         return False

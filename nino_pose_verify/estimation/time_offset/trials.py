@@ -43,7 +43,7 @@ class NoMatchError(CannotFitError):
 
 
 @dataclass(frozen=True)
-class Trial:
+class OffsetTrial:
     """How well the two motions agree at the best offset near some start."""
 
     offset_ns: int
@@ -54,7 +54,7 @@ class Trial:
     correlation: float
 
     @classmethod
-    def of(cls, observations: Observations, correlation: float) -> Trial:
+    def of(cls, observations: Observations, correlation: float) -> OffsetTrial:
         """Fit near the observations' offset, at which the speeds have that correlation."""
         fit = fit_with_own_frames(observations.thinned(_OBSERVATIONS), _STEPS)
         left, stamps_ns = fit.misfit(_PERCENTILE), observations.stamps_ns
@@ -70,7 +70,7 @@ class Trial:
         share = min(self.overlap_s / _AMPLE_OVERLAP_S, 1)
         return bool(self.mismatch.min() < _LARGEST_MISMATCH * share**2)
 
-    def is_as_good_as(self, other: Trial) -> bool:
+    def is_as_good_as(self, other: OffsetTrial) -> bool:
         """Compare whichever of position and orientation fit there."""
         telling = other.mismatch <= max(other.mismatch.min(), _LARGEST_MISMATCH)
         return bool(np.all((self.mismatch < _RIVAL_RATIO * other.mismatch)[telling]))
@@ -88,7 +88,7 @@ def fit_with_own_frames(observations: Observations, most_steps: int = 40) -> Err
     return solve([start.block], (*FRAMES, DELAY), start.values, most_steps=most_steps).model
 
 
-def choose(trials: Sequence[Trial], settings: Settings) -> Trial:
+def choose(trials: Sequence[OffsetTrial], settings: Settings) -> OffsetTrial:
     """Return the one offset at which the motions agree, or raise `CannotFitError`."""
     matches = [t for t in trials if t.matches] or [
         t for t in trials if t.correlation > _SURE_CORRELATION and t.overlap_s > _AMPLE_OVERLAP_S
@@ -122,5 +122,5 @@ def choose(trials: Sequence[Trial], settings: Settings) -> Trial:
     )
 
 
-def _others(trials: Sequence[Trial], one: Trial) -> list[Trial]:
+def _others(trials: Sequence[OffsetTrial], one: OffsetTrial) -> list[OffsetTrial]:
     return [t for t in trials if abs(t.offset_ns - one.offset_ns) > SAME_OFFSET_NS]

@@ -86,7 +86,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Block:
+class DataBlock:
     """The lines of a sheet that hold data."""
 
     sheet: Sheet
@@ -223,7 +223,7 @@ def find_block(
     *,
     ends_with_newline: bool = False,
     is_named_row: Callable[[Row], bool] = lambda _: False,
-) -> Block:
+) -> DataBlock:
     """Return the data between two lines, of which ``after`` is the header's last.
 
     With ``ends_with_newline``, the format ends every whole line with a line break. A line that
@@ -253,7 +253,7 @@ def find_block(
         name = Path(sheet.path).name
         damage.append(f"{name} ends in the middle of line {numbers.pop()}, which is left out.")
     sheet.notes.extend(damage)
-    return Block(sheet, numbers, tuple(damage))
+    return DataBlock(sheet, numbers, tuple(damage))
 
 
 def note_remarks(sheet: Sheet, remarks: Mapping[int, str]) -> None:

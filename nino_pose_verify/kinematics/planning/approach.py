@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, least_time_s
 from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
 
@@ -14,7 +14,7 @@ from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
 _STOPS, _MOST_TESTS = 150, 150
 
 
-def approach(arm: Arm, start: Floats | None, home: Floats) -> list[Move]:
+def approach(arm: PlannedArm, start: Floats | None, home: Floats) -> list[Move]:
     """Return the moves to home: one that is straight in joint space, or a few round an obstacle.
 
     The quickest way through some random stops is tested, and sought anew without each move that is

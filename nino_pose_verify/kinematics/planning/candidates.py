@@ -8,7 +8,7 @@ from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint, like_angle
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import USED_ROOM, mid_range
 
 #: Whole degrees are easy to type, and far enough apart for a fit to count as different postures.
@@ -18,7 +18,7 @@ _ROUNDING = 1e-9
 _ON_AXIS_M, _OFF_AXIS = 1e-3, 0.05
 
 
-def around(arm: Arm, home: Floats, swing_rad: float) -> Floats:
+def around(arm: PlannedArm, home: Floats, swing_rad: float) -> Floats:
     """Return each joint's lowest and highest position (2, k): near home, clear of its limits."""
     middle, room = mid_range(arm.joints), USED_ROOM * (arm.upper - arm.lower) / 2
     swings = np.outer((-1, 1), [like_angle(joint, swing_rad) for joint in arm.joints])

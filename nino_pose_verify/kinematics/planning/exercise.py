@@ -9,7 +9,7 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.kinematics.planning.clearance import BlockedError
 from nino_pose_verify.kinematics.planning.home import MORE_ROOM, held_at, homes
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import mid_range
 
 NAMES = ("home", "along_x", "along_y", "along_z", "far")
@@ -25,7 +25,7 @@ _ALONG_RAD = np.radians(12)
 _LONG_ENOUGH_M = 0.1
 
 
-def exercise_postures(arm: Arm, given: Mapping[str, float]) -> dict[str, Floats]:
+def exercise_postures(arm: PlannedArm, given: Mapping[str, float]) -> dict[str, Floats]:
     """Return the arm's postures by name. The straight move between any two of them keeps clear.
 
     ``given`` holds the middle of some joints' motion. A move that the joints cannot make is
@@ -37,7 +37,7 @@ def exercise_postures(arm: Arm, given: Mapping[str, float]) -> dict[str, Floats]
     return _postures(arm.eased(), given)
 
 
-def _postures(arm: Arm, given: Mapping[str, float]) -> dict[str, Floats]:
+def _postures(arm: PlannedArm, given: Mapping[str, float]) -> dict[str, Floats]:
     usual = zip(arm.joint_names, mid_range(arm.joints), strict=True)
     middle = np.array([given.get(name, position) for name, position in usual])
     q, steps, reach = _round_postures(arm, middle)
@@ -93,7 +93,7 @@ def _postures(arm: Arm, given: Mapping[str, float]) -> dict[str, Floats]:
     return {name: q[row] for name, row in chosen.items()}
 
 
-def _round_postures(arm: Arm, middle: Floats) -> tuple[Floats, Floats, Floats]:
+def _round_postures(arm: PlannedArm, middle: Floats) -> tuple[Floats, Floats, Floats]:
     """Return postures around ``middle``, each joint's step, and how many steps it may go."""
     angular = [joint.angular for joint in arm.joints]
     steps, reach = np.where(angular, _STEP_RAD, _STEP_M), np.where(angular, _STEPS_RAD, _STEPS_M)

@@ -8,7 +8,7 @@ import numpy as np
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.kinematics.planning.clearance import BlockedError
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import USED_ROOM, anywhere, mid_range, swing
 
 MORE_ROOM = "Give a home with more room in --posture, or other --joints"
@@ -21,12 +21,12 @@ _PROBES, _AT_A_TIME, _MOST_BATCHES = 24, 8, 6
 _AMPLE = 1.2
 
 
-def rich_swing(arm: Arm) -> Floats:
+def rich_swing(arm: PlannedArm) -> Floats:
     """Return how far each joint goes to either side in the rich stretch, if it has the room."""
     return 0.75 * swing(arm.joints, mid_range(arm.joints))
 
 
-def given_home(arm: Arm, posture: Mapping[str, float]) -> tuple[Arm, Floats | None]:
+def given_home(arm: PlannedArm, posture: Mapping[str, float]) -> tuple[PlannedArm, Floats | None]:
     """Return the home that a posture gives, if any, and the arm that can be there.
 
     A joint that it leaves out is in the middle of its range, unless that is not clear.
@@ -41,12 +41,12 @@ def given_home(arm: Arm, posture: Mapping[str, float]) -> tuple[Arm, Floats | No
     return arm.allowing(home[None], "the home that --posture gives", "Change it"), home
 
 
-def held_at(arm: Arm, posture: Mapping[str, float]) -> Floats:
+def held_at(arm: PlannedArm, posture: Mapping[str, float]) -> Floats:
     """Return the bounds for `homes` that keep a posture's joints and leave the others free."""
     return np.array([[posture.get(n, end) for n in arm.joint_names] for end in (-np.inf, np.inf)])
 
 
-def homes(arm: Arm, bounds: Floats | None = None) -> Floats:
+def homes(arm: PlannedArm, bounds: Floats | None = None) -> Floats:
     """Return postures that are well away from singularities and obstacles, the best first.
 
     That is the one with the most room, and then the nearest to mid-range. ``bounds`` (2, k) gives
@@ -81,7 +81,7 @@ def homes(arm: Arm, bounds: Floats | None = None) -> Floats:
     return np.asarray(q[np.argsort(-room, kind="stable")[:_HOMES_TRIED]])
 
 
-def _room(arm: Arm, q: Floats) -> Floats:
+def _room(arm: PlannedArm, q: Floats) -> Floats:
     """Return the share of the postures that are clear, in a rich stretch about each of q (n, k)."""
     phases = np.random.default_rng(4).uniform(0, 2 * np.pi, (_PROBES, q.shape[1]))
     around = np.clip(q[:, None] + _AMPLE * rich_swing(arm) * np.sin(phases), arm.lower, arm.upper)

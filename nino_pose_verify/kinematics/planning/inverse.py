@@ -22,7 +22,7 @@ _REACHED_M = 1e-4
 _LARGEST_STEP = 0.15
 
 
-class Arm:
+class PlannedArm:
     """Some joints of a chain from W to the gripper, and the tool centre T that they carry.
 
     The chain's other joints stay at their values in ``still``, or as near 0 as their limits allow.
@@ -81,17 +81,17 @@ class Arm:
         """Return whether straight moves in joint space through postures (n, k) keep clear."""
         return not len(self.blocked_on(path))
 
-    def allowing(self, q: Floats, what: str, remedy: str) -> Arm:
+    def allowing(self, q: Floats, what: str, remedy: str) -> PlannedArm:
         """Return the arm with `Clearance.allowing` some postures (n, k)."""
         return self._keeping(
             self._clearance and self._clearance.allowing(self.whole(q), what, remedy)
         )
 
-    def eased(self) -> Arm:
+    def eased(self) -> PlannedArm:
         """Return the arm with its `Clearance.eased`."""
         return self._keeping(self._clearance and self._clearance.eased())
 
-    def leaving(self, q: Floats) -> Arm:
+    def leaving(self, q: Floats) -> PlannedArm:
         """Return the arm with `Clearance.leaving` a posture."""
         return self._keeping(self._clearance and self._clearance.leaving(self.whole(q)))
 
@@ -135,7 +135,7 @@ class Arm:
         reached = norm(error).max() < _REACHED_M
         return q if reached and np.abs(np.diff(q, axis=0)).max() < _LARGEST_STEP else None
 
-    def _keeping(self, clearance: Clearance | None) -> Arm:
+    def _keeping(self, clearance: Clearance | None) -> PlannedArm:
         other = copy.copy(self)
         other._clearance = clearance
         return other

@@ -11,7 +11,7 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.planning.approach import approach
 from nino_pose_verify.kinematics.planning.clearance import BlockedError
 from nino_pose_verify.kinematics.planning.home import MORE_ROOM, homes, rich_swing
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, timed
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory, mid_range, swing
 from nino_pose_verify.wording import joined
@@ -76,7 +76,7 @@ class _Spoke:
     held: Floats
     """The axes about which the orientation is tracked."""
 
-    def paths(self, arm: Arm, home: Floats, shares: Sequence[float]) -> list[Floats]:
+    def paths(self, arm: PlannedArm, home: Floats, shares: Sequence[float]) -> list[Floats]:
         """Return a line from home for each share of it, or none if one is out of reach."""
         X_WT, paths = arm.pose(home), []
         for share in shares:
@@ -89,7 +89,7 @@ class _Spoke:
 
 
 def plan_procedure(
-    arm: Arm, procedure: Procedure, home: Floats | None = None, start: Floats | None = None
+    arm: PlannedArm, procedure: Procedure, home: Floats | None = None, start: Floats | None = None
 ) -> Plan:
     """Plan around ``home``, or a posture with room to move. Begin at ``start`` if it is given.
 
@@ -107,10 +107,10 @@ def plan_procedure(
 
 
 def _attempts(
-    arm: Arm, procedure: Procedure, given: Floats | None
-) -> Iterator[tuple[Arm, Floats, list[Move], list[str]]]:
+    arm: PlannedArm, procedure: Procedure, given: Floats | None
+) -> Iterator[tuple[PlannedArm, Floats, list[Move], list[str]]]:
     """Yield an arm and a home with its `_spokes`, those that leave out the least first."""
-    lacking: list[tuple[Arm, Floats, list[Move], list[str]]] = []
+    lacking: list[tuple[PlannedArm, Floats, list[Move], list[str]]] = []
     for each, most in (arm, _STRICT_HOMES), (arm.eased(), None):
         for home in homes(each)[:most] if given is None else [given]:
             fewest = min((len(attempt[3]) for attempt in lacking), default=np.inf)
@@ -129,7 +129,7 @@ def _attempts(
 
 
 def _plan(
-    arm: Arm,
+    arm: PlannedArm,
     home: Floats,
     spokes: list[Move],
     left_out: list[str],
@@ -157,7 +157,7 @@ def _plan(
     return Plan(timed(arm, [*approach(arm, start, home), *moves], procedure.pace), tuple(left_out))
 
 
-def _turn_axes(arm: Arm, q: Floats) -> list[Floats]:
+def _turn_axes(arm: PlannedArm, q: Floats) -> list[Floats]:
     """Return the axes about which the tool can turn while its centre stays put."""
     J = arm.jacobian(q)
     in_place = J[3:] @ (np.eye(len(q)) - np.linalg.pinv(J[:3], 1e-6) @ J[:3])
@@ -165,12 +165,14 @@ def _turn_axes(arm: Arm, q: Floats) -> list[Floats]:
     return list(np.eye(3) if np.sum(gains > 1e-3) == 3 else axes.T[gains > 1e-3])
 
 
-def _held_axes(arm: Arm, q: Floats) -> Floats:
+def _held_axes(arm: PlannedArm, q: Floats) -> Floats:
     """Return the axes about which a move holds its orientation: all of them or none."""
     return np.eye(3) if len(_turn_axes(arm, q)) == 3 else _NO_AXES
 
 
-def _spokes(arm: Arm, home: Floats, procedure: Procedure) -> Iterator[tuple[list[Move], list[str]]]:
+def _spokes(
+    arm: PlannedArm, home: Floats, procedure: Procedure
+) -> Iterator[tuple[list[Move], list[str]]]:
     """Yield each axis move and turn, out from home and back, or else why it is left out."""
     held = _held_axes(arm, home)
     # Each test is the first of its alternatives that the arm can make.
@@ -210,7 +212,7 @@ def _spokes(arm: Arm, home: Floats, procedure: Procedure) -> Iterator[tuple[list
             yield [], [f"Left out {what}: it {why}."]
 
 
-def _rich_stretch(arm: Arm, home: Floats, procedure: Procedure) -> tuple[Floats, list[str]]:
+def _rich_stretch(arm: PlannedArm, home: Floats, procedure: Procedure) -> tuple[Floats, list[str]]:
     """Return a swing of all joints that keeps clear, and the joints that swing less for that."""
     amplitude = rich_swing(arm)
     # A joint near one limit swings about a centre that lies further from it.
@@ -233,7 +235,7 @@ def _rich_stretch(arm: Arm, home: Floats, procedure: Procedure) -> tuple[Floats,
 
 
 def _rich_path(
-    arm: Arm, home: Floats, centre: Floats, amplitude: Floats, procedure: Procedure
+    arm: PlannedArm, home: Floats, centre: Floats, amplitude: Floats, procedure: Procedure
 ) -> Floats:
     """Return a swing of every joint about a centre at a rate of its own, from home and back."""
     count = len(home)
@@ -245,7 +247,7 @@ def _rich_path(
     return np.asarray(np.clip(q, arm.lower, arm.upper))
 
 
-def _target_tour(arm: Arm, home: Floats, visits: int) -> tuple[list[Move], bool]:
+def _target_tour(arm: PlannedArm, home: Floats, visits: int) -> tuple[list[Move], bool]:
     """Return laps of the targets from home and back, and whether their legs are straight."""
     names, held = [f"target {n}" for n in range(1, TARGETS + 1)], _held_axes(arm, home)
     path = home[None]
@@ -271,7 +273,7 @@ def _target_tour(arm: Arm, home: Floats, visits: int) -> tuple[list[Move], bool]
     )
 
 
-def _target_sets(arm: Arm, home: Floats) -> Iterator[Floats]:
+def _target_sets(arm: PlannedArm, home: Floats) -> Iterator[Floats]:
     """Yield sets of postures whose tool centres lie far apart, in ever smaller regions."""
     rng = np.random.default_rng(2)
     for scale in np.linspace(0.7, 0.25, 10):
@@ -289,7 +291,7 @@ def _target_sets(arm: Arm, home: Floats) -> Iterator[Floats]:
         yield q[chosen[1:]]
 
 
-def _lines(arm: Arm, q: Floats, keyframes: Pose, held: Floats) -> list[Floats]:
+def _lines(arm: PlannedArm, q: Floats, keyframes: Pose, held: Floats) -> list[Floats]:
     """Return the lines through the keyframes, up to the first that cannot be followed."""
     legs = []
     for index in range(len(keyframes)):
@@ -301,7 +303,7 @@ def _lines(arm: Arm, q: Floats, keyframes: Pose, held: Floats) -> list[Floats]:
     return legs
 
 
-def _pick_and_place(arm: Arm, q: Floats, home: Floats, task: PickAndPlace) -> list[Move]:
+def _pick_and_place(arm: PlannedArm, q: Floats, home: Floats, task: PickAndPlace) -> list[Move]:
     keyframes: dict[str, Pose] = {}
     for name, X_WO in (("pick", task.X_WO), ("place", task.X_WO_placed)):
         X_WT = X_WO @ task.X_OT

@@ -9,7 +9,7 @@ import numpy as np
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.kinematics.joint import like_angle
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 _ROW_PERIOD_S = 0.02
@@ -46,7 +46,7 @@ def joint_line(q_from: Floats, q_to: Floats) -> Floats:
     return np.linspace(q_from, q_to, 41)
 
 
-def least_time_s(arm: Arm, q_from: Floats, q_to: Floats, pace: Pace) -> Floats:
+def least_time_s(arm: PlannedArm, q_from: Floats, q_to: Floats, pace: Pace) -> Floats:
     """Return the time that the joints or the tool need between postures (..., k) at full speed."""
     caps = [
         min(joint.max_speed, like_angle(joint, pace.joint_rad_per_s) / joint.gearing)
@@ -56,7 +56,7 @@ def least_time_s(arm: Arm, q_from: Floats, q_to: Floats, pace: Pace) -> Floats:
     return np.asarray(np.maximum(tool_s, (np.abs(q_to - q_from) / caps).max(axis=-1)))
 
 
-def timed(arm: Arm, moves: list[Move], pace: Pace) -> Trajectory:
+def timed(arm: PlannedArm, moves: list[Move], pace: Pace) -> Trajectory:
     """Return the moves one after the other, each as fast as the pace allows."""
     times_s, postures, labels = [np.zeros(1)], [moves[0].path[:1]], ["start"]
     for move in _without_jumps(moves):
@@ -90,7 +90,7 @@ def _without_jumps(moves: list[Move]) -> Iterator[Move]:
         yield move
 
 
-def _cruise_s(arm: Arm, path: Floats, pace: Pace) -> float:
+def _cruise_s(arm: PlannedArm, path: Floats, pace: Pace) -> float:
     """Return the time that the path takes at the highest even rate that the limits allow."""
     return float(_MARGIN * least_time_s(arm, path[:-1], path[1:], pace).max() * (len(path) - 1))
 

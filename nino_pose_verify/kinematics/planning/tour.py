@@ -7,7 +7,7 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.kinematics.planning.approach import approach
-from nino_pose_verify.kinematics.planning.inverse import Arm
+from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, least_time_s, timed
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
@@ -17,7 +17,12 @@ _SPARE, _PLACES_TRIED = 3, 6
 
 
 def chosen_in_order(
-    arm: Arm, home: Floats, q: Floats, count: int, best: Callable[[Floats, int], Ints], pace: Pace
+    arm: PlannedArm,
+    home: Floats,
+    q: Floats,
+    count: int,
+    best: Callable[[Floats, int], Ints],
+    pace: Pace,
 ) -> Floats:
     """Return ``count`` of the clear postures q in the order of a short round trip that keeps clear.
 
@@ -47,7 +52,7 @@ def chosen_in_order(
 
 
 def tour(
-    arm: Arm, postures: Floats, pace: Pace, home: Floats, start: Floats | None = None
+    arm: PlannedArm, postures: Floats, pace: Pace, home: Floats, start: Floats | None = None
 ) -> tuple[dict[str, Floats], Trajectory]:
     """Return the postures by name, and a motion that holds each in turn.
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.formats.tables.block import Block, Columns, find_block
+from nino_pose_verify.formats.tables.block import Columns, DataBlock, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_missing, is_number
 from nino_pose_verify.formats.tables.streams import export_reading, matrix_quaternions, pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
@@ -83,14 +83,14 @@ def _read_markers(sheet: Sheet, keys: dict[str, Row], names: list[str]) -> Recor
     return block.recording("a Qualisys export", streams)
 
 
-def _stamps(block: Block, columns: Columns, keys: dict[str, Row]) -> Ints:
+def _stamps(block: DataBlock, columns: Columns, keys: dict[str, Row]) -> Ints:
     if times := [*columns.exact, *columns.texts]:
         return read_stamps(columns, times[0], "s")
     rate_hz = block.sheet.number(keys.get("FREQUENCY", Row(1, [])), 1)
     return frame_stamps(columns, _frame_numbers(block, keys), rate_hz)
 
 
-def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:
+def _first_columns(block: DataBlock, header: Row | None, bodies: int) -> list[int]:
     """Return the column of each body's X. Older headers name the first body's columns only."""
     cells = header.cells if header else []
     starts = [i - _MATRIX[0] for i, cell in enumerate(cells) if cell.lower() == "rot[0]"]
@@ -107,7 +107,7 @@ def _first_columns(block: Block, header: Row | None, bodies: int) -> list[int]:
     return starts
 
 
-def _frame_numbers(block: Block, keys: dict[str, Row]) -> Floats:
+def _frame_numbers(block: DataBlock, keys: dict[str, Row]) -> Floats:
     """Count the rows. A frame with every body lost is a line of tabs, which counts too."""
     lines = np.array(block.line_numbers, dtype=np.float64)
     stated = keys.get("NO_OF_FRAMES", Row(1, []))[1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, JointStream, PoseStream, Recording
 from nino_pose_verify.errors import listing
-from nino_pose_verify.formats.tables.block import Block, Columns
+from nino_pose_verify.formats.tables.block import Columns, DataBlock
 from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, is_quantity, plain_text
 from nino_pose_verify.formats.tables.plain import clocks, poses
 from nino_pose_verify.formats.tables.plain.flags import blank_flagged_rows
@@ -230,7 +230,7 @@ def _with_frames(stream: PoseStream, cells: list[str]) -> PoseStream:
     return replace(stream, frames=np.array([name.strip('"') for name in cells], dtype=object))
 
 
-def _check_header(header: Header, layout: Layout, block: Block, sample: list[Row]) -> None:
+def _check_header(header: Header, layout: Layout, block: DataBlock, sample: list[Row]) -> None:
     sheet, problem = block.sheet, ""
     for parts in layout.strays.values():
         if sum(axis in parts for axis in "xyz") == 2 or ("qw" in parts and "qx" in parts):

@@ -10,14 +10,14 @@ import numpy as np
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.recording_log import MAX_BODIES
 from nino_pose_verify.errors import listing
-from nino_pose_verify.formats.tables.block import Block, Columns
+from nino_pose_verify.formats.tables.block import Columns, DataBlock
 from nino_pose_verify.formats.tables.cells import is_number
 from nino_pose_verify.formats.tables.plain.layout import Layout
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
 from nino_pose_verify.settings import Settings
 
 
-def naming_columns(block: Block, layout: Layout) -> list[int]:
+def naming_columns(block: DataBlock, layout: Layout) -> list[int]:
     """Return the columns that may name each row's body: few words or whole numbers, repeated."""
     if layout.body is not None or len(layout.bodies) != 1:
         return [] if layout.body is None else [layout.body]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.formats.tables.block import Block, Columns, find_block, note_remarks
+from nino_pose_verify.formats.tables.block import Columns, DataBlock, find_block, note_remarks
 from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, is_quantity
 from nino_pose_verify.formats.tables.plain.header_row import Header
 from nino_pose_verify.formats.tables.plain.layout import Layout
@@ -17,7 +17,7 @@ _LEAST_NUMBERS = 3
 _NEAR_START = 200
 
 
-def rows_of(sheet: Sheet, header: Header, layout: Layout) -> Block:
+def rows_of(sheet: Sheet, header: Header, layout: Layout) -> DataBlock:
     """Return the table's rows. One whose name begins with ``#`` is a row, and no comment."""
     poses = [i for parts in layout.bodies.values() for i in parts.values()]
     numeric = {*poses, *header.joints, *(i for time in layout.times for i in time)}
@@ -47,7 +47,7 @@ def rows_of(sheet: Sheet, header: Header, layout: Layout) -> Block:
     return replace(block, line_numbers=[n for n in block.line_numbers if n not in remarks])
 
 
-def _notes(block: Block, numeric: set[int], labels: Collection[int]) -> set[int]:
+def _notes(block: DataBlock, numeric: set[int], labels: Collection[int]) -> set[int]:
     """Return the lines that hold nothing but notes, beside the table or under it."""
     sheet, lines = block.sheet, block.line_numbers
     own = [*numeric, *labels]
