@@ -10,7 +10,7 @@ from nino_pose_verify.calibration import uncertainty
 from nino_pose_verify.calibration.flaws import with_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone, folds_in, unkept
 from nino_pose_verify.calibration.levelling import excess_rad, levelled
-from nino_pose_verify.calibration.quoting import pooled, unseen_rows
+from nino_pose_verify.calibration.quoting import comparer, pooled, unseen_rows
 from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
@@ -137,9 +137,7 @@ def calibration_of(fit: FittedFrames) -> CalibrationResult:
     """Return the result, with the errors that `verify` gives under each fold's frames."""
     alone, settings, whole, judged = fit.alone, fit.settings, _whole(fit.alone), []
     for take, block, stretches in zip(alone.takes, whole.blocks, alone.stretches, strict=True):
-        compare = take.segment.comparer(settings)
-        under_folds = (compare(ErrorModel(block, each).timed_frames) for each in fit.fold_values)
-        rows = unseen_rows(under_folds, stretches.fold_of)
+        rows = unseen_rows(map(comparer(take, block), fit.fold_values), stretches.fold_of)
         judged.append(JudgedSamples.of(rows, settings).or_all())
     fold_of, expected = folds_in(whole, alone.stretches), pooled(judged)
     unseen = [whole.only(fold_of == i).under(values) for i, values in enumerate(alone.folds)]

@@ -118,9 +118,8 @@ def _mounted(blocks: Sequence[Observations], X_BG: Pose) -> list[Observations]:
 
 
 def folds_in(stack: Stack, stretches: Sequence[Stretches]) -> Ints:
-    """Return the fold of each row, given the stretches of each block."""
-    parts = zip(stack.models, stretches, strict=True)
-    return np.concatenate([own.fold_of(model.stamps_ns) for model, own in parts])
+    """Return the fold of each row, given the stretches of each recording."""
+    return np.concatenate([stretches[m.block.recording].fold_of(m.stamps_ns) for m in stack.models])
 
 
 def _fit_folds(fit: Stack, terms: Sequence[Term]) -> tuple[list[Stretches], list[Values]]:

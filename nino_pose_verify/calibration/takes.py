@@ -43,12 +43,12 @@ def with_clocks(takes: Sequence[Take]) -> list[Take]:
     lead, *later = takes
 
     def timed(number: int, take: Take) -> Observations:
-        given = take.observations
+        given = replace(take.observations, recording=number)
         if take.other_clock or lead.other_clock:
             return replace(given, names=Names(clock=str(number)))
         return replace(given, frames=lead.observations.frames)
 
-    return [lead, *(replace(each, observations=timed(i, each)) for i, each in enumerate(later, 2))]
+    return [lead, *(replace(each, observations=timed(i, each)) for i, each in enumerate(later, 1))]
 
 
 def _clocks(segment: Segment, settings: Settings, terms: Sequence[Term]) -> tuple[int, bool, bool]:

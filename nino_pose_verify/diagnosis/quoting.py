@@ -65,8 +65,9 @@ def quoted(
     cause = next((each for each in findings if each.position_after_m is not None), None)
     after = None
     if isinstance(cause, Candidate):
-        if cause.by_settings and again:
-            after = again(next(each.settings for each in findings if each.settings))
+        fix = next((each.settings for each in findings if each.settings), None)
+        if cause.by_settings and again and fix:
+            after = again(fix)
         if after is None and cause.corrected:
             after = _judged_under(cause.corrected())
         after = errors_after(cause) if after is None else after

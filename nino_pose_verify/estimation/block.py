@@ -34,6 +34,8 @@ class Block(ABC):
     """The frames and the time offset before any term acts on them."""
     arm: Arm | None = None
     """The joints at the m poses."""
+    recording: int = 0
+    """Which of a fit's recordings it is of, from 0."""
     names: Names = field(default_factory=Names)
     covariance: Floats | None = None
     """(n, 6, 6): of a shift of each X_MB in metres, then a turn in radians, both in M's axes.

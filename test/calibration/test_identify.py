@@ -175,3 +175,14 @@ def test_a_model_that_is_far_off_is_corrected_as_well(tmp_path):
     result = identify(rig.table("a.csv", rig.postures(30)), rig.settings, without=WITHOUT)
     assert rmse_m(result.before) > 0.01
     assert max(rmse_m(result.urdf_alone), rmse_m(result.after)) < 4 * NOISE_M
+
+
+@pytest.mark.parametrize("first", [False, True])
+def test_a_short_table_that_disagrees_is_left_out_whole(tmp_path, first):
+    rig = Rig(tmp_path)
+    tables = [rig.table("a.csv", rig.postures(60)), rig.table("b.csv", rig.postures(3), 0.05)]
+    result = identify(tables[::-1] if first else tables, rig.settings, without=WITHOUT)
+    assert {(each.input, each.row) for each in result.outliers} == {
+        (str(tables[1]), f"row {number}") for number in (1, 2, 3)
+    }
+    assert rmse_m(result.after) < 6 * NOISE_M

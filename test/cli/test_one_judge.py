@@ -98,3 +98,14 @@ def test_identify_quotes_what_verify_gives_with_its_files(simulate, tmp_path):
     # The quoted ones are held out, and these are not.
     assert result.before.position_error_m.rmse == pytest.approx(as_it_is.rmse, rel=0.1)
     assert result.frames_alone.position_error_m.rmse < 0.8 * as_it_is.rmse
+
+
+def test_mocap_that_is_too_sparse_to_verify_is_judged_at_its_own_frames(simulate):
+    bag, settings = simulate("--mocap-rate-hz", 7, "--flaw-scale", 1, "--true-mocap-delay-s", 0.013)
+    assert verify(bag, settings).samples.coverage < 0.1
+    calibration = calibrate(bag, settings)
+    assert len(calibration.per_sample.position_m) > 0.95 * calibration.pairs > 120
+    result = identify(bag, settings, without=["gear_ratio", "harmonics"])
+    expected_m = calibration.expected.position_error_m.rmse
+    assert result.before.position_error_m.rmse == pytest.approx(expected_m, rel=0.3)
+    assert result.after.position_error_m.rmse < 0.001 < expected_m

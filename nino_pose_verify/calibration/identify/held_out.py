@@ -11,7 +11,7 @@ from nino_pose_verify.calibration.frames_alone import FramesAlone
 from nino_pose_verify.calibration.identify.inputs import Inputs
 from nino_pose_verify.calibration.identify.models import Models
 from nino_pose_verify.calibration.levelling import levelled
-from nino_pose_verify.calibration.quoting import pooled
+from nino_pose_verify.calibration.quoting import comparer, pooled
 from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import FitErrors
 from nino_pose_verify.estimation.error_model import ErrorModel
@@ -103,14 +103,13 @@ class HeldOut:
 def _judged(take: Take, fit: ErrorModel, most: int) -> tuple[JudgedSamples, Observations]:
     """Return about ``most`` of a verification's samples, and the judged ones as observations."""
     given, frames = fit.observations, fit.timed_frames
-    rows = take.segment.comparer(given.settings)(frames)
+    rows = comparer(take, given)(fit.values)
     samples = JudgedSamples.of(rows[:: 1 + int(rows.compared.sum()) // most], given.settings)
-    samples = samples.or_all()
     rows = samples.rows
-    has_joints = np.isin(rows.stamps_ns, given.robot.stamps_ns)
-    samples = replace(samples, judged=samples.judged & has_joints)
     marker = PoseTimeline(rows.stamps_ns + frames.offset_ns, frames.marker(rows.measured))
-    return samples, replace(given, marker=marker[samples.judged])
+    every = replace(given, marker=marker)
+    judged = samples.or_all().judged & ErrorModel(every, fit.values).known
+    return replace(samples, judged=judged), every[judged]
 
 
 def _nearest(fitted: Stack, tested: Stack) -> Ints:
