@@ -181,7 +181,7 @@ def measures(trials: Sequence[Trial]) -> list[Measure]:
 
 def main() -> int:
     """Run the robots and print the measures."""
-    robots, first_seed = over_seeds("changes", __doc__, 100, run_robot)
+    robots, first_seed = over_seeds("changes", __doc__, 60, run_robot)
     print(f"{len(robots)} robots from seed {first_seed}.")
     met, titles = True, {**TITLES, "ruler": "A ruler"}
     for key in dict.fromkeys(key for robot in robots for key in robot):

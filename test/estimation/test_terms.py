@@ -75,7 +75,7 @@ def test_a_fit_undoes_the_effect_and_can_be_put_in_words(observations, term_clas
         shifted = plain.with_marker(faulty.X_MB)
     fit = solve([shifted.block], [term], faulty=True).model
     assert np.abs(fit.residuals[:, fit.known]).max() < np.abs(shifted.residuals).max() / 20
-    if term_class.tried_alone and term_class is not MountTurn:
+    if term_class is not MountTurn:  # No diagnosis tries it.
         said = term.finding(fit).message
         assert said[0].isupper()
         assert said.endswith(".")

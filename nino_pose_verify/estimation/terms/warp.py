@@ -31,6 +31,7 @@ class Warp(Term):
     length_m: float = field(compare=False)
     """The quadratic is in ``(p_MB - middle) / length``."""
     parameter, width = "warp", 33
+    said = "Mocap's volume seems to be distorted"
     prior_sigma = 0.0006
     tried_alone = False
 
