@@ -131,7 +131,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for some in each_of([[kind] for kind in OUTSIDE], options.runs // 2):
             _row(f"Outside the table: {some[0].kinds[0].replace('_', ' ')}", some)
             outside += some
-        _row("**Outside the table, only `unexplained`**", outside)
+        _row("**Outside the table, its own kind or only `unexplained`**", outside)
 
     every = [*singles, *doubles, *healthy, *outside]
     for each in every:
