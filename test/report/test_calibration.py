@@ -29,7 +29,9 @@ def result():
         calibration_source="fitted",
     )
     uncertainty = CalibrationUncertainty(sure, sure, 0.00025, None)
-    return CalibrationResult(settings, uncertainty, 3600, errors, errors, False, ())
+    return CalibrationResult(
+        settings, uncertainty, 3600, errors, errors, False, (), expected=errors
+    )
 
 
 def test_values_stand_with_their_intervals_in_the_units_that_people_read(result):
