@@ -51,9 +51,9 @@ def _notes(block: DataBlock, numeric: set[int], labels: Collection[int]) -> set[
     """Return the lines that hold nothing but notes, beside the table or under it."""
     sheet, lines = block.sheet, block.line_numbers
     own = [*numeric, *labels]
-    # Such a line has an empty cell for each of the table's.
+    # Such a line has an empty cell for each of the table's, which spaces cannot show.
     gap = sheet.delimiter * min(len(numeric), 2)
-    beside = (n for n in lines if gap in sheet.lines[n - 1][:_NEAR_START] and gap.strip(" "))
+    beside = [n for n in lines if gap in sheet.lines[n - 1][:_NEAR_START]] if gap.strip(" ") else []
     notes = {row.line for row in map(sheet.row, beside) if not any(row[i] for i in own)}
     below: list[int] = []
     for line, above in zip(lines[:0:-1], lines[-2::-1], strict=True):
