@@ -27,7 +27,6 @@ from nino_pose_verify.verdict.claims import claim_of, unproven
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.scope import scope_of
-from nino_pose_verify.verdict.statistic import statistics_of
 from nino_pose_verify.verdict.targets import find_targets, target_distances
 from nino_pose_verify.verdict.tilt import tilt_note
 from nino_pose_verify.verdict.uncertainty.scatter import instrument_scatter
@@ -108,7 +107,10 @@ def evaluate(
         judged_command_m=sent,
         following=following,
         arm=ArmTrack(chain, rows.joints, "model") if chain and rows.joints.size else None,
-        as_judged=(*(statistics_of(*each) for each in samples.weighed(samples.errors)), None)[:2],
+        as_judged=(
+            samples.statistics(rows.position_error_m, samples.position),
+            samples.statistics(rows.orientation_error_rad, samples.orientation),
+        ),
     )
 
 

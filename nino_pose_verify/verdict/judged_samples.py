@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
-from nino_pose_verify.data.results import Judged
+from nino_pose_verify.data.results import ErrorStatistics, Judged
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.holds import settled_rows
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.verdict.statistic import Weights, judged_statistic, rows_in
+from nino_pose_verify.verdict.statistic import Weights, judged_statistic, rows_in, statistics_of
 from nino_pose_verify.verdict.uncertainty.interval import measured_limits
 
 #: Any verdict needs this many judged samples.
@@ -100,6 +100,11 @@ class JudgedSamples:
     def judge(self, errors: Floats, limit: Limit) -> Judged:
         """Hold the judged statistic of one error a row against a limit."""
         return limit.judge(self.weights.judged_error(errors, self.judged, limit.tolerance))
+
+    def statistics(self, errors: Floats, limit: Limit) -> ErrorStatistics | None:
+        """Return every statistic of one error a row, weighed as the judged one is."""
+        index, weights = self.weights.weighed(errors, self.judged, limit.tolerance)
+        return statistics_of(errors[index], weights)
 
     @cached_property
     def key_poses(self) -> Comparison:
