@@ -93,7 +93,7 @@ def frames_of(
     else:
         final, fold_of = estimate.stack.values, folds_in(estimate.stack, stretches)
         fold_values = [estimate.without(fold_of == i).values for i in range(len(alone.folds))]
-    fold_values = [{term: values[term] for term in alone.terms} for values in fold_values]
+    fold_values = [alone.own(values) for values in fold_values]
 
     covariance = uncertainty.covariance(estimate, given, noise)
     record = spread_settings(covariance) | _sources(given, frames)
@@ -108,7 +108,7 @@ def frames_of(
     given, notes = uncertainty.with_noise(given, noise, estimate)
     fitted, *of_folds = (
         _with_fit(given, ErrorModel(first.block, values), lead.other_clock).replace(**record)
-        for values in ({term: final[term] for term in alone.terms}, *fold_values)
+        for values in (alone.own(final), *fold_values)
     )
     notes += _suspicions(fitted, first, estimate.model, lead.fits_delay)
     if given.mocap_clock_offset_s and lead.fits_delay and not lead.other_clock:

@@ -57,6 +57,10 @@ class FramesAlone:
         """Those that are fitted."""
         return self.estimate.terms
 
+    def own(self, values: Values) -> Values:
+        """Return the values of these terms alone, from a fit that may have more."""
+        return {term: values[term] for term in self.terms}
+
     def is_poor(self, fit: Stack) -> bool:
         """Return whether this fit, or one that goes on from it, leaves too much of the motion."""
         return fit.as_one.is_poor(1.0 if set(FRAMES) <= set(self.terms) else _KEPT_FRAME_ALLOWANCE)

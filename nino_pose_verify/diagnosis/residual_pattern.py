@@ -120,17 +120,14 @@ class ResidualPattern:
         A = variables - variables.mean(axis=0)
         A = np.column_stack([A / np.maximum(A.std(axis=0), 1e-6), np.full(len(A), 100.0)])
         lengths = np.maximum(norm(self._r), 1e-12)
-        r = (
-            self._r
-            * np.minimum(outlier_limit(lengths, self._scene.scales / 2) / lengths, 1)[..., None]
-        )
+        folds, scales = self._scene.folds[self._known], self._scene.scales
+        r = self._r * np.minimum(outlier_limit(lengths, scales / 2) / lengths, 1)[..., None]
 
         def left(unseen: Bools, ridge: float) -> Floats:
             seen = A[~unseen]
             H = seen.T @ seen + ridge * len(A) * np.eye(A.shape[1])
             return np.asarray(r[:, unseen] - A[unseen] @ np.linalg.solve(H, seen.T @ r[:, ~unseen]))
 
-        folds, scales = self._scene.folds[self._known], self._scene.scales
         sizes = [typical(held_out(folds, partial(left, ridge=each)), scales) for each in _RIDGES]
         return np.asarray(np.min([self.size, *sizes], axis=0))
 

@@ -31,6 +31,8 @@ class Estimate:
     stack: Stack
     system: LinearSystem
     """Linearised at ``stack``."""
+    normal_equations: tuple[Floats, Floats]
+    """Those of the system, for all rows."""
     steps: int
 
     @property
@@ -49,18 +51,15 @@ class Estimate:
         return {
             parameter: own
             for term, columns in self.system.columns.items()
-            for parameter, own in zip(term.parameters, _apart(term, columns), strict=True)
+            for parameter, own in zip(
+                term.parameters, np.split(columns, len(term.parameters)), strict=True
+            )
         }
 
     def __getitem__(self, parameter: tuple[str, str]) -> Floats:
         """Return the values of a parameter, such as ``("zero", "elbow")``."""
         values = np.concatenate([self.stack.values[term] for term in self.terms])
         return np.asarray(values[self.columns[Parameter(*parameter)]])
-
-    @cached_property
-    def normal_equations(self) -> tuple[Floats, Floats]:
-        """Those of the system, for all rows."""
-        return self.system.normal_equations()
 
     def covariance(self, *, correlated: bool = False) -> Floats:
         """Return the (k, k) covariance of a step from the fitted values.
@@ -159,13 +158,9 @@ def solve(
         ):
             break
         stack = moved
-    return Estimate(stack, system, steps)
+    return Estimate(stack, system, (H, g), steps)
 
 
 def _stepped(stack: Stack, system: LinearSystem, step: Floats) -> Stack:
     new = {t: t.stepped(stack.model_of(t), step[at]) for t, at in system.columns.items()}
     return stack.under({**stack.values, **new})
-
-
-def _apart(term: Term, columns: Ints) -> list[Ints]:
-    return np.split(columns, len(term.parameters))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.estimation.block import Block, Paired
-from nino_pose_verify.estimation.error_model import ErrorModel, misfit
+from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import Pose
@@ -92,10 +92,6 @@ class Stack:
     def feedback(self) -> Floats:
         """The reported joint positions (n, joints), for blocks of one chain."""
         return np.asarray(self.joined(lambda model: model.feedback))
-
-    def misfit(self, percentile: float = 50) -> Floats:
-        """Return a percentile of the residuals' lengths, as (1 or 2,)."""
-        return misfit(self.residuals, self.known, self.first.block.noise_floor, percentile)
 
     @cached_property
     def as_one(self) -> ErrorModel:

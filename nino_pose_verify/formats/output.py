@@ -44,11 +44,9 @@ def all_or_none(folder: Path, *, merge: bool = False) -> Iterator[Path]:
             yield (draft := Path(name))
             move_into(folder, draft.iterdir(), merge=merge)
     except OSError as error:
-        path = Path(error.filename or "") if draft else folder
-        if draft and not path.is_relative_to(draft):
-            path = folder / path.name
-        elif draft:
-            path = folder / path.relative_to(draft)
+        file, path = Path(error.filename or ""), folder
+        if draft:
+            path /= file.relative_to(draft) if file.is_relative_to(draft) else file.name
         raise OSError(error.errno, error.strerror or str(error), str(path)) from None
 
 

@@ -88,7 +88,7 @@ class HeldOut:
             values = {group: fit.without(left_out).values for group, fit in fits.items()}
             full = fit_flaws(rest, alone.terms, flaws, self._fit.without(left_out).values).stack
             values[last[0]] = full.values
-            values["before"] = {term: full.values[term] for term in alone.terms}
+            values["before"] = alone.own(full.values)
             best = solve(rest, alone.terms, alone.estimate.stack.values)
             values["frames_alone"] = levelled(best.model)
             for name, each in values.items():

@@ -65,10 +65,8 @@ def identify_robot(
     summed = {name: test.statistics(each) for name, each in errors.items()}
     gains = proof.gains(test.weighted("frames_alone"), test.weighted("after"), test.units)
     improved, models, model = proof.is_proven(gains), Models(fit.stack, inputs.model), inputs.model
-    chain, table = (
-        fit.model.arm.chain,
-        model.document if isinstance(model.document, DhTable) else None,
-    )
+    chain = fit.model.arm.chain
+    table = model.document if isinstance(model.document, DhTable) else None
     corrections = Corrections(chain.target, chain.source, chain.checksum)
     if improved:
         model, table = models.model, models.dh_table

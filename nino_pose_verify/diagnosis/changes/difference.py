@@ -154,10 +154,8 @@ def fit_difference(pair: RunPair, during: Bools) -> Difference:
         smooth_field(places(start.predicted), 2 * pair.reach_m),
         rigid_motions(start.predicted),
     )
-    shared, changes = (
-        [Displacement("the field", _MOVE_M, field)],
-        {"the later field": (_MOVE_M, field)},
-    )
+    shared = [Displacement("the field", _MOVE_M, field)]
+    changes = {"the later field": (_MOVE_M, field)}
     causes: dict[str, Floats] = {}
     if not pair.same_frames:
         shared += [Displacement(f"the new {n}", np.inf, b).during(later) for n, b in rigid.items()]

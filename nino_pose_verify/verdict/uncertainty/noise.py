@@ -64,9 +64,10 @@ def _split(of_measured: Floats, of_error: Floats, moves: Floats) -> tuple[float,
     Both hold mocap's noise, so the smaller of the two is nearer to it.
     """
     samples = min(of_measured, of_error, key=lambda each: float(np.median(norm(each))))
-    usual = norm(samples) <= outlier_limit(norm(samples))
+    lengths = norm(samples)
+    usual = lengths <= outlier_limit(lengths)
     along = np.sum(samples * moves, axis=1) / np.maximum(norm(moves), np.finfo(float).tiny)
-    squares, whole = norm(samples)[usual] ** 2, float(np.percentile(norm(samples)[usual], 95))
+    squares, whole = lengths[usual] ** 2, float(np.percentile(lengths[usual], 95))
     # Two thirds of the noise lie across the motion, and none of the jitter.
     across = 1 - np.sum(along[usual] ** 2) / (squares.sum() or 1)
     noise = whole * float(np.sqrt(np.clip(1.5 * across, 0, 1)))

@@ -39,8 +39,7 @@ def rows_of(sheet: Sheet, header: Header, layout: Layout) -> DataBlock:
             f"Rows whose name begins with # count like any other: {len(named)} of them, from line "
             f"{named[0]}. To leave one out, delete it."
         )
-    numeric |= {i for i in layout.others if not numeric}
-    remarks = _notes(block, numeric, layout.names_rows)
+    remarks = _notes(block, numeric or set(layout.others), layout.names_rows)
     note_remarks(sheet, dict.fromkeys(remarks, "no measurement"))
     if not remarks:
         return block
