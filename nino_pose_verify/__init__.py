@@ -64,6 +64,7 @@ def __getattr__(name: str) -> Any:
     """Import a public name on first use, so that ``nino-verify --help`` starts at once."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    importlib.import_module(f"{__name__}.report.notebook")  # It gives each result its summary.
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 

@@ -32,6 +32,7 @@ from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.typed import without_measurement
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CALIBRATION, FRAME_SETTINGS, RECORD, names_in
 from nino_pose_verify.verdict.description import description, other_model, with_description
@@ -48,8 +49,6 @@ if TYPE_CHECKING:
     from nino_pose_verify.pipeline.segment import Segment
 
 Stored = str | Path | VerificationResult
-
-_INCOMPLETE = "The recording is incomplete, so this covers only the part that survives."
 
 
 def verify(
@@ -114,7 +113,7 @@ def verify(
                     again=again,
                 )
             result = replace(result, findings=with_description(findings, description(result)))
-    reasons = result.reasons + (_INCOMPLETE,) * bool(data.inputs["incomplete"])
+    reasons = result.reasons + (remark("incomplete"),) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
     arm = result.arm or _arm_on_tf(data, result.rows)
     return replace(result, reasons=reasons, notes=notes, inputs=data.inputs, arm=arm)
@@ -237,7 +236,7 @@ def identify(
             raise _with_cause(error, mistakes)
     with naming_damage([note for each in data for note in each.damage]):
         result = identify_robot(data, keep, flaws)
-    anew = ("The given robot_corrections are left out, and fitted anew.",)
+    anew = (remark("corrections_refitted"),)
     result = replace(result, notes=result.notes + anew * bool(given.robot_corrections))
     if folder:
         files.write_identification(result, folder)
@@ -333,8 +332,8 @@ def _reread(recording: Source, data: Pipeline, mocap: Source | None) -> Reread:
 def _with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFitError:
     if not findings:
         return error
-    mistakes = " ".join(finding.message for finding in findings)
-    return CannotFitError(f"{_why_unfitted(error, findings)} A likely cause: {mistakes}")
+    causes = [finding.message for finding in findings]
+    return CannotFitError(remark("likely_cause", why=_why_unfitted(error, findings), causes=causes))
 
 
 def _verify_journal(folder: Path, given: Settings, *, fits: bool) -> VerificationResult:
@@ -346,7 +345,9 @@ def _verify_journal(folder: Path, given: Settings, *, fits: bool) -> Verificatio
     rows, run = read_journal(folder)
     result = judge_run(rows, restated(run, given))
     inputs = result.inputs | {"input": str(folder), "incomplete": not run.ended}
-    return replace(result, reasons=result.reasons + (_INCOMPLETE,) * (not run.ended), inputs=inputs)
+    return replace(
+        result, reasons=result.reasons + (remark("incomplete"),) * (not run.ended), inputs=inputs
+    )
 
 
 def _verify_given(data: Pipeline, sync: bool) -> VerificationResult:
@@ -376,7 +377,7 @@ def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> Verifica
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
     findings = _gross_mistakes(data, reread)
-    reason = f"Cannot fit: {_why_unfitted(error, findings)}"
+    reason = remark("cannot_fit", why=_why_unfitted(error, findings))
     return replace(result, reasons=(reason,), holds=(), findings=findings)
 
 
@@ -385,7 +386,7 @@ def _why_unfitted(error: CannotFitError, findings: Sequence[Finding]) -> str:
     from nino_pose_verify.diagnosis import SOURCE_KINDS
 
     if findings and findings[0].kind in SOURCE_KINDS:
-        return f"the two sides do not show the same motion ({findings[0].kind})."
+        return remark("other_motion", kind=findings[0].kind)
     return str(error)
 
 

@@ -55,6 +55,20 @@ DEG = Unit("deg", 180 / math.pi)
 MS = Unit("ms", 1000.0)
 
 
+@dataclass(frozen=True)
+class Amount:
+    """A value in metres or radians, where a sentence can have either."""
+
+    value: float
+    unit: Unit
+    decimals: int | None = None
+
+    def __str__(self) -> str:
+        if self.decimals is None:
+            return self.unit.amount(self.value)
+        return f"{self.unit.fixed(self.value, self.decimals)} {self.unit.name}"
+
+
 def words(name: str) -> str:
     """Return one of the package's own identifiers as words."""
     return name.replace("_", " ")
@@ -80,6 +94,12 @@ def joined(items: Sequence[str], most: int | None = None) -> str:
     if most is not None and len(items) > most:
         items = [*items[:most], f"{len(items) - most} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def first_sentence(text: str) -> tuple[str, str]:
+    """Return the first sentence without its full stop, and the rest."""
+    first, _, rest = text.partition(". ")
+    return first.removesuffix("."), rest
 
 
 def paragraphs(blocks: Iterable[Sequence[str]]) -> str:

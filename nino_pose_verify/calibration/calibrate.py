@@ -32,8 +32,9 @@ from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.pipeline.marks import marks_of
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.verdict.claims import early_sentence, seeming_early_s
+from nino_pose_verify.verdict.claims import seeming_early_s
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.tilt import robots_tilt, tilt_note
 from nino_pose_verify.verdict.uncertainty.noise import Noise
@@ -112,15 +113,9 @@ def frames_of(
     )
     notes += _suspicions(fitted, first, estimate.model, lead.fits_delay)
     if given.mocap_clock_offset_s and lead.fits_delay and not lead.other_clock:
-        notes.append(
-            "The delay is what the given mocap_clock_offset_s leaves over, and is only as right "
-            "as that."
-        )
+        notes.append(remark("delay_left_over"))
     if not (lead.fits_delay or segment.is_posture_table or "mocap_delay_s" in keep):
-        notes.append(
-            "The two motions agree at no time offset, so the stamps are taken as they are. "
-            "Check that the recordings are of one run."
-        )
+        notes.append(remark("no_time_offset"))
     return FittedFrames(
         alone,
         fitted,
@@ -179,7 +174,7 @@ def _suspicions(
     if fit.observations.arm:
         said += tilt_note(fitted, fit.arm.chain, fit.arm.q[0], fit.arm.poses(slice(1))[0])
     if fits_delay and (early_s := seeming_early_s(fitted, is_fitted=True, one_recording=False)):
-        said.append(early_sentence(early_s))
+        said.append(remark("mocap_early", early_s=early_s))
     return said
 
 

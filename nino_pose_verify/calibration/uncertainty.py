@@ -13,6 +13,7 @@ from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate
 from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.uncertainty.absorbed import absorbed_spread
 from nino_pose_verify.verdict.uncertainty.noise import Noise
@@ -66,7 +67,7 @@ def of_values(covariance: Floats, fit: ErrorModel, other_clock: bool) -> Calibra
 
 def with_noise(given: Settings, noise: Noise | None, fit: Estimate) -> tuple[Settings, list[str]]:
     """Return the settings with mocap's noise as their uncertainty, and a note if none shows."""
-    model, counted = fit.model, "leaves out the instrument's noise"
+    model = fit.model
     if noise:
         noise_m, noise_rad = noise.mocap
         return given.with_fitted_uncertainty(
@@ -75,11 +76,7 @@ def with_noise(given: Settings, noise: Noise | None, fit: Estimate) -> tuple[Set
     if given.position_uncertainty_m:
         return given, []
     if model.observations.arm:
-        counted = "is all that the fit leaves unexplained, the robot's own scatter included"
         noise_m, noise_rad = np.append(RADIUS_SIGMAS / np.sqrt(fit.system.W.max(axis=1)), 0)[:2]
         lever_m = model.at_tool[0][0].distance_m(model.measured[0])
         given = given.with_fitted_uncertainty(np.hypot(noise_m, noise_rad * lever_m), noise_rad)
-    return given, [
-        f"No posture is measured several times in a row, so the uncertainty {counted}. "
-        "Give the instrument's as position_uncertainty_m."
-    ]
+    return given, [remark("noise_unseen", from_fit=bool(model.observations.arm))]

@@ -124,6 +124,8 @@ class Comparison(Rows):
     joints: Floats
     commands: Floats
     run_info: RunInfo = field(default_factory=RunInfo)
+    start_s: float = 0.0
+    """How far into the run the first of them is."""
 
     @staticmethod
     def concatenate(parts: Iterable[Comparison], run_info: RunInfo) -> Comparison:
@@ -215,10 +217,10 @@ class Comparison(Rows):
 
     @cached_property
     def elapsed_s(self) -> Floats:
-        """The time since the first sample. It goes on rising where the stamps ran backwards."""
+        """The time since the run's start. It goes on rising where the stamps ran backwards."""
         steps_ns = np.diff(self.stamps_ns, prepend=self.stamps_ns[:1])
         steps_ns[1:] = np.where(steps_ns[1:] > 0, steps_ns[1:], self.period_ns)
-        return np.asarray(np.cumsum(steps_ns) / NS_PER_S)
+        return np.asarray(np.cumsum(steps_ns) / NS_PER_S + self.start_s)
 
 
 _NO_STAMPS, _NO_POSES, _NO_COLUMNS = np.empty(0, np.int64), Pose.concatenate([]), np.empty((0, 0))

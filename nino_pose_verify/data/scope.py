@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nino_pose_verify.geometry.arrays import Floats
 
@@ -53,6 +53,17 @@ class Excursion:
     seconds_over: float | None
     row: int | None = None
     """The number of that row among the table's postures, from 1."""
+    first_s: float | None = None
+    """When the tolerance is first passed, if it is."""
+
+    def then(self, later: Excursion) -> Excursion:
+        """Return that of these samples and the next together."""
+        return replace(
+            later if later.peak > self.peak else self,
+            times_over=self.times_over + later.times_over,
+            seconds_over=(self.seconds_over or 0) + (later.seconds_over or 0),
+            first_s=later.first_s if self.first_s is None else self.first_s,
+        )
 
 
 @dataclass(frozen=True)

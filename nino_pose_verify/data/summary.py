@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import singledispatch
+from html import escape
 from typing import Any
 
 from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.wording import printable
 
 #: What the columns of a pose are called, in the arrays and in the files of a result.
 POSE_COLUMNS = ("x_m", "y_m", "z_m", "qx", "qy", "qz", "qw")
+
+
+@singledispatch
+def summary_of(result: object) -> str:
+    """Return a few lines on a result. `report.notebook` says which, for each type."""
+    return repr(result)
 
 
 class Summarised:
@@ -16,17 +25,14 @@ class Summarised:
 
     def summary(self) -> str:
         """Return the outcome and the main figures as text."""
-        from nino_pose_verify.report.notebook import short_summary
-
-        return short_summary(self)
+        return printable(summary_of(self))
 
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         printer.text(self.summary())
 
     def _repr_html_(self) -> str:
-        from nino_pose_verify.report.notebook import summary_html
-
-        return summary_html(self)
+        first, _, rest = escape(self.summary()).partition("\n")
+        return f'<pre style="white-space: pre-wrap"><strong>{first}</strong>\n{rest}</pre>'
 
 
 @dataclass(frozen=True)

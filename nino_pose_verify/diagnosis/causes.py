@@ -191,4 +191,4 @@ def _misread_joint_states(scene: Scene | None) -> tuple[Finding, ...]:
     arm = scene.observations.arm if scene else None
     if arm is None or arm.misread_by == 1:
         return ()
-    return (misread_joints(arm.misread_by, ", though the reported poses are right"),)
+    return (misread_joints(arm.misread_by, harmless=True),)

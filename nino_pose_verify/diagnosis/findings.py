@@ -17,10 +17,9 @@ from nino_pose_verify.diagnosis.symptoms import jump, symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
-#: How a finding begins that fits as well as one before it.
-_ALTERNATIVE = "Or, as this motion cannot tell the two apart, "
 #: A mocap axis is the vertical one if the fitted origin puts it this near.
 _UPRIGHT = np.cos(np.radians(8))
 
@@ -41,7 +40,7 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
         rival, own = _finding(other, term), _fix(other, [term])
         if any(_says_as_much(each, rival) for each in named):
             continue
-        said = _ALTERNATIVE + rival.message[0].lower() + rival.message[1:]
+        said = remark("alternative", said=rival.message)
         named.append(replace(rival, message=said, settings=own))
         if own and not _fix(hypothesis, [cause]):
             corrected = [each for each in (*causes, term) if each in other.causes]
@@ -118,8 +117,7 @@ def _described(hypothesis: Hypothesis, cause: Cause) -> list[Finding]:
     finding = replace(_finding(hypothesis, cause), settings=_fix(hypothesis, [cause]))
     C = hypothesis.convention.axes.change
     if cause == "axes" and C.mirrors and not is_one_mirror(C):
-        said = "Mocap's axes are turned as well as mirrored, and one mocap_axes corrects both."
-        return [finding, replace(finding, kind="axis_map", message=said)]
+        return [finding, replace(finding, kind="axis_map", message=remark("axes_also_turned"))]
     return [finding]
 
 

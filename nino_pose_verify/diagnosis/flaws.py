@@ -23,8 +23,9 @@ from nino_pose_verify.estimation.terms.backlash import Gaps
 from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark, together
 from nino_pose_verify.settings.fields import FRAME_SETTINGS, Settings
-from nino_pose_verify.wording import DEG, MM, joined
+from nino_pose_verify.wording import DEG, MM, Amount
 
 _MOST_OBSERVATIONS, _LEAST_OBSERVATIONS = 400, 10
 #: A few hundred frames can stay this far under a tolerance that the whole run exceeds.
@@ -107,36 +108,42 @@ def _shares(
 
 def _finding(shares: Shares, part: Part, before: Floats, *, advises: bool) -> Finding:
     model, share = shares.fit.model, min(shares.ranked[part], 1.0)
-    how_much = f"about {round(share * 20) / 20:.0%} of the error"
+    how_much = remark("share", share=round(share * 20) / 20)
     if isinstance(part, Term):
         own = part.finding(model)
-        return replace(own, message=f"{own.message} That is {how_much}.")
-    kind, said = _FLAW_OF[part].kind, _FLAW_OF[part].said
+        return replace(own, message=together(own.message, how_much))
     each = shares.by_joint(part)
     names = [name for name, own in each.items() if own >= _LEAST_OF_GROUP * shares.ranked[part]]
     names = names[:_MOST_JOINTS] or [*each][:1]
-    finding = Finding(kind, f"{said}, most of all at {joined(names)}. That is {how_much}.")
+    finding = Finding(
+        _FLAW_OF[part].kind, together(remark(f"flaws_{part}", joints=names), how_much)
+    )
     if advises and part == "backlash":
-        return _with_joints(finding, model, _gaps(model), names, "The gap is about {}.", "at")
+        return _with_joints(finding, model, _gaps(model), names, added=False)
     if (
         advises
         and part == "zeros"
         and np.all(shares.left([part]) < [_ADVISED, 1][: len(before)] * before)
     ):
         zeros = _values(model, Zeros)[:, 0]
-        return _with_joints(finding, model, zeros, names, "In the feedback, add {}.", "to")
+        return _with_joints(finding, model, zeros, names, added=True)
     return finding
 
 
 def _with_joints(
-    finding: Finding, model: ErrorModel, sizes: Floats, named: Sequence[str], said: str, word: str
+    finding: Finding, model: ErrorModel, sizes: Floats, named: Sequence[str], *, added: bool
 ) -> Finding:
     chain = model.arm.chain
     joints = dict(zip(chain.joint_names, sizes.tolist(), strict=True))
     units = {joint.name: DEG if joint.angular else MM for joint in chain.joints}
-    each = [f"{units[name].amount(joints[name])} {word} {name}" for name in named]
-    ranked = {name: joints[name] for name in (*named, *joints)}
-    return replace(finding, message=f"{finding.message} {said.format(joined(each))}", joints=ranked)
+    each = [
+        remark("size_at_joint", size=Amount(joints[name], units[name]), added=added, joint=name)
+        for name in named
+    ]
+    said = together(
+        finding.message, remark("zeros", sizes=each) if added else remark("gaps", sizes=each)
+    )
+    return replace(finding, message=said, joints={n: joints[n] for n in (*named, *joints)})
 
 
 def _gaps(model: ErrorModel) -> Floats:

@@ -57,7 +57,7 @@ class ResidualPattern:
 
     @cached_property
     def varies_with(self) -> str:
-        """``speed``, ``posture`` or ``time``; ``nothing`` if it is constant; or ``noise``."""
+        """``speed``, ``posture`` or ``time``; ``constant``; or ``noise``."""
         velocity = self._of.velocity[:, self._known]
         speed = norm(velocity)
         lengths = np.sqrt(np.sum((norm(self._r) / self._scene.scales[:, None]) ** 2, axis=0))
@@ -66,7 +66,7 @@ class ResidualPattern:
         if whole < 0.5 * norm(self.size / self._scene.scales):
             return "speed" if grows else "noise"
         if self.beyond_noise(self._left_by(np.empty((len(lengths), 0)))) < 0.25 * whole:
-            return "nothing"
+            return "constant"
         if self._is_table:
             return "posture"
         p_WG = self._of.X_WG.position_m[self._known]

@@ -96,11 +96,11 @@ class Scene:
             return "joints"
         return "robot" if segment.mocap.topic or on_tf or segment.silence == "gaps" else "table"
 
-    def when(self, stamp_ns: int) -> str:
+    def elapsed_s(self, stamp_ns: int) -> float:
         """Return a stamp of the robot as the report has it: since the run's start."""
         starts_ns = self.segment.robot.stamps_ns[0], self.segment.run_start_ns
         start_ns = min(each for each in starts_ns if each is not None)
-        return f"{(stamp_ns - start_ns) / NS_PER_S:.1f} s"
+        return float(stamp_ns - start_ns) / NS_PER_S
 
     def __len__(self) -> int:
         return len(self.observations)

@@ -16,6 +16,7 @@ from nino_pose_verify.estimation.level import robots_share
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings.fields import (
     CALIBRATION,
     COMPANIONS,
@@ -33,17 +34,6 @@ FRAME_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=T
 _OF_THE_PAIRING = {*names_in(READING, CALIBRATION, RECORD), "mocap_clock_offset_s"}
 #: Six standard normal values have a larger sum of squares once in a thousand times.
 _MOVED = 22.5
-_OWN_ERROR = Finding(
-    "unexplained",
-    "The frames are right, so the error is the robot's own, from flaws of its joints and links. "
-    "Other frames would lower it only by hiding it.",
-)
-
-_ABSORBED = Finding(
-    "unexplained",
-    "Nothing need have moved. The frames were fitted without the robot's joints and took up some "
-    "of its own error, which shows in this motion. Calibrate again, with the robot's model.",
-)
 
 
 def with_sound_frames(
@@ -107,7 +97,8 @@ def _without_frames(
     rest = [replace(each, position_after_m=None, orientation_after_rad=None) for each in rest]
     rest = [each for each in rest if not is_alternative(each)]
     if not rest:
-        return (_tilted(fix, given) or (_ABSORBED if bent_frames(given) else _OWN_ERROR),)
+        said = remark("frames_absorbed") if bent_frames(given) else remark("frames_are_right")
+        return (_tilted(fix, given) or Finding("unexplained", said),)
     left = {name: value for name, value in fix.items() if name == "mocap_delay_s"}
     return (replace(rest[0], settings=left), *rest[1:])
 

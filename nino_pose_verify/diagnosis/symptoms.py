@@ -14,7 +14,7 @@ from nino_pose_verify.estimation.linear_system import newton_step
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.wording import joined
+from nino_pose_verify.remarks import remark
 
 #: One side turns like this if its angles were multiplied by 57, short of where they alias.
 _WILD_RAD_PER_S, _WILD_RATIO = 4.0, 8.0
@@ -29,25 +29,13 @@ def symptom(hypothesis: Hypothesis) -> Finding:
     if found := _spinning(hypothesis) or jump(hypothesis):
         return found
     if pattern.like_base_motion:
-        said = (
-            "The gripper wanders whatever the arm does, as it does when the base moves and tf does "
-            "not know it."
-        )
-        return Finding("base_motion", said)
+        return Finding("base_motion", remark("base_wanders"))
     if pattern.outlier_share:
-        said = (
-            f"About {pattern.outlier_share:.0%} of the samples are far off and the rest within "
-            "tolerance, as when mocap mistakes one marker for another or the arm is knocked."
-        )
-        return Finding("unexplained", said)
+        return Finding("unexplained", remark("outliers", share=pattern.outlier_share))
     over = list(compress(("position", "orientation"), errors > hypothesis.scene.limits))
-    variable = pattern.varies_with
-    how = {
-        "noise": "varies with neither speed, posture nor time, like noise",
-        "nothing": "is nearly constant, and varies little with speed, posture or time",
-    }.get(variable, f"varies with {variable}")
-    which = f" in {joined(over)}" * bool(over)
-    return Finding("unexplained", f"No known cause fits the error{which}, which {how}.")
+    if pattern.varies_with in ("noise", "constant"):
+        return Finding("unexplained", remark(f"like_{pattern.varies_with}", over=over))
+    return Finding("unexplained", remark("varies_with", over=over, variable=pattern.varies_with))
 
 
 def _spinning(hypothesis: Hypothesis) -> Finding | None:
@@ -60,14 +48,9 @@ def _spinning(hypothesis: Hypothesis) -> Finding | None:
     robot, mocap = np.percentile(turns, 75, axis=1) / span_s
     if max(robot, mocap) < max(_WILD_RAD_PER_S, _WILD_RATIO * min(robot, mocap)):
         return None
-    said = (
-        "The reported gripper turns many times as fast as mocap sees it turn, as when joint "
-        "angles in degrees are taken for radians."
-        if robot > mocap
-        else "The marker turns many times as fast as the gripper, as when mocap's quaternions are "
-        "made from degrees taken for radians."
+    return Finding(
+        "angle_units", remark("robot_spins") if robot > mocap else remark("marker_spins")
     )
-    return Finding("angle_units", said)
 
 
 def jump(hypothesis: Hypothesis) -> Finding | None:
@@ -85,7 +68,7 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
         return pattern.beyond_noise(typical(residuals, scales))
 
     found, unbroken = [], []
-    for term, kind, what in _may_jump(hypothesis):
+    for term in _may_jump(hypothesis):
         # Robust weights would take the shorter side of the jump for outliers.
         J = term.jacobian(hypothesis)[: len(r)]
         weighted = J / scales[:, None, None, None] ** 2
@@ -96,35 +79,30 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
         before = hypothesis.having({term: hypothesis.values.get(term, np.zeros(term.size))})
         steps = (term.stepped(before, newton_step(A, b)) for A, b in halves[cut])
         early, late = (before.having({term: values}).residuals for values in steps)
-        found.append((beyond_noise(np.hstack([early[:, :cut], late[:, cut:]])), kind, what, cut))
+        found.append((beyond_noise(np.hstack([early[:, :cut], late[:, cut:]])), term, cut))
         unbroken.append(beyond_noise(r + J @ newton_step(H[-1], g[-1])))
-    size, kind, what, cut = min(found, key=lambda each: max(each[0], _NOTHING))
+    size, term, cut = min(found, key=lambda each: max(each[0], _NOTHING))
     if max(size, _NOTHING) >= _LEFT_BY_JUMP * min(unbroken):
         return None
-    when = f"about {hypothesis.scene.when(given.stamps_ns[cut])} into the recording"
-    when = "partway through the table" if given.is_posture_table else when
+    at_s = hypothesis.scene.elapsed_s(given.stamps_ns[cut])
+    when = remark("partway", is_table=given.is_posture_table, at_s=at_s)
     # The cut is known to about one observation on either side.
     first_ns, last_ns = given.stamps_ns[[cut - 2, cut + 1]]
     for stamp_ns, frame in hypothesis.scene.segment.static_changes:
         if first_ns <= stamp_ns <= last_ns:
-            said = (
-                f"The static transform of {frame!r} changes {when}, and the robot does not change "
-                "with it. Look for who publishes each value."
-            )
-            return Finding("world_offset" if kind == "base_motion" else "tool_offset", said)
-    return Finding(kind, f"The {what} {when}.")
+            said = remark("static_changes", frame=frame, when=when)
+            return Finding("world_offset" if term == ORIGIN else "tool_offset", said)
+    if isinstance(term, Zeros):
+        joint, names = term.joints[0], hypothesis.arm.chain.joint_names
+        is_last = joint == names[-1]
+        is_first = joint == names[0] and not is_last
+        said = remark("joint_slips", joint=joint, is_first=is_first, is_last=is_last, when=when)
+        return Finding(term.kind, said)
+    if term == MOUNT:
+        return Finding("tool_offset", remark("marker_slips", when=when))
+    return Finding("base_motion", remark("base_shifts", when=when))
 
 
-def _may_jump(hypothesis: Hypothesis) -> list[tuple[Term, str, str]]:
-    """Return each term with its kind and words. Of those that fit equally, the first is named."""
-    arm = hypothesis.observations.arm
-    names = arm.chain.joint_names if arm else ()
-    alike = {0: ", or else the base,", len(names) - 1: ", or else the marker,"}
-    return [
-        *(
-            (Zeros((name,)), "joint_offset", f"joint {name}{alike.get(j, '')} slips")
-            for j, name in enumerate(names)
-        ),
-        (MOUNT, "tool_offset", "marker slips"),
-        (ORIGIN, "base_motion", "base, or else the mocap origin, shifts"),
-    ]
+def _may_jump(hypothesis: Hypothesis) -> list[Term]:
+    """Of those that fit equally, the first is named."""
+    return [*Zeros.candidates(hypothesis.observations), MOUNT, ORIGIN]

@@ -183,7 +183,7 @@ class Examiner:
             lines += robot_lines.gaze_lines(self.tree, self.settings)
         except InputError as error:
             topic = absolute(judged_source(self.settings))
-            return [self._silent(topic, "the robot's driver") or _refusal(error)]
+            return [self._silent(topic, "the robot's driver") or Line.of("failure", error)]
         return [Line("ok", robot_notes(robot)[0]), *lines] if robot.inferred_gripper else lines
 
     def mocap(self) -> list[Line]:
@@ -198,7 +198,7 @@ class Examiner:
                     return [*offered, silent]
             named = settings.mocap_topic or settings.mocap_frame or settings.mocap_body
             level: Level = "failure" if named or len(candidates) == 1 else "warning"
-            return [*offered, *self._silent_candidates(), _refusal(error, level)]
+            return [*offered, *self._silent_candidates(), Line.of(level, error)]
         used = {
             stream.topic for stream in self._bodies
         }  # Their other bodies are named under Input.
@@ -222,7 +222,7 @@ class Examiner:
         try:
             roots = {tree.lineage(edge.child)[-1] for edge in edges}
         except InputError as error:
-            return [_refusal(error)]
+            return [Line.of("failure", error)]
         origin = settings.mocap_origin_frame or settings.compared_frame
         chains = [
             tree.chain(settings.compared_frame, end)
@@ -235,7 +235,7 @@ class Examiner:
         summary = Line("ok", f"{len(tree.frames)} frames, under {listing(sorted(roots))}.")
         changes = static_notes(self.pipeline.robot, self.pipeline.mocap)
         lines = [summary, *tf_health.edge_lines(edges, needed, settings)]
-        return lines + [_refusal(note, "warning") for note in changes]
+        return lines + [Line.of("warning", note) for note in changes]
 
     def clocks(self) -> list[Line]:
         if self._is_posture_table:
@@ -286,7 +286,7 @@ class Examiner:
         if self._live is None or (heard and heard.count):
             return None
         if topic in self._live.unreadable:
-            return _refusal(f"{topic} cannot be read: {self._live.unreadable[topic]}")
+            return Line.of("failure", f"{topic} cannot be read: {self._live.unreadable[topic]}")
         joints = absolute(self.settings.joint_states_topic)
         tf = absolute(self.settings.tf_topic)
         if heard and topic not in (*self._live.pose_topics, tf, joints):
@@ -314,12 +314,6 @@ def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
     waited_ns = samples.stamps_ns[other] - np.repeat(samples.stamps_ns[starts], ends - starts)
     other[other.copy()] = waited_ns < to_ns(settings.reference_frame_grace_s)
     return samples[~other]
-
-
-def _refusal(error: InputError | str, level: Level = "failure") -> Line:
-    """Split an error into its cause and its remedy."""
-    cause, _, remedy = str(error).partition(". ")
-    return Line(level, cause.removesuffix(".") + ".", remedy)
 
 
 def _input_lines(chunk: Recording) -> list[Line]:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints
+from nino_pose_verify.wording import first_sentence
 
 Level = Literal["ok", "warning", "failure"]
 
@@ -19,6 +20,12 @@ class Line:
     level: Level
     message: str
     remedy: str = ""
+
+    @classmethod
+    def of(cls, level: Level, said: object) -> Line:
+        """Split an error or a note, whose first sentence is the cause and the rest the remedy."""
+        cause, remedy = first_sentence(str(said))
+        return cls(level, f"{cause}.", remedy)
 
 
 @dataclass(frozen=True)

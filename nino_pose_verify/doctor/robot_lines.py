@@ -42,8 +42,7 @@ def robot_lines(robot: RobotSource, samples: SampleBatch, tree: TfTree) -> list[
         lines.append(Line("ok", f"The reference frame in force is {wanted!r}."))
     lines += [Line("ok", n) for n in (*passed_over(robot), applied_corrections(robot)) if n]
     if note := idle_corrections(robot):
-        cause, stop, remedy = note.partition(". ")
-        lines.append(Line("warning", cause + stop.strip(), remedy))
+        lines.append(Line.of("warning", note))
     if note := unused_model(robot):
         lines.append(Line("warning", note, "Check robot_model and the joint names."))
     if from_tf and robot.sampler.counts.jumps:

@@ -15,6 +15,7 @@ from nino_pose_verify.formats.tables.cells import MAX_FILE_BYTES
 from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
 from nino_pose_verify.formats.tables.units import METRES, unit_named
 from nino_pose_verify.geometry.arrays import NS_PER_S
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.text import decode_text
 
 #: The second byte of every C3D file. The first is the small number of a block.
@@ -63,16 +64,13 @@ def read_c3d(path: Path) -> Recording:
         pose_stream(stamps_ns, name, positions[:, i].copy(), units)
         for i, (name, units) in enumerate(markers)
     ]
-    cut = f"{path.name} ends after {len(points)} of its {expected} frames."
+    cut = remark("c3d_cut", file=path.name, count=len(points), declared=expected)
     damage = (cut,) * (len(points) < expected)
-    notes = [*damage, f"{path.name} is read as a C3D file: {export_reading(streams)}."]
+    notes = [*damage, remark("c3d_read", file=path.name, holds=export_reading(streams))]
     if not any(stated):
-        notes.append(f"{path.name} states no unit, so it is read in mm, which is C3D's own.")
+        notes.append(remark("c3d_in_mm", file=path.name))
     if undeclared:
-        notes.append(
-            f"{path.name} holds more than the {expected} frames that it declares: about "
-            f"{undeclared} more, which are not read. Export it again if you need them."
-        )
+        notes.append(remark("c3d_undeclared", file=path.name, declared=expected, more=undeclared))
     return Recording(str(path), "table", streams=streams, notes=tuple(notes), damage=damage)
 
 

@@ -26,6 +26,7 @@ from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.mocap.markers import with_marker_bodies
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 Source = str | Path | PoseSeries
@@ -33,7 +34,7 @@ _Robot = tuple[RobotModel | None, Corrections | None]
 
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
 STAND_IN_NAME = "stand_in_biped"
-STAND_IN_NOTE = "The simulated robot is only a stand-in, not a NINO: its dimensions are assumed."
+STAND_IN_NOTE: str = remark("stand_in")
 
 
 def both_sides(
@@ -166,7 +167,7 @@ def with_model(recording: Recording, settings: Settings, loaded: _Robot | None =
         try:
             model = parse_urdf(text)
         except InputError as error:
-            notes.append(f"/robot_description is not used: {error}")
+            notes.append(remark("description_unused", error=str(error)))
     notes += model.notes if model else ()
     recording = named_as_in(model, recording) if model and recording.kind != "bag" else recording
     applied = set(recording.applied)

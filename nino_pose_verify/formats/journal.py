@@ -6,6 +6,7 @@ reached the disk, and holds the rest of the run. docs/files.md describes both.
 
 import json
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Finding, Hold
 from nino_pose_verify.errors import InputError
@@ -22,11 +23,14 @@ from nino_pose_verify.formats.output import GrowingFile, write_whole
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 SAMPLES_FILE, RUN_FILE = "samples.bin", "run.json"
 FORMAT_VERSION = 1
 _MODEL_COLUMNS = ("calculated", "joints", "commands")
+#: One read of the system takes 2 GB at most.
+_MOST_READ_BYTES = 2**26
 
 
 @dataclass(frozen=True)
@@ -80,19 +84,22 @@ class KeptRows:
     """The latest rows, if the disk has not taken them."""
     count: int = 0
 
-    def read(self, run_info: RunInfo) -> Comparison:
-        """Return them all."""
-        return Comparison.concatenate([NO_ROWS, *self._stored(), *self.in_memory], run_info)
+    def read(self, run_info: RunInfo, start: int = 0, end: int = sys.maxsize) -> Comparison:
+        """Return the rows from one number up to another."""
+        return Comparison.concatenate(self._between(start, end), run_info)
 
-    def _stored(self) -> Iterator[Comparison]:
+    def _between(self, start: int, end: int) -> Iterator[Comparison]:
         for part in self.parts:
-            size = part.record.itemsize
-            for first in range(
-                0, part.count, step := 2**26 // size
-            ):  # One read takes 2 GB at most.
-                piece = replace(part, count=min(step, part.count - first))
+            size, last = part.record.itemsize, min(end, part.count)
+            for first in range(max(start, 0), last, step := _MOST_READ_BYTES // size):
+                piece = replace(part, count=min(step, last - first))
                 start_byte = part.start_byte + first * size
                 yield piece.rows(os.pread(self.file.fileno(), piece.count * size, start_byte))
+            start, end = start - part.count, end - part.count
+        for rows in self.in_memory:
+            if start < len(rows) and end > 0:
+                yield rows[max(start, 0) : end]
+            start, end = start - len(rows), end - len(rows)
 
 
 class Journal:
@@ -175,7 +182,7 @@ def read_journal(folder: Path) -> tuple[Comparison, LiveRun]:
                 if not kept:
                     raise InputError(f"{path} holds only zeros. Verify the bag, or record anew.")
                 run_info = replace(run.run_info, surviving_share=kept / count)
-                note = f"{path.name} turns to zeros after {kept} of its {count} samples."
+                note = remark("journal_zeroed", file=path.name, kept=kept, count=count)
                 run = replace(run, run_info=run_info, notes=(note, *run.notes), ended=False)
             return KeptRows(file, sound).read(run.run_info), run
     except OSError as error:

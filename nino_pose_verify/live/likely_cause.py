@@ -9,6 +9,7 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: The pause after a diagnosis that names a cause. It trebles while that is only confirmed.
@@ -63,7 +64,7 @@ class LikelyCause:
         try:
             new = self._job.collect(wait=wait)
         except Exception as error:  # A finding never changes the verdict, so the run goes on.
-            self.failure = f"A diagnosis failed ({type(error).__name__}: {error})."
+            self.failure = remark("diagnosis_failed", kind=type(error).__name__, error=str(error))
             self.has_looked = True
             return False
         if new is None:

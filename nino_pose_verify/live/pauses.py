@@ -8,7 +8,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.geometry.arrays import NS_PER_S
-from nino_pose_verify.wording import counted
+from nino_pose_verify.remarks import remark
 
 #: The robot's poses come in batches, so the two sides are cut up to this far apart.
 _RAGGED_NS = NS_PER_S // 2
@@ -36,10 +36,7 @@ class Pauses:
         going_on = [] if self._since_s is None else [time.monotonic() - self._since_s]
         if not (lengths_s := [*self._lengths_s, *going_on]):
             return ""
-        return (
-            f"The run was paused {counted(len(lengths_s), 'time')}, for {sum(lengths_s):.0f} s in "
-            "all. What the robot did meanwhile is not judged."
-        )
+        return remark("paused", times=len(lengths_s), paused_s=sum(lengths_s))
 
     def pause(self) -> None:
         """Begin a pause, unless one is going on."""

@@ -60,11 +60,11 @@ def error_status(errors: Floats, limit: Limit, settings: Settings) -> Status:
     if not len(errors):
         return Status(Level.STALE, "no measurement")
     worst = float(errors.max())
-    values = {"worst": limit.text(worst), "mean": limit.text(float(errors.mean()))}
+    values = {"worst": limit.amount(worst), "mean": limit.amount(float(errors.mean()))}
     if limit.tolerance is None:
-        return Status(Level.WARN, f"{limit.text(worst)}; set {limit.setting}", values)
+        return Status(Level.WARN, f"{limit.amount(worst)}; set {limit.setting}", values)
     level = LEVEL_OF_VERDICT[limit.judge(worst).outcome]
-    message = f"{limit.text(worst)} (limit {limit.text(limit.tolerance)})"
+    message = f"{limit.amount(worst)} (limit {limit.amount(limit.tolerance)})"
     if level == Level.ERROR and settings.judged_samples == "settled":
         return Status(Level.WARN, f"{message}, judged only while the robot is settled", values)
     return Status(level, message, values)

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.live_run import LiveRun
@@ -12,7 +13,7 @@ from nino_pose_verify.report.terminal import headline, next_step
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.description import description
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.verdict.live_run import judge_run
+from nino_pose_verify.verdict.running import RunningVerdict
 
 #: A pass that later samples cast doubt on is shown as OK for no longer than this.
 _OUTDATED_S = 15.0
@@ -38,10 +39,11 @@ class Judgement:
 
 
 class LiveVerdict:
-    """Judges the whole run again and again. The longer the run, the less often it can."""
+    """Renews the verdict as often as its share of the CPU allows, and as the new rows ask for."""
 
     def __init__(self) -> None:
         self.judgement: Judgement | None = None
+        self._running = RunningVerdict()
         self._job: Repeated[Judgement] = Repeated(least_pause_s=0.7, share=0.015, saves_s=20)
         self._judged: tuple[int, object] = 0, None
         """The count of rows, and what else the latest judgement was given."""
@@ -67,7 +69,7 @@ class LiveVerdict:
             return
         if kept.count and self._job.due and state != self._judged:
             self._judged, self._renew_at_s = state, time.monotonic() + _BORNE_OUT_S
-            self._job.start(lambda: _judge(kept, run))
+            self._job.start(lambda: _judge(self._running, kept, run))
 
     def _is_borne_out(self, within: bool | None) -> bool:
         """Return whether a recent verdict agrees with the newest rows, if there are any."""
@@ -91,8 +93,8 @@ def _within_limits(rows: Comparison, settings: Settings) -> bool:
     return all(limit.judge(float(error)).outcome == "pass" for limit, error in worst)
 
 
-def _judge(kept: KeptRows, run: LiveRun) -> Judgement:
-    result = judge_run(kept.read(run.run_info), run)
+def _judge(running: RunningVerdict, kept: KeptRows, run: LiveRun) -> Judgement:
+    result = running.judge(partial(kept.read, run.run_info), kept.count, run)
     covers = f"all {kept.count} samples so far"
     if run.run_info.judges_model:
         covers += ", of the calculated pose and not the reported one"

@@ -23,13 +23,13 @@ from nino_pose_verify.live.status import Level, Status
 from nino_pose_verify.live.verdict import LiveVerdict
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.live_run import change_note, judge_run
-from nino_pose_verify.wording import counted
 
 #: The raw pairs of this long are kept for a calibration, which a person may guide by hand.
 CALIBRATION_SPAN_NS = 5 * RECENT_NS
@@ -109,10 +109,9 @@ class Verification:
     def change_settings(self, values: Mapping[str, Any]) -> None:
         """Judge the whole run by other verdict settings. Raises InputError for a bad value."""
         old, self.settings = self.settings, self.settings.replace(**values)
-        when = f"during the run, after {counted(len(self.journal), 'sample')}"
         for name in values:
             if (value := getattr(self.settings, name)) != getattr(old, name):
-                self._changes.append(change_note(name, old, value, when))
+                self._changes.append(change_note(name, old, value, len(self.journal)))
         self._judge_afresh()
 
     def reset(self) -> int:
@@ -130,10 +129,7 @@ class Verification:
         """Start the run again with a new calibration."""
         self.settings = fitted.replace(**{n: getattr(self.settings, n) for n in VERDICT_SETTINGS})
         self.pipeline.recalibrate(self.settings)
-        self._calibration_note = (
-            f"The calibration was fitted to the motion just before this run. Those "
-            f"{counted(self.reset(), 'sample')} are not judged."
-        )
+        self._calibration_note = remark("calibrated_before", samples=self.reset())
 
     def files_status(self) -> Status:
         """Make the folder, and return whether the results could be written there now."""

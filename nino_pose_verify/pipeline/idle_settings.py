@@ -8,20 +8,21 @@ from collections.abc import Collection, Iterator
 
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import TIMING_SETTINGS
 from nino_pose_verify.settings.kinds import changed_values
 
-#: Settings that only a file's reader knows to have needed, and why one would not.
+#: Settings that only a file's reader knows to have needed, and the code of why one would not.
 _READ_WITH = {
-    **dict.fromkeys(("sheet", "mocap_sheet"), "that input is no workbook"),
-    **dict.fromkeys(("columns", "mocap_columns"), "that input is no table with plain headings"),
-    "table_kind": "no table with plain headings is read",
-    "time_units": "no table's times need it",
-    "angle_units": "no table's orientation needs it",
-    "euler_order": "no Euler angles are read",
-    "dh_convention": "no DH table is read",
-    "xacro_args": "no xacro file is read",
+    **dict.fromkeys(("sheet", "mocap_sheet"), "no_workbook"),
+    **dict.fromkeys(("columns", "mocap_columns"), "no_headings"),
+    "table_kind": "no_plain_table",
+    "time_units": "no_times",
+    "angle_units": "no_angles",
+    "euler_order": "no_euler",
+    "dh_convention": "no_dh",
+    "xacro_args": "no_xacro",
 }
 
 
@@ -31,11 +32,11 @@ def idle_note(
     """Name the idle settings, each with the reason. ``applied`` are those that the readers used."""
     given = changed_values(settings).keys() - _from_calibration(settings)
     said = [
-        f"{', '.join(idle)} ({reason})"
+        remark("idle_setting", names=idle, reason=remark(f"idle_{reason}"))
         for names, reason in _without_effect(robot, mocap, applied)
         if (idle := [name for name in names if name in given])
     ]
-    return f"Set, but without effect on this input: {'; '.join(said)}." if said else ""
+    return remark("idle_settings", settings=said) if said else ""
 
 
 def idle_corrections(robot: RobotSource) -> str:
@@ -44,17 +45,10 @@ def idle_corrections(robot: RobotSource) -> str:
     if feedback.corrector is None or robot.recording.reported_is_calculated:
         return ""
     if (robot.given or robot.on_tf) and not robot.stands_in:
-        return (
-            "robot_corrections do not change the pose that the robot reports, which is the one "
-            "that is used here. Unless joint_corrector ran on the robot, set judged_pose to "
-            "calculated to test them."
-        )
+        return remark("corrections_not_reported")
     if feedback.arm and not feedback.corrected_joints:
         chain = feedback.corrector.chain
-        return (
-            f"robot_corrections have no effect: they are for the joints from {chain.target!r} to "
-            f"{chain.source!r}, none of which moves the gripper."
-        )
+        return remark("corrections_idle", target=chain.target, source=chain.source)
     return ""
 
 
@@ -67,7 +61,7 @@ def _from_calibration(settings: Settings) -> set[str]:
 def _without_effect(
     robot: RobotSource, mocap: MocapSource, applied: Collection[str]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yield the settings that would have no effect if they were set, and why."""
+    """Yield the settings that would have no effect if they were set, and the code of why."""
     yield from (((name,), reason) for name, reason in _READ_WITH.items() if name not in applied)
     yield from _on_the_robot(robot)
     yield from _on_mocap(mocap)
@@ -77,38 +71,38 @@ def _on_the_robot(robot: RobotSource) -> Iterator[tuple[tuple[str, ...], str]]:
     table, feedback = robot.table, robot.feedback
     joint_topics = ("joint_states_topic", "joint_commands_topic")
     if table is None:
-        yield ("pose_units",), "the input is a bag"
+        yield ("pose_units",), "bag"
         passed_over = robot.settings.judges_calculated and robot.settings.pose_topic
         if not (passed_over or any(body.body for body in robot.topic.chosen)):
-            yield ("pose_body",), "the robot's poses are not those of a named body"
+            yield ("pose_body",), "no_robot_body"
         read = (feedback.joints.logs, feedback.commands.logs)
         unread = tuple(name for name, logs in zip(joint_topics, read, strict=True) if not logs)
-        yield unread, "it gives no joints of a robot model"
+        yield unread, "no_joints"
     else:
-        yield ("pose_topic", "tf_topic", *joint_topics), "the input is a table"
+        yield ("pose_topic", "tf_topic", *joint_topics), "table"
         if table.kind == "postures":
-            yield TIMING_SETTINGS, "the rows of a posture table have no times"
+            yield TIMING_SETTINGS, "postures"
         if table.reported is None:
-            yield ("pose_units",), "the table has no reported pose"
+            yield ("pose_units",), "no_reported"
         elif not robot.given:
-            yield ("pose_units",), "the table's reported pose is passed over"
+            yield ("pose_units",), "passed_over"
         else:
             if not table.reported.body:
-                yield ("pose_body",), "the robot's poses have no name"
+                yield ("pose_body",), "nameless"
             if not (feedback.arm or table.gripper_frame):
-                yield ("gripper_frame",), "the table names no frames"
+                yield ("gripper_frame",), "no_frames"
     if not (feedback.joints.logs and feedback.arm and any(feedback.arm.chain.angular)):
-        yield ("joint_units",), "no joint angles are used"
+        yield ("joint_units",), "no_joint_angles"
 
 
 def _on_mocap(mocap: MocapSource) -> Iterator[tuple[tuple[str, ...], str]]:
     marker = mocap.chosen[0]
     if mocap.recording.kind != "bag":
         topics = ("mocap_topic", "mocap_base_topic", "mocap_frame", "mocap_origin_frame")
-        yield topics, "mocap comes from a table"
+        yield topics, "mocap_table"
     elif not mocap.on_tf:
-        yield ("mocap_origin_frame",), "mocap is not on tf"
+        yield ("mocap_origin_frame",), "not_on_tf"
     if mocap.on_tf or not marker.body:
-        yield ("mocap_body",), "mocap's poses are not those of a named body"
+        yield ("mocap_body",), "no_mocap_body"
     if all(body.quaternion is None for body in mocap.chosen):
-        yield ("mocap_quaternion_order", "mocap_inverted"), "mocap gives positions only"
+        yield ("mocap_quaternion_order", "mocap_inverted"), "positions_only"

@@ -8,7 +8,6 @@ import numpy as np
 
 from nino_pose_verify.data.recording import NO_BODY, JointStream, PoseStream, Recording
 from nino_pose_verify.data.samples import first_in_periods
-from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.timeline import rising
 from nino_pose_verify.pipeline.mocap.faults import present
@@ -17,6 +16,7 @@ from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.rounded_times import Rounding, rounding_of
+from nino_pose_verify.remarks import remark
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,11 @@ class RowCounts:
 
     def note(self, what: str, path: str) -> str:
         """Say what became of the rows, or nothing if all are taken as they stand."""
-        counts = {
-            "blank or lost": self.blank,
-            "left out for repeating an earlier row": self.copies,
-            "left out for repeating an earlier row's time with other values": self.clashing,
-            "left out for a time that is zero or far from its neighbours'": self.stray,
-            "out of order and sorted in": self.unordered,
-        }
-        if not (said := [f"{count} {fate}" for fate, count in counts.items() if count]):
+        if not (fates := [remark(f"fate_{fate}", count=n) for fate, n in vars(self).items() if n]):
             return ""
-        remedy = " If the times are rounded, save them with all their digits." * bool(self.clashing)
-        return f"Rows of {what} in {Path(path).name}: {'; '.join(said)}.{remedy}"
+        return remark(
+            "rows_fates", what=what, file=Path(path).name, fates=fates, clashing=self.clashing
+        )
 
 
 @dataclass(frozen=True)
@@ -163,14 +157,8 @@ def unused_note(
         and (stream.topic, stream.body) not in names
     ]
     columns = [heading for heading, joint in recording.joint_headings if joint not in joints]
-    parts = [f"the poses of {listing(bodies)}"] * bool(bodies)
-    parts += [f"the columns {listing(columns, most=40)}"] * bool(columns)
-    if not parts:
+    if not (bodies or columns):
         return ""
-    said = f"Not used from {Path(recording.path).name}: {'; '.join(parts)}."
-    if len(columns) >= 3 and any(stream.quaternion is None for stream in used):
-        said += (
-            " If they hold an orientation, name them as in docs/files.md, such as hand_roll_deg, "
-            "in the file or with the setting columns."
-        )
-    return said
+    file, angles = Path(recording.path).name, len(columns) >= 3
+    angles &= any(stream.quaternion is None for stream in used)
+    return remark("unused", file=file, bodies=bodies, columns=columns, may_be_angles=angles)

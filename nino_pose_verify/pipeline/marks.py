@@ -8,6 +8,7 @@ from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.mocap.markers import SHAPE
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 _ROWS_MARKED = 24
@@ -32,23 +33,17 @@ def notes(
     The model is the same if the run's chain is, or the one that is ``corrected``.
     """
     rows = [mark for mark in settings.calibration_marks if not mark.startswith((_MODEL, SHAPE))]
-    said = []
+    said: list[str] = []
     if rows:
         here = np.concatenate([_row_marks(segment) for segment in segments])
         again = np.isin([_number(mark) for mark in rows], here)
         # One mark alone may meet another row by chance, in a table of round numbers.
         if again.sum() > 1:
-            said.append(
-                f"About {again.mean():.0%} of the rows that made the calibration are in this "
-                "recording, so it is no independent test. Verify on a new recording, or use --fit."
-            )
+            said.append(remark("calibration_rows", share=again.mean()))
     made_with = {mark for mark in settings.calibration_marks if mark.startswith(_MODEL)}
     now = {_model_mark(segments[0]), model_mark(corrected) if corrected else ""} - {""}
     if made_with and now and not now & made_with:
-        said.append(
-            "The robot model has changed since the calibration, whose frames were fitted with the "
-            "earlier one. Calibrate again."
-        )
+        said.append(remark("model_changed"))
     return said
 
 

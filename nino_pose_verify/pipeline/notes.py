@@ -3,15 +3,14 @@
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.pipeline.idle_settings import idle_corrections
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.source import RobotSource
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.pipeline.static_changes import Change
+from nino_pose_verify.remarks import Remark, remark, together
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import DEG, MM, counted, joined
 
 #: A robot that starts this much later than mocap, or ends this much earlier, is worth a note.
 _LATE_NS = 5 * NS_PER_S
@@ -40,17 +39,16 @@ def origin(robot: RobotSource) -> str:
 
 def robot_notes(robot: RobotSource) -> list[str]:
     """Say what was taken for the gripper, and what became of the robot model."""
-    notes, feedback = [], robot.feedback
+    notes, feedback = list[str](), robot.feedback
     if gripper := robot.inferred_gripper:
-        notes.append(f"The gripper is taken to be {gripper!r}, the only end of the tf tree.")
+        notes.append(remark("gripper_inferred", frame=gripper))
     if (
         robot.stands_in
         and feedback.arm
         and not (robot.settings.judges_calculated or robot.recording.reported_is_calculated)
     ):
         own = feedback.arm.anchor == robot.settings.compared_frame
-        link = "" if own else f", from the model's link {feedback.arm.anchor!r}"
-        notes.append(f"The pose calculated from joint feedback stands in for a reported one{link}.")
+        notes.append(remark("calculated_stands_in", link="" if own else feedback.arm.anchor))
     said = [*notes, applied_corrections(robot), idle_corrections(robot), unused_model(robot)]
     return list(filter(None, said))
 
@@ -61,13 +59,10 @@ def applied_corrections(robot: RobotSource) -> str:
     if not (feedback.corrector and feedback.corrected_joints) or feedback.missing:
         return ""
     chain, path = feedback.corrector.chain, robot.settings.robot_corrections
-    said = f"The joint feedback is corrected by {path}, as joint_corrector would."
+    said = [remark("corrections_applied", path=path)]
     if set(chain.joint_names) != set(feedback.joint_names):
-        said += (
-            f" The corrections were made for the pose of {chain.source!r} in {chain.target!r}, "
-            "which takes other joints than this run's."
-        )
-    return said
+        said.append(remark("corrections_of_other_chain", source=chain.source, target=chain.target))
+    return together(*said)
 
 
 def passed_over(robot: RobotSource) -> tuple[str, ...]:
@@ -75,22 +70,16 @@ def passed_over(robot: RobotSource) -> tuple[str, ...]:
     settings, arm = robot.settings, robot.feedback.arm
     if not (settings.judges_calculated and arm):
         return ()
-    said = (
-        f"judged_pose is calculated, so the pose of {arm.chain.source!r} in {arm.anchor!r} comes "
-        "from joint feedback and the robot model."
-    )
-    if settings.pose_topic:
-        said += f" The poses on {settings.pose_topic!r} are passed over."
-    elif arm.chain.source in robot.tree.frames:
-        said += " Its pose on tf is passed over."
-    return (said,)
+    source, topic = arm.chain.source, settings.pose_topic
+    on_tf = not topic and source in robot.tree.frames
+    return (remark("passed_over", source=source, anchor=arm.anchor, topic=topic, on_tf=on_tf),)
 
 
 def unused_model(robot: RobotSource) -> str:
     """Say why a model gives no pose, unless it merely came with a bag that has no joints."""
     obstacle = robot.feedback.obstacle(robot.recording.path)
     matters = obstacle and (robot.feedback.offered or robot.settings.has_model)
-    return f"No pose is calculated from the robot model: {obstacle}" if matters else ""
+    return remark("model_unused", obstacle=obstacle) if matters else ""
 
 
 def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
@@ -99,13 +88,10 @@ def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
     if marker.role == "stand_in":
         return ""
     if marker.role != "measured":
-        return (
-            f"{marker.body!r} is taken for mocap, though by its name it is {marker.role}. "
-            "Unless it was measured, this does not test the real robot."
-        )
+        return remark("mocap_by_other_name", body=marker.body, role=marker.role)
     chosen_topic = marker.topic and not settings.mocap_topic
     chosen_body = marker.body and not (settings.mocap_body or settings.mocap_frame)
-    said = f"Mocap is taken from {describe(marker, settings)}, the only candidate."
+    said = remark("only_candidate", source=describe(marker, settings))
     return said if chosen_topic or chosen_body else ""
 
 
@@ -113,8 +99,7 @@ def tf_notes(robot: RobotSource) -> list[str]:
     """Warn of two parents above the gripper, which tf itself never does."""
     tree = robot.tree
     return [
-        f"{child!r} has several parents in tf ({listing(tree.edges[child].parents)}), and the "
-        "reported pose switches between them. Stop one broadcaster, unless that is meant."
+        remark("several_parents", frame=child, parents=[*tree.edges[child].parents])
         for child in tree.moving(sorted(robot.edges.above(robot.settings.gripper_frame)))
         if len(tree.edges[child].parents) > 1
     ]
@@ -126,25 +111,30 @@ def static_notes(robot: RobotSource, mocap: MocapSource | None = None) -> list[s
     if mocap and mocap.on_tf:
         changed += mocap.on_tf.statics.of(mocap.on_tf.children)
     return [
-        f"The static transform of {child!r} changed "
-        + joined([*map(_change, changes), *[counted(more, "more time")] * bool(more)])
-        + ". Each value holds from when it was sent. Unless that is meant, look for a second "
-        "publisher of it."
+        remark("static_changed", frame=child, changes=[*map(_change, changes), *_more(more)])
         for child, changes, more in changed
     ]
 
 
-def _change(change: Change) -> str:
+def _more(count: int) -> list[Remark]:
+    return [remark("more_times", count=count)] if count else []
+
+
+def _change(change: Change) -> Remark:
     (old_parent, old), (parent, new) = change.old, change.new
-    distance, angle = MM.amount(float(old.distance_m(new))), DEG.amount(float(old.angle_rad(new)))
-    what = f"by {distance} and {angle}"
-    if parent != old_parent:
-        what = f"from the parent {old_parent!r} to {parent!r}, and {what},"
     if change.elapsed_ns is None and change.stamp_ns:
-        return f"{what} at the stamp {change.stamp_ns / NS_PER_S:.1f} s"
-    if change.elapsed_ns is None or change.elapsed_ns <= 0:
-        return f"{what} before the first pose"
-    return f"{what} after {change.elapsed_ns / NS_PER_S:.1f} s"
+        when = remark("at_stamp", stamp_s=change.stamp_ns / NS_PER_S)
+    elif change.elapsed_ns is None or change.elapsed_ns <= 0:
+        when = remark("before_first_pose")
+    else:
+        when = remark("after_seconds", elapsed_s=change.elapsed_ns / NS_PER_S)
+    return remark(
+        "static_change",
+        old_parent=old_parent,
+        new_parent=parent if parent != old_parent else "",
+        sizes=(float(old.distance_m(new)), float(old.angle_rad(new))),
+        when=when,
+    )
 
 
 def _never_turns(stream: PoseStream) -> bool:
@@ -153,23 +143,18 @@ def _never_turns(stream: PoseStream) -> bool:
 
 def segment_notes(segments: list[Segment], settings: Settings, *, live: bool) -> list[str]:
     """Say what is odd about the two sides."""
-    first, notes = segments[0], []
+    first, notes = segments[0], list[str]()
     if settings.mocap_frame and _never_turns(first.mocap):
-        notes.append(
-            f"{first.mocap.name!r} never turns. If it is a single marker, "
-            "take it from the driver's topic, or its orientation is judged too."
-        )
+        notes.append(remark("never_turns", body=first.mocap.name))
     if len(segments) > 1:
-        notes.append(
-            f"Time runs backwards in the recording; its {len(segments)} passes are judged together."
-        )
+        notes.append(remark("several_passes", count=len(segments)))
     if first.robot and first.mocap and not (first.is_posture_table or live):
         offset_ns = to_ns(settings.mocap_clock_offset_s)
         start_ns, end_ns = (first.robot.stamps_ns[[0, -1]] + offset_ns).tolist()
         late_ns = start_ns - int(first.mocap.stamps_ns[0])
         if late_ns > _LATE_NS and start_ns < first.mocap.stamps_ns[-1]:
-            notes.append(f"The robot's poses begin {late_ns / NS_PER_S:.0f} s after mocap's.")
+            notes.append(remark("robot_begins_late", by_s=late_ns / NS_PER_S))
         early_ns = int(first.mocap.stamps_ns[-1]) - end_ns
         if first.silence != "all" and early_ns > _LATE_NS and end_ns > first.mocap.stamps_ns[0]:
-            notes.append(f"The robot's poses end {early_ns / NS_PER_S:.0f} s before mocap's.")
+            notes.append(remark("robot_ends_early", by_s=early_ns / NS_PER_S))
     return notes

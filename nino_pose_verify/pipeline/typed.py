@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.robot.joints import ModelChain, calculate, unit_sizes
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CALIBRATION, READING, RECORD
 from nino_pose_verify.settings.kinds import specs
@@ -24,7 +25,7 @@ def with_orientation(table: Recording, settings: Settings) -> Recording:
         return table
     in_rows = joints and np.array_equal(joints.stamps_ns, reported.stamps_ns)
     if in_rows and (calculated := _calculated(table, settings)) is not None:
-        note = "The robot reports positions only, so its orientation is calculated from the joints."
+        note = remark("orientation_calculated")
         turned = replace(reported, quaternion=calculated[:, 3:])
         return replace(table, reported=turned, notes=(*table.notes, note))
     offsets = [n for n in ("tool_in_gripper", "gripper_in_body") if any(getattr(settings, n)[:3])]

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nino_pose_verify.data.recording import PoseStream, Recording
-from nino_pose_verify.errors import listing
 from nino_pose_verify.pipeline.robot.joints import angle_units
 from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 
@@ -17,15 +17,13 @@ def length_note(
     unit, file = getattr(settings, setting), Path(source.path).name
     stated = {each.units for each in streams}
     names = [each.body for each in streams if each.body]
-    what = f"positions of {listing(names)}" if names else "positions"
+    fields = {"bodies": names, "file": file, "setting": setting}
     if source.kind == "bag":
         return ""
     if unit is None and None in stated:
-        return f"The {what} in {file} have no unit, and are taken to be in m. Set {setting} if not."
+        return remark("positions_bare", **fields)
     if unit and (other := stated - {unit, None}):
-        return (
-            f"The {what} in {file} are read in {unit}, as {setting} says, and not in {other.pop()}."
-        )
+        return remark("positions_overruled", unit=unit, stated=other.pop(), **fields)
     return ""
 
 
@@ -44,13 +42,7 @@ def robot_unit_notes(robot: RobotSource) -> list[str]:
         angles = {name: unit or "rad" for name, unit, turns in units if turns}
         odd = [name for name, unit in angles.items() if stated.get(name, unit) != unit]
         if odd:
-            notes.append(
-                f"The joints {listing(odd)} are read in {settings.joint_units}, as joint_units "
-                "says, and not as their headings say."
-            )
+            notes.append(remark("joints_overruled", joints=odd, unit=settings.joint_units))
         elif not settings.joint_units and (bare := [n for n in angles if n not in stated]):
-            notes.append(
-                f"The joints {listing(bare)} have no unit, and are taken to be in "
-                f"{angles[bare[0]]}. Set joint_units if not."
-            )
+            notes.append(remark("joints_bare", joints=bare, unit=angles[bare[0]]))
     return notes

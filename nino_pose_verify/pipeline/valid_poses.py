@@ -15,6 +15,7 @@ from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
 from nino_pose_verify.pipeline.unit_notes import length_note
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 _READING = ("mocap_units", "mocap_axes", "mocap_quaternion_order", "mocap_inverted")
@@ -32,11 +33,9 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
         stream = _in_one_frame(stream, settings, recording.path, notes)
         settings = Settings(mocap_units=settings.pose_units)
     elif applied := [n for n in _READING if getattr(settings, n) != getattr(Settings(), n)]:
-        notes.append(
-            f"The poses have {', '.join(applied)} applied. Do not set that for them again."
-        )
+        notes.append(remark("reading_applied", names=applied))
     if recording.kind == "postures":
-        notes.append(f"Postures are given stamps {POSTURE_SPACING_NS / NS_PER_S:g} s apart.")
+        notes.append(remark("postures_stamped", apart_s=POSTURE_SPACING_NS / NS_PER_S))
     name = stream.name or recording.path
     first, *later = Rewinds[str]().split({name: stream}, Patience.of(settings, live=False).until())
     if later:
@@ -63,10 +62,12 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
         "lost": np.sum(track.status == Status.LOST),
         "frozen": np.sum(track.status == Status.FROZEN),
         "glitched": np.sum(track.status == Status.GLITCH),
-        "with a repeated or stray stamp": len(stream) - len(track),
+        "unstamped": len(stream) - len(track),
     }
-    if counts := [f"{count} {reason}" for reason, count in left_out.items() if count]:
-        notes.append(f"Frames left out: {', '.join(counts)}.")
+    if fates := [
+        remark(f"frames_{fate}", count=count) for fate, count in left_out.items() if count
+    ]:
+        notes.append(remark("frames_left_out", fates=fates))
     quaternion = None if stream.quaternion is None else usable.poses.quaternion_xyzw
     position = usable.poses.position_m
     return PoseStream(usable.stamps_ns, position, quaternion, stream.topic, stream.body, "m"), notes
@@ -98,7 +99,6 @@ def _in_one_frame(
     if settings.compared_frame not in frames:
         raise InputError(f"{path} has poses in {listing(frames)}. Set reference_frame to one.")
     kept = stream[np.asarray(stream.frames == settings.compared_frame)]
-    notes.append(
-        f"{len(stream) - len(kept)} poses are not in {settings.compared_frame!r}, and are left out."
-    )
+    count = len(stream) - len(kept)
+    notes.append(remark("poses_in_other_frame", count=count, frame=settings.compared_frame))
     return kept

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.data.results import FLAW_KINDS, OLD_MODEL, Finding, Judged, VerificationResult
+from nino_pose_verify.remarks import remark, within
 from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
@@ -24,7 +25,17 @@ from nino_pose_verify.settings.fields import CALIBRATION, RECORD, RECORD_SETTING
 from nino_pose_verify.settings.kinds import specs
 from nino_pose_verify.settings.parameter_files import format_value
 from nino_pose_verify.verdict import commanded
-from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, paragraphs, words
+from nino_pose_verify.wording import (
+    DEG,
+    MM,
+    UNKNOWN,
+    Unit,
+    counted,
+    first_sentence,
+    joined,
+    paragraphs,
+    words,
+)
 
 REPORT_FILE = "report.html"
 MOTION_ONLY = " (motion only)"
@@ -38,12 +49,17 @@ _TO_PROVE = {
 
 def outcome_words(result: VerificationResult) -> str:
     """Return the verdict as it heads a result. A motion that passes is good news of its own."""
+    return ", ".join(_outcome(result))
+
+
+def _outcome(result: VerificationResult) -> list[str]:
     if result.unproven:
-        return (
-            f"MOTION OK, {'TIMING' if result.unproven == ('timing',) else 'PLACEMENT'} NOT TESTED"
-        )
+        return [
+            "MOTION OK",
+            f"{'TIMING' if result.unproven == ('timing',) else 'PLACEMENT'} NOT TESTED",
+        ]
     is_partial = (result.verdict, result.claim) == ("pass", "motion")
-    return result.verdict.upper() + MOTION_ONLY * is_partial
+    return [result.verdict.upper() + MOTION_ONLY * is_partial]
 
 
 def headline(result: VerificationResult) -> str:
@@ -58,11 +74,11 @@ def headline(result: VerificationResult) -> str:
 
 def needed_motions(result: VerificationResult) -> str:
     """Return what would complete the procedure, with moves along several axes said once."""
-    axes_by_move: dict[str, list[str]] = {}
-    for motion in result.missing_motions:
-        move, along, axis = motion.partition(" along ")
-        axes_by_move.setdefault(move + along, []).append(axis)
-    return "; ".join(move + joined(axes) for move, axes in axes_by_move.items())
+    needs = list(result.missing_motions)
+    if moves := [each for each in within(needs) if each.code == "needs_move"]:
+        axes, length = [each.fields["axes"][0] for each in moves], moves[0].fields["length"]
+        needs[needs.index(moves[0])] = remark("needs_move", length=length, axes=axes)
+    return "; ".join(each for each in needs if each not in moves[1:])
 
 
 def _judged_figures(result: VerificationResult) -> str:
@@ -223,10 +239,10 @@ def comparison_table(rows: Sequence[tuple[str, VerificationResult | str]]) -> st
     statistic = statistics.pop() if len(statistics) == 1 else "error"
     header = ["Recording", "Verdict", f"{statistic} (mm)", f"{statistic} (deg)", "Compared"]
     cells = [[name, *_comparison_cells(result)] for name, result in rows]
-    remarks = ["", *(_remark(result) for _, result in rows)]
+    asides = ["", *(_aside(result) for _, result in rows)]
     lines = Table(header, cells, text_columns=2).lines()
     return "\n".join(
-        f"{line}  {remark}".rstrip() for line, remark in zip(lines, remarks, strict=False)
+        f"{line}  {aside}".rstrip() for line, aside in zip(lines, asides, strict=False)
     )
 
 
@@ -234,29 +250,29 @@ def _comparison_cells(result: VerificationResult | str) -> list[str]:
     if isinstance(result, str):
         return ["ERROR", UNKNOWN, UNKNOWN, UNKNOWN]
     return [
-        outcome_words(result).partition(",")[0],
+        _outcome(result)[0],
         MM.number(result.judged_position_m.error),
         DEG.number(result.judged_orientation_rad.error),
         f"{result.samples.compared} of {result.samples.total}",
     ]
 
 
-def _remark(result: VerificationResult | str) -> str:
+def _aside(result: VerificationResult | str) -> str:
     """Return what else a reader of the comparison has to know about one recording."""
     if isinstance(result, str):
         return " ".join(result.split())
-    remarks = []
+    asides = []
     if result.findings:
-        remarks.append(f"finding: {result.findings[0].kind}")
+        asides.append(f"finding: {result.findings[0].kind}")
     elif result.unproven:
-        remarks.append(outcome_words(result).partition(", ")[2].lower())
+        asides.append(_outcome(result)[1].lower())
     elif result.verdict != "pass":
-        remarks += [reason.partition(". ")[0].rstrip(".") for reason in result.reasons[:1]]
+        asides += [first_sentence(reason)[0] for reason in result.reasons[:1]]
     if result.calibration_source == "fitted":
-        remarks.append("on fitted frames")
+        asides.append("on fitted frames")
     if result.missing_motions:
-        remarks.append("procedure incomplete")
-    return "; ".join(remarks)
+        asides.append("procedure incomplete")
+    return "; ".join(asides)
 
 
 def _limit(judged: Judged, unit: Unit, with_interval: bool) -> str:

@@ -7,19 +7,15 @@ right. The claim ``motion`` takes such values as they are, and ``pose`` passes o
 import numpy as np
 
 from nino_pose_verify.data.results import Claim, Fitted, Unproven
-from nino_pose_verify.estimation.terms.clock import EARLY_MOCAP, LONGEST_DELAY_S, ONE_CLOCK_S
+from nino_pose_verify.estimation.terms.clock import LONGEST_DELAY_S, ONE_CLOCK_S
 from nino_pose_verify.geometry.arrays import NS_PER_S, norm, to_ns
 from nino_pose_verify.geometry.timeline import bracket, interpolate
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
-from nino_pose_verify.wording import MS, joined
 
-#: What a setting for reading mocap can make up for in the robot.
-_HIDDEN_BY = {
-    "mocap_axes": "a reversed or turned joint",
-    "mocap_inverted": "a robot that reports its pose inverted",
-    "mocap_quaternion_order": "a robot whose quaternions are in another order",
-}
+#: The settings for reading mocap that can make up for a fault of the robot.
+_HIDING = ("mocap_axes", "mocap_inverted", "mocap_quaternion_order")
 #: Drivers stamp no better than this, so mocap may seem so much early by chance.
 _STAMPING_S = 0.002
 #: Optical mocap is itself late by up to this much, which hides as much of a late robot.
@@ -45,21 +41,16 @@ def unproven(samples: JudgedSamples, fitted: Fitted) -> dict[Unproven, str]:
 def fitted_frames(settings: Settings) -> str:
     """Say what the fitted frames hide, if there are any."""
     origin, mount = ("fitted" in source for source in settings.frame_sources.values())
-    if origin and mount:
-        return "The frames were fitted to this robot, which hides its first and last joints."
     if origin:
-        return (
-            "The mocap origin was fitted to this robot, which hides its base and its first joint."
-        )
-    return "The marker's mount was fitted to this robot, which hides its last joint." * mount
+        return remark("fitted_frames") if mount else remark("fitted_origin")
+    return remark("fitted_mount") if mount else ""
 
 
 def _matched_reading(settings: Settings) -> str:
-    if not (names := [name for name in settings.matched if name in _HIDDEN_BY]):
+    if not (names := [name for name in settings.matched if name in _HIDING]):
         return ""
-    return (
-        f"{joined(names)} was chosen to make mocap agree with this robot, which would hide "
-        f"{joined([_HIDDEN_BY[name] for name in names])}."
+    return remark(
+        "matched_reading", names=names, hidden=[remark(f"hidden_by_{name}") for name in names]
     )
 
 
@@ -74,11 +65,6 @@ def seeming_early_s(settings: Settings, *, is_fitted: bool, one_recording: bool)
     doubt_s = _STAMPING_S + 1.96 * float(np.linalg.norm(settings.mocap_delay_spread))
     one_clock_s = max(ONE_CLOCK_S if one_recording else LONGEST_DELAY_S, -settings.mocap_delay_s)
     return early_s if doubt_s < early_s <= one_clock_s else 0.0
-
-
-def early_sentence(early_s: float) -> str:
-    """Name both causes of mocap that seems early."""
-    return f"Mocap seems {MS.fixed(early_s, 0)} ms early. {EARLY_MOCAP}"
 
 
 def _late_robot(samples: JudgedSamples, fitted: Fitted) -> str:
@@ -99,4 +85,4 @@ def _late_robot(samples: JudgedSamples, fitted: Fitted) -> str:
     judged = (samples.judge(*each) for each in zip(errors, limits, strict=False))
     if all(each.outcome == "pass" for each in judged if each.tolerance):
         return ""
-    return early_sentence(early_s)
+    return remark("mocap_early", early_s=early_s)

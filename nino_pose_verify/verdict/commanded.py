@@ -10,10 +10,11 @@ from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.data.results import Check, Following, Hold, Judged
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm, shorter_way, to_ns
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.remarks import remark, together
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import judged_statistic
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.wording import DEG, MM, Amount
 
 CHECK = "commanded_pose"
 
@@ -117,34 +118,31 @@ def command_check(
 ) -> Check:
     """Return the check that ``command_tolerance_m`` asks for."""
     if judged.error is None or judged.tolerance is None:
-        detail = (
-            "command_tolerance_m is set, but no pose was both commanded and measured at rest. Give "
-            "target poses, or commanded joints and a robot model, and hold each pose for a second."
-        )
-        return Check(CHECK, "inconclusive", detail)
+        return Check(CHECK, "inconclusive", remark("no_commands"))
     standing = replace(position, tolerance=judged.tolerance).standing(judged.error)
     sizes = _of_gripper(judged, settings), standing, _of_joints(following)
-    return Check(CHECK, judged.outcome, " ".join(filter(None, sizes)))
+    return Check(CHECK, judged.outcome, together(*sizes))
 
 
 def sentence(judged: Judged, following: Sequence[Following], settings: Settings) -> str:
     """Say how far the gripper rests from its commands, and which joint is furthest from its own."""
-    return " ".join(filter(None, [_of_gripper(judged, settings), _of_joints(following)]))
+    return together(_of_gripper(judged, settings), _of_joints(following))
 
 
 def _of_gripper(judged: Judged, settings: Settings) -> str:
     if judged.error is None:
         return ""
-    size = f"{MM.amount(judged.error)} ({settings.judged_statistic})"
-    return f"The gripper rests {size} from where it was sent."
+    return remark("off_command", error_m=judged.error, statistic=settings.judged_statistic)
 
 
 def _of_joints(following: Sequence[Following]) -> str:
     if not following:
         return ""
     joint = max(following, key=lambda each: each.rms if each.effect_m is None else each.effect_m)
-    size = (MM if joint.slides else DEG).amount(joint.rms)
-    said = f"The joint {joint.name} rests {size} from its command"
-    if joint.effect_m is None:
-        return f"{said}."
-    return f"{said}, which moves the gripper by about {MM.amount(joint.effect_m)}."
+    return remark(
+        "joint_off_command",
+        joint=joint.name,
+        size=Amount(joint.rms, MM if joint.slides else DEG),
+        has_effect=joint.effect_m is not None,
+        effect_m=joint.effect_m,
+    )

@@ -5,18 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from nino_pose_verify.data.results import OLD_MODEL, Finding, VerificationResult
+from nino_pose_verify.data.results import OLD_MODEL, Check, Finding, VerificationResult
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import replaced
+from nino_pose_verify.remarks import Remark, remark, together
 from nino_pose_verify.verdict import commanded
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
-from nino_pose_verify.wording import DEG, MM, counted, row_name
+from nino_pose_verify.wording import DEG, MM, Amount, row_name
 
-_WHERE_TO_LOOK = {
-    "valid_rotations": "Check the program that makes the rotations, and the axes that it uses.",
-    "repeatability": "Look for play in the joints, a loose marker or a base that shifts.",
-    "calculated_pose": "Check that the model and the joint states are those that tf is made from.",
-}
+#: The checks whose failure tells where to look.
+_TELLING = ("valid_rotations", "repeatability", "calculated_pose")
+
+
+def deciding_check(check: Check) -> Remark:
+    """Say that a check fails or is inconclusive, and why."""
+    return remark(
+        "check_decides", name=check.name, fails=check.outcome == "fail", detail=check.detail
+    )
 
 
 def description(result: VerificationResult) -> str:
@@ -25,10 +30,10 @@ def description(result: VerificationResult) -> str:
     failed.pop(commanded.CHECK, None)  # That check names its joint itself.
     quantities = [each for each in ("position", "orientation") if f"{each}_error" in failed]
     said = [_excess(result, each) for each in quantities] or [
-        f"The check {name} fails. {check.detail} {_WHERE_TO_LOOK.get(name, '')}".rstrip()
+        together(deciding_check(check), remark(f"look_at_{name}") if name in _TELLING else "")
         for name, check in failed.items()
     ]
-    return " ".join(said)
+    return together(*said)
 
 
 def other_model(result: VerificationResult) -> tuple[Finding, ...]:
@@ -45,10 +50,7 @@ def other_model(result: VerificationResult) -> tuple[Finding, ...]:
     before = result.judged_position_m, result.judged_orientation_rad
     if any(each.outcome == "fail" for each in after) or all(b.outcome != "fail" for b in before):
         return ()
-    said = (
-        "The robot does not report the pose that this model gives for its joints, and it is the "
-        "model that agrees with the measurements."
-    )
+    said = remark("other_model")
     return (
         Finding(OLD_MODEL, said, before[0].error, after[0].error, before[1].error, after[1].error),
     )
@@ -58,28 +60,28 @@ def with_description(findings: Sequence[Finding], said: str) -> tuple[Finding, .
     """Return the findings, with a `description` unless one of them names a cause."""
     if not said or any(each.kind != "unexplained" for each in findings):
         return tuple(findings)
-    *others, last = findings or [Finding("unexplained", "No known cause fits.")]
-    return (*others, replace(last, message=f"{last.message} {said}"))
+    *others, last = findings or [Finding("unexplained", remark("no_cause"))]
+    return (*others, replace(last, message=together(last.message, said)))
 
 
-def _excess(result: VerificationResult, quantity: str) -> str:
+def _excess(result: VerificationResult, quantity: str) -> Remark:
     """Say when the error is over its tolerance, for how long, and by how much at most."""
-    rows, scope = result.rows, result.scope
+    scope = result.scope
     assert scope
-    if quantity == "position":
-        unit, errors, judged = MM, rows.position_error_m, result.judged_position_m
-    else:
-        unit, errors, judged = DEG, rows.orientation_error_rad, result.judged_orientation_rad
-    worst = scope.worst_position_m if unit is MM else scope.worst_orientation_rad
+    worst = scope.worst_position_m if quantity == "position" else scope.worst_orientation_rad
     assert worst
-    over, peak = f"The {quantity} error is over its limit", unit.amount(worst.peak)
+    peak, times = Amount(worst.peak, MM if quantity == "position" else DEG), worst.times_over
     if worst.at_s is None:
-        where = row_name(worst.row, worst.posture)
-        said = f"{over} in {counted(worst.times_over, 'posture')}, up to {peak} in {where}."
-        is_lone = worst.times_over == 1 < result.samples.judged - 1
-        return said + " The other rows agree, so look for a typing mistake in that one." * is_lone
-    first = np.argmax(result.judged_rows & (errors > (judged.tolerance or 0)))
-    lasts, first_s = f"for {worst.seconds_over:.1f} s", rows.elapsed_s[first]
-    if worst.times_over > 1:
-        lasts = f"{worst.times_over} times, {lasts} in all,"
-    return f"{over} {lasts} from {first_s:.1f} s on, and reaches {peak} at {worst.at_s:.1f} s."
+        row, is_lone = row_name(worst.row, worst.posture), times == 1 < result.samples.judged - 1
+        return remark(
+            "rows_over", quantity=quantity, count=times, peak=peak, row=row, is_lone=is_lone
+        )
+    return remark(
+        "time_over",
+        quantity=quantity,
+        times=times if times > 1 else None,
+        lasts_s=worst.seconds_over,
+        first_s=worst.first_s or 0.0,
+        peak=peak,
+        at_s=worst.at_s,
+    )

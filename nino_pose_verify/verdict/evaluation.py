@@ -16,7 +16,7 @@ from nino_pose_verify.data.results import (
     worst,
 )
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict import commanded
@@ -24,24 +24,15 @@ from nino_pose_verify.verdict.accounting import count_samples, shortfalls
 from nino_pose_verify.verdict.caveats import IDENTICAL_M, calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
 from nino_pose_verify.verdict.claims import claim_of, unproven
-from nino_pose_verify.verdict.holds import find_holds
-from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.description import deciding_check
 from nino_pose_verify.verdict.scope import scope_of
+from nino_pose_verify.verdict.statistic import statistics_of
+from nino_pose_verify.verdict.tally import Tally, tallied
 from nino_pose_verify.verdict.targets import find_targets, target_distances
 from nino_pose_verify.verdict.tilt import tilt_note
 from nino_pose_verify.verdict.uncertainty.scatter import instrument_scatter
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
-_SAID = {"fail": "fails", "inconclusive": "is inconclusive"}
-_NOTHING_MEASURED = (
-    "Nothing was measured. This compares the reported pose with the calculated one, so it checks "
-    "the maths and cannot show where the real gripper is. Add the columns measured_x, measured_y "
-    "and measured_z to test the robot."
-)
-_COPY = (
-    "Measured and reported positions are identical, so nothing has been tested: no instrument is "
-    "that exact. Take the measured ones from an instrument, and not from the robot."
-)
 
 
 def evaluate(
@@ -51,37 +42,45 @@ def evaluate(
     *,
     fitted: Fitted = "nothing",
     labels: Sequence[str] = (),
+    tally: Tally | None = None,
 ) -> VerificationResult:
-    """Judge the rows. ``labels`` names each row of a posture table."""
-    rows = without_frozen_start(rows)
-    settled, holds = find_holds(rows, settings, labels)
-    holds = commanded.with_commands(holds, rows.run_info)
+    """Judge the rows. ``labels`` names each row of a posture table.
+
+    With the ``tally`` of a longer run, they are only examples of that.
+    """
+    samples, own = tallied(rows, settings, labels)
+    rows, tally = samples.rows, tally or own
+    holds = tally.holds
     targets = find_targets(holds, settings, rows.run_info)
-    to_judge = settled | (settings.judged_samples == "all")
-    scatter = instrument_scatter(targets, holds, rows.run_info, settings)
-    samples = JudgedSamples(rows, to_judge & rows.compared, settings, settled, scatter)
-    counts = count_samples(samples, to_judge)
-    position = samples.judge(rows.position_error_m, samples.position)
-    orientation = samples.judge(rows.orientation_error_rad, samples.orientation)
-    checks = run_checks(samples, position, orientation, targets, to_judge)
+    if any(scatter := instrument_scatter(targets, holds, rows.run_info, settings)):
+        samples = replace(samples, scatter=scatter)
+    counts = count_samples(samples, tally)
+    as_judged = [statistics_of(each.values, each.weights) for each in tally.errors[:2]]
+    position, orientation = (
+        limit.judge(getattr(each, settings.judged_statistic) if each else None)
+        for limit, each in zip((samples.position, samples.orientation), as_judged, strict=True)
+    )
+    checks = run_checks(samples, tally, (position, orientation), targets)
     required = CHECKS if "all" in settings.required_checks else settings.required_checks
     untested = [c.name for c in checks if c.outcome == "not_tested" and c.name in required]
     checks = tuple(_required(c) if c.name in untested and samples.enough else c for c in checks)
     sent_errors_m = commanded.commanded_errors(holds)
     following = commanded.following_errors(holds, rows.run_info)
     sent = commanded.judge_commands(sent_errors_m, samples.position, settings)
-    lacks, unjudged = shortfalls(rows, counts, settings), []
+    # Where the examples of a long run are too few for the checks, the run is.
+    at_hand = counts if samples.enough else replace(counts, judged=int(samples.judged.sum()))
+    lacks, unjudged = shortfalls(rows, at_hand, settings), list[str]()
     if settings.command_tolerance_m is not None:
         checks += (commanded.command_check(sent, samples.position, following, settings),)
     elif said := commanded.sentence(sent, following, settings):
-        unjudged = [f"{said} The verdict does not cover that, unless command_tolerance_m is set."]
+        unjudged = [remark("commands_unjudged", said=said)]
     motion, reasons = _verdict(checks, lacks, untested)
     if no_test := _why_no_test(rows):
         motion, reasons = worst([motion, "inconclusive"]), [no_test, *reasons]
     claim, hidden = claim_of(settings, fitted), unproven(samples, fitted)
     is_unearned = motion == "pass" and claim == "pose" and bool(hidden)
     reasons = [*hidden.values(), *reasons] if is_unearned else [*reasons, *hidden.values()]
-    scope, chain = scope_of(samples, labels), rows.run_info.chain
+    scope, chain = scope_of(samples, tally.excursions), rows.run_info.chain
     return VerificationResult(
         verdict="inconclusive" if is_unearned else motion,
         claim=claim,
@@ -107,10 +106,7 @@ def evaluate(
         judged_command_m=sent,
         following=following,
         arm=ArmTrack(chain, rows.joints, "model") if chain and rows.joints.size else None,
-        as_judged=(
-            samples.statistics(rows.position_error_m, samples.position),
-            samples.statistics(rows.orientation_error_rad, samples.orientation),
-        ),
+        as_judged=tuple(as_judged),
     )
 
 
@@ -125,9 +121,9 @@ def _tilt(rows: Comparison, settings: Settings) -> list[str]:
 def _why_no_test(rows: Comparison) -> str:
     """Say so if the measured side is no measurement."""
     if rows.run_info.nothing_measured:
-        return _NOTHING_MEASURED
+        return remark("nothing_measured")
     errors_m = rows.position_error_m[rows.compared]
-    return _COPY * bool(len(errors_m) and errors_m.max() < IDENTICAL_M)
+    return remark("identical_sides") if len(errors_m) and errors_m.max() < IDENTICAL_M else ""
 
 
 def _verdict(
@@ -147,14 +143,10 @@ def _verdict(
             if c.name == commanded.CHECK or (c.name in apart and verdict == "inconclusive")
         ]
     reasons = [check.detail for check in errors]
-    reasons += [
-        c.detail if verdict == "pass" else f"The check {c.name} {_SAID[verdict]}. {c.detail}"
-        for c in others
-    ]
+    reasons += [c.detail if verdict == "pass" else deciding_check(c) for c in others]
     return verdict, reasons + lacks if verdict == "fail" else lacks + reasons
 
 
 def _required(check: Check) -> Check:
-    needs = f" It needs {check.needs}." * bool(check.needs)
-    detail = f"It is required, and was not tested. {check.detail}{needs}"
+    detail = remark("check_required", detail=check.detail, needs=check.needs)
     return replace(check, outcome="inconclusive", detail=detail)

@@ -29,10 +29,14 @@ def settling_radius(settings: Settings) -> tuple[float, float]:
 
 
 def find_holds(
-    rows: Comparison, settings: Settings, labels: Sequence[str] = ()
+    rows: Comparison, settings: Settings, labels: Sequence[str] = (), first: int = 0
 ) -> tuple[Bools, tuple[Hold, ...]]:
-    """Return which samples are settled, and the holds. Each row of a posture table is one."""
+    """Return which samples are settled, and the holds that begin at the row ``first`` or later.
+
+    Each row of a posture table is one.
+    """
     settled, groups = settled_rows(rows, settings)
+    groups = [group for group in groups if group[0] >= first]
     names = [labels[group[0]] if labels else str(i) for i, group in enumerate(groups, start=1)]
     return settled, tuple(_reduce(rows, *each) for each in zip(groups, names, strict=True))
 

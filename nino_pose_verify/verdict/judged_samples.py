@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
-from nino_pose_verify.data.results import ErrorStatistics, Judged
+from nino_pose_verify.data.results import Judged
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.holds import settled_rows
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.verdict.statistic import Weights, judged_statistic, rows_in, statistics_of
+from nino_pose_verify.verdict.statistic import Weights, judged_statistic, rows_in
 from nino_pose_verify.verdict.uncertainty.interval import measured_limits
 
 #: Any verdict needs this many judged samples.
@@ -67,11 +67,19 @@ class JudgedSamples:
 
     def weighed(self, errors: Floats) -> list[Floats]:
         """Return the judged among some errors (1 or 2, n) and their weights, each as (2, m)."""
-        limits, found = (Limit.position(self.settings), Limit.orientation(self.settings)), []
-        for each, limit in zip(errors, limits, strict=False):
-            index, weights = self.weights.weighed(each, self.judged, limit.tolerance)
-            found.append(np.array([each[index], weights]))
-        return found
+        limits = Limit.position(self.settings), Limit.orientation(self.settings)
+        found = (
+            self.weights.of_errors(each, self.judged, limit.tolerance)
+            for each, limit in zip(errors, limits, strict=False)
+        )
+        return [np.array([each.values, each.weights]) for each in found]
+
+    @property
+    def to_judge(self) -> Bools:
+        """The rows that would be judged if all were compared."""
+        if self.settled is None or self.settings.judged_samples == "all":
+            return np.ones(len(self.rows), dtype=bool)
+        return self.settled
 
     @property
     def enough(self) -> bool:
@@ -101,11 +109,6 @@ class JudgedSamples:
         """Hold the judged statistic of one error a row against a limit."""
         return limit.judge(self.weights.judged_error(errors, self.judged, limit.tolerance))
 
-    def statistics(self, errors: Floats, limit: Limit) -> ErrorStatistics | None:
-        """Return every statistic of one error a row, weighed as the judged one is."""
-        index, weights = self.weights.weighed(errors, self.judged, limit.tolerance)
-        return statistics_of(errors[index], weights)
-
     @cached_property
     def key_poses(self) -> Comparison:
         """Judged samples that are spread over the motion, however long each part of it took.
@@ -120,10 +123,10 @@ class JudgedSamples:
         badness = badness + METRES_PER_RAD * np.nan_to_num(self.rows.orientation_error_rad[blocks])
         middle = np.argsort(badness, axis=1)[:, (size - 1) // 2]
         typical = self.rows[np.unique(blocks[np.arange(len(blocks)), middle])]
-        return typical[_spread_out(typical.reported, _MOST_KEY_POSES)]
+        return typical[spread_out(typical.reported)]
 
 
-def _spread_out(poses: Pose, most: int) -> Bools:
+def spread_out(poses: Pose, most: int = _MOST_KEY_POSES) -> Bools:
     """Choose poses one by one, each the farthest from those before."""
     chosen = np.full(len(poses), len(poses) <= most)
     if len(poses) > most:

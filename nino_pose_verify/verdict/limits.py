@@ -6,10 +6,9 @@ import math
 from dataclasses import dataclass
 
 from nino_pose_verify.data.results import Budget, Judged
+from nino_pose_verify.remarks import Remark, remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import DEG, MM
-
-REMEDY = "Measure more precisely, or survey the frames if they were fitted."
+from nino_pose_verify.wording import DEG, MM, Amount
 
 
 @dataclass(frozen=True)
@@ -55,16 +54,10 @@ class Limit:
         """Hold an error against this limit."""
         return Judged(error, self.tolerance, self.uncertainty, self.margins, self.budget)
 
-    def standing(self, error: float) -> str:
+    def standing(self, error: float) -> Remark:
         """Say how an error stands to this limit, and what to do if that is not clear."""
-        limit = f"the limit of {self.text(self.tolerance or 0)}"
-        return {
-            "pass": f"That is within {limit}.",
-            "fail": f"That is over {limit}.",
-            "inconclusive": f"That is too close to {limit} to call. {REMEDY}",
-        }[self.judge(error).outcome]
+        return remark(f"limit_{self.judge(error).outcome}", limit=self.amount(self.tolerance or 0))
 
-    def text(self, value: float) -> str:
-        """Return a value as people read it, in millimetres or degrees."""
-        unit = MM if self.quantity == "position" else DEG
-        return f"{unit.fixed(value, 2)} {unit.name}"
+    def amount(self, value: float) -> Amount:
+        """Return a value of this quantity for a remark."""
+        return Amount(value, MM if self.quantity == "position" else DEG, 2)

@@ -10,6 +10,7 @@ from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Hold, VerificationResult
 from nino_pose_verify.geometry.arrays import to_ns
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings.fields import (
     CAPTIONS,
     OUTPUT,
@@ -22,12 +23,12 @@ from nino_pose_verify.settings.kinds import FILE, TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_value
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
-from nino_pose_verify.wording import joined
+from nino_pose_verify.verdict.tally import Tally
 
 
-def judge_run(rows: Comparison, run: LiveRun) -> VerificationResult:
-    """Judge every row. The findings are those that the verifier has made so far."""
-    result = evaluate(rows, run.settings, run.notes)
+def judge_run(rows: Comparison, run: LiveRun, tally: Tally | None = None) -> VerificationResult:
+    """Judge as `evaluate` does. The findings are those that the verifier has made so far."""
+    result = evaluate(rows, run.settings, run.notes, tally=tally)
     findings = () if result.motion_verdict == "pass" else other_model(result) or run.findings
     return replace(
         with_captures(result, run.captures),
@@ -42,21 +43,21 @@ def restated(run: LiveRun, given: Settings) -> LiveRun:
     known, old = specs(Settings), run.settings
     other = {name: new for name, new in given.stated.items() if not _agree(name, new, old)}
     new = {n: v for n, v in other.items() if n in (*VERDICT_SETTINGS, *CAPTIONS)}
-    notes = [change_note(name, old, value, "after the run") for name, value in new.items()]
+    notes = [change_note(name, old, value) for name, value in new.items()]
     if idle := [
         n for n in other if n not in new and known[n].group not in (OUTPUT, VERIFIER, RECORD)
     ]:
-        notes.append(
-            f"The run was made with other values of {joined(idle)}, which still hold: its folder "
-            "has errors and no raw data. To change them, verify the bag."
-        )
+        notes.append(remark("settings_of_run", names=idle))
     return replace(run, settings=old.replace(**new), notes=(*run.notes, *notes))
 
 
-def change_note(name: str, old: Settings, value: Any, when: str) -> str:
-    """Say that a setting was changed from its value in ``old``."""
+def change_note(name: str, old: Settings, value: Any, samples: int | None = None) -> str:
+    """Say that a setting was changed from its value in ``old``, after so many samples or all."""
     before, after = ("unset" if v is None else format_value(v) for v in (getattr(old, name), value))
-    return f"{name} was changed from {before} to {after} {when}. That applies to the whole run."
+    ended = samples is None
+    return remark(
+        "setting_changed", name=name, before=before, after=after, ended=ended, samples=samples
+    )
 
 
 def _agree(name: str, value: Any, run: Settings) -> bool:

@@ -17,10 +17,10 @@ from nino_pose_verify.verdict.uncertainty.region import beyond, region_of
 _APART_S = 0.5
 
 
-def scope_of(samples: JudgedSamples, labels: Sequence[str]) -> Scope | None:
-    """Return the scope of the judged samples, if there are any. ``labels`` names a table's rows."""
+def scope_of(samples: JudgedSamples, excursions: Sequence[Excursion]) -> Scope | None:
+    """Return the scope of the judged samples, if there are any."""
     rows, index = samples.rows, np.flatnonzero(samples.judged)
-    if not len(index):
+    if not (len(index) and excursions):
         return None
     some = index[:: rows_in(rows, 0.1)]
     reported, weights = rows.reported[some], samples.weights.seconds(samples.judged)
@@ -40,10 +40,8 @@ def scope_of(samples: JudgedSamples, labels: Sequence[str]) -> Scope | None:
         joints=_joint_ranges(samples),
         speed_m_per_s=speed_m,
         speed_rad_per_s=speed_rad,
-        worst_position_m=_excursion(samples, rows.position_error_m, samples.position, labels),
-        worst_orientation_rad=None
-        if rows.run_info.position_only
-        else _excursion(samples, rows.orientation_error_rad, samples.orientation, labels),
+        worst_position_m=excursions[0],
+        worst_orientation_rad=next(iter(excursions[1:]), None),
         beyond_calibration=weighted_quantile(outside, weights, 0.95) if region else None,
     )
 
@@ -57,22 +55,22 @@ def _joint_ranges(samples: JudgedSamples) -> tuple[JointRange, ...]:
     return tuple(ranges)
 
 
-def _excursion(
-    samples: JudgedSamples, errors: Floats, limit: Limit, labels: Sequence[str]
+def excursion(
+    samples: JudgedSamples, errors: Floats, limit: Limit, labels: Sequence[str], first: int
 ) -> Excursion:
+    """Return that of the judged rows from ``first`` on. ``labels`` names a table's rows."""
     rows, errors = samples.rows, np.where(samples.judged, errors, -1.0)
-    row, over = int(np.argmax(errors)), errors > (limit.tolerance or math.inf)
+    row, over = first + int(np.argmax(errors[first:])), errors > (limit.tolerance or math.inf)
     if rows.run_info.is_posture_table:
-        posture = labels[row] if labels else str(row + 1)
-        return Excursion(
-            float(errors[row]),
-            None,
-            posture,
-            int(over.sum()),
-            None,
-            row_number(rows.stamps_ns[row]),
-        )
+        posture, number = labels[row] if labels else str(row + 1), row_number(rows.stamps_ns[row])
+        return Excursion(float(errors[row]), None, posture, int(over.sum()), None, number)
     starts, ends = runs(over)
-    apart = rows.elapsed_s[starts[1:]] - rows.elapsed_s[ends[:-1]] >= _APART_S
-    times, seconds = int(over.any() + apart.sum()), float(rows.duration_s[over].sum())
-    return Excursion(float(errors[row]), float(rows.elapsed_s[row]), None, times, seconds)
+    apart = rows.elapsed_s[starts] - np.append(-np.inf, rows.elapsed_s[ends[:-1]]) >= _APART_S
+    return Excursion(
+        float(errors[row]),
+        float(rows.elapsed_s[row]),
+        None,
+        times_over=int(np.sum(apart & (starts >= first))),
+        seconds_over=float(rows.duration_s[first:][over[first:]].sum()),
+        first_s=float(rows.elapsed_s[starts[0]]) if len(starts) else None,
+    )

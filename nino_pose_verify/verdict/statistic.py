@@ -1,12 +1,15 @@
 """Rests, and statistics in which idle time dilutes nothing."""
 
+from __future__ import annotations
+
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import ErrorStatistics
-from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints
+from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
@@ -17,11 +20,20 @@ REST_CAP_S = 2.0
 _ROWS_A_REST = 5
 #: A robot that sways by no more than this, or than twice the tolerance, is at rest.
 _REST_M, _REST_RAD = 0.02, math.radians(5)
+#: Once they are tallied, errors that differ by less than this share are one: 0.005 of 5 mm, which
+#: no result shows.
+_RESOLUTION = 1e-3
 
 
 def rows_in(rows: Comparison, seconds: float) -> int:
     """Return how many samples span that time: at least one."""
     return max(1, round(seconds * NS_PER_S / rows.period_ns))
+
+
+def missed_periods(gaps_ns: Ints, period_ns: int, settings: Settings) -> int:
+    """Count the samples that would have come in those of some gaps that are not bridged."""
+    long_ns = gaps_ns[gaps_ns > max(to_ns(settings.max_tf_gap_s), period_ns) + period_ns]
+    return int(np.sum(np.round(long_ns / period_ns) - 1))
 
 
 def stays(
@@ -61,6 +73,42 @@ def stays_of(
     return np.array(numbers, dtype=np.int64)
 
 
+@dataclass(frozen=True)
+class Weighed:
+    """Values (n,) of samples, and the time that each stands for."""
+
+    values: Floats
+    seconds: Floats
+    groups: Ints
+    """Twice the number of its rest, plus 1 if it is over the tolerance. -1 once it is capped."""
+
+    @property
+    def weights(self) -> Floats:
+        """The seconds, scaled so that no group's add up to more than `REST_CAP_S`."""
+        return np.where(self.groups < 0, self.seconds, _capped(self.seconds, self.groups + 1))
+
+    def statistic(self, name: str) -> float | None:
+        """Return the ``max``, ``rmse`` or ``p95`` of the values, or None if there are none."""
+        return judged_statistic(name, self.values, self.weights) if len(self.values) else None
+
+    def from_rest(self, first: int) -> Weighed:
+        """Number the rests from this one."""
+        return replace(self, groups=self.groups - 2 * first) if first else self
+
+    def then(self, later: Weighed, last_rest: int) -> Weighed:
+        """Return these values in bins, and then later ones, whose first rest is ``last_rest``."""
+        goes_on = self.groups // 2 == last_rest
+        seconds = np.where(goes_on, self.seconds, self.weights)
+        bins = np.rint(np.log(self.values + np.finfo(float).tiny) / _RESOLUTION).astype(np.int64)
+        keys, which = np.unique(3 * bins + goes_on * (1 + self.groups % 2), return_inverse=True)
+        sums_s = np.bincount(which, seconds)
+        return Weighed(
+            np.append(np.sqrt(np.bincount(which, seconds * self.values**2) / sums_s), later.values),
+            np.append(sums_s, later.seconds),
+            np.append(keys % 3 - 1, later.groups),
+        )
+
+
 class Weights:
     """Weighs samples by the time that they stand for, a rest by at most `REST_CAP_S`."""
 
@@ -83,26 +131,31 @@ class Weights:
         """Return the weight of each selected sample."""
         return _capped(self._duration_s[selected], self._rest[selected])
 
+    def rest_at(self, row: int) -> int:
+        """Return the number of the rest that a row is in. Rests count from 0."""
+        return int(self._rest[: row + 1].max(initial=0))
+
+    def of_rows(self, values: Floats, selected: Bools) -> Weighed:
+        """Return the selected among some values, weighed as `seconds` does."""
+        return Weighed(values[selected], self._duration_s[selected], 2 * self._rest[selected])
+
     def judged_error(
         self, errors: Floats, selected: Bools, tolerance: float | None
     ) -> float | None:
         """Return ``judged_statistic`` of the selected errors, or None if there are none."""
-        index, weights = self.weighed(errors, selected, tolerance)
-        return judged_statistic(self._statistic, errors[index], weights) if len(index) else None
+        return self.of_errors(errors, selected, tolerance).statistic(self._statistic)
 
     def representatives(
         self, errors: Floats, selected: Bools, tolerance: float | None, count: int
     ) -> Ints:
         """Return so many rows that weigh the same, from the least error to the largest."""
-        index, weights = self.weighed(errors, selected, tolerance)
+        index = np.flatnonzero(selected & ~np.isnan(errors))
         order = np.argsort(errors[index], kind="stable")
-        done = np.cumsum(weights[order])
+        done = np.cumsum(self.of_errors(errors, selected, tolerance).weights[order])
         return index[order[np.searchsorted(done, np.linspace(0, done[-1], count))]]
 
-    def weighed(
-        self, errors: Floats, selected: Bools, tolerance: float | None
-    ) -> tuple[Ints, Floats]:
-        """Return the selected rows that have an error, and their weights.
+    def of_errors(self, errors: Floats, selected: Bools, tolerance: float | None) -> Weighed:
+        """Return the selected errors that are not NaN.
 
         Of one rest, the time over the tolerance and the time within it are capped separately. So
         a gripper that sags for a while is not drowned by the minutes in which it did not.
@@ -111,7 +164,7 @@ class Weights:
         block = np.arange(len(index)) // self._block
         means = np.bincount(block, errors[index]) / np.bincount(block)
         over = means[block] > (tolerance or np.inf)
-        return index, _capped(self._duration_s[index], 2 * self._rest[index] + over)
+        return Weighed(errors[index], self._duration_s[index], 2 * self._rest[index] + over)
 
 
 def statistics_of(errors: Floats, weights: Floats) -> ErrorStatistics | None:

@@ -6,8 +6,8 @@ from nino_pose_verify.estimation.level import tilt_rad
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import DEG
 
 #: Floors, tables and calibration squares are level to a degree. Over two teeth of a servo's horn,
 #: a tilt is likelier a tracker that is mounted so.
@@ -18,10 +18,7 @@ _LEFT = 0.1
 
 def robots_tilt(X_WM: Pose) -> str:
     """Say what an origin that follows the robot shows, in a lab that is level."""
-    return (
-        f"The robot is tilted by {DEG.amount(float(norm(tilt_rad(X_WM))))} against mocap, which is "
-        "more than level_within_deg allows. Look at its base and its first joint."
-    )
+    return remark("robot_tilted", tilt_rad=float(norm(tilt_rad(X_WM))))
 
 
 def tilt_note(settings: Settings, chain: KinematicChain, q: Floats, X_WG: Pose) -> list[str]:
@@ -41,8 +38,5 @@ def tilt_note(settings: Settings, chain: KinematicChain, q: Floats, X_WG: Pose) 
         _LEFT * float(norm(tilt)), least_rad / 2
     ):
         return []
-    return [
-        f"The fitted origin is tilted by {DEG.amount(float(norm(tilt)))}, just as if the zero of "
-        f"the joint {chain.joint_names[0]} were off by {DEG.amount(zero_rad)}. If mocap and the "
-        "robot's base are both level, it is: set level_within_deg, and fit again."
-    ]
+    joint = chain.joint_names[0]
+    return [remark("origin_tilted", tilt_rad=float(norm(tilt)), joint=joint, zero_rad=zero_rad)]

@@ -5,10 +5,17 @@ import pytest
 from report.examples import BIAS_M, KINDS, LATE, MOVED, biased, judge, rows
 
 from nino_pose_verify.data.results import Check, Finding
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.report.terminal import comparison_table, finding_lines, headline, summary
 
 UNTESTED = tuple(
-    Check(f"move_world_{axis}", "not_tested", "", f"a move along world {axis}") for axis in "yz"
+    Check(
+        f"move_world_{axis}",
+        "not_tested",
+        "",
+        remark("needs_move", length="15 mm", axes=[f"world {axis}"]),
+    )
+    for axis in "yz"
 )
 
 
@@ -34,7 +41,7 @@ def test_headline_says_what_the_verdict_rests_on(kind, expected):
 
 def test_headline_names_the_motion_that_is_missing():
     assert headline(replace(judge(rows()), checks=UNTESTED)).endswith(
-        "; procedure incomplete: it needs a move along world y and world z"
+        "; procedure incomplete: it needs a move of 15 mm or more along world y and world z"
     )
     assert headline(replace(biased(), checks=UNTESTED)).endswith("; procedure incomplete")
 

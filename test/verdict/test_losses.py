@@ -20,9 +20,7 @@ from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome, RunIn
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
-from nino_pose_verify.verdict.checks.losses import unseen_poses
-from nino_pose_verify.verdict.holds import find_holds
-from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.evaluation import evaluate
 
 T = robot_times(40)
 P, Q = wander(T)
@@ -33,8 +31,8 @@ HOLDS, HOLDS_S = through(KEYS)
 
 
 def check(rows, settled=False):
-    to_judge = find_holds(rows, SETTINGS)[0] if settled else np.ones(len(rows), dtype=bool)
-    return unseen_poses(JudgedSamples(rows, to_judge & rows.compared, SETTINGS), to_judge)
+    settings = SETTINGS.replace(judged_samples="settled" if settled else "all")
+    return next(c for c in evaluate(rows, settings).checks if c.name == "unseen_poses")
 
 
 def losing(lost, t=T, poses=(P, Q), reason=Outcome.MARKER_LOST, table=False):
@@ -174,5 +172,7 @@ def test_a_region_too_small_to_matter_passes():
 
 
 def test_there_is_nothing_to_find_without_losses_or_without_samples():
-    for rows in (NO_ROWS, losing(T < 0), losing(T >= 0), losing(T > 9, reason=Outcome.WRONG_FRAME)):
+    for rows in (losing(T < 0), losing(T > 9, reason=Outcome.WRONG_FRAME)):
         assert check(rows).outcome == "pass"
+    for rows in (NO_ROWS, losing(T >= 0)):
+        assert check(rows).outcome == "not_tested"

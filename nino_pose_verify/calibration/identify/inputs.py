@@ -21,8 +21,9 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import joined, row_name
+from nino_pose_verify.wording import row_name
 
 #: Two for each fold.
 LEAST_POSTURES = 10
@@ -80,18 +81,17 @@ class Inputs:
 
     def notes(self, rows: Stack) -> list[str]:
         """Say how each recording was read, and how much of it is fitted."""
-        said = []
+        said: list[str] = []
         for recording, take, block in zip(self.recordings, self.takes, rows.blocks, strict=True):
             used, count, own = len(block), len(take.segment.mocap), list(recording.notes)
             if block.in_time:
-                own.append(f"The fit uses {used} mocap frames, spread over the motion.")
+                own.append(remark("frames_used", used=used))
             elif used < count:
-                own.append(
-                    f"The fit uses {used} of {count} rows. The others lack a "
-                    f"measurement or a joint, or are beyond the {_MOST_ROWS} that a fit takes."
-                )
-            prefix = f"{recording.inputs['input']}: " * (len(self.recordings) > 1)
-            said += [prefix + note for note in own]
+                own.append(remark("rows_used", used=used, count=count, most=_MOST_ROWS))
+            path, is_one = recording.inputs["input"], len(self.recordings) == 1
+            said += (
+                own if is_one else [remark("of_recording", path=path, note=note) for note in own]
+            )
         return said
 
     def names(self, rows: Stack, chosen: Bools) -> list[tuple[str, str]]:
@@ -128,11 +128,7 @@ def unmoved_note(rows: Stack) -> list[str]:
     """Name the joints that stood still."""
     if not (names := list(compress(rows.first.arm.chain.joint_names, ~has_moved(rows)))):
         return []
-    return [
-        f"{joined(names)} never moved, so the model is proven only with "
-        f"{'that joint where it' if len(names) == 1 else 'those joints where they'} stood. "
-        "For more, record postures that move each through its range."
-    ]
+    return [remark("unmoved", joints=names, is_one=len(names) == 1)]
 
 
 def has_moved(rows: Stack) -> Bools:

@@ -5,22 +5,17 @@ from collections import defaultdict
 import numpy as np
 
 from nino_pose_verify.data.identification_results import FittedValue
+from nino_pose_verify.estimation.block import Names
 from nino_pose_verify.estimation.linear_system import prior, regular
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.estimation.terms.term import LabTerm
-from nino_pose_verify.wording import joined
+from nino_pose_verify.remarks import remark
 
 #: A value is open if the fit would not even halve its starting width.
 _OPEN = 0.5
 #: With less information than this share of its prior's, a value moves nothing that is measured.
 _NO_EFFECT = 1e-6
-_MOST_NAMED = 4
-_OF_THE_LAB = {
-    "origin": "the mocap origin",
-    "mount": "the marker's place on the gripper",
-    "clock": "mocap's delay",
-}
 _NOUNS = {"zeros": "zeros", "gear_ratio": "gear ratios", "harmonics": "encoder harmonics"}
 
 
@@ -56,20 +51,18 @@ def _noun(term: Term) -> str:
     if isinstance(term, Flaw):
         return _NOUNS.get(term.group, term.group)
     assert isinstance(term, LabTerm)
-    return _OF_THE_LAB[term.belongs_to]
+    return term.belongs_to
 
 
 def _sentences(mixed: dict[tuple[str, str], dict[str, None]]) -> list[str]:
-    frames, own, said = defaultdict(list), defaultdict[frozenset[str], dict[str, None]](dict), []
+    of_lab, own = defaultdict(list), defaultdict[frozenset[str], dict[str, None]](dict)
     for (other, noun), joints in mixed.items():
-        if other in _OF_THE_LAB.values():
-            frames[other].append(f"the {noun} at {joined([*joints], _MOST_NAMED)}")
+        if other in Names._fields:
+            of_lab[other].append(remark("flaw_at", flaw=noun, joints=[*joints]))
         else:
             own[frozenset((other, noun))] |= joints
-    for frame, parts in frames.items():
-        said.append(f"The data cannot tell {frame} from {', nor from '.join(parts)}.")
+    said: list[str] = [remark(f"mixes_with_{part}", flaws=flaws) for part, flaws in of_lab.items()]
     for nouns, joints in own.items():
-        one, *rest = sorted(nouns)
-        what = f"{one} from {rest[0]}" if rest else f"one part of the {one} from another"
-        said.append(f"The data cannot tell {what}, at {joined([*joints], _MOST_NAMED)}.")
+        one, other, *_ = *sorted(nouns), ""
+        said.append(remark("flaws_mix", flaw=one, other=other, joints=[*joints]))
     return said

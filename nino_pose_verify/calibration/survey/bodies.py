@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, norm
 from nino_pose_verify.geometry.timeline import PoseTimeline, identities
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: How far from its origin mocap can plausibly measure. A lab's 0.05 to 20 m falls outside this
@@ -100,9 +101,7 @@ def read_body(
             f"Set --mocap-units {'mm' if reach_m > 1 else 'm'}."
         )
     if len(track) < len(stream):
-        notes.append(
-            f"{len(stream) - len(track)} of the {len(stream)} frames of {whose} are left out: "
-            "lost, frozen or glitched."
-        )
+        count, total = len(stream) - len(track), len(stream)
+        notes.append(remark("frames_unusable", count=count, total=total, whose=whose))
     base_name = "" if base is None else base.name
     return Body(track, stream.name, base_name, not segment.position_only, is_table, stamps_ns[0])

@@ -13,6 +13,7 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.wording import DEG, MM
 
 #: Mocap's error drifts and follows the tilt, so more frames do not average it out. Poses this far
@@ -51,8 +52,7 @@ def survey_pivot(body: Body, notes: list[str]) -> PivotSurvey:
     if share > _MOST_OUTLIERS:
         raise CannotFitError(f"the tip slipped or lifted for {share:.0%} of the motion. {_SEAT}")
     if share:
-        off = " The tip slipped or lifted then, or mocap erred." * (share > _USUAL_OUTLIERS)
-        notes.append(f"{share:.1%} of the pivoting is left out as outliers.{off}")
+        notes.append(remark("pivot_outliers", share=share, unusual=share > _USUAL_OUTLIERS))
     A = _centred(quaternion.to_matrix(used.poses.quaternion_xyzw), len(used)).reshape(-1, 3)
     variance = intervals.widened_variance(np.sum(residuals_m**2), 3 * poses - 6)
     return PivotSurvey(p_BT, variance * np.linalg.inv(A.T @ A), len(used), tilt_rad, wander_m)

@@ -15,6 +15,7 @@ from nino_pose_verify.data.recording import (
 )
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import counted, joined
 
@@ -44,7 +45,7 @@ def read_points(
     known_m, stamps_ns = known.position, known.stamps_ns
     unused = [*(table.joints.names if table.joints else ()), *(e.name for e in others if touches)]
     if unused:
-        notes.append(f"The columns {listing(unused)} of {table.path} are not used.")
+        notes.append(remark("columns_unused", names=unused, path=table.path))
 
     recording = touches or replace(table, kind="postures", streams=others)
     if not (touches or offered(recording, settings)):
@@ -58,13 +59,13 @@ def read_points(
         settings = settings.replace(mocap_body="")
     body = read_body(recording, settings, notes, rests=True)
     if body.has_orientation:
-        notes.append("The probe is a rigid body, so its origin is taken to be on each point.")
+        notes.append(remark("probe_is_body"))
     if touches:
         return Points(labels, known_m, _touched(body, known_m, notes), body.base_name)
     seen = np.isin(stamps_ns, body.track.stamps_ns)
     if not seen.all():
-        unseen = listing(itertools.compress(labels, ~seen))
-        notes.append(f"Left out, as the measured position is blank or all zeros: {unseen}.")
+        unseen = [*itertools.compress(labels, ~seen)]
+        notes.append(remark("rows_unmeasured", what="position", labels=unseen))
     labels = tuple(itertools.compress(labels, seen))
     return Points(labels, known_m[seen], body.track.poses.position_m, body.base_name)
 
@@ -90,7 +91,7 @@ def known_rows(
     if blank := [labels[i] for i in np.flatnonzero(np.isnan(known_m).any(axis=1))]:
         raise InputError(f"{table.path} has no known position for {listing(blank)}. Fill it in.")
     if not known.units:
-        notes.append("The known positions have no unit in the header, and are read as metres.")
+        notes.append(remark("known_in_metres"))
     stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
     others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
     return replace(known, stamps_ns=stamps_ns, position=known_m, units="m"), labels, others
@@ -113,7 +114,7 @@ def _touched(body: Body, known_m: Floats, notes: list[str]) -> Floats:
     apart_m, wanted_m = (norm(p[:, None] - p) for p in (places_m, known_m))
     best = min(choices, key=lambda rows: np.sum((apart_m[np.ix_(rows, rows)] - wanted_m) ** 2))
     if spare := [time for row, time in enumerate(times) if row not in best]:
-        notes.append(f"The marker also rests at {joined(spare)}, which is taken for no point.")
+        notes.append(remark("spare_rests", times=spare))
     return np.asarray(places_m[best])
 
 

@@ -19,6 +19,7 @@ from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.twists import frame_jacobian
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import DEG, MM, joined
@@ -68,8 +69,8 @@ def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
     body = read_body(recording, chosen.replace(mocap_topic="", mocap_frame=""), notes, rests=True)
     seen = np.isin(known.stamps_ns, body.track.stamps_ns)
     if not seen.all():
-        unseen = listing(itertools.compress(labels, ~seen))
-        notes.append(f"Left out, as the measured pose is blank or all zeros: {unseen}.")
+        unseen = [*itertools.compress(labels, ~seen)]
+        notes.append(remark("rows_unmeasured", what="pose", labels=unseen))
     X_WG, labels = (
         Pose(known.position, known.quaternion)[seen],
         tuple(np.array(labels)[seen].tolist()),

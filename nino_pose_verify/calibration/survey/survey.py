@@ -17,6 +17,7 @@ from nino_pose_verify.data.survey_results import (
     RESTS_UNCERTAINTY_DEG,
     SurveyResult,
 )
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 
@@ -31,7 +32,7 @@ def run_survey(
 ) -> SurveyResult:
     """Survey from the ``recordings``: ``points``, ``touches``, ``rests``, ``pivot``, ``bar``."""
     # That a typed table has no time column is how it should be.
-    notes = [n for each in recordings.values() for n in each.notes if "no time column" not in n]
+    notes = [n for each in recordings.values() for n in each.notes if n != remark("no_time_column")]
     saved: dict[str, Any] = {}
     origin, pivot, bar, rests, body_name, base_name = None, None, None, None, "", ""
     if "pivot" in recordings:

@@ -8,16 +8,13 @@ from nino_pose_verify.data.change_results import Change, Run
 from nino_pose_verify.diagnosis.changes.cause import with_cause
 from nino_pose_verify.diagnosis.changes.difference import Difference, fit_difference, rms
 from nino_pose_verify.diagnosis.changes.pair import RunPair, pair_of, under_calibration_of
-from nino_pose_verify.diagnosis.changes.part import CONTRAST, changed_part
+from nino_pose_verify.diagnosis.changes.part import CONTRAST, Part, changed_part
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.remarks import Remark, remark, together
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.wording import DEG, MM, joined
 
-_UNDER_FIRST = "The runs have different calibrations. This holds under that of the first."
-_ONE_CALIBRATION = "Verify both recordings with one calibration, and without --fit."
-_SAME_MOTION = "Run the same motion again."
 #: A smaller share of the poses is not worth a note.
 _FEW = 0.05
 #: The settings that can turn a verdict while the errors stay as they are.
@@ -35,7 +32,7 @@ def change_between(first: Run, later: Run) -> Change:
     try:
         pair = pair_of(first, later)
     except CannotFitError as error:
-        return Change(later.name, "not_comparable", str(error), kind="other_test")
+        return Change(later.name, "not_comparable", error.args[0], kind="other_test")
     change = _judge(pair, first, later)
     if not pair.same_frames:
         change = _across_calibrations(change, pair, first, later)
@@ -43,10 +40,9 @@ def change_between(first: Run, later: Run) -> Change:
         return change
     least = later.settings.get("min_coverage", Settings().min_coverage)
     if later.coverage < least:
-        said = (
-            f"But only {later.coverage:.0%} of {later.name} was measured, and the rest is unknown."
+        return _open(
+            change, "coverage", remark("partly_measured", coverage=later.coverage, run=later.name)
         )
-        return _open(change, "coverage", said)
     if {first.standing, later.standing} == {"pass", "fail"}:
         return _open(change, "verdict", _why_verdicts_differ(first, later))
     return change
@@ -56,10 +52,7 @@ def _across_calibrations(change: Change, pair: RunPair, first: Run, later: Run) 
     """New frames may have taken up a change, which then shows under the old ones."""
     arm = pair.observations.arm
     if not arm and change.outcome == "unchanged":
-        said = (
-            "But each run has its own calibration, and without the joints that hides most changes."
-        )
-        return _open(change, "calibration", f"{said} {_ONE_CALIBRATION}")
+        return _open(change, "calibration", remark("own_calibrations"))
     if change.joint_shift or change.kind not in ("", "throughout", "scatter", "intermittent"):
         return change
     other = _judge(pair_of(first, under_calibration_of(first, later)), first, later)
@@ -67,16 +60,11 @@ def _across_calibrations(change: Change, pair: RunPair, first: Run, later: Run) 
     # joint, but like no other, and like nothing that begins partway.
     is_inner = arm and other.joint in arm.chain.joint_names[1:-1]
     if is_inner or (other.outcome == change.outcome and other.kind in ("", "partway")):
-        return replace(other, notes=(*other.notes, _UNDER_FIRST))
+        return replace(other, notes=(*other.notes, remark("under_first")))
     if change.outcome == "changed":
-        said = f"Each run has its own calibration, which can disguise a change. {_ONE_CALIBRATION}"
-        return replace(change, notes=(*change.notes, said))
-    said = (
-        "But each run has its own calibration, and the two disagree. Either mocap's origin or the "
-        "marker was moved, or the base, the first or last joint or the tool has changed."
-    )
-    change = _open(change, "calibration", f"{said} {_ONE_CALIBRATION}")
-    return replace(change, notes=(*change.notes, f"Under the first calibration: {other.reason}"))
+        return replace(change, notes=(*change.notes, remark("may_disguise")))
+    change = _open(change, "calibration", remark("calibrations_disagree"))
+    return replace(change, notes=(*change.notes, remark("reason_under_first", reason=other.reason)))
 
 
 def _judge(pair: RunPair, first: Run, later: Run) -> Change:
@@ -86,29 +74,22 @@ def _judge(pair: RunPair, first: Run, later: Run) -> Change:
     if whole.strays(~pair.later):
         gone = _found(fit_difference(replace(pair, later=~pair.later), ~pair.later), later.name)
         if gone and gone.outcome == "changed":
-            said = f"What follows is about {first.name}, and is gone in {later.name}. {gone.reason}"
+            said = remark("gone", first=first.name, later=later.name, reason=gone.reason)
             shift = gone.joint_shift and -gone.joint_shift
             return replace(gone, reason=said, joint_shift=shift, in_first=True)
     sizes = rms(whole.steady)
     change = _sized(later.name, whole, sizes, whole.limits)
     if whole.fit.model.is_poor():
-        reason = (
-            "Mocap and the robot disagree so widely that a change would not show. Correct what "
-            "'verify' names as the cause, and verify both recordings again."
-        )
-        return Change(later.name, "not_comparable", reason, kind="poor_fit")
+        return Change(later.name, "not_comparable", remark("errors_too_large"), kind="poor_fit")
     # The fit may take anything at poses that one run has alone, so the errors themselves must do.
     errors = ErrorModel(pair.observations).errors
     unseen = errors[:, pair.later & ~pair.near].max(axis=1, initial=0)
     known = errors[:, ~pair.later | pair.near].max(axis=1)
     if np.any(unseen > known + whole.most_scatter(pair.later, 100)):
-        said = (
-            f"But at poses that {first.name} did not visit, the errors reach {_amounts(unseen)}, "
-            f"against {_amounts(known)} elsewhere. {_SAME_MOTION}"
-        )
+        said = remark("errors_where_unvisited", run=first.name, unseen=unseen, known=known)
         return _open(change, "unseen_poses", said)
     if (share := np.mean(~pair.near[pair.later])) > _FEW:
-        said = f"This leaves out {share:.0%} of the poses, which {first.name} did not come near."
+        said = remark("poses_left_out", share=share, run=first.name)
         return replace(change, notes=(said, *change.notes))
     return change
 
@@ -123,11 +104,10 @@ def _found(whole: Difference, name: str) -> Change | None:
         np.sum((v / scales) ** 2) for v in (difference.steady, difference.residuals[:, rows])
     )
     if difference.shows and not (percentile and left > fitted):
-        opening = f"{part.said}, the" if part else "At the same poses, the"
-        change = _sized(name, difference, rms(difference.steady), difference.limits, opening)
+        change = _sized(name, difference, rms(difference.steady), difference.limits, part)
         kind = part.kind if part else "throughout"
         if kind == "unseen_poses":
-            return _open(change, kind, f"But the other run did not go there. {_SAME_MOTION}")
+            return _open(change, kind, remark("region_unvisited"))
         if percentile:
             change = replace(change, notes=(_scatter(difference, percentile), *change.notes))
         return _changed(change, kind, difference, rows, difference.steady)
@@ -145,38 +125,34 @@ def _strayed(whole: Difference, name: str) -> Change | None:
     sizes, names = rms(whole.residuals[:, rows]), [whole.pair.names[i] for i in rows.nonzero()[0]]
     change, kind = _sized(name, whole, sizes, limits), "intermittent"
     if len(names) == 1:
-        said = (
-            f"One sample, at {names[0]}, is off by {_amounts(sizes)}. That may be the robot or a "
-            "wrong reading. Measure it again."
-        )
+        said = remark("one_sample", row=names[0], sizes=sizes)
         return replace(change, outcome="not_comparable", kind="one_sample", reason=said)
-    said = (
-        f"Now and then the gripper is off by {_amounts(sizes)} RMS, against a scatter of "
-        f"{_amounts(limits)}: in {len(names)} of {whole.rows.sum()} samples, the first at "
-        f"{names[0]} and the last at {names[-1]}."
+    said = remark(
+        "now_and_then",
+        sizes=sizes,
+        limits=limits,
+        count=len(names),
+        total=whole.rows.sum(),
+        first=names[0],
+        last=names[-1],
     )
     if np.any(whole.scatter(later, 50) > CONTRAST * whole.scatter(~later, 50)):
         said, kind, rows = _scatter(whole, 50), "scatter", whole.rows
     return _changed(replace(change, reason=said), kind, whole, rows, whole.residuals[:, rows])
 
 
-def _scatter(difference: Difference, percentile: int) -> str:
+def _scatter(difference: Difference, percentile: int) -> Remark:
     later = difference.pair.later
-    own, other = (_amounts(difference.scatter(rows, percentile)) for rows in (later, ~later))
-    which = "A typical sample strays by" if percentile == 50 else "The worst samples stray by"
-    return f"The scatter is larger. {which} {own}, against {other} in the other run."
+    own, other = (difference.scatter(rows, percentile) for rows in (later, ~later))
+    return remark("more_scatter", typical=percentile == 50, own=own, other=other)
 
 
 def _sized(
-    name: str,
-    difference: Difference,
-    sizes: Floats,
-    limits: Floats,
-    opening: str = "At the same poses, the",
+    name: str, difference: Difference, sizes: Floats, limits: Floats, part: Part | None = None
 ) -> Change:
     (size_m, size_rad), (most_m, most_rad) = ([*v.tolist(), None][:2] for v in (sizes, limits))
-    said = f"{opening} errors differ by {_amounts(sizes)} RMS"
-    said += f", against a scatter of {_amounts(limits)}."
+    where = part.said if part else remark("at_same_poses")
+    said = remark("errors_differ", part=where, sizes=sizes, limits=limits)
     notes = difference.pair.notes
     return Change(name, "unchanged", said, size_m, size_rad, most_m, most_rad, notes=notes)
 
@@ -206,28 +182,19 @@ def _changed(
 
 
 def _open(change: Change, kind: str, why: str) -> Change:
-    return replace(change, outcome="not_comparable", kind=kind, reason=f"{change.reason} {why}")
+    return replace(change, outcome="not_comparable", kind=kind, reason=together(change.reason, why))
 
 
-def _why_verdicts_differ(first: Run, later: Run) -> str:
-    said = f"Yet {first.standing.upper()} has become {later.standing.upper()}."
-    values = {
-        name: (first.settings.get(name), later.settings.get(name)) for name in _OF_THE_VERDICT
-    }
-    if differing := [f"{name} went from {a} to {b}" for name, (a, b) in values.items() if a != b]:
-        return f"{said} The runs were judged differently: {joined(differing)}. Verify both alike."
+def _why_verdicts_differ(first: Run, later: Run) -> Remark:
+    yet = {"before": first.standing.upper(), "after": later.standing.upper()}
+    if differing := [
+        remark("setting_went", name=name, before=a, after=b)
+        for name in _OF_THE_VERDICT
+        if (a := first.settings.get(name)) != (b := later.settings.get(name))
+    ]:
+        return remark("judged_differently", settings=differing, **yet)
     failed = first.failed_checks + later.failed_checks
     if failed and not {"position_error", "orientation_error"} & {*failed}:
-        return (
-            f"{said} What fails is not these errors, but {joined(failed)}. See that run's report."
-        )
-    before, after = (_amounts([run.position_m, run.orientation_rad]) for run in (first, later))
-    return (
-        f"{said} The {later.statistic} went from {before} to {after}. Either the robot is so near "
-        f"its limit that a small difference decides, or the poses do. {_SAME_MOTION}"
-    )
-
-
-def _amounts(values: Floats | list[float | None]) -> str:
-    units = zip((MM, DEG), values, strict=False)
-    return " and ".join(unit.amount(value) for unit, value in units if value is not None)
+        return remark("other_check_fails", checks=failed, **yet)
+    was, now = ((run.position_m, run.orientation_rad) for run in (first, later))
+    return remark("near_the_limit", statistic=later.statistic, was=was, now=now, **yet)

@@ -23,7 +23,7 @@ from nino_pose_verify.diagnosis.changes.effects import (
 from nino_pose_verify.diagnosis.changes.pair import RunPair
 from nino_pose_verify.estimation.folds import shuffled
 from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
+from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS, Parameter
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
 #: Starting priors: of a joint's shift in radians, of other motions in metres, and of a delay.
@@ -49,7 +49,7 @@ class Difference:
     fit: Estimate
     terms: list[Displacement]
     """Those that act on these rows alone, and count as a change."""
-    causes: dict[str, Floats]
+    causes: dict[Parameter, Floats]
     """The basis of each single cause."""
 
     @property
@@ -156,25 +156,25 @@ def fit_difference(pair: RunPair, during: Bools) -> Difference:
     )
     shared = [Displacement("the field", _MOVE_M, field)]
     changes = {"the later field": (_MOVE_M, field)}
-    causes: dict[str, Floats] = {}
+    causes: dict[Parameter, Floats] = {}
     if not pair.same_frames:
         shared += [Displacement(f"the new {n}", np.inf, b).during(later) for n, b in rigid.items()]
     # No calibration changes within a run.
     if pair.same_frames or during.sum() < later.sum():
         changes |= {name: (_MOVE_M, basis) for name, basis in rigid.items()}
         # Without the chain, a shifted joint cannot be told from a moved frame.
-        causes |= rigid if observations.arm else {}
+        causes |= {Parameter(name): basis for name, basis in rigid.items() if observations.arm}
     if pair.velocity.any():
         lag = pair.velocity[..., None]
         shared.append(Displacement("the delay", np.inf, lag))
         if pair.same_delay:
-            changes["the later delay"], causes["delay"] = (_DELAY_S, lag), lag
+            changes["the later delay"], causes[Parameter("delay")] = (_DELAY_S, lag), lag
         else:
             shared.append(Displacement("the new delay", np.inf, lag).during(later))
     if observations.arm:
         changes["the joints"] = _SHIFT_RAD, start.twists
         names = observations.arm.chain.joint_names
-        causes |= {f"joint {n}": start.twists[..., i : i + 1] for i, n in enumerate(names)}
+        causes |= {Parameter("joint", n): start.twists[..., i : i + 1] for i, n in enumerate(names)}
     terms = [Displacement(name, *each).during(during) for name, each in changes.items()]
     fit = fit_flaws([observations], [*FRAMES, *shared, *terms], ROBOT_FLAWS, start.values, "wide")
     return Difference(pair, during, fit, terms, causes)

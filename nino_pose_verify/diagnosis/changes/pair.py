@@ -13,6 +13,7 @@ from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import FRAME_SETTINGS
 
@@ -58,10 +59,7 @@ def pair_of(first: Run, later: Run) -> RunPair:
     reach = max(min(reach_m(own), reach_m(others)), _LEAST_REACH_M)
     close = norm(others[:, None] - own) < reach
     if close.any(axis=1).sum() < max(FEWEST_ROWS, len(others) / 10):
-        raise CannotFitError(
-            "The runs went through different poses, so a difference could be the poses' and not "
-            "the robot's. Run the same motion again."
-        )
+        raise CannotFitError(remark("other_poses"))
     X_GP = a.frames.X_GP
     X_WG = reported @ X_GP.inverse()
     at_point = Frames(Pose(), X_GP.inverse(), X_GP, 0, a.frames.position_only)
@@ -74,11 +72,11 @@ def pair_of(first: Run, later: Run) -> RunPair:
     sources = {run.settings.get(f"{name}_source") for name in frames for run in (first, later)}
     same_frames, notes = sources <= {"surveyed"}, []
     if differing := [name for name in _MODEL if _differ(first, later, name)] + frames * same_frames:
-        notes.append(f"The runs differ in {', '.join(differing)}, which may itself be the change.")
+        notes.append(remark("settings_differ", names=differing))
     velocity = np.concatenate([a.velocity, b.velocity], axis=1)
     same_delay = a.frames.offset_ns == b.frames.offset_ns
     if velocity.any() and not same_delay:
-        notes.append("Each run has its own time offset, which hides a robot that has become late.")
+        notes.append(remark("own_time_offsets"))
     return RunPair(
         observations,
         later=np.arange(len(reported)) >= len(own),
@@ -125,19 +123,17 @@ def _differ(first: Run, later: Run, name: str) -> bool:
 def _refuse_other_tests(first: Run, later: Run) -> None:
     for run in (first, later):
         if run.nothing_measured:
-            raise CannotFitError(f"Nothing was measured in {run.name}.")
+            raise CannotFitError(remark("run_unmeasured", run=run.name))
         if (count := len(run.rows.reported)) < FEWEST_ROWS:
             raise CannotFitError(
-                f"{run.name} has {count} judged samples, and a comparison needs {FEWEST_ROWS}."
+                remark("run_too_short", run=run.name, count=count, needed=FEWEST_ROWS)
             )
     for name in _SAME_SETUP:
         if _differ(first, later, name):
             a, b = (run.settings.get(name) for run in (first, later))
-            raise CannotFitError(f"The runs have different values of {name}: {a!r} and {b!r}.")
+            raise CannotFitError(remark("other_setup", name=name, before=a, after=b))
     if first.rows.frames.position_only != later.rows.frames.position_only:
-        raise CannotFitError(
-            "Only one of the runs has orientations, so they track different points."
-        )
+        raise CannotFitError(remark("other_points"))
 
 
 def _joints(a: RunRows, b: RunRows) -> Floats | None:

@@ -6,13 +6,16 @@ import numpy as np
 
 from nino_pose_verify.diagnosis.changes.difference import Difference, fit_difference
 from nino_pose_verify.geometry.arrays import Floats, norm
-from nino_pose_verify.wording import DEG, MM, Unit
+from nino_pose_verify.remarks import remark
+from nino_pose_verify.wording import DEG, MM, Amount
 
 #: Each side of a cut has this many rows, and this share of them.
 _FEWEST_ROWS, _LEAST_SHARE = 3, 0.05
 #: A part's differences are typically so many times those of the rest, and of the other run. Chosen
 #: on the seeds 0 to 59 of bench.changes.
 CONTRAST = 1.5
+#: What rows are ordered by: whether that is a joint, and its name or the axis.
+_TIME = False, ""
 
 
 @dataclass(frozen=True)
@@ -28,23 +31,21 @@ class Part:
 def changed_part(whole: Difference) -> Part | None:
     """Return the part of the later run that has changed, if that fits better than all of it."""
     pair, model = whole.pair, whole.fit.model
-    places: dict[str, tuple[Floats, Unit]] = {
-        axis: (model.X_WG.position_m[:, i], MM) for i, axis in enumerate("xyz")
-    }
+    places = {(False, axis): (model.X_WG.position_m[:, i], MM) for i, axis in enumerate("xyz")}
     # On tf alone, a joint's position has no zero that people would know.
     if pair.observations.arm and not pair.on_tf:
         chain = model.arm.chain
         for name, q, angular in zip(chain.joint_names, model.arm.q.T, chain.angular, strict=True):
-            places[f"the joint {name}"] = q, DEG if angular else MM
-    orders = {"": np.arange(len(pair.later), dtype=np.float64)}
-    orders |= {name: values for name, (values, _) in places.items()}
+            places[True, name] = q, DEG if angular else MM
+    orders = {_TIME: np.arange(len(pair.later), dtype=np.float64)}
+    orders |= {key: values for key, (values, _) in places.items()}
     sizes = np.log1p(norm(norm(whole.observed).T / model.misfit()))[whole.rows]
-    cuts = {name: _best_cut(values[whole.rows], sizes) for name, values in orders.items()}
-    name = max(cuts, key=lambda each: cuts[each][0])
-    _, step, cut = cuts[name]
+    cuts = {key: _best_cut(values[whole.rows], sizes) for key, values in orders.items()}
+    key = max(cuts, key=lambda each: cuts[each][0])
+    _, step, cut = cuts[key]
     if abs(step) < np.log(CONTRAST):
         return None
-    difference = fit_difference(pair, pair.later & ((orders[name] > cut) == (step > 0)))
+    difference = fit_difference(pair, pair.later & ((orders[key] > cut) == (step > 0)))
     # The best of so many cuts gains this much by chance.
     if not difference.shows or difference.gain_over(whole) < np.log(len(orders) * len(sizes)):
         return None
@@ -53,11 +54,13 @@ def changed_part(whole: Difference) -> Part | None:
     typical = np.median(norm(difference.observed[:, difference.rows]), axis=1)
     if np.all(typical < np.maximum(CONTRAST * usual, difference.least_stray)):
         return None
-    if not name:
+    if key == _TIME:
         first, last = (pair.names[i] for i in np.flatnonzero(difference.rows)[[0, -1]])
-        return Part(difference, "partway", f"From {first} on" if step > 0 else f"Up to {last}")
-    said = f"Where {name} is {'above' if step > 0 else 'below'} {places[name][1].amount(cut)}"
-    seen = np.any(~pair.later & ((orders[name] > cut) == (step > 0)))
+        said = remark("from_row_on", row=first) if step > 0 else remark("up_to_row", row=last)
+        return Part(difference, "partway", said)
+    (of_joint, name), unit = key, places[key][1]
+    said = remark("in_region", of_joint=of_joint, name=name, above=step > 0, cut=Amount(cut, unit))
+    seen = np.any(~pair.later & ((orders[key] > cut) == (step > 0)))
     return Part(difference, "region" if seen else "unseen_poses", said)
 
 

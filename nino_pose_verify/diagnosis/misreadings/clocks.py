@@ -13,6 +13,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.mocap.validity import clean
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: A fit finds an offset this near by itself.
@@ -46,10 +47,7 @@ def no_overlap(segment: Segment, settings: Settings) -> tuple[Finding, ...]:
     if gap_ns <= NS_PER_S:
         return ()
     late_s = (int(mocap_ns.min()) - int(robot_ns[0])) / NS_PER_S
-    said = (
-        f"Mocap's stamps begin {abs(late_s):.1f} s {'after' if late_s > 0 else 'before'} the "
-        "robot's and never meet them, and the motion does not give the exact mocap_clock_offset_s."
-    )
+    said = remark("no_overlap", apart_s=abs(late_s), is_late=late_s > 0)
     return (Finding("clock_offset", said),)
 
 

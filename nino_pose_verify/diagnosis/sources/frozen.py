@@ -15,16 +15,16 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.statistic import stays_of
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.wording import DEG, MM, Amount
 
 #: What is missed in a freeze is this many times what the two sides differ by at other times.
 _CLEARLY = 4
 #: A stay is looked for among poses this far apart. It needs three, to show a way and not a jolt.
 _STEP_NS, _FEWEST = 50_000_000, 3
 _NEWTON_STEPS, _NUDGE = 5, 1e-5
-_RESTART = "Restart the robot's driver, and check that its joint states change when the arm moves."
 
 
 def frozen_pose(
@@ -47,17 +47,15 @@ def frozen_pose(
         return None
     spans, travels = spans[clear], travels[clear]
     first, last = spans[np.argmax((travels / scene.scales).max(axis=1))]
-    when = f"from {scene.when(samples.stamps_ns[first])} to {scene.when(samples.stamps_ns[last])}"
-    when = f"for {last - first + 1} postures" if segment.is_posture_table else when
-    when = f"{len(spans)} times, such as {when}" if len(spans) > 1 else when
-    sizes = zip((MM, DEG), travels.max(axis=0), strict=False)
-    moved = " and ".join(unit.amount(size) for unit, size in sizes)
-    said = (
-        f"The reported pose is frozen {when}, while mocap sees the gripper move by up to {moved}. "
-        f"{_RESTART}"
+    said = remark(
+        "pose_frozen",
+        times=len(spans) if len(spans) > 1 else None,
+        postures=last - first + 1 if segment.is_posture_table else None,
+        from_s=scene.elapsed_s(samples.stamps_ns[first]),
+        to_s=scene.elapsed_s(samples.stamps_ns[last]),
+        moved=travels.max(axis=0).tolist(),
+        throughout=last - first + 1 == len(samples),
     )
-    if last - first + 1 == len(samples):
-        said += " If they do, the markers are not on gripper_frame, or the whole robot was moved."
     # The freeze began somewhere in the step before its first pose here, and ended likewise.
     around = np.clip(spans + np.array([-1, 1]), 0, len(samples) - 1)
     spans_ns = np.sort(samples.stamps_ns[around], axis=None).reshape(-1, 2)
@@ -83,10 +81,8 @@ def frozen_joint(scene: Scene) -> Finding | None:
         travel = float(np.ptp(np.percentile(missed[stays], [5, 95])))
         otherwise = np.percentile(np.abs(missed[~stays]), 75) if not stays.all() else 0.0
         if travel > max(far, _CLEARLY * otherwise) and _CLEARLY * left < before:
-            said = (
-                f"The feedback of the joint {name} is frozen at {unit.amount(value)}, while mocap "
-                f"sees that joint move by {unit.amount(travel)}. Check its cable and "
-                "its id, and restart the robot's driver."
+            said = remark(
+                "joint_frozen", joint=name, value=Amount(value, unit), travel=Amount(travel, unit)
             )
             return Finding("robot_frozen", said)
     return None

@@ -11,6 +11,7 @@ from nino_pose_verify.diagnosis.quoting import Candidate
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
+from nino_pose_verify.remarks import remark
 
 
 def inverted_robot(scene: Scene) -> Finding | None:
@@ -29,14 +30,8 @@ def inverted_robot(scene: Scene) -> Finding | None:
         inverted = _inverted(given, how)
         either = given.observations.has_orientation and is_near(given.read_with(inverted=how))
         if is_near(inverted) and not either:
-            said = {
-                "pose": "The robot reports the inverse pose: the reference frame as seen from the "
-                "gripper. Swap the two frames where the transform is looked up or published.",
-                "rotation": "The robot reports the inverse of the gripper's rotation, though its "
-                "position is right. Correct the program that makes its quaternions.",
-            }[how]
             before, after = given.estimated_errors, inverted.estimated_errors
-            finding = Finding("inverted_transform", said)
+            finding = Finding("inverted_transform", remark(f"robot_inverts_{how}"))
             return Candidate.of(finding, before, after, corrected=partial(_in_full, given, how))
     return None
 

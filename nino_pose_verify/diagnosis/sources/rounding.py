@@ -9,7 +9,7 @@ from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.geometry.arrays import NS_PER_S, norm
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.wording import MM, joined
+from nino_pose_verify.remarks import remark
 
 #: The kinds of finding that wrong times can imitate.
 _LOOK_ALIKES = {"clock_offset", "clock_drift", "backlash", "base_motion", "unexplained"}
@@ -23,15 +23,14 @@ def with_rounding(
         return tuple(findings)
     step_ns = max(each.step_ns for each in segment.roundings)
     step_s = step_ns / NS_PER_S
-    which = joined([f"of {each.what}" for each in segment.roundings if each.step_ns == step_ns])
-    size, accounts = "", True
+    of = [each.what for each in segment.roundings if each.step_ns == step_ns]
+    most, accounts = np.zeros(1), True
     if scene:
         given = Hypothesis.as_given(scene)
         most = step_s * np.percentile(norm(given.velocity), 95, axis=1)[: len(scene.scales)]
-        size = f", which at this speed makes errors of up to {MM.amount(most[0])}"
         errors = given.estimated_errors
         accounts = bool(np.all(errors < np.maximum(most + scene.limits / 2, scene.limits)))
-    said = f"The times {which} are rounded to {step_s:g} s{size}. Save them with all their digits."
+    said = remark("rounded_times", of=of, step_s=step_s, has_speed=bool(scene), most_m=most[0])
     finding, repeats = Finding("unexplained", said), any(r.repeats for r in segment.roundings)
     if accounts and {each.kind for each in findings} <= _LOOK_ALIKES and (findings or repeats):
         return (finding,)

@@ -10,7 +10,8 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.remarks import remark
+from nino_pose_verify.wording import DEG, MM, Amount
 
 #: Three times there and back.
 _FEWEST_LEAPS = 6
@@ -26,19 +27,20 @@ def two_publishers(segment: Segment, scene: Scene, samples: Comparison) -> Findi
         return None
     settings = scene.observations.settings
     joints = _by_joints(segment, samples, scene.observations.frames)
-    if found := joints and _switches(joints, scene):
-        what, topic = "The joint states leap", settings.joint_states_topic
-    elif found := _switches(samples, scene):
-        what, topic = "The reported pose leaps", settings.judged_topic or settings.tf_topic
-    else:
+    of_joints = joints and _switches(joints, scene)
+    if not (found := of_joints or _switches(samples, scene)):
         return None
     size, stamps_ns = found
-    first, last = scene.when(stamps_ns[0]), scene.when(stamps_ns[-1])
-    also = f", and the same for {settings.joint_states_topic}" * (topic == settings.tf_topic)
-    said = (
-        f"{what} back and forth {len(stamps_ns)} times from {first} to {last}, "
-        f"typically by {size} at the gripper, and the marker does not: there are two publishers. "
-        f"List them with 'ros2 topic info -v {topic}'{also}, and stop one."
+    topic = settings.joint_states_topic if of_joints else settings.judged_topic or settings.tf_topic
+    said = remark(
+        "two_publishers",
+        of_joints=bool(of_joints),
+        count=len(stamps_ns),
+        from_s=scene.elapsed_s(stamps_ns[0]),
+        to_s=scene.elapsed_s(stamps_ns[-1]),
+        size=size,
+        topic=topic,
+        also=settings.joint_states_topic if topic == settings.tf_topic else "",
     )
     return Finding("two_publishers", said)
 
@@ -53,7 +55,7 @@ def _by_joints(segment: Segment, samples: Comparison, frames: Frames) -> Compari
     return replace(samples, reported=X_WG @ frames.X_GP)[known & np.isfinite(q).all(axis=1)]
 
 
-def _switches(samples: Comparison, scene: Scene) -> tuple[str, Ints] | None:
+def _switches(samples: Comparison, scene: Scene) -> tuple[Amount, Ints] | None:
     """Return the typical size of the leaps from one path to the other, and their stamps."""
     if len(samples) <= _FEWEST_LEAPS:
         return None
@@ -75,7 +77,7 @@ def _switches(samples: Comparison, scene: Scene) -> tuple[str, Ints] | None:
         ]
         moving = (ways > scene.scales[:, None] / 4).any(axis=0)
         if size > GROSS_ERROR[i] or moving.mean() > 1 - _MOST:
-            return (MM, DEG)[i].amount(size), samples.stamps_ns[rows + 1]
+            return Amount(size, (MM, DEG)[i]), samples.stamps_ns[rows + 1]
     return None
 
 

@@ -26,6 +26,7 @@ from nino_pose_verify.estimation.motion import steps_m
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.selection import candidate_topics
+from nino_pose_verify.remarks import remark, together
 from nino_pose_verify.settings import Settings
 
 #: So much of a bag is tried.
@@ -77,17 +78,17 @@ def _finding(best: _Fitting, given: Hypothesis, settings: Settings) -> Finding:
     name = next(filter(None, reversed(best.change.values())))
     if best.change.keys() & {"gripper_frame", "pose_topic", "pose_body"}:
         chosen = next(filter(None, (getattr(settings, each) for each in reversed(best.change))), "")
-        said = f"The markers do not move with {chosen or 'the chosen pose'!r}, but {name!r} fits."
+        said = remark("wrong_frame", chosen=chosen or "the chosen pose", fitting=name)
     else:
-        chosen = given.scene.stream.name
-        said = f"The mocap body {chosen!r} does not move with the gripper, but {name!r} fits."
+        said = remark("wrong_body", chosen=given.scene.stream.name, fitting=name)
     in_use = vars(settings) | {"mocap_topic": given.scene.stream.topic}
     fix = {key: value for key, value in best.change.items() if value != in_use[key]}
-    said += f" {set_to(fix)}"
-    if np.all(best.as_given < GROSS_ERROR[: len(best.as_given)]) and not settings.calibrated_for:
-        finding = Finding("wrong_body", f"{said}.", settings=fix)
+    is_near = np.all(best.as_given < GROSS_ERROR[: len(best.as_given)])
+    suffices = is_near and not settings.calibrated_for
+    said = together(said, remark("change_to", change=set_to(fix), calibrate=not suffices))
+    if suffices:
+        finding = Finding("wrong_body", said, settings=fix)
         return Candidate.of(finding, given.estimated_errors, best.as_given, by_settings=True)
-    said += ", and calibrate for it."
     return Finding("wrong_body", said, settings={} if settings.calibrated_for else fix)
 
 

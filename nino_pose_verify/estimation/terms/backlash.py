@@ -12,6 +12,7 @@ from nino_pose_verify.estimation.terms.flaw import JointFlaw
 from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats
 from nino_pose_verify.kinematics.joint_errors import gap_shapes, play
+from nino_pose_verify.remarks import remark
 
 #: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
 WIDE_GAP = 0.15
@@ -23,7 +24,7 @@ class Gaps(JointFlaw):
 
     parameter, group = "gaps", "backlash"
     names = "gap under load", "gap after a move", "gap without load"
-    kind, said = "backlash", "Joints have backlash"
+    kind = "backlash"
     prior_sigma = 0.005
 
     def basis(self, model: ErrorModel) -> Floats:
@@ -60,7 +61,7 @@ class _Crossing(JointFlaw):
         return {way(self.joints): gaps for way in (Play, Reversal, Drag)}
 
     def finding(self, model: ErrorModel) -> Finding:
-        said = f"The joint {self.joints[0]} has {self.travel(model)} of backlash."
+        said = remark("gap", joint=self.joints[0], size=self.travel(model))
         return Finding(Gaps.kind, said, joints={self.joints[0]: model.value(self)})
 
     def _own(self, model: ErrorModel) -> list[int]:

@@ -10,16 +10,13 @@ from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms.term import LabTerm, Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: A longer offset lies between two clocks, and is no delay of the rig.
 LONGEST_DELAY_S = 1.0
 #: Within one recording, stamps that are further apart are on clocks that were never meant to agree.
 ONE_CLOCK_S = 60.0
-EARLY_MOCAP = (
-    "Mocap cannot see a motion before it happens, so the robot reports its pose late, or a clock "
-    "is wrong."
-)
 #: An arm's velocity holds for about this long.
 _LARGEST_STEP_S = 0.25
 
@@ -58,14 +55,17 @@ class Delay(_Clock):
 
     def finding(self, model: ErrorModel) -> Finding:
         late_s, given = model.value(self), model.observations.settings
-        size = f"{abs(late_s):.3f} s" if abs(late_s) >= 1 else f"{abs(late_s) * 1e3:.0f} ms"
-        when = " at the start" * (Drift() in model.values)
-        said = f"Mocap stamps run {size} {'late' if late_s > 0 else 'early'}{when}."
         fix = {"mocap_delay_s": round(given.mocap_delay_s + late_s, 4) + 0.0}
         if given.mocap_clock_offset_s or abs(given.mocap_delay_s + late_s) > LONGEST_DELAY_S:
             fix = {"mocap_clock_offset_s": round(given.mocap_clock_offset_s + late_s, 5) + 0.0}
-        if seems_early(given.replace(**fix)):
-            said += f" {EARLY_MOCAP}"
+        said = remark(
+            "delay",
+            size_s=abs(late_s),
+            is_long=abs(late_s) >= LONGEST_DELAY_S,
+            is_late=late_s > 0,
+            drifts=Drift() in model.values,
+            seems_early=seems_early(given.replace(**fix)),
+        )
         return Finding("clock_offset", said, settings=with_early_mark(given, fix))
 
 
@@ -78,11 +78,9 @@ class Drift(_Clock):
         return model.observations.elapsed_s
 
     def finding(self, model: ErrorModel) -> Finding:
-        ms = 1e3 * model.value(self)
-        said = (
-            f"The mocap clock {'gains' if ms > 0 else 'loses'} {abs(ms):.3g} ms a second on the "
-            f"robot's, {abs(ms) * self.share(model)[-1]:.0f} ms over the recording."
-        )
+        rate = model.value(self)
+        whole_s = abs(rate) * self.share(model)[-1]
+        said = remark("drift", gains=rate > 0, per_mille=1e3 * abs(rate), whole_s=whole_s)
         return Finding("clock_drift", said)
 
 

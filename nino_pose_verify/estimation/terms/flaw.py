@@ -20,7 +20,7 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.wording import DEG, MM, Amount
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,10 @@ class Flaw(Term):
         J = _reordered(self.chain_jacobian(model), 3, self._names_in(model.block), self.joints)
         return J.reshape(*J.shape[:3], self.size)
 
-    def travel(self, model: ErrorModel) -> str:
+    def travel(self, model: ErrorModel) -> Amount:
         """Return the value of a flaw of one joint as people read a movement of that joint."""
         angular = model.arm.chain.model_joints[self.joints[0]].angular
-        return (DEG if angular else MM).amount(model.value(self))
+        return Amount(model.value(self), DEG if angular else MM)
 
     @classmethod
     def _names_in(cls, block: Block) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """The two frames of a calibration, each as a shift in metres and a rotation vector in radians."""
 
+from typing import Any
+
 import numpy as np
 
 from nino_pose_verify.data.calibration_results import as_setting
@@ -12,14 +14,11 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.twists import about, frame_jacobian
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.remarks import remark
 
 #: No marker slips this far, and no camera is knocked this far without anyone noticing.
 _FAR_M, _FAR_RAD = 0.15, np.radians(10)
 _DECIMALS = (5, 7)
-_CALIBRATE = "and no calibration is given: survey the frames, or run 'nino-verify calibrate'."
-_OR_THE_BASE = "or else the robot's base is that far off."
-_OR_THE_ROBOT = "or else the robot is that far off: no frames are given. A survey tells which."
 
 
 class _Frame(LabTerm):
@@ -32,9 +31,6 @@ class _Frame(LabTerm):
     def is_far(self, model: ErrorModel) -> bool:
         shift_m, turn_rad = norm(model.values.get(self, np.zeros(6)).reshape(2, 3))
         return bool(shift_m > _FAR_M or turn_rad > _FAR_RAD)
-
-    def _never_given(self, model: ErrorModel) -> str:
-        return _CALIBRATE if any(frame.is_far(model) for frame in FRAMES) else _OR_THE_ROBOT
 
 
 class MocapOrigin(_Frame):
@@ -67,12 +63,12 @@ class MocapOrigin(_Frame):
 
     def finding(self, model: ErrorModel) -> Finding:
         given = model.observations
-        what = "The base's marker body" if given.settings.has_base_body else "The mocap origin"
-        size = _size(_values(given.frames.X_WM.inverse() @ model.X_WM))
-        size += _along(model.X_WM.position_m - given.frames.X_WM.position_m)
-        said = f"{what} has moved by {size} from where mocap_in_reference has it, {_OR_THE_BASE}"
+        fields = _size(_values(given.frames.X_WM.inverse() @ model.X_WM))
+        fields["along"] = _along(model.X_WM.position_m - given.frames.X_WM.position_m)
+        fields["of_base"] = given.settings.has_base_body
+        said = remark("origin_moved", **fields)
         if not given.settings.has_frames:
-            said = f"{what} lies {size} from the reference frame, {self._never_given(model)}"
+            said = remark("origin_not_given", is_far=_any_is_far(model), **fields)
         fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}
         return Finding("world_offset", said, settings=fix)
 
@@ -102,12 +98,9 @@ class MarkerMount(_Frame):
 
     def finding(self, model: ErrorModel) -> Finding:
         size = _size(model.values[self], model.block.has_orientation)
-        said = (
-            f"The marker is {size} from where gripper_in_body has it: it has slipped, or the robot "
-            "reports another point, such as the wrist for the tool centre."
-        )
+        said = remark("mount_moved", **size)
         if not model.observations.settings.has_frames:
-            said = f"The marker lies {size} from the gripper frame, {self._never_given(model)}"
+            said = remark("mount_not_given", is_far=_any_is_far(model), **size)
         return Finding("tool_offset", said, settings=self.setting(model.X_GB))
 
     def setting(self, X_GB: Pose) -> dict[str, tuple[float, ...]]:
@@ -164,9 +157,13 @@ def _values(X: Pose) -> Floats:
 
 def _along(shift_m: Floats) -> str:
     axis = int(np.argmax(np.abs(shift_m)))
-    return f" (the shift is along {'xyz'[axis]})" * bool(abs(shift_m[axis]) > 0.98 * norm(shift_m))
+    return "xyz"[axis] if abs(shift_m[axis]) > 0.98 * norm(shift_m) else ""
 
 
-def _size(values: Floats, turns: bool = True) -> str:
+def _any_is_far(model: ErrorModel) -> bool:
+    return any(frame.is_far(model) for frame in FRAMES)
+
+
+def _size(values: Floats, turns: bool = True) -> dict[str, Any]:
     shift_m, turn_rad = norm(values.reshape(2, 3))
-    return MM.amount(shift_m) + f" and {DEG.amount(turn_rad)}" * turns
+    return {"shift_m": shift_m, "turn_rad": turn_rad, "turns": turns}

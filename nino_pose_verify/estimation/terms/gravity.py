@@ -13,7 +13,7 @@ from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint_errors import bent
-from nino_pose_verify.wording import MM
+from nino_pose_verify.remarks import remark
 
 #: A sag varies by more than this share of its mean, as the reach does in any test motion.
 _CONSTANT = 0.1
@@ -47,10 +47,10 @@ class Sag(Term):
 
     def finding(self, model: ErrorModel) -> Finding:
         lifts_m = self._lifts(model.X_WG)[:, 2] @ model.values[self]
-        size = f"by up to {MM.amount(float(np.abs(lifts_m).max()))}, depending on where it is"
+        lift_m = float(np.abs(lifts_m).max())
         if lifts_m.mean() > 0:
-            return Finding("unexplained", f"The gripper is higher than the robot says, {size}.")
-        return Finding(Compliance.kind, f"{Compliance.said}: the gripper hangs low {size}.")
+            return Finding("unexplained", remark("lift", lift_m=lift_m))
+        return Finding(Compliance.kind, remark("sag", lift_m=lift_m))
 
     def _lifts(self, X_WG: Pose) -> Floats:
         x, y, _ = (X_WG.position_m - self.middle_m).T
@@ -62,10 +62,9 @@ class Sag(Term):
 class Compliance(JointFlaw):
     """``q + values * load``: each joint gives way under gravity, by so much at the full load."""
 
-    parameter = group = "compliance"
+    parameter = group = kind = "compliance"
     names = ("yield at full load",)
     prior_sigma = 0.015
-    kind, said = "compliance", "The arm gives way under its own weight"
 
     def basis(self, model: ErrorModel) -> Floats:
         return model.loads.torques[..., None]
@@ -77,7 +76,7 @@ class Flex(PlaceFlaw):
     parameter, group = "flex", Compliance.group
     names = "flex about x", "flex about y", "flex about z"
     prior_sigma = 0.002
-    kind, said = Compliance.kind, Compliance.said
+    kind = Compliance.kind
 
     def on_gripper(self, model: ErrorModel, X_WG: Pose) -> Pose:
         return bent(model.chain, X_WG, model.origins, model.loads.bending * self.each(model))

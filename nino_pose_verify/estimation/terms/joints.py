@@ -16,6 +16,7 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import gear_shapes, harmonic_shapes
+from nino_pose_verify.remarks import remark
 
 
 class Zeros(Flaw):
@@ -26,7 +27,7 @@ class Zeros(Flaw):
     """
 
     parameter, group, names = "zero", "zeros", ("zero",)
-    kind, said = "joint_offset", "Joint zeros are off"
+    kind = "joint_offset"
     prior_sigma = 0.02
     tried_alone = resembles_frame = True
 
@@ -38,7 +39,7 @@ class Zeros(Flaw):
 
     def finding(self, model: ErrorModel) -> Finding:
         name = self.joints[0]
-        said = f"The zero of the joint {name} is off: add {self.travel(model)} to its feedback."
+        said = remark("zero", joint=name, size=self.travel(model))
         return Finding(self.kind, said, joints={name: model.value(self)})
 
 
@@ -49,7 +50,7 @@ class GearRatios(JointFlaw):
     middles: Mapping[str, float] = field(compare=False)
     """Each joint's median position. An angle that may wrap is taken within half a turn of it."""
     parameter = group = kind = "gear_ratio"
-    names, said = ("gear ratio",), "Joints move further, or less far, than their feedback says"
+    names = ("gear ratio",)
     prior_sigma = 0.003
     tried_alone = True
 
@@ -77,8 +78,8 @@ class GearRatios(JointFlaw):
 
     def finding(self, model: ErrorModel) -> Finding:
         name, more = self.joints[0], model.value(self)
-        said = f"The joint {name} moves {abs(more):.2%} {'further' if more > 0 else 'less far'} "
-        return Finding(self.kind, f"{said}than its feedback says.", joints={name: more})
+        said = remark("gear_ratio", joint=name, share=abs(more), further=more > 0)
+        return Finding(self.kind, said, joints={name: more})
 
 
 class Harmonics(JointFlaw):
@@ -86,7 +87,7 @@ class Harmonics(JointFlaw):
 
     parameter = group = "harmonics"
     names = "sin q", "sin 2q", "cos q", "cos 2q"
-    kind, said = "encoder_harmonics", "Encoders are off in waves, as eccentric ones are"
+    kind = "encoder_harmonics"
     prior_sigma = 0.001
 
     def basis(self, model: ErrorModel) -> Floats:

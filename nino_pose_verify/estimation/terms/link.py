@@ -16,7 +16,7 @@ from nino_pose_verify.geometry.twists import cross_matrix
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import directions
-from nino_pose_verify.wording import MM
+from nino_pose_verify.remarks import remark
 
 
 class PlaceFlaw(Flaw):
@@ -35,7 +35,7 @@ class LinkShifts(PlaceFlaw):
 
     parameter, group = "shift", "geometry"
     names = "shift along x", "shift along y", "shift along z"
-    kind, said = "link_geometry", "The links or the joints' axes differ from the model's"
+    kind = "link_geometry"
     prior_sigma = 0.002
     tried_alone = True
 
@@ -63,9 +63,8 @@ class LinkShifts(PlaceFlaw):
         return isinstance(other, LinkShifts)
 
     def finding(self, model: ErrorModel) -> Finding:
-        size = MM.amount(float(norm(model.values[self])))
-        said = f"The joint {self.joints[0]} is {size} from where the model has it."
-        return Finding(self.kind, said)
+        shift_m = float(norm(model.values[self]))
+        return Finding(self.kind, remark("link_shift", joint=self.joints[0], shift_m=shift_m))
 
 
 class LinkTilts(PlaceFlaw):
@@ -73,7 +72,7 @@ class LinkTilts(PlaceFlaw):
 
     parameter, group = "tilt", LinkShifts.group
     names = "tilt about x", "tilt about y", "tilt about z"
-    kind, said = LinkShifts.kind, LinkShifts.said
+    kind = LinkShifts.kind
     prior_sigma = 0.005
 
     def on_links(self, model: ErrorModel, changes: Pose) -> Pose:

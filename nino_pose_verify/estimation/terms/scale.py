@@ -8,6 +8,7 @@ from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.units import decades
+from nino_pose_verify.remarks import remark
 
 _UNITS = {100.0: "centimetres", 39.37: "inches", 10.0: "decimetres", 3.281: "feet"}
 
@@ -36,8 +37,7 @@ class Scale(Term):
         factor = np.exp(-model.value(self))
         unit = next((name for f, name in _UNITS.items() if abs(factor / f - 1) < 0.01), "")
         in_metres = model.observations.settings.mocap_units != "mm"
-        hint = f", as if they were in {unit}" if unit and in_metres else ""
-        return Finding("units", f"Mocap's distances are {factor:.4g} times the robot's{hint}.")
+        return Finding("units", remark("scale", factor=factor, unit=unit if in_metres else ""))
 
 
 SCALE = Scale()

@@ -13,6 +13,7 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel, Part
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.remarks import remark
 
 #: Over a turn of this size, sin(x) stays within a tenth of x.
 _LARGEST_STEP_RAD = 0.7
@@ -48,8 +49,7 @@ class Term(ABC):
     fault_scale: ClassVar[float] = 100.0
     """How many times wider the prior is for a fault, such as a gap of 0.2 rad."""
     kind: ClassVar[str] = "unexplained"
-    said: ClassVar[str]
-    """The kind of its `finding`, and unless that is overridden, the sentence."""
+    """That of its `finding`."""
     is_frame: ClassVar[bool] = False
     resembles_frame: ClassVar[bool] = False
     """Whether it can do what a frame does, and is then the likelier cause."""
@@ -95,8 +95,8 @@ class Term(ABC):
         """Return d(residual) / d(step), as (2, n, 3, size): metres, then radians, in W."""
 
     def finding(self, model: ErrorModel) -> Finding:
-        """Return the sentence for people and any correction, at the model's values."""
-        return Finding(self.kind, f"{self.said}.")
+        """Return the remark for people and any correction, at the model's values."""
+        return Finding(self.kind, remark("effect", name=self.parameter))
 
     def acts_on(self, part: Part) -> bool:
         """Return whether the term changes a part of the error model."""

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms.term import Term
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.remarks import remark
 
 #: Mocap's distortion changes by about its own size over this distance, or over a wider motion.
 _LENGTH_M = 0.3
@@ -31,7 +33,6 @@ class Warp(Term):
     length_m: float = field(compare=False)
     """The quadratic is in ``(p_MB - middle) / length``."""
     parameter, width = "warp", 33
-    said = "Mocap's volume seems to be distorted"
     prior_sigma = 0.0006
     tried_alone = False
 
@@ -48,6 +49,9 @@ class Warp(Term):
 
     def jacobian(self, model: ErrorModel) -> Floats:
         return np.asarray(quaternion.to_matrix(model.X_WM.quaternion_xyzw) @ self._basis(model))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        return Finding(self.kind, remark("warp"))
 
     def _basis(self, model: ErrorModel) -> Floats:
         """Return the shift and the turn in M for each value, as (2, n, 3, size)."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, first_bytes
+from nino_pose_verify.remarks import remark
 
 Storage = Literal["mcap", "sqlite3", "ros1"]
 
@@ -84,26 +85,25 @@ def _folder(folder: Path) -> BagFiles:
         extra = [stem for stem in extra if _series(stem)[1] >= 0]
         missing = [name for stem, name in listed.items() if stem not in found]
         stems = [stem for stem in listed if stem in found]
-        damage = [f"{METADATA} lists files that are missing: {listing(missing)}."] * bool(missing)
+        damage: list[str] = [remark("parts_missing", names=missing)] if missing else []
         if extra:
             stems = sorted(stems + extra, key=_series)
-            names = listing(found[stem].name for stem in extra)
-            damage.append(f"{METADATA} leaves out {names}, which were read too.")
+            damage.append(remark("parts_unlisted", names=[found[stem].name for stem in extra]))
         return BagFiles([found[stem] for stem in stems], damage, None if extra else message_count)
 
     stems = sorted(found, key=_series)
     parts = [found[stem] for stem in stems]
-    names = listing(part.name for part in parts)
+    names = [part.name for part in parts]
     series_of = set(map(_series, stems))
     if len({name for name, _ in series_of}) > 1 or len(series_of) < len(stems):
-        raise InputError(f"{folder} holds several recordings: {names}. Give the path of one.")
+        raise InputError(
+            f"{folder} holds several recordings: {listing(names)}. Give the path of one."
+        )
     damage = _missing_numbers(stems)
     if listed:
-        wrong = listing(listed.values())
-        damage.append(f"{METADATA} lists {wrong}, but the folder holds {names}, read instead.")
+        damage.append(remark("parts_renamed", listed=[*listed.values()], names=names))
     elif storage_of(parts[0]) != "ros1":
-        state = "cannot be read" if (folder / METADATA).exists() else "is missing"
-        damage.append(f"{METADATA} {state}, so the recording may be incomplete. Read {names}.")
+        damage.append(remark("no_metadata", exists=(folder / METADATA).exists(), names=names))
     return BagFiles(parts, damage, message_count)
 
 
@@ -113,14 +113,9 @@ def _single(file: Path) -> BagFiles:
     if list(listed) == [stem]:
         return BagFiles([file], message_count=message_count)
     if stem in listed or _has_sibling(file):
-        note = (
-            f"{file.name} is one part of a split bag, and /tf_static may be in another. "
-            "Give its folder to read every part."
-        )
-        return BagFiles([file], [note])
+        return BagFiles([file], [remark("one_part", file=file.name)])
     if storage_of(file) == "sqlite3":
-        note = f"{file.name} has no {METADATA} of its own, so the recording may be incomplete."
-        return BagFiles([file], [note])
+        return BagFiles([file], [remark("no_own_metadata", file=file.name)])
     return BagFiles([file])
 
 
@@ -137,7 +132,7 @@ def _has_sibling(file: Path) -> bool:
 def _missing_numbers(stems: list[str]) -> list[str]:
     numbers = {_series(stem)[1] for stem in stems}
     missing = [str(number) for number in range(max(numbers)) if number not in numbers]
-    return [f"Parts of this split bag are missing: {listing(missing)}."] if missing else []
+    return [remark("numbers_missing", numbers=missing)] if missing else []
 
 
 def _metadata(folder: Path) -> tuple[dict[str, str], int | None]:

@@ -22,7 +22,6 @@ from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.formats.bags.files import MCAP_MAGIC
 from nino_pose_verify.formats.bags.storage import (
     MAX_RECORD_BYTES,
-    OVER_LIMIT,
     Held,
     StorageFile,
     add_topic,
@@ -40,6 +39,10 @@ _ENDS = ((Opcode.DATA_END, 4), (Opcode.FOOTER, 20))
 _MAX_SUMMARY_BYTES = 2**28
 
 _DAMAGE = (McapError, struct.error, ValueError, OverflowError, RuntimeError, zstandard.ZstdError)
+
+
+class _OversizedError(ValueError):
+    """A chunk that would unpack to more than the limit."""
 
 
 class McapFile(StorageFile):
@@ -66,7 +69,7 @@ class McapFile(StorageFile):
             if channel.message_encoding == "ros1":
                 self.ros1.add(absolute(channel.topic))
         if not self._counts.keys() <= self._channels.keys():
-            self.report("has messages whose topic is lost")
+            self.report("topicless")
 
     def read(self, into: Mapping[str, Held]) -> Iterator[int]:
         names = {key: absolute(channel.topic) for key, channel in self._channels.items()}
@@ -76,7 +79,7 @@ class McapFile(StorageFile):
             count += self._scan(block, wanted)
             yield len(block)
         if count != sum(self._counts.get(key, 0) for key in wanted):
-            self.report("is damaged")
+            self.report("damaged")
 
     def close(self) -> None:
         self._file.close()
@@ -86,7 +89,7 @@ class McapFile(StorageFile):
         footer_at = self._size - len(MCAP_MAGIC) - _FOOTER_BYTES
         tail = self._read(max(footer_at, 0), _FOOTER_BYTES + len(MCAP_MAGIC))
         if footer_at <= 0 or tail[0] != Opcode.FOOTER or not tail.endswith(MCAP_MAGIC):
-            self.report("is cut short")
+            self.report("cut")
             return False
         footer = Footer.read(_stream(tail[_RECORD.size :]))
         if not footer.summary_start:
@@ -103,7 +106,7 @@ class McapFile(StorageFile):
                 offset += _RECORD.size + length
                 self._learn(opcode, summary[offset - length : offset])
         except _DAMAGE:
-            self.report("is damaged")
+            self.report("damaged")
             self._types, self._channels, self._chunks = {}, {}, {}
             return False
         known = all(channel.schema_id in self._types for channel in self._channels.values())
@@ -143,7 +146,7 @@ class McapFile(StorageFile):
                     data.append(block[start + _MESSAGE_FIELDS : offset])
                     count += 1
         except _DAMAGE:
-            self.report("is damaged")
+            self.report("damaged")
         return count
 
     def _blocks(self, channels: Collection[int] | None) -> Iterator[bytes]:
@@ -156,7 +159,7 @@ class McapFile(StorageFile):
             if (opcode, length) in _ENDS:
                 return
             if opcode == 0 or length > MAX_RECORD_BYTES:
-                self.report(OVER_LIMIT if opcode == Opcode.CHUNK else "is damaged")
+                self.report("oversized" if opcode == Opcode.CHUNK else "damaged")
                 offset = min((at for at in self._chunks if at > start), default=self._size)
             elif opcode in (Opcode.SCHEMA, Opcode.CHANNEL, Opcode.MESSAGE):
                 yield self._read(start, offset - start)
@@ -164,7 +167,7 @@ class McapFile(StorageFile):
                 try:
                     records = _contents(self._read(start + _RECORD.size, length), length)
                 except _DAMAGE as error:
-                    self.report(OVER_LIMIT if OVER_LIMIT in error.args else "is damaged")
+                    self.report("oversized" if isinstance(error, _OversizedError) else "damaged")
                 else:
                     yield records
 
@@ -183,7 +186,7 @@ def _contents(body: bytes, length: int) -> bytes:
     """Return the records in a chunk. If the file ends within it, return those before the cut."""
     chunk = Chunk.read(_stream(body))
     if (size := chunk.uncompressed_size) > MAX_RECORD_BYTES:
-        raise ValueError(OVER_LIMIT)
+        raise _OversizedError
     if chunk.compression == "zstd":
         records = zstandard.ZstdDecompressor().stream_reader(chunk.data).read(size)
     elif chunk.compression == "lz4":

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from nino_pose_verify.data.recording import NO_BODY, NO_JOINTS, Recording, Topic
 from nino_pose_verify.data.recording_log import join_chunks
-from nino_pose_verify.errors import InputError, listing, naming_damage
-from nino_pose_verify.formats.bags.files import METADATA, BagFiles, find_files, storage_of
+from nino_pose_verify.errors import InputError, naming_damage
+from nino_pose_verify.formats.bags.files import BagFiles, find_files, storage_of
 from nino_pose_verify.formats.bags.storage import (
     Held,
     StorageFile,
@@ -31,6 +31,7 @@ from nino_pose_verify.formats.messages.chunks import (
 )
 from nino_pose_verify.formats.messages.places import with_places
 from nino_pose_verify.geometry.tf_static import static_values
+from nino_pose_verify.remarks import remark
 
 Progress = Callable[[int, int], None]
 
@@ -95,10 +96,11 @@ def bag_chunks(
     damage += [part.damage for part in parts if part.damage]
     count = sum(topic.count for topic in topics.values())
     if files.message_count is not None and files.message_count != count:
-        damage.append(f"{METADATA} counts {files.message_count} messages, but {count} were found.")
+        damage.append(remark("count_differs", stated=files.message_count, found=count))
     damage += [
-        f"{count} of the {topics[name].count} messages on {name} cannot be decoded "
-        f"as {topics[name].type}, and were left out."
+        remark(
+            "undecodable", count=count, total=topics[name].count, topic=name, type=topics[name].type
+        )
         for name, count in undecodable.items()
     ]
     share = min(count / (files.message_count or count or 1), 1) * min(done / (total or 1), 1)
@@ -136,13 +138,11 @@ class _StampWatch:
 
     @property
     def notes(self) -> list[str]:
-        sources = [name for name, stamped in self._topics.items() if not stamped]
+        topics = [name for name, stamped in self._topics.items() if not stamped]
+        said: list[str] = [remark("zero_stamps", topic=name, frames=()) for name in topics]
         if frames := [c for c, count in self._counts.items() if count > 1 and not self._edges[c]]:
-            sources.append(f"the tf of {listing(frames)}")
-        return [
-            f"Every header stamp of {source} is zero. Have its publisher set header.stamp."
-            for source in sources
-        ]
+            said.append(remark("zero_stamps", topic=None, frames=frames))
+        return said
 
 
 def _open_parts(files: BagFiles, stack: ExitStack) -> tuple[list[StorageFile], list[str]]:
@@ -155,7 +155,7 @@ def _open_parts(files: BagFiles, stack: ExitStack) -> tuple[list[StorageFile], l
             failures.append(error)
     if not parts:
         raise failures[0]
-    return parts, files.damage + [f"A part was left out: {error}" for error in failures]
+    return parts, files.damage + [remark("part_left_out", error=str(error)) for error in failures]
 
 
 def _open(file: Path, stack: ExitStack) -> StorageFile:
@@ -187,7 +187,7 @@ def _open(file: Path, stack: ExitStack) -> StorageFile:
 
             part = Ros1File(file, name)
     if not whole:
-        part.report("cannot be unpacked to its end")
+        part.report("packed")
     return part
 
 

@@ -53,7 +53,7 @@ class Ros1File(StorageFile):
                     arrivals_ns.append(time_ns)
                 yield len(message)
         except _DAMAGE:
-            self.report("is damaged")
+            self.report("damaged")
 
     def close(self) -> None:
         self._reader.close()

@@ -40,7 +40,7 @@ class SqliteFile(StorageFile):
         for key, _, message_type in rows:
             add_topic(self.topics, self._names[key], Topic(str(message_type), counts[key]))
         if not counts.keys() <= self._names.keys():
-            self.report("is damaged")
+            self.report("damaged")
 
     def read(self, into: Mapping[str, Held]) -> Iterator[int]:
         wanted = {key: name for key, name in self._names.items() if name in into}
@@ -53,7 +53,7 @@ class SqliteFile(StorageFile):
                     arrivals_ns.append(time_ns)
                 yield len(message)
             else:
-                self.report("is damaged")
+                self.report("damaged")
 
     def close(self) -> None:
         self._database.close()
@@ -76,7 +76,7 @@ class SqliteFile(StorageFile):
                     yield row
                 return
             except _DAMAGE:
-                self.report("is damaged")
+                self.report("damaged")
             if row is not None and isinstance(row[0], int) and row[0] > after:
                 after, leap = row[0], 1
             after, leap = after + leap, 2 * leap
@@ -91,7 +91,7 @@ class SqliteFile(StorageFile):
         logs = [log for log in _LOGS if Path(f"{path}{log}").is_file()]
         logs = [log for log in logs if Path(f"{path}{log}").stat().st_size]
         if not logs and (size % page_size or size < page_size * int.from_bytes(header[28:], "big")):
-            self.report("is cut short")
+            self.report("cut")
         if not logs and not size % page_size:
             return f"{path.resolve().as_uri()}?mode=ro&immutable=1"
         copy = scratch()

@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nino_pose_verify.data.recording import Topic
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.libraries import missing_library
+from nino_pose_verify.remarks import remark
 
 #: A chunk or message that claims to be larger than this is left out.
 MAX_RECORD_BYTES = 2**30
-OVER_LIMIT = f"is damaged, or has a chunk over the limit of {MAX_RECORD_BYTES >> 30} GiB"
 
 
 class UnreadableError(InputError):
@@ -43,11 +43,12 @@ class StorageFile(ABC):
     def close(self) -> None:
         """Release the file."""
 
-    def report(self, problem: str) -> None:
+    def report(
+        self, problem: Literal["damaged", "cut", "packed", "topicless", "oversized"]
+    ) -> None:
         """Note damage. Only the first counts, since one cut shows in several ways."""
-        self.damage = self.damage or (
-            f"{self.name} {problem}, so the recording is incomplete. What survives was read."
-        )
+        limit = MAX_RECORD_BYTES >> 30
+        self.damage = self.damage or remark(f"part_{problem}", file=self.name, limit=limit)
 
 
 def add_topic(topics: dict[str, Topic], name: str, topic: Topic) -> None:

@@ -8,6 +8,7 @@ from nino_pose_verify.data.recording import Topic, absolute
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.messages.chunks import Role
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_TYPES
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 TF, TF_STATIC, DESCRIPTION = "/tf", "/tf_static", "/robot_description"
@@ -90,12 +91,9 @@ class Plan:
         if not found or TF in found or TF_STATIC in found:
             return ""
         if len(found) > 1:
-            self.notes.append(
-                f"The bag has no {TF}, and tf in several namespaces, which was not read: "
-                f"{listing(found)}. Set tf_topic to the robot's."
-            )
+            self.notes.append(remark("tf_in_namespaces", topics=found))
             return ""
-        self.notes.append(f"The bag has no {TF}, so tf was read from {found[0]}.")
+        self.notes.append(remark("tf_in_namespace", topic=found[0]))
         return found[0].rpartition("/")[0]
 
     def _description(self) -> str:
@@ -110,7 +108,7 @@ class Plan:
         name = next((name for name in names if name in self._topics), "")
         if name and self._topics[name].type != JOINT_STATE:
             self.notes.append(
-                f"{name} was not read: it is a {self._topics[name].type}, not a {JOINT_STATE}."
+                remark("other_type", topic=name, type=self._topics[name].type, wanted=JOINT_STATE)
             )
             return ""
         return name

@@ -13,12 +13,13 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.xml_text import parse_xml, well_formed
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import MOVING_KINDS, Joint, Mimic
 from nino_pose_verify.kinematics.model import RobotModel, refuse_too_large
 from nino_pose_verify.kinematics.shapes import Shape
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.text import decode_text
 
 _ABSURD = 1e9
@@ -50,19 +51,18 @@ def parse_urdf(text: str | bytes) -> RobotModel:
     weights = {link.get("name", ""): _weight(link) for link in root.findall("link")}
     if not weights or not all(weights):
         raise InputError("a URDF needs at least one <link>, and a name on each.")
-    notes = []
+    notes: list[str] = []
     if root.get("version", "1.0") == "1.0" and root.find("joint/origin[@quat_xyzw]") is not None:
-        notes.append('quat_xyzw is used, but ROS may pass it over: give <robot> version="1.1"')
+        notes.append(remark("quat_xyzw"))
     joints = [_joint(element) for element in root.findall("joint")]
     links, joints = _as_tree(list(weights), _without_stray_mimics(joints, notes), notes)
-    notes += [
-        f"the joint {joint.name!r} is unusable: {joint.flaw}" for joint in joints if joint.flaw
-    ]
+    notes += [remark("joint_unusable", joint=j.name, flaw=j.flaw) for j in joints if j.flaw]
     weighed = [replace(joint, **weights[joint.child]) for joint in joints]
     model = RobotModel(links, weighed, document=document)
     model.shapes = functools.partial(_shapes, document, links)
-    more = f"; and {len(notes) - _MOST_NOTES} more" * (len(notes) > _MOST_NOTES)
-    model.notes = (f"In the robot model, {'; '.join(notes[:_MOST_NOTES])}{more}.",) * bool(notes)
+    if notes:
+        more = len(notes[_MOST_NOTES:])
+        model.notes = (remark("in_the_model", oddities=notes[:_MOST_NOTES], more=more),)
     return model
 
 
@@ -79,7 +79,7 @@ def _without_stray_mimics(joints: list[Joint], notes: list[str]) -> list[Joint]:
             return replace(joint, mimic=None, flaw=f"it mimics the unusable joint {leader!r}")
         if leader in moving and follows.get(leader) != joint.name:
             return joint
-        notes.append(f"the joint {joint.name!r} cannot mimic {leader!r}, so it moves by itself")
+        notes.append(remark("stray_mimic", joint=joint.name, leader=leader))
         return replace(joint, mimic=None)
 
     return list(map(checked, joints))
@@ -92,14 +92,14 @@ def _as_tree(
     known = set(links)
     parents = {joint.parent for joint in joints}
     if missing := [j.name for j in joints if j.child not in known and j.child not in parents]:
-        notes.append(f"the joints {listing(missing)} lead to no link, and are left out")
+        notes.append(remark("loose_joints", joints=missing))
     above = {joint.child: joint for joint in reversed(joints) if joint.child in known}
     for child, count in Counter(joint.child for joint in joints).items():
         if count > 1 and child in above:
             flaw = f"{count} joints have the child link {child!r}"
             above[child] = replace(above[child], flaw=flaw)
     if loose := {link for link in links if above and link not in above and link not in parents}:
-        notes.append(f"the links {listing(sorted(loose))} have no joint, and are left out")
+        notes.append(remark("loose_links", links=sorted(loose)))
     in_order = dict.fromkeys(joint.child for joint in joints if joint.child in above)
     return [link for link in links if link not in loose], [above[child] for child in in_order]
 

@@ -10,7 +10,6 @@ from typing import Any, Literal
 import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream, Recording
-from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.cells import (
     COMMENT_MARKS,
     LOG_LINE,
@@ -27,7 +26,7 @@ from nino_pose_verify.formats.tables.cells import (
 )
 from nino_pose_verify.formats.tables.decimals import Cells, Decimals, parse_decimals, split_columns
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
-from nino_pose_verify.wording import counted
+from nino_pose_verify.remarks import remark
 
 _STATISTICS = r"(grand |sub)?totals?|sum|mean|average|avg|median|count|rmse?"
 _DEVIATIONS = r"sd|std|(std?|standard)\.? ?dev\w*"
@@ -143,21 +142,27 @@ class DataBlock:
         named = dict.fromkeys(shortened(headings[i]) for i in unread if headings[i])
         sample = [] if all(headings[i] for i in unread) else self.sample()
         bare = [i for i in unread if not headings[i] and any(row[i] for row in sample)]
-        parts = [listing(named, most=40)] * bool(named)
-        if bare:
-            parts.append(f"{len(bare)} without a name, from column {bare[0] + 1}")
-        if parts:
-            name = Path(self.sheet.path).name
-            self.sheet.notes.append(f"Columns of {name} that are not read: {'; '.join(parts)}.")
+        if named or bare:
+            file, first = Path(self.sheet.path).name, min(bare, default=0) + 1
+            self.sheet.notes.append(
+                remark(
+                    "columns_unread", file=file, named=[*named], bare=len(bare), first_bare=first
+                )
+            )
 
     def recording(
         self, read_as: str, streams: list[PoseStream], kind: _Kind = "table", **more: Any
     ) -> Recording:
         """Return what was read from these lines, with the sheet's notes and one on how."""
         path, clauses = self.sheet.path, list(dict.fromkeys(self.sheet.reading))
-        how = "; ".join(clauses[:_MOST_CLAUSES]) + "; and more" * (len(clauses) > _MOST_CLAUSES)
-        rows = counted(len(self.line_numbers), "row")
-        said = f"{Path(path).name} is read as {read_as}, {rows}: {how}."
+        said = remark(
+            "read_as",
+            file=Path(path).name,
+            form=read_as,
+            rows=len(self.line_numbers),
+            how=clauses[:_MOST_CLAUSES],
+            more=len(clauses) > _MOST_CLAUSES,
+        )
         notes = tuple(dict.fromkeys([*self.sheet.notes, *[said] * bool(read_as)]))
         more |= {"applied": frozenset(self.sheet.applied), "damage": self.damage}
         return Recording(path, kind, (), streams, notes=notes, **more)
@@ -248,30 +253,26 @@ def find_block(
     skipped = {after + 1 + i for i in unusual if not is_data[i] and lines[i] != header}
     _note_left_out(sheet, left_out, sorted(skipped - {*left_out}), numbers)
     unended = bool(numbers) and numbers[-1] == len(sheet.lines)
-    damage = []
+    damage: list[str] = []
     if unended and (ends_with_newline or _is_cut_short(sheet, numbers)):
-        name = Path(sheet.path).name
-        damage.append(f"{name} ends in the middle of line {numbers.pop()}, which is left out.")
+        damage.append(remark("line_cut", file=Path(sheet.path).name, line=numbers.pop()))
     sheet.notes.extend(damage)
     return DataBlock(sheet, numbers, tuple(damage))
 
 
 def note_remarks(sheet: Sheet, remarks: Mapping[int, str]) -> None:
-    """Say what some lines are, and that they are left out."""
+    """Say that some lines are left out, each with the summary of other rows that it is, if any."""
     lines = sorted(remarks)
     for line in lines[:_MOST_NOTES]:
         start = shortened(next(filter(None, sheet.row(line).cells), ""))
-        sheet.notes.append(f"Line {line} ({start!r}) is {remarks[line]}, and is left out.")
+        sheet.notes.append(remark("line_left_out", line=line, start=start, summary=remarks[line]))
     if more := lines[_MOST_NOTES:]:
-        sheet.notes.append(
-            f"More rows are no measurements, and are left out: {len(more)} of them, from line "
-            f"{more[0]}."
-        )
+        sheet.notes.append(remark("skipped_remarks", count=len(more), line=more[0]))
 
 
 def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: list[int]) -> None:
     """Name the lines that are remarks, and count the rows among the other ``skipped`` lines."""
-    note_remarks(sheet, dict.fromkeys(remarks, "no measurement"))
+    note_remarks(sheet, dict.fromkeys(remarks, ""))
     hidden, blank, logs = [], [], []
     for line in skipped:
         text = sheet.lines[line - 1]
@@ -281,15 +282,9 @@ def _note_left_out(sheet: Sheet, remarks: list[int], skipped: list[int], data: l
             logs.append(line)
         elif sheet.delimiter in text.strip(" ") and data and data[0] < line < data[-1]:
             blank.append(line)
-    for rows, lines in (
-        ("Rows that begin with #, % or // are comments", hidden),
-        ("Lines among the data are messages from ROS", logs),
-        ("Rows among the data are blank", blank),
-    ):
+    for kind, lines in (("comments", hidden), ("logs", logs), ("blanks", blank)):
         if lines:
-            sheet.notes.append(
-                f"{rows}, and are left out: {len(lines)} of them, from line {min(lines)}."
-            )
+            sheet.notes.append(remark(f"skipped_{kind}", count=len(lines), line=min(lines)))
 
 
 def _summaries(lines: list[str], candidates: list[int]) -> list[int]:

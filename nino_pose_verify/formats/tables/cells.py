@@ -10,6 +10,7 @@ from pathlib import Path
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables import workbook
 from nino_pose_verify.formats.tables.units import converted, unit_named
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.text import decode_text
 
 MAX_FILE_BYTES = 2_000_000_000
@@ -148,7 +149,7 @@ def read_sheet(path: str | Path, name: str = "", prefix: str = "") -> Sheet:
     data = _read_bytes(Path(path))
     if data.startswith(workbook.MAGIC):
         lines, name = workbook.sheet_lines(data, str(path), name, f"{prefix}sheet")
-        note = f"Of the workbook {Path(path).name}, the sheet {name!r} is read."
+        note = remark("sheet_read", file=Path(path).name, sheet=name)
         return Sheet(str(path), lines, "\t", ".", prefix, notes=[note], applied={f"{prefix}sheet"})
     # A power cut can leave zeros at the end of a file, and saving it again can double its mark.
     text = decode_text(data).rstrip("\0\x1a").lstrip("\ufeff")

@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, JointStream, PoseStream, Recording
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.tables.times import OneTimeError, UnusableTimesError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.remarks import remark, together
 from nino_pose_verify.settings import Settings
 
 Reader = Callable[[Settings], Recording]
@@ -70,13 +71,10 @@ def _as_postures(
                 return None
             why = first.cause
         elif first.kind != "postures":
-            why = f"its rows are about {_step_s(_stamps(first)):.2g} s apart"
+            why = remark("rows_far_apart", step_s=_step_s(_stamps(first)))
         else:
             continue
-        note = (
-            f"Each row of {Path(table.path).name} is taken for a still posture, and its times are "
-            f"not used: {why}. If it holds motion, set table_kind to motion."
-        )
+        note = remark("taken_for_postures", file=Path(table.path).name, why=why)
         tables[i] = replace(table, notes=(note, *table.notes))
     return tables
 
@@ -141,8 +139,7 @@ def in_rows_of(robot: Recording, measured: Recording) -> Recording:
                 f"{robot.path} has {count} postures and {measured.path} has {own_count}. They are "
                 "paired by row, so give both the same rows, or the same names in a column 'name'."
             )
-        differ = ", since their names differ" * bool(names and own)
-        note = f"The rows of {file} and {own_file} are paired in order{differ}."
+        note = remark("paired_in_order", file=file, other=own_file, named=bool(names and own))
         return replace(measured, notes=(*measured.notes, note))
     rows = np.array([own.get(name, -1) for name in names])
     stamps_ns = np.arange(count) * POSTURE_SPACING_NS
@@ -152,10 +149,11 @@ def in_rows_of(robot: Recording, measured: Recording) -> Recording:
         stream.position[rows < 0] = np.nan
         return replace(stream, stamps_ns=stamps_ns)
 
-    note = f"The rows of {file} and {own_file} are paired by name."
+    note = remark("paired_by_name", file=file, other=own_file)
     for lone, other in ((names.keys() - own.keys(), own_file), (own.keys() - names.keys(), file)):
         if lone:
-            note += f" {other} has no row for {listing(sorted(name for name, _ in lone))}."
+            lacking = sorted(name for name, _ in lone)
+            note = together(note, remark("no_row_for", file=other, names=lacking))
     return replace(
         measured,
         streams=list(map(moved, measured.streams)),

@@ -6,11 +6,11 @@ import numpy as np
 
 from nino_pose_verify.data.euler import euler_quaternions
 from nino_pose_verify.data.recording import METRES_PER_UNIT, EulerAngles, PoseStream
-from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns
 from nino_pose_verify.formats.tables.units import METRES
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.remarks import remark
 
 
 def pose_stream(
@@ -48,6 +48,5 @@ def matrix_quaternions(columns: Columns, R: Floats) -> Floats:
 
 def export_reading(streams: Sequence[PoseStream]) -> str:
     """Say what was read from an export, whose columns need no explaining."""
-    kind = "positions" if streams[0].quaternion is None else "poses"
-    unit = f" in {streams[0].units}" if streams[0].units else ""
-    return f"the {kind} of {listing(each.body for each in streams)}{unit}"
+    turns, bodies = streams[0].quaternion is not None, [each.body for each in streams]
+    return remark("export_holds", turns=turns, bodies=bodies, unit=streams[0].units)

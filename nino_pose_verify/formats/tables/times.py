@@ -8,6 +8,7 @@ from nino_pose_verify.formats.tables.cells import shortened
 from nino_pose_verify.formats.tables.dates import DAY_NS, MAX_NS, clock_stamps
 from nino_pose_verify.formats.tables.units import NS_EXPONENT
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints
+from nino_pose_verify.remarks import Remark, remark
 
 _SECONDS = {unit: 10.0 ** (power - 9) for unit, power in NS_EXPONENT.items()} | {"days": 86_400.0}
 _UNIX_TIMES_S = (9e8, 4e9)
@@ -34,15 +35,15 @@ class OneTimeError(UnusableTimesError):
 
 
 def stamps_in_any_unit(
-    columns: Columns, column: int, stated: str | None, setting: str | None
-) -> tuple[Ints, str]:
-    """Return a time column as stamps, and how it was read.
+    columns: Columns, column: int, stated: str | None, setting: str | None, given: str
+) -> tuple[Ints, Remark]:
+    """Return a time column as stamps, and how it was read. ``given`` is its heading.
 
     The header's unit comes first, then ``setting``, and last a guess. One setting serves both
     tables of a run, so it gives way, with a note, where it cannot be true and the values are clear.
     """
     if column not in columns.exact:
-        return _times_of_day(columns, column), "as a time of day, in UTC unless it names an offset"
+        return _times_of_day(columns, column), remark("time_of_day", given=given)
     values = _values(columns, column)
     if not np.ptp(values):
         check_stamps_differ(columns, values)
@@ -57,22 +58,29 @@ def stamps_in_any_unit(
                 f"times advance by {_step(values):g} a row, which is too little if they are in "
                 f"{stated} as the header says. Correct the header, or set --time-units.",
             )
-        return read_stamps(columns, column, stated), f"in {stated}"
+        return read_stamps(columns, column, stated), remark("time_in", given=given, unit=stated)
     if (
         setting
         and not _is_possible(values, setting)
         and (evident := _evident_unit(values, _step(values)))
     ):
         columns.sheet.notes.append(
-            f"time_units is {setting}, which cannot be true of times that advance by "
-            f"{_step(values):g} a row from {values[0]:g}. They are read in {evident}."
+            remark(
+                "time_units_overruled",
+                setting=setting,
+                step=_step(values),
+                first=values[0],
+                unit=evident,
+            )
         )
-        return read_stamps(columns, column, evident), f"in {evident}"
+        return read_stamps(columns, column, evident), remark("time_in", given=given, unit=evident)
     if setting:
         columns.sheet.applied.add("time_units")
-        return read_stamps(columns, column, setting), f"in {setting}, as time_units says"
+        return read_stamps(columns, column, setting), remark(
+            "time_as_set", given=given, unit=setting
+        )
     unit = _guessed_unit(columns, values)
-    return read_stamps(columns, column, unit), f"in {unit}, going by its values"
+    return read_stamps(columns, column, unit), remark("time_guessed", given=given, unit=unit)
 
 
 def read_stamps(columns: Columns, column: int, unit: str) -> Ints:

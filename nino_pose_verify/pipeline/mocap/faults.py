@@ -6,6 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
+from nino_pose_verify.remarks import remark
 
 #: A frame's status depends on no more than this many frames before and after it.
 HISTORY_FRAMES = 20
@@ -48,10 +49,7 @@ def non_unit_note(q: Floats | None) -> str:
     """Say how long the quaternions are that are not of unit length, if there are any."""
     if q is None or not len(lengths := _odd_lengths(q)):
         return ""
-    return (
-        f"{len(lengths)} of {len(q)} quaternions have a length of about {np.median(lengths):.3g}, "
-        "and a rotation's is 1. They are scaled to 1, but may be no orientations at all."
-    )
+    return remark("non_unit", count=len(lengths), total=len(q), length=np.median(lengths))
 
 
 def _odd_lengths(q: Floats) -> Floats:

@@ -12,12 +12,13 @@ from nino_pose_verify.data.recording import (
     Recording,
     row_number,
 )
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, norm
 from nino_pose_verify.geometry.registration import rotation_between
 from nino_pose_verify.pipeline.mocap.faults import present
 from nino_pose_verify.pipeline.selection import pick_body
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: Begins the entries of ``calibration_marks`` that hold the shape of such a body.
@@ -90,29 +91,28 @@ def _rigid_body(
         shape=f"{SHAPE}{body}={' '.join(f'{value:.6f}' for value in shape_m.ravel())}",
     )
     names = [each.body for each in markers]
-    said = (
-        f"The markers {listing(names)} are taken as one rigid body: its origin is their centre, "
-        f"its x axis points to {names[0]!r}, and {names[1]!r} is in its xy plane."
+    moved = suspects.any(axis=1)
+    within_m = None if moved.any() else limit_m
+    said = remark(
+        "markers_as_body", names=names, first=names[0], second=names[1], within_m=within_m
     )
-    if not (moved := suspects.any(axis=1)).any():
-        return stream, [f"{said} They keep their places to within {limit_m * 1000:.1f} mm."]
-    row = int(np.argmax(moved))
-    start_ns = int(first.stamps_ns[row] - first.stamps_ns[0])
-    since = f"row {row_number(start_ns)}" if is_posture_table else f"{start_ns / NS_PER_S:.1f} s"
-    counts = suspects.sum(axis=0)
-    blamed = " or ".join(repr(n) for n, c in zip(names, counts, strict=True) if 2 * c > max(counts))
-    lost = int(np.sum(moved & ~usable[:, 0]))
-    what, remedy = "was measured badly", "Another marker may have hidden it."
-    if suspects[whole][-1].any() or moved.mean() > _BRIEF:  # A knock lasts.
-        what = "has moved on the body" + " since the calibration" * (shape_m is not own_m)
-        remedy = "Fix it firmly, and calibrate again."
-    return stream, [
-        said,
-        f"The marker {blamed} {what}: in {moved.sum()} of {len(seen)} frames, from {since}, the "
-        "markers' distances are off by up to "
-        f"{_distance_error_m(shape_m, points_m[moved], seen[moved]) * 1000:.1f} mm. It is left out "
-        f"there{f', which loses {lost} of them' * bool(lost)}. {remedy}",
-    ]
+    if not moved.any():
+        return stream, [said]
+    start_ns, counts = int(first.stamps_ns[np.argmax(moved)] - first.stamps_ns[0]), suspects.sum(0)
+    lasts = suspects[whole][-1].any() or moved.mean() > _BRIEF  # As a knock does.
+    strays = remark(
+        "marker_strays",
+        markers=[repr(n) for n, c in zip(names, counts, strict=True) if 2 * c > max(counts)],
+        lasts=lasts,
+        since_calibration=lasts and shape_m is not own_m,
+        count=moved.sum(),
+        total=len(seen),
+        row=row_number(start_ns) if is_posture_table else None,
+        from_s=start_ns / NS_PER_S,
+        by_m=_distance_error_m(shape_m, points_m[moved], seen[moved]),
+        lost=int(np.sum(moved & ~usable[:, 0])),
+    )
+    return stream, [said, strays]
 
 
 def _noise_m(shape_m: Floats, points_m: Floats) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.frames import refuse_other_setup
 from nino_pose_verify.data.recording import NO_BODY, NO_POSES, PoseStream, Recording, absolute
 from nino_pose_verify.data.recording_log import StreamLog
-from nino_pose_verify.errors import InputError, for_each, listing
+from nino_pose_verify.errors import InputError, for_each
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -15,6 +15,7 @@ from nino_pose_verify.pipeline.mocap.on_tf import MocapOnTf
 from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: Live, a body is the only one after this long, or this many frames if its stamps stand still.
@@ -127,8 +128,7 @@ class MocapSource:
             self.pick(settings)
         except InputError:
             names = {body.name for body in self.chosen}
-            later = listing(each.name for each in self.offered if each.name not in names)
-            return f"{later} turned up after mocap was chosen. Set mocap_topic and mocap_body."
+            return remark("newcomers", names=[e.name for e in self.offered if e.name not in names])
         return ""
 
     def _choose(self, settings: Settings, *, final: bool) -> bool:

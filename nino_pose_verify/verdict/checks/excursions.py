@@ -1,6 +1,9 @@
 """Gross errors that are too brief to move the judged statistic."""
 
+from __future__ import annotations
+
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.geometry.arrays import Floats, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD
 from nino_pose_verify.pipeline.mocap.faults import reach_m
+from nino_pose_verify.remarks import Remark, remark
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.limits import Limit
 
@@ -20,35 +24,54 @@ _RISING = (0.1, 0.9)
 _SELDOM = 1 / 3
 
 
-def lasting_excess(samples: JudgedSamples, errors: Floats, limit: Limit) -> str:
-    """Describe the longest run of gross errors among the judged, if it is long enough to fail."""
+@dataclass(frozen=True)
+class Gross:
+    """The gross errors of one quantity that count against a pass."""
+
+    lasting: Remark | None
+    """The longest run of them, if it is long enough to fail."""
+    brief: tuple[float, float] | None
+    """The largest that the gripper itself can have made, and its time in seconds."""
+
+    def then(self, later: Gross) -> Gross:
+        """Return those of these samples and the next together."""
+        lasting = filter(None, (self.lasting, later.lasting))
+        return Gross(
+            max(lasting, key=lambda each: each.fields["lasts_s"], default=None),
+            max(filter(None, (self.brief, later.brief)), default=None),
+        )
+
+
+def gross_errors(samples: JudgedSamples, errors: Floats, limit: Limit) -> Gross:
+    """Look for them among one error a row."""
+    lasting = _lasting(samples, errors, limit)
+    return Gross(lasting, None if lasting else _possible(samples, errors, limit))
+
+
+def _lasting(samples: JudgedSamples, errors: Floats, limit: Limit) -> Remark | None:
     rows, e, gross = samples.rows, errors[samples.judged], limit.gross
     starts, ends = runs(e > gross)
     if not len(starts):
-        return ""
+        return None
     until_s = np.append(0, np.cumsum(rows.duration_s[samples.judged]))
     longest = np.argmax(until_s[ends] - until_s[starts])
     start, end = starts[longest], ends[longest]
     lasts_s = until_s[end] - until_s[start]
     # Stamps jitter, so half a second's worth of samples can come to a little less.
     if lasts_s < 0.98 * _GROSS_S:
-        return ""
-    peak = limit.text(float(e[start:end].max()))
+        return None
+    peak = limit.amount(float(e[start:end].max()))
     if rows.run_info.is_posture_table:
         worst_ns = rows.stamps_ns[samples.judged][start + np.argmax(e[start:end])]
-        return f"row {row_number(worst_ns)} is off by {peak}"
+        return remark("gross_row", row=row_number(worst_ns), peak=peak)
     from_s = rows.elapsed_s[samples.judged][start]
-    return (
-        f"from {from_s:.1f} s it stays over {limit.text(gross)} for {lasts_s:.1f} s, up to {peak}"
+    return remark(
+        "gross_stretch", from_s=from_s, gross=limit.amount(gross), lasts_s=lasts_s, peak=peak
     )
 
 
-def possible_excursion(samples: JudgedSamples, errors: Floats, limit: Limit) -> str:
-    """Describe the largest gross error that the gripper itself can have made, if there is any.
-
-    Mocap alone is to blame if the error comes or goes by a leap, and is not seen to do either
-    in any other way.
-    """
+def _possible(samples: JudgedSamples, errors: Floats, limit: Limit) -> tuple[float, float] | None:
+    """Mocap alone is to blame if an error comes or goes by a leap, and in no other way."""
     rows, size_m = samples.rows, errors * (1 if limit.quantity == "position" else METRES_PER_RAD)
     starts, ends = runs(errors > limit.gross)
     usual_m = float(np.median(size_m[samples.judged])) if len(starts) else 0.0
@@ -63,9 +86,8 @@ def possible_excursion(samples: JudgedSamples, errors: Floats, limit: Limit) -> 
             for edge, step in ((starts[i], -1), (ends[i] - 1, 1))
         }
         if False in sides or True not in sides:
-            peak, at_s = limit.text(float(errors[peaks[i]])), rows.elapsed_s[peaks[i]]
-            return f"at {at_s:.1f} s it reaches {peak}, in a way that a gripper can move"
-    return ""
+            return float(errors[peaks[i]]), float(rows.elapsed_s[peaks[i]])
+    return None
 
 
 def _leaps(rows: Comparison, size_m: Floats, edge: int, step: int, peak: int) -> bool | None:

@@ -7,6 +7,7 @@ from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.registration import rotation_between
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.wording import MM
 
@@ -20,10 +21,8 @@ def valid_rotations(samples: JudgedSamples, tolerance_m: float) -> Check:
     """Check that quaternions are rotations, and that mocap is no mirror image of the robot."""
     run_info, poses = samples.rows.run_info, samples.key_poses
     if run_info.non_unit_quaternions > _MOST_NON_UNIT * run_info.quaternions:
-        detail = (
-            f"{run_info.non_unit_quaternions} of {run_info.quaternions} quaternions are not of "
-            "unit length, so they are not rotations. Check their columns and the driver."
-        )
+        count, total = run_info.non_unit_quaternions, run_info.quaternions
+        detail = remark("non_unit_rotations", count=count, total=total)
         return Check("valid_rotations", "fail", detail)
     reported_m, measured_m = (
         X.position_m - X.position_m.mean(0) for X in (poses.reported, poses.measured)
@@ -31,14 +30,12 @@ def valid_rotations(samples: JudgedSamples, tolerance_m: float) -> Check:
     depth_m = np.linalg.svd(reported_m, compute_uv=False)[-1] / np.sqrt(len(poses))
     solid = len(poses) > 3 and depth_m > tolerance_m
     if solid and _CLEARLY * _misfit_m(reported_m, -measured_m) < _misfit_m(reported_m, measured_m):
-        detail = "The measured path is a mirror image of the reported one: one side is left-handed."
-        return Check("valid_rotations", "fail", detail)
-    found = [] if run_info.position_only else ["the quaternions are of unit length"]
-    found += ["the measured path is no mirror image of the reported one"] * int(solid)
-    if not found:
-        detail = "There are no orientations, and the path is too flat to show a mirror image."
-        return Check("valid_rotations", "not_tested", detail)
-    return Check("valid_rotations", "pass", ", and ".join(found).capitalize() + ".")
+        return Check("valid_rotations", "fail", remark("mirrored_path"))
+    if not run_info.position_only:
+        return Check("valid_rotations", "pass", remark("unit_rotations", solid=solid))
+    if solid:
+        return Check("valid_rotations", "pass", remark("no_mirror"))
+    return Check("valid_rotations", "not_tested", remark("flat_path"))
 
 
 def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
@@ -56,41 +53,38 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
         inverted.append(_round_trip_m(poses.reported, frames.measured(X_MB.inverse())))
     as_given_m, inverted_m = _round_trip_m(poses.reported, poses.measured), min(inverted)
     name, fits = "transform_direction", limit.judge(as_given_m).outcome
-    sizes = (
-        f"as given it is {limit.text(as_given_m)} off, and inverted it would be "
-        f"{limit.text(inverted_m)} off"
-    )
+    sizes = {"as_given": limit.amount(as_given_m), "inverted": limit.amount(inverted_m)}
     is_clear = fits == "pass" or _CLEARLY * as_given_m < inverted_m
     if is_clear and limit.judge(inverted_m).outcome == "fail":
-        return Check(name, "pass", f"The transform points the right way: {sizes}.")
+        return Check(name, "pass", remark("direction_right", **sizes))
     if fits == "fail" and _CLEARLY * inverted_m < as_given_m:
-        return Check(name, "fail", f"The transform points the wrong way: {sizes}. Invert one side.")
-    unclear = f"These poses do not show which way the transform points: {sizes}."
+        return Check(name, "fail", remark("direction_wrong", **sizes))
     if fits == "pass":
-        needs = f"poses more than {MM.brief(tolerance_m)} from their own inverses"
-        return Check(name, "not_tested", unclear, needs)
-    return Check(name, "inconclusive", f"{unclear} Find the cause of the error, and verify again.")
+        needs = remark("needs_distance", distance=MM.brief(tolerance_m))
+        return Check(name, "not_tested", remark("direction_untested", **sizes), needs)
+    return Check(name, "inconclusive", remark("direction_unclear", **sizes))
 
 
 def origin(samples: JudgedSamples, *, different_poses: bool) -> Check:
     """Split the error into a constant offset, which is judged, and a part that varies."""
     if samples.settings.has_fitted_frames:
-        detail = "A frame was fitted to this robot, which absorbs any constant offset."
-        return Check("origin", "not_tested", detail)
+        return Check("origin", "not_tested", remark("origin_fitted"))
     if not different_poses:
-        detail = "It takes different poses to tell a constant offset from one that varies."
-        return Check("origin", "not_tested", detail)
+        return Check("origin", "not_tested", remark("origin_needs_poses"))
     limit, weights = samples.position, samples.weights.seconds(samples.judged)
     error_m = samples.rows.error_in_world_m[samples.judged]
     offset_m = np.average(error_m, axis=0, weights=weights)
     varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
-    x, y, z = (MM.fixed(along_m, 1) for along_m in offset_m)
-    detail = (
-        f"The error varies by {limit.text(varying_m)} RMS around a constant offset of "
-        f"{limit.text(float(norm(offset_m)))} (x {x}, y {y}, z {z}). "
-        f"{limit.standing(float(norm(offset_m)))}"
+    (x, y, z), size_m = offset_m, float(norm(offset_m))
+    varying, offset, standing = (
+        limit.amount(varying_m),
+        limit.amount(size_m),
+        limit.standing(size_m),
     )
-    return Check("origin", limit.judge(float(norm(offset_m))).outcome, detail)
+    detail = remark(
+        "constant_offset", varying=varying, offset=offset, x=x, y=y, z=z, standing=standing
+    )
+    return Check("origin", limit.judge(size_m).outcome, detail)
 
 
 def _round_trip_m(reported: Pose, measured: Pose) -> float:

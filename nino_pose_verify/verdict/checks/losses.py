@@ -14,9 +14,9 @@ from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm, runs
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.remarks import Remark, remark
 from nino_pose_verify.verdict.holds import settling_radius
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
-from nino_pose_verify.wording import DEG, MM, counted
 
 #: The share of runs with random losses that may be inconclusive.
 _FALSE_ALARMS = 0.01
@@ -40,17 +40,12 @@ _STEPS = np.array([v for v in product(range(-2, 3), repeat=3) if math.gcd(*v) ==
 _DIRECTIONS = (_STEPS / norm(_STEPS)[:, None])[np.argsort(norm(_STEPS), kind="stable")]
 
 
-def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
-    """Look for poses in which mocap loses the gripper more often than chance explains.
-
-    ``to_judge`` selects the rows that would be judged if mocap had seen them.
-    """
-    rows, name = samples.rows, "unseen_poses"
-    if stuck := _stuck(samples, to_judge):
-        return Check(name, "inconclusive", stuck)
+def unseen_poses(samples: JudgedSamples) -> Check:
+    """Look for poses in which mocap loses the gripper more often than chance explains."""
+    rows, to_judge, name = samples.rows, samples.to_judge, "unseen_poses"
     is_table = rows.run_info.is_posture_table
     watched, lost_rows = _losses(rows)
-    passed = Check(name, "pass", "There is no sign that mocap loses the gripper in certain poses.")
+    passed = Check(name, "pass", remark("losses_random"))
     if not (lost_rows & to_judge).any() or not samples.judged.any():
         return passed
     rng = np.random.default_rng(0)
@@ -73,31 +68,32 @@ def unseen_poses(samples: JudgedSamples, to_judge: Bools) -> Check:
     if _chance(orders, lost, rng, is_table=is_table) > level:
         return passed
     edge = float(depths[family][row, order[last : last + 2]].mean())
-    postures = counted(round(len(unseen) * watched.sum() / len(index)), "posture")
-    detail = (
-        f"Mocap loses the gripper {_where(family, row, edge, poses[unseen])}. That is "
-        f"{unseen_s / total_s:.1%} of the run ({postures if is_table else f'{unseen_s:.1f} s'}), "
-        "and an error there would go unseen. Move the markers or a camera so that those poses "
-        "are in view, and record again."
+    detail = remark(
+        "unseen_region",
+        where=_where(family, row, edge, poses[unseen]),
+        share=unseen_s / total_s,
+        is_table=is_table,
+        postures=round(len(unseen) * watched.sum() / len(index)),
+        unseen_s=unseen_s,
     )
     return Check(name, "inconclusive", detail)
 
 
-def _stuck(samples: JudgedSamples, to_judge: Bools) -> str:
+def stuck(samples: JudgedSamples) -> str:
     """Say so if mocap stood still, and the robot would not pass if the gripper did too."""
     rows = samples.rows
-    if not (still := to_judge & (rows.outcome == Outcome.MOCAP_STILL)).any():
+    if not (still := samples.to_judge & (rows.outcome == Outcome.MOCAP_STILL)).any():
         return ""
     limits = [samples.position, samples.orientation][: 2 - rows.run_info.position_only]
     for errors, limit in zip(norm(rows.measured.minus(rows.reported)), limits, strict=False):
         worst, T = int(np.argmax(errors * still)), limit.tolerance or math.inf
         with_them = samples.weights.judged_error(errors, samples.judged | still, T) or 0.0
         if errors[worst] > limit.gross or (errors[worst] > T and with_them > T):
-            return (
-                f"The measured pose stands still for {rows.duration_s[still].sum():.1f} s while "
-                f"the reported one moves away, by {limit.text(float(errors[worst]))} at "
-                f"{rows.elapsed_s[worst]:.1f} s. Either the gripper was stuck or mocap had lost "
-                "it, and this data has no noise to tell which. Watch both, and record again."
+            return remark(
+                "mocap_stands_still",
+                still_s=rows.duration_s[still].sum(),
+                error=limit.amount(float(errors[worst])),
+                at_s=rows.elapsed_s[worst],
             )
     return ""
 
@@ -171,23 +167,23 @@ def _chance(orders: dict[str, Ints], lost: Bools, rng: Generator, *, is_table: b
     return float(np.mean(rarest <= rarest[0]))
 
 
-def _where(family: str, row: int, edge: float, unseen: Pose) -> str:
+def _where(family: str, row: int, edge: float, unseen: Pose) -> Remark:
     """Describe the region in which one row of a family's depths is under ``edge``."""
-    place = ", ".join(MM.fixed(along_m, 0) for along_m in unseen.position_m.mean(axis=0))
     axis, direction = row // len(_DIRECTIONS), _DIRECTIONS[row % len(_DIRECTIONS)]
-    towards = ", ".join(f"{part:.2g}" for part in direction)
+    x, y, z = unseen.position_m.mean(axis=0)
+    place = remark("place", x=x, y=y, z=z)
+    towards = remark("direction", x=direction[0], y=direction[1], z=direction[2])
     if family == "below":
-        return f"whenever it is below z = {MM.fixed(edge, 0)} mm"
+        return remark("region_below", edge_m=edge)
     if family == "near":
-        return f"near ({place}) mm"
+        return remark("region_near", place=place)
     if family == "between":
-        along_m = unseen.position_m[:, row // len(_SLABS)]
-        low, high = MM.fixed(along_m.min(), 0), MM.fixed(along_m.max(), 0)
-        return f"whenever {'xyz'[row // len(_SLABS)]} is from {low} to {high} mm"
+        along_m = unseen.position_m[:, (axis := row // len(_SLABS))]
+        return remark("region_between", axis="xyz"[axis], low_m=along_m.min(), high_m=along_m.max())
     if family == "turned":
-        angle = DEG.fixed(math.acos(np.clip(-edge, -1, 1)), 0)
-        return f"when its {'xyz'[axis]} axis points within {angle} degrees of ({towards})"
+        angle_rad = math.acos(np.clip(-edge, -1, 1))
+        return remark("region_turned", axis="xyz"[axis], angle_rad=angle_rad, towards=towards)
     if np.count_nonzero(direction) > 1:
-        return f"when it moves far in the direction ({towards}), around ({place}) mm"
+        return remark("region_far", towards=towards, place=place)
     name, sign = "xyz"[np.flatnonzero(direction)[0]], direction.sum()
-    return f"whenever {name} is {'over' if sign > 0 else 'under'} {MM.fixed(-sign * edge, 0)} mm"
+    return remark("region_beyond", axis=name, over=sign > 0, edge_m=-sign * edge)

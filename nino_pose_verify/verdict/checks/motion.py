@@ -7,9 +7,10 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import Check
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.verdict.judged_samples import SEVERAL_TOLERANCES, JudgedSamples
-from nino_pose_verify.verdict.limits import REMEDY, Limit
-from nino_pose_verify.wording import DEG, MM
+from nino_pose_verify.verdict.limits import Limit
+from nino_pose_verify.wording import MM
 
 MOTION_CHECKS = (
     "move_world_x",
@@ -21,7 +22,7 @@ MOTION_CHECKS = (
 
 #: A move within this angle of an axis is a move along it.
 _ALONG_RAD = math.radians(25)
-_TURN_DEG = 15
+_TURN_RAD = math.radians(15)
 
 
 def motion_checks(samples: JudgedSamples, tolerance_m: float) -> list[Check]:
@@ -51,18 +52,18 @@ class _Moves:
         """How much of each move must lie along an axis."""
 
     def along_world_axis(self, axis: int) -> Check:
-        name, what = MOTION_CHECKS[axis], f"along world {'xyz'[axis]}"
+        name, what = MOTION_CHECKS[axis], f"world {'xyz'[axis]}"
         along = self._long & (np.abs(self._reported_m[:, axis]) >= self._along_m)
         return self._same_way(name, what, self._reported_m[along], self._measured_m[along], 0.0)
 
     def along_gripper_axis(self, tolerance_rad: float | None) -> Check:
-        name, what = "move_gripper_axis", "along a gripper axis"
+        name, what = "move_gripper_axis", "a gripper axis"
         if (run_info := self._poses.run_info).position_only:
             # With a ruler, positions are all that can be asked for.
-            needs = f"a move {what}, measured with a rigid body" * (not run_info.is_posture_table)
-            return Check(name, "not_tested", "There are no orientations to compare.", needs)
+            needs = "" if run_info.is_posture_table else remark("needs_body")
+            return Check(name, "not_tested", remark("no_orientations"), needs)
         if tolerance_rad is None:
-            return Check(name, "not_tested", "No orientation tolerance is set.")
+            return Check(name, "not_tested", remark("no_tolerance", quantity="orientation"))
         start, moves_m = self._start[self._long], self._reported_m[self._long]
         reported_m = self._poses.reported.inverse()[start].rotate_vectors(moves_m)
         along = np.abs(reported_m).max(axis=1) >= self._along_m[self._long]
@@ -73,7 +74,7 @@ class _Moves:
     def turn_in_place(self, held: Bools) -> Check:
         """A path that merely crosses itself is no turn in place, unless it stops there twice."""
         if self._poses.run_info.reported_is_point:
-            return Check("turn_in_place", "not_tested", "The robot gives no orientation.")
+            return Check("turn_in_place", "not_tested", remark("robot_is_point"))
         away = np.zeros((len(held), len(held)), dtype=bool)
         away[self._start, self._end] = self._length_m > self._tolerance_m
         stays = ~np.logical_or.accumulate(away, axis=1)
@@ -81,15 +82,12 @@ class _Moves:
         turn_rad = self._poses.reported[self._start[near]].angle_rad(
             self._poses.reported[self._end[near]]
         )
-        turns = near[turn_rad >= math.radians(_TURN_DEG)]
+        turns = near[turn_rad >= _TURN_RAD]
         if not len(turns):
-            detail = f"The gripper never turns by {_TURN_DEG} deg with the tool centre in place."
-            return Check("turn_in_place", "not_tested", detail)
+            return Check("turn_in_place", "not_tested", remark("no_turn", least_rad=_TURN_RAD))
         drift_m = float(np.median(norm(self._measured_m[turns] - self._reported_m[turns])))
-        detail = (
-            f"In turns in place of up to {DEG.fixed(turn_rad.max(), 0)} deg, the tool centre "
-            f"strays by {self._limit.text(drift_m)}. {self._limit.standing(drift_m)}"
-        )
+        drift, standing = self._limit.amount(drift_m), self._limit.standing(drift_m)
+        detail = remark("turn_in_place", turn_rad=turn_rad.max(), drift=drift, standing=standing)
         return Check("turn_in_place", self._limit.judge(drift_m).outcome, detail)
 
     def _same_way(
@@ -100,23 +98,24 @@ class _Moves:
         ``slack_rad`` allows for axes that may themselves be turned by that much.
         """
         if not len(reported_m):
-            needs = f"a move of {MM.brief(self._shortest_m)} or more {what}"
-            detail = (
-                f"No two poses lie {MM.brief(self._shortest_m)} or more apart {what}, to within "
-                f"{DEG.fixed(_ALONG_RAD, 0)} deg of that direction."
+            length = MM.brief(self._shortest_m)
+            detail = remark("no_move", length=length, axis=what, within_rad=_ALONG_RAD)
+            return Check(
+                name, "not_tested", detail, remark("needs_move", length=length, axes=[what])
             )
-            return Check(name, "not_tested", detail, needs)
         length_m, difference_m = norm(reported_m), norm(measured_m - reported_m)
         excess_m = float(np.median(np.maximum(difference_m - slack_rad * length_m, 0)))
         allowed_m = 2 * self._tolerance_m + slack_rad * float(np.median(length_m))
         off_rad = np.arctan2(
             norm(np.cross(reported_m, measured_m)), np.sum(reported_m * measured_m, 1)
         )
-        detail = (
-            f"A typical move {what} is measured {self._limit.text(float(np.median(difference_m)))} "
-            f"and {DEG.fixed(float(np.median(off_rad)), 1)} deg off the reported one. Either end "
-            f"may be off by its tolerance, which allows {self._limit.text(allowed_m)}."
-        )
         outcome = self._limit.judge(excess_m / 2).outcome
-        unclear = f" That is too close to call. {REMEDY}" * (outcome == "inconclusive")
-        return Check(name, outcome, detail + unclear)
+        detail = remark(
+            "typical_move",
+            axis=what,
+            difference=self._limit.amount(float(np.median(difference_m))),
+            off_rad=float(np.median(off_rad)),
+            allowed=self._limit.amount(allowed_m),
+            unclear=outcome == "inconclusive",
+        )
+        return Check(name, outcome, detail)

@@ -11,6 +11,7 @@ from nino_pose_verify.formats.tables.times import stamps_of_frames
 from nino_pose_verify.formats.tables.units import METRES, unit_named
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.mocap.markers import marker_names
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
@@ -112,6 +113,6 @@ def _orientation(
         )
     units = settings.angle_units or "deg"
     columns.sheet.applied.update(("angle_units", "euler_order"))
-    columns.sheet.notes.append(f"Motive's Euler angles are read in {units}, in the order {order}.")
+    columns.sheet.notes.append(remark("motive_euler", unit=units, order=order))
     angles = columns.stack([parts["rotation", axis] for axis in "xyz"])
     return EulerAngles(angles, units, order, by_axis=True)

@@ -6,7 +6,6 @@ import re
 import numpy as np
 
 from nino_pose_verify.data.recording import EulerAngles, Recording
-from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns, find_block
 from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
 from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
@@ -14,6 +13,7 @@ from nino_pose_verify.formats.tables.times import frame_stamps
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS, unit_named
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 _WITH_POSES = ("objects", "segments", "trajectories")
@@ -79,10 +79,8 @@ def _section(sheet: Sheet) -> tuple[int, int | None]:
             "this Vicon export has no Objects, Segments or Trajectories. Export it with those."
         )
     if others := [sheet.row(line)[0] for line in titles if line != starts[0]]:
-        sheet.notes.append(
-            f"Only the section {sheet.row(starts[0])[0]!r} from line {starts[0]} is read, "
-            f"and not {listing(others)}."
-        )
+        section = sheet.row(starts[0])[0]
+        sheet.notes.append(remark("one_section", section=section, line=starts[0], others=others))
     return starts[0], next((line for line in titles if line > starts[0]), None)
 
 
@@ -118,5 +116,5 @@ def _orientation(
         return quaternion.from_rotation_vector(values * RADIANS[unit])
     order = settings.euler_order or f"r{axes[0] if axes else 'xyz'}"
     columns.sheet.applied.add("euler_order")
-    columns.sheet.notes.append(f"Vicon's Euler angles are read in the order {order}.")
+    columns.sheet.notes.append(remark("vicon_euler", order=order))
     return EulerAngles(values, unit, order, by_axis=True)

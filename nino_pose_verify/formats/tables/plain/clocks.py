@@ -9,6 +9,7 @@ from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
 from nino_pose_verify.formats.tables.plain.layout import Layout, Time
 from nino_pose_verify.formats.tables.times import read_stamps, stamps_in_any_unit
 from nino_pose_verify.geometry.arrays import Bools, Ints
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 
@@ -30,7 +31,7 @@ def choose_times(
     for i in () if common else layout.possible_times:
         times = [sheet.number(row, i) for row in sample if is_number(row[i])]
         if len(times) > 2 and np.mean(np.diff(times) > 0) > 0.9:
-            sheet.notes.append(f"The column {layout.names[i]!r} is read as the time of each row.")
+            sheet.notes.append(remark("time_column", column=layout.names[i]))
             common = (i,)
             break
     common = common or next(iter(layout.times), ())
@@ -49,12 +50,14 @@ def stamps_of(columns: Columns, layout: Layout, time: Time, settings: Settings) 
     given = layout.quoted(time)
     if len(time) == 1:
         stamps_ns, how = stamps_in_any_unit(
-            columns, time[0], layout.units[time[0]], settings.time_units
+            columns, time[0], layout.units[time[0]], settings.time_units, given
         )
-        columns.sheet.reading.append(f"the time from {given} {how}")
+        columns.sheet.reading.append(how)
         return stamps_ns
     seconds, nanoseconds = read_stamps(columns, time[0], "s"), read_stamps(columns, time[1], "ns")
     # Columns such as time_s and time_ns may also give the same time twice.
     is_twice = np.any(seconds % 10**9) or np.any(nanoseconds >= 10**9)
-    columns.sheet.reading.append(f"the time from {given} in {'ns' if is_twice else 's and ns'}")
+    columns.sheet.reading.append(
+        remark("time_in", given=given, unit="ns" if is_twice else "s and ns")
+    )
     return nanoseconds if is_twice else seconds + nanoseconds

@@ -7,6 +7,7 @@ import numpy as np
 from nino_pose_verify.formats.tables.block import Columns
 from nino_pose_verify.formats.tables.cells import is_missing, shortened
 from nino_pose_verify.formats.tables.plain.layout import Layout
+from nino_pose_verify.remarks import remark
 
 _ANSWERS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "ok"), True),
@@ -31,7 +32,7 @@ def blank_flagged_rows(columns: Columns, layout: Layout) -> list[int]:
             columns.values[layout.bodies[body]["x"]][lost] = np.nan
         if lost.any():
             columns.sheet.notes.append(
-                f"The column {name!r} marks {lost.sum()} of {len(lost)} rows as lost."
+                remark("marked_lost", column=name, count=lost.sum(), total=len(lost))
             )
     return read
 

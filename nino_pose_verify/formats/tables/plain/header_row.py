@@ -23,6 +23,7 @@ from nino_pose_verify.formats.tables.plain.mapping import advice, mapped
 from nino_pose_verify.formats.tables.plain.renamed import echo_header, plain_names
 from nino_pose_verify.formats.tables.units import split_unit, unit_named
 from nino_pose_verify.geometry.arrays import norm
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 MAX_COLUMNS = 5000
@@ -87,7 +88,7 @@ def find_header(
         )
     width = len(header.names)
     if width == 4 or (width == 8 and _ends_with_quaternions(sheet, data)):
-        sheet.notes.append(f"With no header, the columns are read as {' '.join(_TUM[:width])}.")
+        sheet.notes.append(remark("no_header", names=_TUM[:width]))
         return Header(header.line, _TUM[:width], _TUM[:width])
     raise sheet.error(
         f"{width} columns without a header, which are not TUM's time, position and quaternion. "

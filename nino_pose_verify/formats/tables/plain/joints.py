@@ -16,6 +16,7 @@ from nino_pose_verify.formats.tables.plain.layout import parse_header
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, split_unit
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.remarks import remark
 
 _GAP = "[ _.-]+"
 _COMMAND = "commanded|command|cmd|desired|setpoint"
@@ -128,7 +129,7 @@ def named_as_in(model: RobotModel, table: Recording) -> Recording:
     filled = {name for name, q in columns if np.isfinite(q).any()}
     if commands is None or table.reported is not None or model.joints.keys() & filled:
         return table
-    note = "The table has no joint feedback, so the joints are taken to be where they were sent."
+    note = remark("commands_stand_in")
     return replace(table, joints=commands, notes=(*table.notes, note))
 
 

@@ -23,6 +23,7 @@ from nino_pose_verify.formats.tables.units import ANGLE_UNITS, METRES, RADIANS
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.units import are_degrees
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: No lab's gripper is this far from the origin, and most are if millimetres are read as metres.
@@ -36,6 +37,10 @@ _MOST_BODIES = 20
 
 class UnclearAnglesError(InputError):
     """Angles whose unit or order is open. The positions beside them can still be used."""
+
+    def __init__(self, sheet: Sheet, cause: str) -> None:
+        super().__init__(f"{sheet.path}: {cause}")
+        self.cause = cause
 
 
 def adopt_quaternions(sheet: Sheet, layout: Layout, sample: list[Row]) -> None:
@@ -66,7 +71,7 @@ def adopt_quaternions(sheet: Sheet, layout: Layout, sample: list[Row]) -> None:
                 f"Name them qx, qy, qz and qw, in the file or with {sheet.setting('columns')}."
             )
         layout.bodies[body].update(qw=found["0"], qx=found["1"], qy=found["2"], qz=found["3"])
-        sheet.notes.append(f"{given} are read as a quaternion, of which number 0 is w.")
+        sheet.notes.append(remark("numbered_quaternion", given=given))
     taken = {i for body in layout.bodies for i in pose_columns(layout, body)}
     layout.others = [i for i in layout.others if i not in taken]
 
@@ -78,23 +83,21 @@ def settle_numbered_poses(
     for body in layout.numbered_poses:
         parts, indices = layout.bodies[body], pose_columns(layout, body)
         values = np.array([[sheet.number(row, i) for i in indices[3:]] for row in sample])
-        given, is_tcp = f"{layout.quoted(indices[:1])} and those after it", is_controllers(body)
+        first, is_tcp = layout.quoted(indices[:1]), is_controllers(body)
         if len(indices) == len(POSE_COLUMNS):
             if not are_unit_length(values):
                 raise sheet.error(
-                    f"the columns {given} end with no quaternion. Say which is which with "
-                    f"{sheet.setting('columns')}."
+                    f"the columns {first} and those after it end with no quaternion. Say which is "
+                    f"which with {sheet.setting('columns')}."
                 )
-            how = "a quaternion with w last. Set mocap_quaternion_order if w is first"
+            sheet.notes.append(remark("numbered_pose", first=first))
         elif are_degrees(values) or (settings.euler_order and not is_tcp):
             turns = zip(ORIENTATIONS["in_sequence"], indices[3:], strict=True)
             layout.bodies[body] = {axis: parts[axis] for axis in "xyz"} | dict(turns)
-            continue
         else:
-            how = "a rotation vector" + ". Set euler_order if they are Euler angles" * (not is_tcp)
+            sheet.notes.append(remark("numbered_rotation_vector", first=first, is_sure=is_tcp))
             for i, unit in zip(indices, ["m" if is_tcp else None] * 3 + ["rad"] * 3, strict=True):
                 layout.units[i] = layout.units[i] or unit
-        sheet.notes.append(f"The columns {given} are read as x, y, z and {how}.")
 
 
 def drop_uncertainties(sheet: Sheet, layout: Layout, sample: list[Row], settings: Settings) -> None:
@@ -117,8 +120,7 @@ def drop_uncertainties(sheet: Sheet, layout: Layout, sample: list[Row], settings
             del layout.bodies[body]
             layout.others = [i for i in layout.others if i not in points[body]]
             sheet.notes.append(
-                f"{layout.quoted(points[body])} are small and never negative, so they are taken "
-                f"for uncertainties. If {body!r} is a body, name it in mocap_body."
+                remark("uncertainties", given=layout.quoted(points[body]), body=body)
             )
 
 
@@ -144,9 +146,8 @@ def named_pose(
                 "would. Correct the headings, or set mocap_units or pose_units to the true unit."
             )
     orientation, turned = _orientation(columns, layout, layout.bodies[body], settings)
-    whose = f" of {body!r}" if body else ""
-    unit = f" in {units}" if units else ""
-    columns.sheet.reading.append(f"the position{whose} from {given}{unit}{turned}")
+    said = remark("position_from", body=body, given=given, unit=units, turned=turned)
+    columns.sheet.reading.append(said)
     return pose_stream(stamps_ns, body, position, units, orientation)
 
 
@@ -176,47 +177,44 @@ def _orientation(
                 f"the columns {given} are no whole quaternion. Give qx, qy, qz and qw."
             )
         if len(parts) > 3:
-            sheet.notes.append(f"{given} is no whole orientation, so only the position is used.")
+            sheet.notes.append(remark("orientation_partial", given=given))
         return None, ""
     indices = [parts[name] for name in ORIENTATIONS[kind]]
     values, given = columns.stack(indices), layout.quoted(indices)
     if np.isnan(values).all():
-        sheet.notes.append(f"{given} are empty, so only the position is used.")
+        sheet.notes.append(remark("orientation_empty", given=given))
         return None, ""
     if kind == "quaternion":
-        return values, f", with a quaternion's x, y, z and w from {given}"
+        return values, remark("quaternion_from", given=given)
     if kind == "matrix":
         rotations = matrix_quaternions(columns, values.reshape(-1, 3, 3))
-        return rotations, f", with a matrix, row by row, from {given}"
+        return rotations, remark("matrix_from", given=given)
     stated = _one_unit(columns, layout, indices, ANGLE_UNITS)
     units = settings.angle_units or stated or _evident_unit(columns, values, given)
     if stated == "rad" and not settings.angle_units:
         refuse_degrees(columns, values, given, "angle_units")
     if not (settings.euler_order or kind in ("rotation_vector", "roll_pitch_yaw")):
         raise UnclearAnglesError(
-            f"{sheet.path}: the columns {given} do not say in which order they turn. Set "
+            sheet,
+            f"the columns {given} do not say in which order they turn. Set "
             "--euler-order, or name them rotvec_x, rotvec_y and rotvec_z if they are a rotation "
-            "vector."
+            "vector.",
         )
     sheet.applied.add("angle_units")
     if stated and units != stated:
-        sheet.notes.append(
-            f"{given} are read in {units}, as angle_units says, and not in {stated}."
-        )
+        sheet.notes.append(remark("angles_overruled", given=given, unit=units, stated=stated))
     elif not (stated or settings.angle_units) and units == "deg":
-        reach = np.nanmax(np.abs(values))
-        sheet.notes.append(f"{given} reach {reach:g}, so they are read as degrees.")
+        sheet.notes.append(
+            remark("angles_in_degrees", given=given, reach=np.nanmax(np.abs(values)))
+        )
     if kind == "rotation_vector":
         rotations = quaternion.from_rotation_vector(values * RADIANS[units])
-        return rotations, f", with a rotation vector from {given} in {units}"
+        return rotations, remark("rotation_vector_from", given=given, unit=units)
     sheet.applied.add("euler_order")
     if not settings.euler_order:
-        sheet.notes.append(
-            "Roll, pitch and yaw are read as in ROS: about the fixed x, y and z, in that order. "
-            "Set euler_order if they are not."
-        )
+        sheet.notes.append(remark("roll_pitch_yaw"))
     euler = EulerAngles(values, units, settings.euler_order or "sxyz", kind != "in_sequence")
-    return euler, f", with Euler angles ({euler.order}) from {given} in {units}"
+    return euler, remark("euler_from", order=euler.order, given=given, unit=units)
 
 
 def _evident_unit(columns: Columns, angles: Floats, given: str) -> str:
@@ -225,8 +223,7 @@ def _evident_unit(columns: Columns, angles: Floats, given: str) -> str:
     if are_degrees(angles):
         return "deg"
     raise UnclearAnglesError(
-        f"{columns.sheet.path}: the header gives no unit for {given}. "
-        "Set --angle-units to rad or deg."
+        columns.sheet, f"the header gives no unit for {given}. Set --angle-units to rad or deg."
     )
 
 

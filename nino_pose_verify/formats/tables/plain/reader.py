@@ -22,6 +22,7 @@ from nino_pose_verify.formats.tables.plain.rows import rows_of, without_summarie
 from nino_pose_verify.formats.tables.times import check_stamps_differ
 from nino_pose_verify.formats.tables.units import ANGLE_UNITS
 from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 #: The rows that belong to a body or to the joints, and their stamps.
@@ -46,9 +47,7 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
     if settings.table_kind == "motion" and not times:
         raise sheet.error("table_kind is motion, but there is no time column. Add one named time.")
     if not times:
-        sheet.notes.append(
-            "The table has no time column, so each row is read as one still posture."
-        )
+        sheet.notes.append(remark("no_time_column"))
     times = {} if settings.table_kind == "postures" else times
     joints = _joint_columns(header, layout, timing, sample)
     naming = naming_columns(block, layout) if times or layout.body is not None else []
@@ -90,12 +89,10 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
         streams = [each for each in streams if each.body not in blank]
         if blank and not (streams or joints):
             raise sheet.error("the table holds no positions. Fill it in, and save it.")
-        sheet.notes.extend(
-            f"The columns of {body!r} are empty, and are left out." for body in blank
-        )
+        sheet.notes.extend(remark("body_empty", body=body) for body in blank)
     label = None if times else layout.label
     if label is not None:
-        sheet.reading.append(f"each row's name from {layout.names[label]!r}")
+        sheet.reading.append(remark("names_from", column=layout.names[label]))
     block.note_unread(header.cells, {*used, *joints, *([] if label is None else [label])})
     feedback, commands = _joints(rows.get(JOINTS), header, joints, settings, timed=bool(times))
     for stream in (*streams, *filter(None, [feedback])):
@@ -161,7 +158,7 @@ def _owned_rows(
     bodies = {body: filled[body] for body in layout.bodies}
     in_turns = header.cells[0].endswith("__time") or any(map(clocks.take_turns, (bodies, filled)))
     if in_turns and not all(each.all() for each in filled.values()):
-        columns.sheet.reading.append("each row as one topic's, so that a blank is no lost frame")
+        columns.sheet.reading.append(remark("rows_in_turns"))
     rows: dict[str, _Rows] = {}
     whole: dict[Time, _Rows] = {}
     for owner, kept in filled.items():
@@ -194,8 +191,7 @@ def _streams(
             is_judged = is_measured and settings.orientation_tolerance_deg is not None
             if is_robot or is_judged or not (has_both_sides and (joints or not is_measured)):
                 raise
-            cause = str(error).removeprefix(f"{columns.sheet.path}: ")
-            columns.sheet.notes.append(f"Only the position of {body!r} is used: {cause}")
+            columns.sheet.notes.append(remark("orientation_unclear", body=body, cause=error.cause))
             layout.bodies[body] = {axis: parts[axis] for axis in "xyz"}
             streams.append(poses.named_pose(columns, layout, body, stamps_ns, settings))
     return streams
@@ -220,9 +216,7 @@ def _joints(
     commands = {i: joint for i, joint in joints.items() if joint.is_command}
     feedback = {i: joint for i, joint in joints.items() if not joint.is_command}
     if joints and settings.has_model:
-        columns.sheet.reading.append(
-            f"joints from among {listing(header.names[i] for i in joints)}"
-        )
+        columns.sheet.reading.append(remark("joints_from", names=[header.names[i] for i in joints]))
     return read_joints(columns, feedback, stamps_ns), read_joints(columns, commands, stamps_ns)
 
 
@@ -256,7 +250,4 @@ def _check_header(header: Header, layout: Layout, block: DataBlock, sample: list
 def _note_unit_elsewhere(sheet: Sheet, header: Header, sample: list[Row]) -> None:
     """Say so if a title, a comment or a cell names a unit that the header does not."""
     if found := re.search(r"\b[mc]m\b", " ".join([*sheet.lines[: header.line], *sample[0].cells])):
-        sheet.notes.append(
-            f"The file mentions {found[0]}, but the positions have no unit, so they are read as m. "
-            f"If that is wrong, name their columns x_{found[0]} and so on."
-        )
+        sheet.notes.append(remark("unit_elsewhere", unit=found[0]))

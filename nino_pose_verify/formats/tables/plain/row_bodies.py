@@ -9,11 +9,11 @@ import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.recording_log import MAX_BODIES
-from nino_pose_verify.errors import listing
 from nino_pose_verify.formats.tables.block import Columns, DataBlock
 from nino_pose_verify.formats.tables.cells import is_number
 from nino_pose_verify.formats.tables.plain.layout import Layout
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 
@@ -55,7 +55,7 @@ def split_by_row(
                     f"more than the limit of {MAX_BODIES} bodies. Export fewer."
                 )
             name = layout.names[column]
-            columns.sheet.reading.append(f"each row's body from {name!r}: {listing(rows)}")
+            columns.sheet.reading.append(remark("bodies_from", column=name, bodies=[*rows]))
             return [replace(stream[i], body=n) for n, i in zip(rows, groups, strict=True)], column
     return [stream], None
 

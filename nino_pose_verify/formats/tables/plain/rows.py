@@ -10,6 +10,7 @@ from nino_pose_verify.formats.tables.cells import Row, Sheet, holds_numbers, is_
 from nino_pose_verify.formats.tables.plain.header_row import Header
 from nino_pose_verify.formats.tables.plain.layout import Layout
 from nino_pose_verify.formats.tables.plain.summaries import summary_rows
+from nino_pose_verify.remarks import remark
 
 #: A position has so many numbers, and a note such as "Tolerance, 5, mm" has fewer.
 _LEAST_NUMBERS = 3
@@ -35,12 +36,9 @@ def rows_of(sheet: Sheet, header: Header, layout: Layout) -> DataBlock:
 
     block = find_block(sheet, header.line, is_named_row=is_named_row)
     if named:
-        sheet.notes.append(
-            f"Rows whose name begins with # count like any other: {len(named)} of them, from line "
-            f"{named[0]}. To leave one out, delete it."
-        )
+        sheet.notes.append(remark("named_like_comments", count=len(named), line=named[0]))
     remarks = _notes(block, numeric or set(layout.others), layout.names_rows)
-    note_remarks(sheet, dict.fromkeys(remarks, "no measurement"))
+    note_remarks(sheet, dict.fromkeys(remarks, ""))
     if not remarks:
         return block
     return replace(block, line_numbers=[n for n in block.line_numbers if n not in remarks])
@@ -71,6 +69,6 @@ def _notes(block: DataBlock, numeric: set[int], labels: Collection[int]) -> set[
 def without_summaries(columns: Columns, names: Sequence[str] | None) -> Columns:
     """Return a posture table without its rows of sums, means and the like."""
     found = summary_rows(columns.stack(list(columns.values)), names) if columns.values else {}
-    said = {columns.line_numbers[row]: f"the {kind} of other rows" for row, kind in found.items()}
+    said = {columns.line_numbers[row]: kind for row, kind in found.items()}
     note_remarks(columns.sheet, said)
     return columns.take(np.setdiff1d(np.arange(len(columns)), list(found))) if found else columns

@@ -1,0 +1,63 @@
+"""Notes on a calibration, an identification or a survey."""
+
+TEMPLATES = {
+    # Calibration
+    "robot_tilted": (
+        "The robot is tilted by {tilt_rad:deg} against mocap, which is more than level_within_deg "
+        "allows. Look at its base and its first joint."
+    ),
+    "origin_tilted": (
+        "The fitted origin is tilted by {tilt_rad:deg}, just as if the zero of the joint {joint} "
+        "were off by {zero_rad:deg}. If mocap and the robot's base are both level, it is: set "
+        "level_within_deg, and fit again."
+    ),
+    "delay_left_over": (
+        "The delay is what the given mocap_clock_offset_s leaves over, and is only as right as "
+        "that."
+    ),
+    "no_time_offset": (
+        "The two motions agree at no time offset, so the stamps are taken as they are. Check that "
+        "the recordings are of one run."
+    ),
+    "noise_unseen": (
+        "No posture is measured several times in a row, so the uncertainty {from_fit:?is all that "
+        "the fit leaves unexplained, the robot's own scatter included|leaves out the instrument's "
+        "noise}. Give the instrument's as position_uncertainty_m."
+    ),
+    # Identification
+    "of_recording": "{path}: {note}",
+    "frames_used": "The fit uses {used} mocap frames, spread over the motion.",
+    "rows_used": (
+        "The fit uses {used} of {count} rows. The others lack a measurement or a joint, or are "
+        "beyond the {most} that a fit takes."
+    ),
+    "unmoved": (
+        "{joints:and} never moved, so the model is proven only with {is_one:?that joint where it|"
+        "those joints where they} stood. For more, record postures that move each through its "
+        "range."
+    ),
+    "corrections_refitted": "The given robot_corrections are left out, and fitted anew.",
+    "mixes_with_origin": "The data cannot tell the mocap origin from {flaws:join, nor from }.",
+    "mixes_with_mount": (
+        "The data cannot tell the marker's place on the gripper from {flaws:join, nor from }."
+    ),
+    "mixes_with_clock": "The data cannot tell mocap's delay from {flaws:join, nor from }.",
+    "flaw_at": "the {flaw} at {joints:and4}",
+    "flaws_mix": (
+        "The data cannot tell {other:?{flaw} from {other}|one part of the {flaw} from another}, at "
+        "{joints:and4}."
+    ),
+    # Survey
+    "frames_unusable": (
+        "{count} of the {total} frames of {whose} are left out: lost, frozen or glitched."
+    ),
+    "pivot_outliers": (
+        "{share:.1%} of the pivoting is left out as outliers.{unusual:? The tip slipped or lifted "
+        "then, or mocap erred.}"
+    ),
+    "columns_unused": "The columns {names:list} of {path} are not used.",
+    "probe_is_body": "The probe is a rigid body, so its origin is taken to be on each point.",
+    "rows_unmeasured": "Left out, as the measured {what} is blank or all zeros: {labels:list}.",
+    "known_in_metres": "The known positions have no unit in the header, and are read as metres.",
+    "spare_rests": "The marker also rests at {times:and}, which is taken for no point.",
+}
