@@ -32,7 +32,7 @@ from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.demo.domains import private_domain
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
@@ -119,7 +119,7 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
             sampled.append(every)
             writer.write(recorded)
 
-        sampler = RobotSource(settings, live=True, record=record)
+        sampler = RobotSide(settings, live=True, record=record)
         for start_ns in range(simulator.start_ns, simulator.end_ns, _DAY_BATCH_NS):
             part = simulator.between(start_ns, start_ns + _DAY_BATCH_NS)
             sampler.add(part)

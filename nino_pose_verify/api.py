@@ -30,11 +30,12 @@ from nino_pose_verify.pipeline.notes import passed_over, robot_notes, static_not
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.pipeline.typed import without_measurement
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import CALIBRATION, FRAME_SETTINGS, RECORD, names_in
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
+from nino_pose_verify.settings.fields import CALIBRATION, RECORD, names_in
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
@@ -289,11 +290,11 @@ def write_report(result: object, folder: str | Path) -> Path:
 
 def sample(
     recording: Source, settings: Settings, progress: Progress | None = None
-) -> tuple[list[SampleBatch], RobotSource, list[str]]:
+) -> tuple[list[SampleBatch], RobotSide, list[str]]:
     """Return what the sampler node would record of a file, where it came from, and notes."""
     batches: list[SampleBatch] = []
     notes: list[str] = []
-    robot = RobotSource(settings, record=lambda _, batch: batches.append(batch))
+    robot = RobotSide(settings, record=lambda _, batch: batches.append(batch))
     for chunk in input_chunks(recording, settings, progress, mocap=False):
         robot.add(with_reported(chunk, settings, holds_mocap=False))
         notes += chunk.notes

@@ -219,4 +219,4 @@ SHIFTED = (0.1, 0, 0, 0, 0, 0, 1)
     ],
 )
 def test_frames_that_are_missing_or_half_surveyed_need_a_calibration(values, needs):
-    assert Settings(**values).needs_calibration == needs
+    assert Settings(**values).calibration.lacks_frames == needs

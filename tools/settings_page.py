@@ -1,9 +1,10 @@
-"""Write docs/settings.md from the definitions in nino_pose_verify/settings.py."""
+"""Write docs/settings.md from the definitions in nino_pose_verify/settings/fields.py."""
 
 import itertools
 from pathlib import Path
 
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.settings.kinds import Spec, specs
 from nino_pose_verify.settings.parameter_files import format_value
 
@@ -12,7 +13,7 @@ PAGE = Path(__file__).resolve().parent.parent / "docs" / "settings.md"
 INTRODUCTION = """\
 # Settings
 
-<!-- Written by tools/settings_page.py. Change nino_pose_verify/settings.py instead. -->
+<!-- Written by tools/settings_page.py. Change nino_pose_verify/settings/fields.py instead. -->
 
 One name serves as ROS parameter, YAML key, launch argument and flag: `gripper_frame` is
 `--gripper-frame`. A file of settings is an ordinary ROS parameter file, and so are a calibration
@@ -27,6 +28,8 @@ and a suggested fix.
 ```
 
 - `--config FILE` may be repeated. Later files win, and flags win over all of them.
+- The settings that [calibrate and survey write](#written-by-calibrate-and-survey), and the two that
+  begin with `own_`, have no flags.
 - An unknown key is an error. Sections for other nodes are passed over.
 - A pose is seven values after its flag.
 - ROS itself refuses a list that mixes `0` and `0.1`. Write every number with a point in a file

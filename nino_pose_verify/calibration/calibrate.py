@@ -179,7 +179,7 @@ def _suspicions(
 
 
 def _sources(given: Settings, frames: Collection[Term]) -> dict[str, Any]:
-    origin, mount = given.frame_sources.values()
+    origin, mount = given.calibration.sources.values()
     mount = "pivoted_and_fitted" if MOUNT_TURN in frames else mount
     return {
         "mocap_in_reference_source": "fitted" if ORIGIN in frames else origin,

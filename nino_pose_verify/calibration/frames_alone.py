@@ -75,7 +75,7 @@ def unkept(keep: Collection[str], settings: Settings) -> tuple[list[Term], Setti
                 f"Choose from {', '.join(KEEPABLE)}."
             )
     terms: dict[str, Term] = dict(zip(KEEPABLE, (*FRAMES, DELAY), strict=True))
-    if "gripper_in_body" in keep and settings.gripper_in_body_source == "pivoted":
+    if "gripper_in_body" in keep and settings.calibration.mount.source == "pivoted":
         terms["its rotation"] = MOUNT_TURN
     fitted = [term for name, term in terms.items() if name not in keep]
     # What the user gave may hold what no recording shows. So may a fit that is partly kept.

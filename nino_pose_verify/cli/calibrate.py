@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
-from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.kinds import specs
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
@@ -71,11 +69,5 @@ def _verify_command(args: argparse.Namespace, result: CalibrationResult, file: P
     """Return the command that verifies another recording, with what the file does not hold."""
     from nino_pose_verify.report.calibration import SAVED_SETTINGS, verify_command
 
-    words = []
-    for path in (*args.config, file):
-        words += ["--config", str(path)]
-    for name, spec in specs(Settings).items():
-        value = getattr(args, name)
-        if value is not None and name not in (*SAVED_SETTINGS, "mocap_clock_offset_s"):
-            words += [spec.flag, *(value if isinstance(value, list) else [value])]
+    words = options.flags_again(args, file, (*SAVED_SETTINGS, "mocap_clock_offset_s"))
     return verify_command(result, words, export=bool(args.mocap))

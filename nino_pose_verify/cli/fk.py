@@ -7,7 +7,7 @@ from nino_pose_verify.cli.console import say, say_json, warn
 from nino_pose_verify.cli.options import add_json, settings_from
 from nino_pose_verify.errors import listing
 from nino_pose_verify.report.exit_status import EXIT_DONE
-from nino_pose_verify.settings.fields import IDENTITY
+from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.kinds import POSE
 
 TOOL_CENTRE, STATION = "tcp", "station"
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     if unset := [name for name in posture if name not in given]:
         warn(f"taken as 0: {listing(unset, 30)}. --posture sets them.")
     for name in posture:
-        if name in given and (clause := postures.outside_limits(model.joints[name], posture[name])):
+        if name in given and (clause := model.joints[name].outside_limits(posture[name])):
             warn(f"{clause}.{postures.degrees_hint(settings)}", "warning")
 
     corrected = None

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Collection, Iterable
+from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.errors import InputError
@@ -21,7 +22,7 @@ def add_settings(
     shown: Collection[str] | None = None,
     settings_class: type = Settings,
 ) -> None:
-    """Add ``--config`` and a flag for each setting.
+    """Add ``--config`` and a flag for each setting that users set.
 
     ``shown`` names the groups and settings that ``--help`` lists. The others are still taken.
     """
@@ -35,6 +36,8 @@ def add_settings(
         )
     groups: dict[str, Any] = {}
     for spec in specs(settings_class).values():
+        if spec.name in fields.WRITTEN_SETTINGS:
+            continue
         listed = shown is None or spec.group in shown or spec.name in shown
         if listed and spec.group not in groups:
             groups[spec.group] = parser.add_argument_group(spec.group.lower())
@@ -55,6 +58,15 @@ def given_values(args: argparse.Namespace, *settings_classes: type) -> dict[str,
 def settings_from(args: argparse.Namespace) -> Settings:
     """Return the settings that the files and flags give."""
     return Settings.load(*args.config, **_flags(args, specs(Settings)))
+
+
+def flags_again(args: argparse.Namespace, file: Path, but: Collection[str]) -> list[str]:
+    """Return the words that give a next command the same settings, and one more ``file``."""
+    words = [word for path in (*args.config, file) for word in ("--config", str(path))]
+    for name, value in _flags(args, known := specs(Settings)).items():
+        if name not in but:
+            words += [known[name].flag, *(value if isinstance(value, list) else [value])]
+    return words
 
 
 def each_gripper(args: argparse.Namespace, namespaces: Collection[str] = ()) -> list[Settings]:

@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 
 TRAJECTORY_FILE, POSTURES_FILE = "trajectory.csv", "postures.csv"
 _SPEED = "--max-joint-speed-deg-per-s"
+_TURNS_TOO_LITTLE = (
+    "\nThese postures do not turn the gripper enough about two different axes, so identify cannot "
+    "fit the frames from them. Name more --joints, widen --swing-deg or --range, or survey the "
+    "frames and --keep them."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,9 +68,9 @@ def run(args: argparse.Namespace) -> int:
     """Plan, write the trajectory and, if the user agrees, send it."""
     import numpy as np
 
+    from nino_pose_verify.calibration.support import turn_shortfall
     from nino_pose_verify.cli.sending import ask_and_send, present_posture
-    from nino_pose_verify.formats.posture_tables import write_postures
-    from nino_pose_verify.formats.trajectories import write_trajectory
+    from nino_pose_verify.formats.plans import write_postures, write_trajectory
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.planning.home import given_home
     from nino_pose_verify.kinematics.planning.inverse import PlannedArm
@@ -99,7 +104,7 @@ def run(args: argparse.Namespace) -> int:
         visited, trajectory = tour(arm, chosen, procedure.pace, home, start)
         rows = {label: arm.whole(q) for label, q in visited.items()}
         text = postures_text(trajectory, count, arm, chain)
-        text += plan_postures.shortfall_note(chain, arm.whole(chosen))
+        text += _TURNS_TOO_LITTLE * bool(turn_shortfall(chain.forward(arm.whole(chosen))))
     else:
         plan = plan_procedure(arm, procedure, home, start)
         trajectory, text = plan.trajectory, plan_text(plan, arm, chain)
@@ -151,8 +156,6 @@ def _procedure(args: argparse.Namespace, settings: Settings) -> Procedure:
         task = PickAndPlace(X_WO, placed, pose("--grasp-pose", args.grasp_pose))
     return Procedure(
         pace=Pace(joint_rad_per_s=math.radians(speed)),
-        # The checks count a move from three tolerances up.
-        move_m=max(Procedure.move_m, 3.5 * (settings.position_tolerance_m or 0)),
         visits=postures.checked("--visits", integer(3, 100), args.visits),
         pick_and_place=task,
-    )
+    ).for_tolerance(settings.position_tolerance_m)

@@ -12,17 +12,15 @@ from nino_pose_verify.cli import postures
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import integer, number
-from nino_pose_verify.wording import counted
 
 if TYPE_CHECKING:
-    from nino_pose_verify.geometry.arrays import Floats, Ints
+    from nino_pose_verify.geometry.arrays import Floats
     from nino_pose_verify.kinematics.chain import KinematicChain
     from nino_pose_verify.kinematics.planning.inverse import PlannedArm
     from nino_pose_verify.kinematics.planning.timing import Pace
 
 #: More than a lab measures by hand, and few enough to choose in seconds.
 MOST_POSTURES = 200
-_CANDIDATES = 10 * MOST_POSTURES
 #: That of the test motion's rich stretch, so that the same space will do.
 _SWING_DEG = 30
 
@@ -108,52 +106,12 @@ def choose(
     pace: Pace,
 ) -> tuple[PlannedArm, Floats, Floats]:
     """Return the arm, its home, and the postures (count, k) that tell the most, in their order."""
-    import numpy as np
-
-    from nino_pose_verify.estimation.design import informative_postures
-    from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.planning.candidates import around, assumed_marker, candidates
-    from nino_pose_verify.kinematics.planning.home import homes
-    from nino_pose_verify.kinematics.planning.tour import chosen_in_order
+    from nino_pose_verify.calibration.identify.postures import postures_to_measure
 
     swing_deg = _SWING_DEG if args.swing_deg is None else args.swing_deg
     swing_rad = math.radians(postures.checked("--swing-deg", number(5, 180), swing_deg))
     ranges = _ranges(args, settings, arm)
-    ends = np.transpose([ranges.get(i, (-np.inf, np.inf)) for i in range(len(arm.joints))])
-    if home is None:
-        home = homes(arm, ends)[0]
-    else:
-        home = np.clip(home, *ends)
-        arm = arm.allowing(home[None], "the home within --range", "Change --posture or --range")
-    bounds = np.where(np.isfinite(ends), ends, around(arm, home, swing_rad))
-    q = candidates(arm.joints, bounds, _CANDIDATES)
-    if len(q) < count:
-        raise InputError(
-            f"these joints have room for only {counted(len(q), 'different posture')}. Name more "
-            "--joints, widen --swing-deg or --range, or ask for fewer postures."
-        )
-    if (clear := arm.is_clear(q)).sum() < count:
-        remedy = "Give a home with more room in --posture, or another --range"
-        raise arm.refusal(q, "too few postures around home are clear", remedy)
-    X_GB = assumed_marker(chain, Pose.from_values(settings.tool_in_gripper), arm.whole(home))
-
-    def best(some: Floats, most: int) -> Ints:
-        return informative_postures(chain, X_GB, arm.whole(some), most)
-
-    return arm, home, chosen_in_order(arm, home, q[clear], count, best, pace)
-
-
-def shortfall_note(chain: KinematicChain, q: Floats) -> str:
-    """Return a further line of text, if the chain's postures cannot support a fit of the frames."""
-    from nino_pose_verify.calibration.support import turn_shortfall
-
-    if not turn_shortfall(chain.forward(q)):
-        return ""
-    return (
-        "\nThese postures do not turn the gripper enough about two different axes, so identify "
-        "cannot fit the frames from them. Name more --joints, widen --swing-deg or --range, or "
-        "survey the frames and --keep them."
-    )
+    return postures_to_measure(chain, arm, home, count, (swing_rad, ranges), settings, pace)
 
 
 def next_step(args: argparse.Namespace, chain: KinematicChain, table: Path) -> str:
@@ -183,7 +141,7 @@ def _ranges(
         if (column := arm.joint_names.index(name)) in ranges:
             raise InputError(f"--range gives {name!r} twice. Keep one range.")
         joint = arm.joints[column]
-        unit = postures.typed_unit(joint, settings)
+        unit = joint.unit_size(settings.joint_units)
         ranges[column] = ends = [
             postures.checked(f"--range {name}", postures.POSITION, text) * unit for text in texts
         ]
@@ -191,7 +149,7 @@ def _ranges(
             raise InputError(f"--range {name} needs its lowest position first, then a higher one.")
         hint = postures.degrees_hint(settings)
         for end in ends:
-            if clause := postures.outside_limits(joint, end):
+            if clause := joint.outside_limits(end):
                 raise InputError(f"{clause}. Correct --range.{hint}")
         if joint.endless and ends[1] - ends[0] > 2 * math.tau:
             raise InputError(f"--range {name} spans more than two full turns. Narrow it.{hint}")

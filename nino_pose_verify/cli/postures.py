@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,6 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import Kind, Spec, number
 
 if TYPE_CHECKING:
-    from nino_pose_verify.kinematics.joint import Joint
     from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 _SHOWN = (
@@ -116,7 +114,7 @@ def posture_from(
             )
         if name in posture:
             raise InputError(f"--posture gives {name!r} twice. Keep one value.")
-        posture[name] = checked(name, POSITION, text) * typed_unit(known[name], settings)
+        posture[name] = checked(name, POSITION, text) * known[name].unit_size(settings.joint_units)
     return posture
 
 
@@ -126,25 +124,9 @@ def posture_within_limits(
     """Return `posture_from`, for a robot that is to take it."""
     posture = posture_from(words, order, model, settings)
     for name, position in posture.items():
-        if clause := outside_limits(model.joints[name], position):
+        if clause := model.joints[name].outside_limits(position):
             raise InputError(f"{clause}. Correct --posture.{degrees_hint(settings)}")
     return posture
-
-
-def typed_unit(joint: Joint, settings: Settings) -> float:
-    """Return the size, in radians or metres, of the unit that a joint's position is given in."""
-    return math.pi / 180 if joint.angular and settings.joint_units == "deg" else 1.0
-
-
-def outside_limits(joint: Joint, position: float, margin: float = 1e-9) -> str:
-    """Return a clause that says so if the position is outside the joint's limits, else nothing."""
-    if joint.lower - margin <= position <= joint.upper + margin:
-        return ""
-    unit = "rad" if joint.angular else "m"
-    return (
-        f"{joint.name!r} is at {position:.4g} {unit}, outside its limits of "
-        f"{joint.lower:.4g} to {joint.upper:.4g}"
-    )
 
 
 def degrees_hint(settings: Settings) -> str:

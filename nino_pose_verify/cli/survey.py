@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
-from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING, Settings
-from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING
 
 if TYPE_CHECKING:
     from nino_pose_verify.data.survey_results import SurveyResult
@@ -106,16 +105,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Path) -> str:
     """Return the command that fits the rest, with what the file does not hold."""
-    words = ["nino-verify", "calibrate", "TAKE"]
-    for path in (*args.config, file):
-        words += ["--config", str(path)]
-    held = {*result.saved, *(result.settings.made_for.keys() & CALIBRATION_CONTEXT)}
+    held = {*result.saved, *(result.settings.calibration.made_for.keys() & CALIBRATION_CONTEXT)}
     # Only in these parts is the chosen body sure to be the gripper's.
     dropped = held if result.pivot or result.rests else {*held, *_BODY}
-    for name, spec in specs(Settings).items():
-        value = getattr(args, name)
-        if value is not None and name not in dropped:
-            words += [spec.flag, *(value if isinstance(value, list) else [value])]
-    for name in result.settings.surveyed_frames:
+    words = ["nino-verify", "calibrate", "TAKE", *options.flags_again(args, file, dropped)]
+    for name in result.settings.calibration.surveyed:
         words += ["--keep", name]
     return shlex.join([*words, "--out", str(file.parent) if args.out else "DIR"])

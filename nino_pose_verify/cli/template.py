@@ -10,8 +10,6 @@ from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 
 _FORMATS = ("xlsx", "csv")
-#: An arm has no more. A longer chain is likely to bend the trunk, which could tip the robot over.
-_MOST_JOINTS = 7
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,7 +75,7 @@ def _for_model(
     """Return the cells, the arguments that tell ``verify`` of the model, and what is kept clear."""
     from nino_pose_verify.formats.forms import form_cells
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.planning.exercise import exercise_postures
+    from nino_pose_verify.kinematics.planning.exercise import arm_joints, exercise_postures
     from nino_pose_verify.kinematics.planning.inverse import PlannedArm
     from nino_pose_verify.report.kinematics import clearance_text
 
@@ -88,10 +86,7 @@ def _for_model(
     names = chain.joint_names
     still = postures.posture_within_limits(args.posture, names, model, settings)
     legs = clearance.support_from(args, model, chain, still).legs
-    moving = args.joints or [
-        j.name for j in chain.joints if j.name not in legs and j.lower < j.upper
-    ]
-    if not moving or (len(moving) > _MOST_JOINTS and not args.joints):
+    if not (moving := args.joints or arm_joints(chain, legs)):
         raise clearance.which_joints(args, model, chain)
     X_GT = Pose.from_values(settings.tool_in_gripper)
     room = clearance.clearance_from(args, settings, model, chain, moving, still)

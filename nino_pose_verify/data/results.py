@@ -15,7 +15,8 @@ from nino_pose_verify.data.summary import PerSample, Summarised
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 CheckOutcome = Literal["pass", "fail", "inconclusive", "not_tested"]
@@ -319,7 +320,7 @@ class VerificationResult(Summarised):
     @property
     def calibration_source(self) -> Literal["identity", "given", "fitted"]:
         """Where the frames came from."""
-        if self.settings.has_fitted_frames:
+        if self.settings.calibration.is_fitted:
             return "fitted"
         frames = (self.settings.mocap_in_reference, self.settings.gripper_in_body)
         identity = frames == (IDENTITY, IDENTITY) and not self.settings.mocap_delay_s

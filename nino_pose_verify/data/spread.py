@@ -26,9 +26,10 @@ _JITTER = 1e-10
 
 def spread_of(settings: Settings) -> Floats:
     """Return L as (13, 13), with zeros for a value that has no spread."""
-    L = np.zeros((SIZE, SIZE))
-    for name, rows in ROWS.items():
-        L[rows][_STORED[rows]] = getattr(settings, COMPANIONS[name][-1]) or 0.0
+    L, given = np.zeros((SIZE, SIZE)), settings.calibration
+    spreads = given.origin.spread, given.mount.spread, given.delay_spread
+    for rows, spread in zip(ROWS.values(), spreads, strict=True):
+        L[rows][_STORED[rows]] = spread or 0.0
     return L
 
 

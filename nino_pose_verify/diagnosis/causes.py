@@ -22,12 +22,12 @@ from nino_pose_verify.diagnosis.quoting import (
     quoted,
     without_errors,
 )
-from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.search import Search
 from nino_pose_verify.diagnosis.sources.faults import source_fault
 from nino_pose_verify.diagnosis.sources.inverted_robot import inverted_robot
 from nino_pose_verify.diagnosis.sources.rounding import with_rounding
 from nino_pose_verify.diagnosis.sources.trials import Reread
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
@@ -69,14 +69,14 @@ def gross_mistakes(
     """Return the mistakes in the data, or in reading it, that no choice of frames makes up for."""
     findings: tuple[Finding, ...] = ()
     with suppress(*_BREAKDOWNS):
-        scene = Scene.of(segment, settings, given_offset_ns(settings))
-        screening = _screening(segment, settings, scene)
-        if screening and screening.scene.moves:
+        subsample = Subsample.of(segment, settings, given_offset_ns(settings))
+        screening = _screening(segment, settings, subsample)
+        if screening and screening.subsample.moves:
             sound = screening.best.close and set(screening.best.hypothesis.causes) <= {DELAY}
             if not sound and (choice := choose(Search(screening, refit=True))):
                 findings = _only_gross(choice, None, refit=True)
-        if scene and not _settle_it(findings, scene):
-            fault = source_fault(segment, scene, reread)
+        if subsample and not _settle_it(findings, subsample):
+            fault = source_fault(segment, subsample, reread)
             findings = (fault[0],) if fault else findings
     return without_errors(findings)
 
@@ -90,60 +90,62 @@ def _with_sources(
     again: Again | None,
 ) -> tuple[Finding, ...]:
     """Fit causes first. Where they leave the errors unexplained, a source may be at fault."""
-    scene = Scene.of(segment, settings, given_offset_ns(settings))
-    if scene and judged is None:
+    subsample = Subsample.of(segment, settings, given_offset_ns(settings))
+    if subsample and judged is None:
         judged = judged_errors(segment, settings)
-    if scene and (inverted := inverted_robot(scene)):
+    if subsample and (inverted := inverted_robot(subsample)):
         return quoted([inverted], judged)
-    findings = _diagnose(segment, settings, scene, refit)
+    findings = _diagnose(segment, settings, subsample, refit)
     if (
-        scene
-        and not _settle_it(findings, scene)
-        and (fault := source_fault(segment, scene, reread))
+        subsample
+        and not _settle_it(findings, subsample)
+        and (fault := source_fault(segment, subsample, reread))
     ):
         found, spared = fault
-        rest = spared and Scene.of(spared, settings, given_offset_ns(settings))
+        rest = spared and Subsample.of(spared, settings, given_offset_ns(settings))
         if not (spared and rest and rest.moves):
             return quoted([found], judged, again)
         others = _refitted(_diagnose(spared, settings, rest, refit), spared, settings, rest)
         return found, *quoted(others, judged_errors(spared, settings))
-    findings = with_rounding(_refitted(findings, segment, settings, scene), segment, scene)
+    findings = with_rounding(_refitted(findings, segment, settings, subsample), segment, subsample)
     return quoted(findings, judged, again)
 
 
 def _refitted(
-    findings: Sequence[Finding], segment: Segment, settings: Settings, scene: Scene | None
+    findings: Sequence[Finding], segment: Segment, settings: Settings, subsample: Subsample | None
 ) -> tuple[Finding, ...]:
     """Hold the search's findings against fits that allow for all of a robot's flaws."""
     sound = with_sound_frames(findings, segment, settings)
     judges = settings.position_tolerance_m or settings.orientation_tolerance_deg
-    judges = judges and (scene is None or scene.moves)
-    near = scene and np.any(Hypothesis.as_given(scene).estimated_errors > NEAR * scene.limits)
+    judges = judges and (subsample is None or subsample.moves)
+    near = subsample and np.any(
+        Hypothesis.as_given(subsample).estimated_errors > NEAR * subsample.limits
+    )
     return with_ranked_flaws(sound, segment, settings) if judges and (sound or near) else sound
 
 
-def _settle_it(findings: Sequence[Finding], scene: Scene) -> bool:
+def _settle_it(findings: Sequence[Finding], subsample: Subsample) -> bool:
     """Return whether there are findings, and their corrections leave errors within the limits."""
     left = map(errors_after, findings)
-    return bool(findings) and all(e is not None and np.all(e <= scene.limits) for e in left)
+    return bool(findings) and all(e is not None and np.all(e <= subsample.limits) for e in left)
 
 
 def _diagnose(
-    segment: Segment, settings: Settings, scene: Scene | None, refit: bool
+    segment: Segment, settings: Settings, subsample: Subsample | None, refit: bool
 ) -> tuple[Finding, ...]:
-    as_given = Hypothesis.as_given(scene) if scene else None
-    besides = _misread_joint_states(scene)
+    as_given = Hypothesis.as_given(subsample) if subsample else None
+    besides = _misread_joint_states(subsample)
     if as_given and not _fails(as_given):
         return besides
-    screening = _screening(segment, settings, scene)
+    screening = _screening(segment, settings, subsample)
     choice = choose(Search(screening, refit=refit)) if screening else None
     if choice is None:
-        return no_overlap(segment, settings) if scene is None else besides
+        return no_overlap(segment, settings) if subsample is None else besides
     before = as_given.estimated_errors if as_given else None
     findings: Sequence[Finding] = ()
     if settings.position_tolerance_m is None and settings.orientation_tolerance_deg is None:
         findings = _only_gross(choice, before, refit=refit)
-    elif choice.causes or choice.hypothesis.scene.moves:
+    elif choice.causes or choice.hypothesis.subsample.moves:
         findings = findings_of(choice, before, refit=refit)
     if findings and besides:
         whole = findings[0].settings | besides[0].settings
@@ -152,22 +154,24 @@ def _diagnose(
 
 
 def _fails(hypothesis: Hypothesis) -> bool:
-    scene = hypothesis.scene
-    if (hypothesis.estimated_errors > scene.limits).any():
+    subsample = hypothesis.subsample
+    if (hypothesis.estimated_errors > subsample.limits).any():
         return True
     if hypothesis.observations.is_posture_table:
         return False
-    far = (hypothesis.errors > scene.gross).any(axis=0) & scene.judged & hypothesis.known
+    far = (hypothesis.errors > subsample.gross).any(axis=0) & subsample.judged & hypothesis.known
     return bool(np.any(far[1:] & far[:-1]))
 
 
-def _screening(segment: Segment, settings: Settings, scene: Scene | None) -> Screening | None:
+def _screening(
+    segment: Segment, settings: Settings, subsample: Subsample | None
+) -> Screening | None:
     """Sift the conventions at the given time offset, or at another if the motions match there."""
-    screenings = [Screening(scene)] if scene else []
+    screenings = [Screening(subsample)] if subsample else []
     matched = segment.is_posture_table or any(each.best.close for each in screenings)
     if segment.robot and segment.mocap and not matched:
         offset_ns = distant_offset_ns(segment, settings)
-        if offset_ns is not None and (other := Scene.of(segment, settings, offset_ns)):
+        if offset_ns is not None and (other := Subsample.of(segment, settings, offset_ns)):
             screenings.append(Screening(other))
     best = min(screenings, key=lambda each: each.best.cost, default=None)
     if best:
@@ -179,16 +183,16 @@ def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[
     """Return the findings that need no tolerance: misreadings, other clocks, no calibration."""
     hypothesis = choice.hypothesis
     gross = [cause for cause in choice.causes if is_gross(hypothesis, cause)]
-    if hypothesis.far_frames and not hypothesis.observations.settings.has_frames:
+    if hypothesis.far_frames and not hypothesis.observations.settings.calibration.has_frames:
         gross += [cause for cause in choice.causes if cause in FRAMES]
     findings = findings_of(Choice(hypothesis, tuple(gross)), before, refit=refit)
     # Of the patterns that have no correction, only wild turning is a mistake in reading.
     return tuple(f for f in findings if f.position_after_m is not None or f.kind == "angle_units")
 
 
-def _misread_joint_states(scene: Scene | None) -> tuple[Finding, ...]:
+def _misread_joint_states(subsample: Subsample | None) -> tuple[Finding, ...]:
     """Return a finding if the joint states give the reported poses only in another unit."""
-    arm = scene.observations.arm if scene else None
+    arm = subsample.observations.arm if subsample else None
     if arm is None or arm.misread_by == 1:
         return ()
     return (misread_joints(arm.misread_by, harmless=True),)

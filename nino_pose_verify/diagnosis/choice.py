@@ -6,9 +6,9 @@ import numpy as np
 
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
 from nino_pose_verify.diagnosis.search import Search
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import Term
@@ -50,9 +50,11 @@ def choose(search: Search) -> Choice | None:
     pattern = ResidualPattern(ranked[0].hypothesis)
     fitted = _believable(search, ranked[0], pattern)
     if _unrelated(fitted):
-        given = Hypothesis.as_given(search.scene)
+        given = Hypothesis.as_given(search.subsample)
         return Choice(given, tuple(search.causes(given)))
-    if not search.scene.moves and np.any(fitted.hypothesis.estimated_errors > search.scene.limits):
+    if not search.subsample.moves and np.any(
+        fitted.hypothesis.estimated_errors > search.subsample.limits
+    ):
         return _at_one_pose(fitted.hypothesis)
     beside_sway = False
     pliant = any(term.size > 1 and not term.is_frame for term in ranked[0].hypothesis.values)
@@ -71,7 +73,7 @@ def choose(search: Search) -> Choice | None:
 
 def _at_one_pose(best: Hypothesis) -> Choice:
     """Many conventions bring one pose nearer, but only another unit does so a hundredfold."""
-    given = Hypothesis.as_given(best.scene)
+    given = Hypothesis.as_given(best.subsample)
     other = given.read_with(units=best.convention.units)
     sure = 100 * other.estimated_errors[0] < given.estimated_errors[0]
     return Choice(other, other.causes) if sure else Choice(given, ())
@@ -79,11 +81,11 @@ def _at_one_pose(best: Hypothesis) -> Choice:
 
 def _unrelated(fitted: Fitted) -> bool:
     """Return whether even the best fit leaves most of the motion, as for the wrong body."""
-    hypothesis, scene = fitted.hypothesis, fitted.hypothesis.scene
+    hypothesis, subsample = fitted.hypothesis, fitted.hypothesis.subsample
     motion_m = min(spread(X_WB)[0] for X_WB in (hypothesis.measured, hypothesis.predicted))
     # Errors that are not gross mean as much only if one side stands all but still.
-    least_m = scene.scales[0] if fitted.size[0] > 10 * motion_m else GROSS_ERROR[0]
-    return bool(scene.moves and fitted.size[0] > max(LEFT_OF_MOTION * motion_m, least_m))
+    least_m = subsample.scales[0] if fitted.size[0] > 10 * motion_m else GROSS_ERROR[0]
+    return bool(subsample.moves and fitted.size[0] > max(LEFT_OF_MOTION * motion_m, least_m))
 
 
 def _believable(
@@ -131,7 +133,7 @@ def _causes_that_matter(
     effects = {cause: _effect(hypothesis, cause) for cause in search.causes(hypothesis)}
     for cause in sorted(effects, key=effects.__getitem__):
         simpler = hypothesis.without(cause)
-        allowed = np.maximum(0.8 * search.scene.limits, 1.1 * hypothesis.estimated_errors)
+        allowed = np.maximum(0.8 * search.subsample.limits, 1.1 * hypothesis.estimated_errors)
         if effects[cause] < _MINOR and np.all(simpler.estimated_errors < allowed):
             hypothesis = simpler
     causes = sorted(search.causes(hypothesis), key=effects.__getitem__, reverse=True)
@@ -158,7 +160,7 @@ def _may_leave(hypothesis: Hypothesis, cause: Cause, left: float, share: float) 
 def _effect(hypothesis: Hypothesis, cause: Cause) -> float:
     """Return how far a cause moves the residuals, in tolerances."""
     change = norm(hypothesis.without(cause).residuals - hypothesis.residuals)
-    return float(np.max(np.percentile(change, 95, axis=1) / hypothesis.scene.limits))
+    return float(np.max(np.percentile(change, 95, axis=1) / hypothesis.subsample.limits))
 
 
 def _alternatives(
@@ -174,7 +176,7 @@ def _alternatives(
         term = _added(other, fitted)
         # A term with many values can do all that one with few can, so it is no rival.
         rival = term.is_frame or term.size == 1
-        if rival and other.misfit < fitted.misfit + _AS_GOOD + term.size / len(search.scene):
+        if rival and other.misfit < fitted.misfit + _AS_GOOD + term.size / len(search.subsample):
             found.setdefault(type(term), (cause, term, other.hypothesis))
     return list(found.values())
 

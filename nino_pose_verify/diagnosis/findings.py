@@ -28,7 +28,9 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
     """Return the findings, the first with the whole fix. ``before`` holds the judged errors."""
     choice = _without_imitations(choice)
     hypothesis, causes = choice.hypothesis, list(choice.causes)
-    if refit or (not hypothesis.observations.settings.has_frames and ORIGIN.is_far(hypothesis)):
+    if refit or (
+        not hypothesis.observations.settings.calibration.has_frames and ORIGIN.is_far(hypothesis)
+    ):
         hypothesis = _upright(hypothesis, keep_turns=not refit)
         causes += ["axes"] * ("axes" in hypothesis.causes and "axes" not in causes)
     causes.sort(key=lambda cause: _rank(hypothesis, cause))
@@ -50,7 +52,7 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
         Candidate.of(each, before, after, alternative=i >= first_rival, **how)
         for i, each in enumerate(named)
     ]
-    if not (choice.causes and (after <= hypothesis.scene.limits).all()):
+    if not (choice.causes and (after <= hypothesis.subsample.limits).all()):
         place = (
             sum(is_gross(hypothesis, c) for c in causes) if choice.beside_sway else len(findings)
         )
@@ -67,7 +69,7 @@ def _without_imitations(choice: Choice) -> Choice:
     """Drop the inaccuracies if they leave the run failing, and one jump alone explains it."""
     hypothesis = choice.hypothesis
     gross = tuple(cause for cause in choice.causes if is_gross(hypothesis, cause))
-    if gross == choice.causes or (hypothesis.estimated_errors <= hypothesis.scene.limits).all():
+    if gross == choice.causes or (hypothesis.estimated_errors <= hypothesis.subsample.limits).all():
         return choice
     plain = reduce(Hypothesis.without, [c for c in choice.causes if c not in gross], hypothesis)
     return Choice(plain, gross) if jump(plain) else choice
@@ -90,7 +92,7 @@ def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
     """Return the settings that correct those of the causes that settings can correct."""
     fix = {k: v for cause in causes for k, v in _finding(hypothesis, cause).settings.items()}
     given = hypothesis.observations.settings
-    axes, made_for = hypothesis.convention.axes, given.made_for
+    axes, made_for = hypothesis.convention.axes, given.calibration.made_for
     names = ["mocap_inverted", "mocap_quaternion_order"]
     names += ["mocap_axes"] * robot_could_do_axes(hypothesis)
     # A value that only undoes a setting takes nothing from the robot.
@@ -109,7 +111,7 @@ def _rank(hypothesis: Hypothesis, cause: Cause) -> int:
     """Units come first, then other gross mistakes, then frames that were never given."""
     if isinstance(cause, str) or cause.is_gross(hypothesis):
         return 0 if _finding(hypothesis, cause).kind == "units" else 1
-    never_given = cause.is_frame and not hypothesis.observations.settings.has_frames
+    never_given = cause.is_frame and not hypothesis.observations.settings.calibration.has_frames
     return 2 if never_given and cause.is_far(hypothesis) else 3
 
 
@@ -126,8 +128,8 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
 
     Of axes that do not mirror, only Y up is common enough to name on so little evidence.
     """
-    scene, axes = hypothesis.scene, hypothesis.convention.axes
-    if scene.base is not None or not (axes.change.mirrors or (keep_turns and axes == Axes())):
+    subsample, axes = hypothesis.subsample, hypothesis.convention.axes
+    if subsample.base is not None or not (axes.change.mirrors or (keep_turns and axes == Axes())):
         return hypothesis
     up = axes.change.inverse().map_positions(hypothesis.X_WM.inverse().rotate_vectors((0, 0, 1)))
     options = [C for C in ALL_AXIS_MAPS if C.mirrors] if axes.change.mirrors else [Y_UP]
@@ -137,5 +139,5 @@ def _upright(hypothesis: Hypothesis, keep_turns: bool) -> Hypothesis:
     turns = {C: Axes(Axes(C).after(str(axes.change.inverse()))).turn for C in upright}
     C = min(upright, key=lambda C: float(np.round(turns[C].angle_rad(hypothesis.X_WM), 1)))
     back = turns[C].inverse()
-    X_GB = hypothesis.X_GB @ back if scene.observations.has_orientation else None
+    X_GB = hypothesis.X_GB @ back if subsample.observations.has_orientation else None
     return with_frames(hypothesis.read_with(axes=Axes(C)), hypothesis.X_WM @ back, X_GB)

@@ -13,8 +13,8 @@ from nino_pose_verify.calibration.flaws import fit_flaws, with_arm
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import FLAW_KINDS, Finding
 from nino_pose_verify.diagnosis.quoting import Candidate, errors_after, is_alternative
-from nino_pose_verify.diagnosis.scene import USUAL_TOLERANCE, tolerances
 from nino_pose_verify.diagnosis.shares import Part, Shares, with_parts
+from nino_pose_verify.diagnosis.subsample import USUAL_TOLERANCE, tolerances
 from nino_pose_verify.diagnosis.suggested_frames import FRAME_KINDS, bent_frames
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
@@ -24,7 +24,8 @@ from nino_pose_verify.estimation.terms.joints import Zeros
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark, together
-from nino_pose_verify.settings.fields import FRAME_SETTINGS, Settings
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.wording import DEG, MM, Amount
 
 _MOST_OBSERVATIONS, _LEAST_OBSERVATIONS = 400, 10

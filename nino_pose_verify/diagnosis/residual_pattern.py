@@ -25,10 +25,10 @@ class ResidualPattern:
     """The residuals of a hypothesis."""
 
     def __init__(self, hypothesis: Hypothesis) -> None:
-        self._of, self._scene = hypothesis, hypothesis.scene
+        self._of, self._subsample = hypothesis, hypothesis.subsample
         self._known, self._is_table = hypothesis.known, hypothesis.observations.is_posture_table
         self._r = hypothesis.residuals[:, self._known]
-        self.size = typical(self._r, self._scene.scales)
+        self.size = typical(self._r, self._subsample.scales)
 
     @cached_property
     def noise(self) -> Floats:
@@ -39,20 +39,20 @@ class ResidualPattern:
         if not apart_s.any():
             return self.size
         bends = (self._r - (before + after) / 2)[:, apart_s > 0] / np.sqrt(1.5)
-        return typical(bends, self._scene.scales)
+        return typical(bends, self._subsample.scales)
 
     def beyond_noise(self, size: Floats) -> float:
         """Return how much of residuals of some size is no noise, in tolerances."""
         squares = np.maximum(size**2 - _NOISE_ALLOWANCE * self.noise**2, 0)
-        return float(np.sqrt(np.sum(squares / self._scene.scales**2)))
+        return float(np.sqrt(np.sum(squares / self._subsample.scales**2)))
 
     @cached_property
     def outlier_share(self) -> float:
         """The share of frames that are far off, if the others are within tolerance, or else 0."""
-        errors, gross = self._of.errors[:, self._known], self._scene.gross
+        errors, gross = self._of.errors[:, self._known], self._subsample.gross
         far = errors > outlier_limit(errors, gross[:, 0])
         others = errors[:, ~far.any(axis=0)]
-        fine = others.size and (np.percentile(others, 97, axis=1) <= self._scene.limits).all()
+        fine = others.size and (np.percentile(others, 97, axis=1) <= self._subsample.limits).all()
         return float(far.any(axis=0).mean()) if fine else 0.0
 
     @cached_property
@@ -60,10 +60,10 @@ class ResidualPattern:
         """``speed``, ``posture`` or ``time``; ``constant``; or ``noise``."""
         velocity = self._of.velocity[:, self._known]
         speed = norm(velocity)
-        lengths = np.sqrt(np.sum((norm(self._r) / self._scene.scales[:, None]) ** 2, axis=0))
+        lengths = np.sqrt(np.sum((norm(self._r) / self._subsample.scales[:, None]) ** 2, axis=0))
         grows = not self._is_table and max(_correlation(lengths, each) for each in speed) > 0.6
         whole = self.beyond_noise(self.size)
-        if whole < 0.5 * norm(self.size / self._scene.scales):
+        if whole < 0.5 * norm(self.size / self._subsample.scales):
             return "speed" if grows else "noise"
         if self.beyond_noise(self._left_by(np.empty((len(lengths), 0)))) < 0.25 * whole:
             return "constant"
@@ -84,10 +84,10 @@ class ResidualPattern:
     @property
     def like_base_motion(self) -> bool:
         """Whether the gripper is carried about slowly, whatever the arm does."""
-        scene = self._scene
-        if self._is_table or scene.base is not None or self.outlier_share:
+        subsample = self._subsample
+        if self._is_table or subsample.base is not None or self.outlier_share:
             return False
-        if self._of.estimated_errors[0] <= scene.limits[0] or self.varies_with != "time":
+        if self._of.estimated_errors[0] <= subsample.limits[0] or self.varies_with != "time":
             return False
         shift_m = self._r[0] - self._r[0].mean(axis=0)
         vertical = np.sum(shift_m[:, 2] ** 2) / np.sum(shift_m**2)
@@ -97,7 +97,7 @@ class ResidualPattern:
     def _frequency_hz(self) -> float:
         """The RMS frequency of the position residual."""
         before, after, apart_s = self._beside
-        change = typical((after - before)[:1], self._scene.scales[:1])[0]
+        change = typical((after - before)[:1], self._subsample.scales[:1])[0]
         change = np.sqrt(max(change**2 - 2 * self.noise[0] ** 2, 0))
         return float(change / max(np.median(apart_s), 1e-3) / self.size[0] / (2 * np.pi))
 
@@ -120,7 +120,7 @@ class ResidualPattern:
         A = variables - variables.mean(axis=0)
         A = np.column_stack([A / np.maximum(A.std(axis=0), 1e-6), np.full(len(A), 100.0)])
         lengths = np.maximum(norm(self._r), 1e-12)
-        folds, scales = self._scene.folds[self._known], self._scene.scales
+        folds, scales = self._subsample.folds[self._known], self._subsample.scales
         r = self._r * np.minimum(outlier_limit(lengths, scales / 2) / lengths, 1)[..., None]
 
         def left(unseen: Bools, ridge: float) -> Floats:

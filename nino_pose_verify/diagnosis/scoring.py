@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
-from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
+from nino_pose_verify.diagnosis.subsample import NEGLIGIBLE
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.outliers import outlier_limit
 from nino_pose_verify.estimation.solver import solve
@@ -35,8 +35,8 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
 
     A fit whose misfit stays far above ``rival`` is not finished.
     """
-    scene, scales = start.scene, start.scene.scales
-    if 2 * start.known.sum() < len(scene):
+    subsample, scales = start.subsample, start.subsample.scales
+    if 2 * start.known.sum() < len(subsample):
         return None
     estimate = solve(
         [start.block],
@@ -47,9 +47,9 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
         settled=_SETTLED,
         gives_up=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,
     )
-    size = typical(estimate.held_out(scene.folds)[:, estimate.model.known], scales)
+    size = typical(estimate.held_out(subsample.folds)[:, estimate.model.known], scales)
     fitted = Fitted(start.having(estimate.model.values), size, misfit(size, scales), estimate.steps)
-    return None if scene.moves and _shrinks_away(fitted.hypothesis, size) else fitted
+    return None if subsample.moves and _shrinks_away(fitted.hypothesis, size) else fitted
 
 
 def typical(residuals: Floats, scales: Floats) -> Floats:

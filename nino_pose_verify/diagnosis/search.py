@@ -8,8 +8,8 @@ from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import InputConvention
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
-from nino_pose_verify.diagnosis.scene import NEGLIGIBLE
 from nino_pose_verify.diagnosis.scoring import Fitted, fit, misfit
+from nino_pose_verify.diagnosis.subsample import NEGLIGIBLE
 from nino_pose_verify.estimation.linear_system import LinearSystem
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
@@ -32,18 +32,18 @@ class Search:
     """
 
     def __init__(self, screening: Screening, *, refit: bool) -> None:
-        self.scene = scene = screening.scene
+        self.subsample = subsample = screening.subsample
         block = screening.best.hypothesis.block
         possible = [term for each in TERMS if each.tried_alone for term in each.candidates(block)]
         self._barred = {*FRAMES} - {*possible}
         self.free = [term for term in (*FRAMES, DELAY) if refit and term in possible]
-        self._terms = possible if scene.moves else []
+        self._terms = possible if subsample.moves else []
         self._fits: dict[tuple[InputConvention, frozenset[Term]], Fitted | None] = {}
         self._work, self._least_cost = 0, np.inf
         for start in screening.starting_points(frames_given=not refit):
             for frame in self._barred & {*start.values}:
                 start = start.without(frame)
-            if scene.moves or not start.values:
+            if subsample.moves or not start.values:
                 self.fit(_with(start, [t for t in self.free if t not in start.values]))
         # Frames that have moved far fit almost anything, so the best start without them goes first.
         near = [] if refit else [f for f in self.ranked() if not f.hypothesis.far_frames]
@@ -134,7 +134,7 @@ class Search:
             H, g = whole_H[:, columns[:, None], columns], whole_g[:, columns]
             step = system.step(H, g, columns)
             left = np.maximum(squares + (2 * g + H @ step) @ step, 0)
-            return misfit(np.sqrt(left / total), self.scene.scales) + self._price(added)
+            return misfit(np.sqrt(left / total), self.subsample.scales) + self._price(added)
 
         costs: dict[tuple[Term, ...], float] = {(term,): cost([term]) for term in new}
         for (first,) in sorted(costs, key=costs.__getitem__)[: _ADDITIONS + 1]:
@@ -146,7 +146,7 @@ class Search:
 
     def _price(self, terms: Sequence[Term]) -> float:
         # The second part is what a value gains by chance, which matters in a short table.
-        per_value = _VALUE + 0.5 / len(self.scene)
+        per_value = _VALUE + 0.5 / len(self.subsample)
         return sum(_TERM + per_value * t.size for t in terms)
 
 

@@ -17,10 +17,10 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 from nino_pose_verify.settings.fields import (
     CALIBRATION,
     COMPANIONS,
-    FRAME_SETTINGS,
     READING,
     RECORD,
     RECORD_SETTINGS,
@@ -43,7 +43,7 @@ def with_sound_frames(
     fix = findings[0].settings if findings else {}
     if not (names := [name for name in FRAME_SETTINGS if name in fix]):
         return tuple(findings)
-    sources = {f"{name}_source": source for name, source in settings.frame_sources.items()}
+    sources = {f"{name}_source": source for name, source in settings.calibration.sources.items()}
     fix = fix | sources | {f"{name}_source": "fitted" for name in names}
     if fit := _fit(segment, settings.replace(**fix), names):
         as_read = fix.keys() <= {*COMPANIONS, *sources, "calibration_source"}
@@ -70,8 +70,10 @@ def _fit(segment: Segment, corrected: Settings, names: Sequence[str]) -> FittedF
 
 def bent_frames(settings: Settings) -> list[str]:
     """Return the frames that were fitted without the robot's flaws, and so have absorbed some."""
-    fitted = [name for name, source in settings.frame_sources.items() if source == "fitted"]
-    return settings.bare_fits if settings.calibration_chain in ("model", "tf") else fitted
+    fitted = [name for name, source in settings.calibration.sources.items() if source == "fitted"]
+    return (
+        settings.calibration.bare_fits if settings.calibration.chain in ("model", "tf") else fitted
+    )
 
 
 def _has_moved(names: Sequence[str], segment: Segment, given: Settings, fit: FittedFrames) -> bool:

@@ -32,7 +32,7 @@ def symptom(hypothesis: Hypothesis) -> Finding:
         return Finding("base_motion", remark("base_wanders"))
     if pattern.outlier_share:
         return Finding("unexplained", remark("outliers", share=pattern.outlier_share))
-    over = list(compress(("position", "orientation"), errors > hypothesis.scene.limits))
+    over = list(compress(("position", "orientation"), errors > hypothesis.subsample.limits))
     if pattern.varies_with in ("noise", "constant"):
         return Finding("unexplained", remark(f"like_{pattern.varies_with}", over=over))
     return Finding("unexplained", remark("varies_with", over=over, variable=pattern.varies_with))
@@ -55,12 +55,12 @@ def _spinning(hypothesis: Hypothesis) -> Finding | None:
 
 def jump(hypothesis: Hypothesis) -> Finding | None:
     """Return a finding if a frame or a joint's zero that changed once during the recording fits."""
-    given, scales, r = hypothesis.observations, hypothesis.scene.scales, hypothesis.residuals
+    given, scales, r = hypothesis.observations, hypothesis.subsample.scales, hypothesis.residuals
     cuts = np.arange(_FEWEST_BESIDE_JUMP, len(given) - _FEWEST_BESIDE_JUMP + 1)
     if not len(cuts):
         return None
     pattern = ResidualPattern(hypothesis)
-    if not given.arm and (arm := Arm.of_links(hypothesis.scene.segment.links, given.robot)):
+    if not given.arm and (arm := Arm.of_links(hypothesis.subsample.segment.links, given.robot)):
         given = replace(given, arm=arm.following(given.robot.poses))
         hypothesis = replace(hypothesis, block=given)
 
@@ -84,11 +84,11 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     size, term, cut = min(found, key=lambda each: max(each[0], _NOTHING))
     if max(size, _NOTHING) >= _LEFT_BY_JUMP * min(unbroken):
         return None
-    at_s = hypothesis.scene.elapsed_s(given.stamps_ns[cut])
+    at_s = hypothesis.subsample.elapsed_s(given.stamps_ns[cut])
     when = remark("partway", is_table=given.is_posture_table, at_s=at_s)
     # The cut is known to about one observation on either side.
     first_ns, last_ns = given.stamps_ns[[cut - 2, cut + 1]]
-    for stamp_ns, frame in hypothesis.scene.segment.static_changes:
+    for stamp_ns, frame in hypothesis.subsample.segment.static_changes:
         if first_ns <= stamp_ns <= last_ns:
             said = remark("static_changes", frame=frame, when=when)
             return Finding("world_offset" if term == ORIGIN else "tool_offset", said)

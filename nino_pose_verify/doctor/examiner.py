@@ -159,7 +159,7 @@ class Examiner:
         return [Line("ok", note)] if note else []
 
     def input(self) -> list[Line]:
-        lines = [*self._input_lines, *(Line("ok", note) for note in self.pipeline.leftovers.notes)]
+        lines = [*self._input_lines, *(Line("ok", note) for note in self.pipeline.unused.notes)]
         if self._passes == 1:
             return lines
         message = f"Time runs backwards; the longest of the {self._passes} passes is examined."

@@ -7,7 +7,7 @@ from nino_pose_verify.doctor.lines import Level, Line, Timing
 from nino_pose_verify.estimation.motion import scatter
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
 from nino_pose_verify.pipeline.mocap.faults import non_unit_note
-from nino_pose_verify.pipeline.mocap.validity import Status, clean
+from nino_pose_verify.pipeline.mocap.validity import Validity, clean
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import DEG, MM
@@ -41,7 +41,7 @@ def stream_lines(
     track = clean(stream, settings, is_posture_table=is_posture_table)
     # Stretches from all over a long stream show its noise as well as all of it would.
     stretch = np.arange(len(track)) // _STRETCH % (1 + len(track) // _MOST_FRAMES) == 0
-    usable = track[stretch | (np.cumsum(track.status <= Status.HELD) <= _STRETCH)].usable()
+    usable = track[stretch | (np.cumsum(track.status <= Validity.HELD) <= _STRETCH)].usable()
     said = overview(stream, is_posture_table=is_posture_table)
     if not usable:
         message = f"{said}, and the marker is lost in all of them."
@@ -51,7 +51,7 @@ def stream_lines(
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
         return [Line("failure", message, "Make the driver stamp each frame.")]
     position_m, quaternion = usable.poses.position_m, usable.poses.quaternion_xyzw
-    lines = [_lost(said, np.bincount(track.status, minlength=len(Status)), settings)]
+    lines = [_lost(said, np.bincount(track.status, minlength=len(Validity)), settings)]
     if not (is_posture_table or paired):
         lines += _gaps(stream, timing, settings)
     changes = np.ptp(position_m, axis=0).any() or np.ptp(quaternion, axis=0).any()
@@ -78,7 +78,7 @@ def stream_lines(
 
 
 def _lost(said: str, tally: Ints, settings: Settings) -> Line:
-    kinds = {"empty": Status.LOST, "frozen": Status.FROZEN, "glitches": Status.GLITCH}
+    kinds = {"empty": Validity.LOST, "frozen": Validity.FROZEN, "glitches": Validity.GLITCH}
     counts = {name: int(tally[status]) for name, status in kinds.items() if tally[status]}
     share = sum(counts.values()) / tally.sum()
     detail = ", ".join(f"{count} {name}" for name, count in counts.items())

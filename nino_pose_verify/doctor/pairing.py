@@ -6,7 +6,6 @@ from itertools import product
 
 import numpy as np
 
-from nino_pose_verify.diagnosis.scene import is_moving
 from nino_pose_verify.diagnosis.sources.trials import (
     CLEARLY,
     MOST_TRIED,
@@ -16,6 +15,7 @@ from nino_pose_verify.diagnosis.sources.trials import (
     length_m,
     set_to,
 )
+from nino_pose_verify.diagnosis.subsample import is_moving
 from nino_pose_verify.doctor.lines import Level, Line
 from nino_pose_verify.doctor.starter import grippers_among
 from nino_pose_verify.errors import listing
@@ -44,7 +44,7 @@ def moves_together(trial: Trial | None) -> bool:
         return False
     distance_m, angle_rad = spread(trial.fit.X_WG, 75)
     motion = [distance_m, angle_rad][: len(trial.left)]
-    return trial.scene.moves and CLEARLY * length_m(trial.left) < length_m(np.array(motion))
+    return trial.subsample.moves and CLEARLY * length_m(trial.left) < length_m(np.array(motion))
 
 
 class BodySearch:
@@ -135,9 +135,9 @@ class BodySearch:
                 return False
             if (trial := excerpt.trial(_change(frame, self._bodies[body]))) is None:
                 continue
-            if not trial.scene.moves:
+            if not trial.subsample.moves:
                 frames.remove(frame)
-            elif not is_moving(trial.scene.observations.marker.poses, 100):
+            elif not is_moving(trial.subsample.observations.marker.poses, 100):
                 bodies.remove(body)
             elif trial.is_copy:
                 bodies.remove(body)

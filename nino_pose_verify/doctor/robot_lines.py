@@ -9,15 +9,15 @@ from nino_pose_verify.geometry.axes import resolve_gaze_convention
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.idle_settings import idle_corrections
-from nino_pose_verify.pipeline.notes import applied_corrections, origin, passed_over, unused_model
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.notes import applied_corrections, passed_over, unused_model
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.settings import Settings
 
 #: Slower than this, and robot_state_publisher's default throttle is the likely reason.
 _THROTTLED_HZ = 21
 
 
-def robot_lines(robot: RobotSource, samples: SampleBatch, tree: TfTree) -> list[Line]:
+def robot_lines(robot: RobotSide, samples: SampleBatch, tree: TfTree) -> list[Line]:
     """Describe the reported poses: their frame, their rate and what they leave out."""
     settings, from_tf = robot.settings, robot.on_tf and not robot.given
     wanted, missing = settings.compared_frame, robot.sampler.missing_link if from_tf else ""
@@ -77,14 +77,14 @@ def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
     return [Line("ok", f"The gaze frame {frame!r} resolves, and is read as {in_force}.")]
 
 
-def _rate(robot: RobotSource, samples: SampleBatch, from_tf: bool) -> Line:
-    message = f"{len(samples)} poses come from {origin(robot)}"
+def _rate(robot: RobotSide, samples: SampleBatch, from_tf: bool) -> Line:
+    message = f"{len(samples)} poses come from {robot.source.origin}"
     if robot.recording.kind == "postures":
         return Line("ok", f"{message}.")
     rate_hz = Timing.of(samples.stamps_ns).rate_hz
     message += f", at {rate_hz:.3g} Hz."
     if from_tf and not robot.sampler.clock:
-        message = f"Every link of {origin(robot)} is static, so the gripper can never move."
+        message = f"Every link of {robot.source.origin} is static, so the gripper can never move."
         return Line("warning", message, "Start the robot's driver and robot_state_publisher.")
     if from_tf and 0 < rate_hz < _THROTTLED_HZ:
         remedy = (

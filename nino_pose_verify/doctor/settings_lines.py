@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from nino_pose_verify.doctor.lines import Line
-from nino_pose_verify.settings.fields import IDENTITY, Settings
-from nino_pose_verify.verdict.caveats import calibration_notes
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
+from nino_pose_verify.verdict.claims import calibration_notes
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import MM, words
 
@@ -49,7 +50,7 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
         )
         yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:
-        origin, mount = map(words, settings.frame_sources.values())
+        origin, mount = map(words, settings.calibration.sources.values())
         said = f"The mocap origin is {origin}, and the marker's mount is {mount}."
-        yield Line("ok", said + " That tests the motion only." * settings.has_fitted_frames)
+        yield Line("ok", said + " That tests the motion only." * settings.calibration.is_fitted)
     yield from (Line("warning", note) for note in calibration_notes(settings))

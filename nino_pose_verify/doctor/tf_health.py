@@ -12,8 +12,8 @@ from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_edge import LONGEST_REPEAT_NS, Transforms, slow_step_ns
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.settings import Settings
 
 #: An edge is stale if it ends this long before the newest edge does, and ten periods before.
@@ -72,10 +72,10 @@ class TfWatch:
     def summarise(self, settings: Settings) -> tuple[list[EdgeSummary], int]:
         """Return each frame's summary over its longest pass, and how many passes there are."""
         stamps: dict[str, list[Ints]] = {child: [] for child in self._edges}
-        most_passes, patience = 1, Patience.of(settings, live=False)
+        most_passes, watermark = 1, Watermark.of(settings, live=False)
         while self._stamps:
             link, log = self._stamps.popitem()
-            rounds = Rewinds[tuple[str, str]]().split({link: log.rows}, patience.until())
+            rounds = Rewinds[tuple[str, str]]().split({link: log.rows}, watermark.until())
             passes = [each[link].stamps_ns for each in rounds if each]
             stamps[link[1]] += sorted(passes, key=len)[-1:]
             most_passes = max(most_passes, len(passes))

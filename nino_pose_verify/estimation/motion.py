@@ -5,14 +5,15 @@ import numpy as np
 from nino_pose_verify.geometry import arrays, quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rests import TREMOR_M
 from nino_pose_verify.geometry.timeline import PoseTimeline
 
 #: A turn counts as the distance that it moves a point this far from its axis.
 LEVER_M = 0.2
 
 _STEP_NS = NS_PER_S // 4
-#: A step is rest if it is under this length, and this share of those of the fastest two seconds.
-_REST_M, _REST_SHARE, _FASTEST_STEPS = 0.004, 0.05, 8
+#: A step is rest if it is a tremor, and under this share of those of the fastest two seconds.
+_REST_SHARE, _FASTEST_STEPS = 0.05, 8
 SAME_POSTURE_M = 0.001
 #: Takes smooth motion out of five values in a row, and leaves white noise at its size.
 FOURTH_DIFFERENCE = np.array([1.0, -4.0, 6.0, -4.0, 1.0]) / np.sqrt(70)
@@ -35,7 +36,7 @@ def progress(robot: PoseTimeline, stamps_ns: Ints, is_posture_table: bool = Fals
         steps = steps_m(robot.poses)
         if len(steps):
             fast_m = np.sort(steps)[-_FASTEST_STEPS:][0]
-            steps[steps < min(_REST_M, _REST_SHARE * fast_m)] = 0
+            steps[steps < min(TREMOR_M, _REST_SHARE * fast_m)] = 0
     start_ns = robot.stamps_ns[0]
     done = np.append(0.0, np.cumsum(steps))
     return np.asarray(np.interp(stamps_ns - start_ns, robot.stamps_ns - start_ns, done))

@@ -21,7 +21,7 @@ from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import FRAME_SETTINGS
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 from nino_pose_verify.wording import row_name
 
 DOCUMENT_FILE, ERRORS_FILE, ARM_FILE = "result.json", "errors.csv", "arm.json"

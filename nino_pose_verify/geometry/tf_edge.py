@@ -1,6 +1,6 @@
 """One frame's history in the tf tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -249,3 +249,23 @@ def slow_step_ns(max_gap_ns: int) -> int:
 def are_same(a: Pose, b: Pose) -> Bools:
     """Return which transforms are equal, within what single precision keeps."""
     return np.asarray((a.distance_m(b) <= _SAME) & (a.angle_rad(b) <= _SAME))
+
+
+def static_values(transforms: Iterable[Transforms]) -> list[Transforms]:
+    """Return the static transforms one by one in order of arrival, each frame's repeats left out.
+
+    So are those that tf2 drops.
+    """
+    by_child: dict[str, list[Transforms]] = {}
+    for each in transforms:
+        if each.static:
+            by_child.setdefault(each.link[1], []).append(each[each.acceptable()])
+    found = []
+    for links in by_child.values():
+        rows = np.concatenate([np.arange(len(each)) for each in links])
+        owners = np.repeat(np.arange(len(links)), [len(each) for each in links])
+        order = np.argsort(np.concatenate([each.sent_ns for each in links]), kind="stable")
+        values = np.vstack([np.hstack([each.position, each.quaternion]) for each in links])
+        steps = np.diff(np.column_stack([owners, values])[order], axis=0, prepend=np.nan)
+        found += [links[owners[i]][rows[i] : rows[i] + 1] for i in order[(steps != 0).any(axis=1)]]
+    return sorted(found, key=lambda each: int(each.sent_ns[0]))

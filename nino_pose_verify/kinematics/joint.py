@@ -65,6 +65,19 @@ class Joint:
         """Whether the joint turns without limits, so that its angle may wrap."""
         return self.angular and math.isinf(self.lower) and math.isinf(self.upper)
 
+    def unit_size(self, joint_units: str | None) -> float:
+        """Return the radians or metres in one unit of a position that is given in those units."""
+        return math.pi / 180 if self.angular and joint_units == "deg" else 1.0
+
+    def outside_limits(self, position: float, margin: float = 1e-9) -> str:
+        """Return a clause that says so if the position is outside the limits, else nothing."""
+        if self.lower - margin <= position <= self.upper + margin:
+            return ""
+        return (
+            f"{self.name!r} is at {position:.4g} {'rad' if self.angular else 'm'}, outside its "
+            f"limits of {self.lower:.4g} to {self.upper:.4g}"
+        )
+
     def limited_by(self, follower: Joint, drive: Mimic) -> Joint:
         """Return this joint with the limits that keep a joint that mimics it within its own."""
         gain = drive.multiplier

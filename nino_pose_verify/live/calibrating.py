@@ -41,7 +41,7 @@ class LiveCalibration:
     @property
     def introduction(self) -> str:
         """What to say at the start, if there is no calibration."""
-        if not self._work.settings.needs_calibration:
+        if not self._work.settings.calibration.lacks_frames:
             said = "mocap's delay is not known yet. Move the gripper about, and it will be fitted."
             return said * self._work.awaits_calibration
         start = "there is no calibration. Move and turn the gripper in view of mocap"
@@ -85,7 +85,7 @@ class LiveCalibration:
         work = self._work
         if outcome := self._fitting.collect():
             self._adopt(outcome)
-        if not (work.settings.needs_calibration or work.awaits_calibration):
+        if not (work.settings.calibration.lacks_frames or work.awaits_calibration):
             return
         self._progress = self._watching.collect() or self._progress
         if self._watching.due and len(work.journal):
@@ -133,7 +133,7 @@ def _fit(segment: Segment, settings: Settings) -> CalibrationResult | str:
         side = "mocap" if segment.robot else "the robot"
         return f"Cannot calibrate: nothing has come from {side} yet."
     try:
-        result = calibrate_pairs(segment, settings, settings.surveyed_frames)
+        result = calibrate_pairs(segment, settings, settings.calibration.surveyed)
     except (CannotFitError, InputError) as error:
         return f"Cannot calibrate: {error}"
     except Exception as error:  # The run must go on.

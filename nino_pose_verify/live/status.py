@@ -33,7 +33,7 @@ class Status:
     values: Mapping[str, object] = field(default_factory=dict)
 
 
-class Fault:
+class Problem:
     """Bad input that a running node reports and outlives."""
 
     def __init__(self) -> None:

@@ -65,7 +65,9 @@ class Verification:
     def awaits_calibration(self) -> bool:
         """Whether nothing is judged, because the frames or the delay are yet to be fitted."""
         return (
-            self.settings.auto_calibrate and self.settings.needs_fit and not self._calibration_note
+            self.settings.auto_calibrate
+            and self.settings.calibration.needs_fit
+            and not self._calibration_note
         )
 
     @property

@@ -11,7 +11,7 @@ from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.tables.layouts.sampler import RecordingWriter
 from nino_pose_verify.geometry.axes import CONVENTIONS, resolve_gaze_convention
 from nino_pose_verify.live.run_folder import RunFolder
-from nino_pose_verify.live.status import Fault, Level, Status
+from nino_pose_verify.live.status import Level, Problem, Status
 from nino_pose_verify.nodes.base import TickingNode
 from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
@@ -25,7 +25,7 @@ from nino_pose_verify.nodes.topics.publishers import PosePublisher
 from nino_pose_verify.nodes.topics.subscriptions import resolved, why_quiet
 from nino_pose_verify.pipeline.notes import static_notes
 from nino_pose_verify.pipeline.pipeline import RECENT_NS
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import printable
 
@@ -48,11 +48,9 @@ class SamplerNode(TickingNode):
             raise InputError("set gripper_frame to the gripper's tf frame, or set pose_topic.")
         self._listener = Listener(self, settings)
         tree = new_tree(settings.tf_backend)
-        self._robot = RobotSource(
-            self._listener.settings, live=True, tree=tree, record=self._put_out
-        )
+        self._robot = RobotSide(self._listener.settings, live=True, tree=tree, record=self._put_out)
         self._sampler = self._robot.sampler
-        self._fault = Fault()
+        self._fault = Problem()
         # This one first: a verifier that has found ~/pose has then found both.
         self._every_pose = PosePublisher(self, resolved(self, "~/pose") + EVERY_POSE)
         self._pose = PosePublisher(self, "~/pose")

@@ -18,7 +18,7 @@ from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.mocap.buffer import MocapBuffer
 from nino_pose_verify.pipeline.mocap.held_frames import under_way
-from nino_pose_verify.pipeline.mocap.validity import Status
+from nino_pose_verify.pipeline.mocap.validity import Validity
 from nino_pose_verify.pipeline.robot.joints import calculate
 from nino_pose_verify.settings import Settings
 
@@ -28,13 +28,13 @@ LOOK_AHEAD_NS = 2 * NS_PER_S
 _OUTCOME_OF_STATUS = np.array(
     [
         {
-            Status.GAP: Outcome.MOCAP_GAP,
-            Status.GLITCH: Outcome.MOCAP_GLITCH,
-            Status.FROZEN: Outcome.MARKER_LOST,
-            Status.LOST: Outcome.MARKER_LOST,
-            Status.OUTSIDE: Outcome.NO_MOCAP,
+            Validity.GAP: Outcome.MOCAP_GAP,
+            Validity.GLITCH: Outcome.MOCAP_GLITCH,
+            Validity.FROZEN: Outcome.MARKER_LOST,
+            Validity.LOST: Outcome.MARKER_LOST,
+            Validity.OUTSIDE: Outcome.NO_MOCAP,
         }.get(status, Outcome.COMPARED)
-        for status in Status
+        for status in Validity
     ],
     dtype=np.int64,
 )
@@ -173,13 +173,13 @@ class Comparator:
     def _compare(self, count: int, final: bool) -> Comparison:
         X_MB, status = self._marker_at(self._waiting.stamps_ns[:count])
         # Whether the robot moves at the newest sample, only the next one can tell.
-        if not final and count == len(self._waiting) and status[-1] == Status.HELD:
+        if not final and count == len(self._waiting) and status[-1] == Validity.HELD:
             count -= 1
             X_MB, status = X_MB[:count], status[:count]
         if not count:
             return NO_ROWS
         outcome = np.where(
-            self._frozen(status == Status.HELD), Outcome.MOCAP_STILL, _OUTCOME_OF_STATUS[status]
+            self._frozen(status == Validity.HELD), Outcome.MOCAP_STILL, _OUTCOME_OF_STATUS[status]
         )
         samples, self._waiting = self._waiting[:count], self._waiting[count:]
         reported = samples.poses @ self._frames.X_GP
@@ -215,7 +215,7 @@ class Comparator:
         for base in self._bodies[1:]:
             X_MS, base_status = base.track.at(mocap_ns, max_gap_ns)
             # A base may well stand still while the gripper moves.
-            base_status[base_status == Status.HELD] = Status.VALID
+            base_status[base_status == Validity.HELD] = Validity.VALID
             X_MB, status = X_MS.inverse() @ X_MB, np.maximum(status, base_status)
         return X_MB, status
 

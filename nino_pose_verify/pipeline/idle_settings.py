@@ -7,7 +7,7 @@ live nodes use are never noted, nor are those that a calibration file brings wit
 from collections.abc import Collection, Iterator
 
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import TIMING_SETTINGS
@@ -27,7 +27,7 @@ _READ_WITH = {
 
 
 def idle_note(
-    settings: Settings, robot: RobotSource, mocap: MocapSource, applied: Collection[str]
+    settings: Settings, robot: RobotSide, mocap: MocapSource, applied: Collection[str]
 ) -> str:
     """Name the idle settings, each with the reason. ``applied`` are those that the readers used."""
     given = changed_values(settings).keys() - _from_calibration(settings)
@@ -39,7 +39,7 @@ def idle_note(
     return remark("idle_settings", settings=said) if said else ""
 
 
-def idle_corrections(robot: RobotSource) -> str:
+def idle_corrections(robot: RobotSide) -> str:
     """Say so if ``robot_corrections`` do not reach the judged pose. This holds live too."""
     feedback = robot.feedback
     if feedback.corrector is None or robot.recording.reported_is_calculated:
@@ -53,13 +53,13 @@ def idle_corrections(robot: RobotSource) -> str:
 
 
 def _from_calibration(settings: Settings) -> set[str]:
-    made_for = settings.made_for
+    made_for = settings.calibration.made_for
     same = {name for name, value in made_for.items() if getattr(settings, name, None) == value}
-    return same | {"mocap_delay_s"} if made_for or settings.has_fitted_frames else same
+    return same | {"mocap_delay_s"} if made_for or settings.calibration.is_fitted else same
 
 
 def _without_effect(
-    robot: RobotSource, mocap: MocapSource, applied: Collection[str]
+    robot: RobotSide, mocap: MocapSource, applied: Collection[str]
 ) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield the settings that would have no effect if they were set, and the code of why."""
     yield from (((name,), reason) for name, reason in _READ_WITH.items() if name not in applied)
@@ -67,7 +67,7 @@ def _without_effect(
     yield from _on_mocap(mocap)
 
 
-def _on_the_robot(robot: RobotSource) -> Iterator[tuple[tuple[str, ...], str]]:
+def _on_the_robot(robot: RobotSide) -> Iterator[tuple[tuple[str, ...], str]]:
     table, feedback = robot.table, robot.feedback
     joint_topics = ("joint_states_topic", "joint_commands_topic")
     if table is None:

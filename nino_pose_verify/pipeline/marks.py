@@ -32,7 +32,7 @@ def notes(
 
     The model is the same if the run's chain is, or the one that is ``corrected``.
     """
-    rows = [mark for mark in settings.calibration_marks if not mark.startswith((_MODEL, SHAPE))]
+    rows = [mark for mark in settings.calibration.marks if not mark.startswith((_MODEL, SHAPE))]
     said: list[str] = []
     if rows:
         here = np.concatenate([_row_marks(segment) for segment in segments])
@@ -40,7 +40,7 @@ def notes(
         # One mark alone may meet another row by chance, in a table of round numbers.
         if again.sum() > 1:
             said.append(remark("calibration_rows", share=again.mean()))
-    made_with = {mark for mark in settings.calibration_marks if mark.startswith(_MODEL)}
+    made_with = {mark for mark in settings.calibration.marks if mark.startswith(_MODEL)}
     now = {_model_mark(segments[0]), model_mark(corrected) if corrected else ""} - {""}
     if made_with and now and not now & made_with:
         said.append(remark("model_changed"))

@@ -1,14 +1,18 @@
 """What users should know about the two sides that were chosen from a recording."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 
-from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.pipeline.idle_settings import idle_corrections
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.joints import angle_units
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.pipeline.static_changes import Change
+from nino_pose_verify.pipeline.static_changes import StaticChange
 from nino_pose_verify.remarks import Remark, remark, together
 from nino_pose_verify.settings import Settings
 
@@ -23,21 +27,7 @@ def describe(stream: PoseStream, settings: Settings) -> str:
     return " on ".join(parts + [f"the topic {stream.topic!r}"] * bool(stream.topic))
 
 
-def origin(robot: RobotSource) -> str:
-    """Return where the robot's poses come from, in words."""
-    settings = robot.settings
-    if robot.given:
-        return robot.recording.path
-    if settings.judged_topic:
-        return f"the topic {settings.pose_topic!r}"
-    if robot.on_tf:
-        return f"tf, {settings.compared_frame!r} to {settings.gripper_frame!r}"
-    return (
-        "corrected " * bool(robot.feedback.corrected_joints) + "joint feedback and the robot model"
-    )
-
-
-def robot_notes(robot: RobotSource) -> list[str]:
+def robot_notes(robot: RobotSide) -> list[str]:
     """Say what was taken for the gripper, and what became of the robot model."""
     notes, feedback = list[str](), robot.feedback
     if gripper := robot.inferred_gripper:
@@ -53,7 +43,7 @@ def robot_notes(robot: RobotSource) -> list[str]:
     return list(filter(None, said))
 
 
-def applied_corrections(robot: RobotSource) -> str:
+def applied_corrections(robot: RobotSide) -> str:
     """Say that the joint feedback is corrected, if it is."""
     feedback = robot.feedback
     if not (feedback.corrector and feedback.corrected_joints) or feedback.missing:
@@ -65,7 +55,7 @@ def applied_corrections(robot: RobotSource) -> str:
     return together(*said)
 
 
-def passed_over(robot: RobotSource) -> tuple[str, ...]:
+def passed_over(robot: RobotSide) -> tuple[str, ...]:
     """Say what ``judged_pose: calculated`` does here, for users who have set it themselves."""
     settings, arm = robot.settings, robot.feedback.arm
     if not (settings.judges_calculated and arm):
@@ -75,7 +65,7 @@ def passed_over(robot: RobotSource) -> tuple[str, ...]:
     return (remark("passed_over", source=source, anchor=arm.anchor, topic=topic, on_tf=on_tf),)
 
 
-def unused_model(robot: RobotSource) -> str:
+def unused_model(robot: RobotSide) -> str:
     """Say why a model gives no pose, unless it merely came with a bag that has no joints."""
     obstacle = robot.feedback.obstacle(robot.recording.path)
     matters = obstacle and (robot.feedback.offered or robot.settings.has_model)
@@ -95,7 +85,7 @@ def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
     return said if chosen_topic or chosen_body else ""
 
 
-def tf_notes(robot: RobotSource) -> list[str]:
+def tf_notes(robot: RobotSide) -> list[str]:
     """Warn of two parents above the gripper, which tf itself never does."""
     tree = robot.tree
     return [
@@ -105,7 +95,7 @@ def tf_notes(robot: RobotSource) -> list[str]:
     ]
 
 
-def static_notes(robot: RobotSource, mocap: MocapSource | None = None) -> list[str]:
+def static_notes(robot: RobotSide, mocap: MocapSource | None = None) -> list[str]:
     """Say which static transforms under the two sides have changed, when and by how much."""
     changed = list(robot.edges.statics.of(robot.children))
     if mocap and mocap.on_tf:
@@ -120,7 +110,7 @@ def _more(count: int) -> list[Remark]:
     return [remark("more_times", count=count)] if count else []
 
 
-def _change(change: Change) -> Remark:
+def _change(change: StaticChange) -> Remark:
     (old_parent, old), (parent, new) = change.old, change.new
     if change.elapsed_ns is None and change.stamp_ns:
         when = remark("at_stamp", stamp_s=change.stamp_ns / NS_PER_S)
@@ -157,4 +147,42 @@ def segment_notes(segments: list[Segment], settings: Settings, *, live: bool) ->
         early_ns = int(first.mocap.stamps_ns[-1]) - end_ns
         if first.silence != "all" and early_ns > _LATE_NS and end_ns > first.mocap.stamps_ns[0]:
             notes.append(remark("robot_ends_early", by_s=early_ns / NS_PER_S))
+    return notes
+
+
+def length_note(
+    source: Recording, streams: Sequence[PoseStream], settings: Settings, setting: str
+) -> str:
+    """Say so unless the file and the setting leave no doubt about the unit of these positions."""
+    unit, file = getattr(settings, setting), Path(source.path).name
+    stated = {each.units for each in streams}
+    names = [each.body for each in streams if each.body]
+    fields = {"bodies": names, "file": file, "setting": setting}
+    if source.kind == "bag":
+        return ""
+    if unit is None and None in stated:
+        return remark("positions_bare", **fields)
+    if unit and (other := stated - {unit, None}):
+        return remark("positions_overruled", unit=unit, stated=other.pop(), **fields)
+    return ""
+
+
+def robot_unit_notes(robot: RobotSide) -> list[str]:
+    """Say the same of the reported positions and of the joint angles in a table."""
+    table, feedback, settings = robot.table, robot.feedback, robot.settings
+    if table is None:
+        return []
+    reported = [table.reported] if robot.given and table.reported is not None else []
+    notes = [length_note(table, reported, settings, "pose_units")]
+    if feedback.arm and not feedback.missing:
+        chain, stated = feedback.arm.chain, feedback.joints.units
+        units = zip(
+            chain.joint_names, angle_units(chain, settings, stated), chain.angular, strict=True
+        )
+        angles = {name: unit or "rad" for name, unit, turns in units if turns}
+        odd = [name for name, unit in angles.items() if stated.get(name, unit) != unit]
+        if odd:
+            notes.append(remark("joints_overruled", joints=odd, unit=settings.joint_units))
+        elif not settings.joint_units and (bare := [n for n in angles if n not in stated]):
+            notes.append(remark("joints_bare", joints=bare, unit=angles[bare[0]]))
     return notes

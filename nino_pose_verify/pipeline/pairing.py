@@ -15,8 +15,8 @@ from nino_pose_verify.geometry.rows import Batch
 from nino_pose_verify.pipeline.comparator import LOOK_AHEAD_NS, Comparator
 from nino_pose_verify.pipeline.mocap.faults import LOOK_AHEAD_FRAMES
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.patience import SLOW_WAIT_NS
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
+from nino_pose_verify.pipeline.watermark import SLOW_WAIT_NS
 from nino_pose_verify.settings import Settings
 
 
@@ -27,7 +27,7 @@ class Pairing:
     the robot's pass goes on with mocap's next.
     """
 
-    def __init__(self, robot: RobotSource, mocap: MocapSource, settings: Settings) -> None:
+    def __init__(self, robot: RobotSide, mocap: MocapSource, settings: Settings) -> None:
         self.comparator = Comparator(settings, is_posture_table=robot.recording.kind == "postures")
         self._robot, self._mocap, self._rate_hz = robot, mocap, settings.sample_rate_hz
         self._robot_pass = self._mocap_pass = 0
@@ -137,7 +137,7 @@ def _in_pass(mocap: MocapSource, number: int) -> list[RowLog[PoseStream]]:
     return [logs[min(number, len(logs) - 1)] for logs in mocap.passes]
 
 
-def bodies_of(robot: RobotSource, mocap: MocapSource, number: int) -> list[RowLog[PoseStream]]:
+def bodies_of(robot: RobotSide, mocap: MocapSource, number: int) -> list[RowLog[PoseStream]]:
     """Return each body's pass that goes with a pass of the robot's, or with most of it."""
     if number == len(robot.passes) - 1 and len(stamps_ns := robot.passes[number].rows.stamps_ns):
         later = [log.rows.stamps_ns for log in mocap.passes[0][number:]]

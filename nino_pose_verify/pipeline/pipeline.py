@@ -19,15 +19,15 @@ from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline import marks, notes, refusals
 from nino_pose_verify.pipeline.idle_settings import idle_note
-from nino_pose_verify.pipeline.leftovers import NO_LEFTOVERS, find_leftovers
 from nino_pose_verify.pipeline.mocap.source import MocapSource
+from nino_pose_verify.pipeline.notes import length_note, robot_unit_notes
 from nino_pose_verify.pipeline.pairing import Pairing, bodies_of
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.joints import JointTrack
-from nino_pose_verify.pipeline.robot.source import Record, RobotSource
+from nino_pose_verify.pipeline.robot.side import Record, RobotSide
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.pipeline.typed import as_points, typed_commands, with_orientation
-from nino_pose_verify.pipeline.unit_notes import length_note, robot_unit_notes
+from nino_pose_verify.pipeline.unused import ALL_USED, find_unused
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import TIMING_SETTINGS
 
@@ -58,11 +58,11 @@ class Pipeline:
         self._live, self._separate, self._on_error = live, separate_mocap, on_error
         if not separate_mocap:
             refusals.refuse_same_topic(settings)
-        self.robot = RobotSource(settings, live=live, tree=new_tree(), record=record)
+        self.robot = RobotSide(settings, live=live, tree=new_tree(), record=record)
         self.mocap = MocapSource(settings, live=live, tree=new_tree())
         self.refusal = ""
         """Why a live pipeline takes no more mocap, if it has turned out to be the robot's own."""
-        self.leftovers = NO_LEFTOVERS
+        self.unused = ALL_USED
         """What a file holds beside what is compared, once it has been read."""
         self._given_settings = settings
         self._applied: set[str] = set()
@@ -112,7 +112,7 @@ class Pipeline:
         self._refuse_copy()
         if not self._live:
             with self._guard("mocap"):
-                self.leftovers = find_leftovers(self.robot, self.mocap, separate=self._separate)
+                self.unused = find_unused(self.robot, self.mocap, separate=self._separate)
             self.robot.forget_input()
 
     def add(self, recording: Recording) -> None:
@@ -206,7 +206,7 @@ class Pipeline:
             said += marks.notes(
                 self.segments, self.settings, corrector.chain if corrector else None
             )
-        said += [*self.leftovers.notes, self.idle_note(self._given_settings)]
+        said += [*self.unused.notes, self.idle_note(self._given_settings)]
         return tuple(dict.fromkeys(filter(None, said)))
 
     def idle_note(self, settings: Settings) -> str:
@@ -222,7 +222,7 @@ class Pipeline:
         return {
             "input": self.robot.recording.path,
             "mocap": self.mocap.recording.path if self._separate else None,
-            "robot": notes.origin(self.robot),
+            "robot": self.robot.source.origin,
             "mocap_source": source or self.mocap.recording.path,
             "incomplete": bool(self.damage),
         }
@@ -274,7 +274,7 @@ class Pipeline:
             is_posture_table=self.robot.recording.kind == "postures",
             silence=self._silence,
             reported_is_point=bool(self._typed.get("reported_is_point")),
-            roundings=self.leftovers.roundings,
+            roundings=self.unused.roundings,
             static_changes=tuple(changes),
         )
 
@@ -324,8 +324,8 @@ class Pipeline:
             one_recording=not self._separate,
             surviving_share=self._surviving_share,
             posture_commands=self._posture_commands,
-            unusable_rows=robot.unusable_rows + self.leftovers.unjudged_rows,
-            shared_time_ns=max([0, *(r.step_ns for r in self.leftovers.roundings if r.repeats)]),
+            unusable_rows=robot.unusable_rows + self.unused.unjudged_rows,
+            shared_time_ns=max([0, *(r.step_ns for r in self.unused.roundings if r.repeats)]),
             trailing_silence_ns=min(run_info.trailing_silence_ns, longest_ns),
             nothing_measured=any(body.role == "stand_in" for body in self.mocap.chosen),
             chain=self._chain,

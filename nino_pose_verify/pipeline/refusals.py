@@ -12,14 +12,14 @@ from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.pipeline.mocap.faults import noise_onset, present
 from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.feedback import TWO_MODELS
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.settings import Settings
 
 #: Over a minute of frames tells a copy as surely as all of them.
 _FRAMES_FOR_COPY = 20_000
 
 
-def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
+def as_mocap_file(separate: Recording, robot: RobotSide) -> Recording:
     """Return a separate file with its poses as mocap's, or raise if it cannot go with the robot."""
     recording = robot.recording
     if separate.reported is not None and not separate.streams:
@@ -36,7 +36,7 @@ def as_mocap_file(separate: Recording, robot: RobotSource) -> Recording:
     return separate
 
 
-def refuse_lone_rewind(robot: RobotSource, separate: MocapSource) -> None:
+def refuse_lone_rewind(robot: RobotSide, separate: MocapSource) -> None:
     """Raise if a separate file has more passes over time than the robot's."""
     if len(separate.passes[0]) > len(robot.passes):
         raise InputError(
@@ -45,7 +45,7 @@ def refuse_lone_rewind(robot: RobotSource, separate: MocapSource) -> None:
         )
 
 
-def refuse_no_robot(robot: RobotSource) -> None:
+def refuse_no_robot(robot: RobotSide) -> None:
     """Raise if neither a table, nor a topic, nor tf, nor joints hold the robot's pose."""
     recording, settings = robot.recording, robot.settings
     if settings.judged_topic and not robot.given:
@@ -60,7 +60,7 @@ def refuse_no_robot(robot: RobotSource) -> None:
             raise InputError(_no_robot(recording, settings, robot.tree))
 
 
-def refuse_no_samples(robot: RobotSource) -> None:
+def refuse_no_samples(robot: RobotSide) -> None:
     """Raise, naming the missing link, if the robot's side gave no pose at all."""
     refuse_no_robot(robot)
     if not any(map(len, robot.passes)):
@@ -83,7 +83,7 @@ def refuse_same_topic(settings: Settings) -> None:
         )
 
 
-def copy_of_mocap(robot: RobotSource, mocap: MocapSource) -> str:
+def copy_of_mocap(robot: RobotSide, mocap: MocapSource) -> str:
     """Say so if the robot's side repeats mocap's very noise, as a driver's own tf frame does."""
     child, markers = robot.sampler.clock, filter(len, mocap.passes[0])
     edge = robot.longest_own_edge

@@ -11,7 +11,7 @@ from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints, runs
 from nino_pose_verify.geometry.row_log import joined
-from nino_pose_verify.pipeline.patience import REWIND_NS, Patience
+from nino_pose_verify.pipeline.watermark import REWIND_NS, Watermark
 
 MAX_PASSES = 1000
 
@@ -40,20 +40,20 @@ class Rewinds(Generic[Key]):
         self._last_ns: dict[Key, tuple[list[int], list[int]]] = {}
         """Each stream's last stamp that was set, and its last that was kept, if any."""
 
-    def split(self, streams: Mapping[Key, Any], patience: Patience) -> list[dict[Key, Any]]:
+    def split(self, streams: Mapping[Key, Any], watermark: Watermark) -> list[dict[Key, Any]]:
         """Return the rows that go on with each stream's pass, and then those after each rewind."""
         for key in dict.fromkeys([*self._waiting, *streams]):
             rows = [each for each in (self._waiting.pop(key, None), streams.get(key)) if each]
-            first = 0 if patience.live else self.counts[key]
-            passes = self._passes(key, _joined(rows), patience) if rows else []
+            first = 0 if watermark.live else self.counts[key]
+            passes = self._passes(key, _joined(rows), watermark) if rows else []
             for number, part in enumerate(passes, first):
                 if part:
                     self._held[number].setdefault(key, []).append(part)
-        last = max(self._held, default=0) if patience.live or patience.final else 0
+        last = max(self._held, default=0) if watermark.live or watermark.final else 0
         due = (self._held.pop(number, {}) for number in range(last + 1))
         return [{key: _joined(parts) for key, parts in each.items()} for each in due]
 
-    def _passes(self, key: Key, stream: Any, patience: Patience) -> list[Any]:
+    def _passes(self, key: Key, stream: Any, watermark: Watermark) -> list[Any]:
         before_ns, kept_ns = self._last_ns.get(key, ([], []))
         stamps_ns = np.append(np.array(before_ns, np.int64), stream.stamps_ns)
         if stamps_ns.all() and np.abs(np.diff(stamps_ns)).max(initial=0) <= REWIND_NS:
@@ -67,7 +67,7 @@ class Rewinds(Generic[Key]):
         stray = np.zeros(len(rows), dtype=bool)
         stray[1:-1] = far[:-1] & far[1:] & (np.abs(step_ns[:-1] + step_ns[1:]) <= REWIND_NS)
         end = int(np.flatnonzero(stamps_ns).max(initial=-1)) + 1
-        if patience.final or (patience.live and len(stamps_ns) - end > _MOST_UNSET):
+        if watermark.final or (watermark.live and len(stamps_ns) - end > _MOST_UNSET):
             end = len(stamps_ns)
         elif far[rows[1:] == end - 1].any():
             end -= 1
@@ -83,7 +83,7 @@ class Rewinds(Generic[Key]):
             stamps_ns[kept[-1:]].tolist() or kept_ns,
         )
         self.counts[key] += len(cuts)
-        if self.counts[key] >= MAX_PASSES and not patience.live:
+        if self.counts[key] >= MAX_PASSES and not watermark.live:
             name = key[-1] if isinstance(key, tuple) else key
             raise InputError(
                 f"the stamps of {name!r} run backwards {MAX_PASSES} times or more. "

@@ -16,7 +16,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
 from nino_pose_verify.pipeline.comparator import Comparator
 from nino_pose_verify.pipeline.mocap.held_frames import moving
-from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Status, clean
+from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Validity, clean
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.pipeline.rounded_times import Rounding
@@ -104,8 +104,8 @@ class Segment:
         """
         cleaner = MocapCleaner(settings, is_posture_table=self.is_posture_table)
         track = cleaner.push(self.mocap, final=True)
-        keep = track.status == Status.VALID
-        held = np.flatnonzero(track.status == Status.HELD)
+        keep = track.status == Validity.VALID
+        held = np.flatnonzero(track.status == Validity.HELD)
         if offset_ns is not None and len(held) and self.robot and not cleaner.noisy:
             where = bracket(self.robot.stamps_ns, track.stamps_ns[held] - offset_ns)
             keep[held] = ~moving(self.robot.poses)[where.before]
@@ -114,4 +114,6 @@ class Segment:
             return marker
         base = clean(self.base, settings, is_posture_table=self.is_posture_table)
         X_MS, status = base.at(marker.stamps_ns, to_ns(settings.max_gap_s))
-        return PoseTimeline(marker.stamps_ns, X_MS.inverse() @ marker.poses)[status <= Status.HELD]
+        return PoseTimeline(marker.stamps_ns, X_MS.inverse() @ marker.poses)[
+            status <= Validity.HELD
+        ]

@@ -12,7 +12,7 @@ from nino_pose_verify.geometry.arrays import NEVER_NS, Ints
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.tf_edge import Transforms, are_same
 from nino_pose_verify.geometry.tf_tree import Chain, TfTree
-from nino_pose_verify.pipeline.patience import REWIND_NS, Patience
+from nino_pose_verify.pipeline.watermark import REWIND_NS, Watermark
 
 #: Of one frame's changes, the first few are kept for a note, and the rest are counted.
 _MOST_KEPT = 3
@@ -43,7 +43,7 @@ class _Value(NamedTuple):
         return self.parent == other.parent and bool(are_same(self.X, other.X))
 
 
-class Change(NamedTuple):
+class StaticChange(NamedTuple):
     """A frame's parent and X_parent,child, before a stamp and from then on."""
 
     stamp_ns: int
@@ -69,7 +69,7 @@ class StaticChanges:
 
     def forget(self) -> None:
         """Begin a new run, of which the changes so far are no part."""
-        self._kept: dict[str, list[Change]] = {}
+        self._kept: dict[str, list[StaticChange]] = {}
         self._others: Counter[str] = Counter()
         self._start_ns: int | None = None
 
@@ -88,16 +88,16 @@ class StaticChanges:
 
     def let_in(
         self,
-        patience: Patience,
+        watermark: Watermark,
         read_clock: Callable[[], Clock],
-        decide: Callable[[Patience], None],
+        decide: Callable[[Watermark], None],
     ) -> bool:
         """Put the changes that are due into the tree, and return whether any has a new parent.
 
         A new parent changes the chain, so ``decide`` first reads the old one up to that stamp.
         """
         reshaped = False
-        while (from_ns := self._due_ns(patience, read_clock)) is not None:
+        while (from_ns := self._due_ns(watermark, read_clock)) is not None:
             value = self._waiting.popleft()
             parent, child = value.link
             own_ns, before_ns = int(value.stamps_ns[0]), self._own_ns.get(child, 0)
@@ -114,13 +114,13 @@ class StaticChanges:
             if parent != old.parent:
                 reshaped = True
                 with suppress(InputError):  # tf has a loop, which this may well mend.
-                    decide(patience.exactly_until(from_ns - 1))
+                    decide(watermark.exactly_until(from_ns - 1))
             self._tree.add(value, static_from_ns=from_ns)
             elapsed_ns = None if self._start_ns is None else from_ns - self._start_ns
-            self._keep(child, Change(from_ns, elapsed_ns, old, new))
+            self._keep(child, StaticChange(from_ns, elapsed_ns, old, new))
         return reshaped
 
-    def of(self, children: Collection[str]) -> Iterator[tuple[str, list[Change], int]]:
+    def of(self, children: Collection[str]) -> Iterator[tuple[str, list[StaticChange], int]]:
         """Yield each of these frames that has changed, its first changes, and how many more."""
         for child, changes in self._kept.items():
             if changes and child in children:
@@ -131,9 +131,9 @@ class StaticChanges:
         found = self.of(children)
         return [(c.stamp_ns - offset_ns, child) for child, changes, _ in found for c in changes]
 
-    def _due_ns(self, patience: Patience, read_clock: Callable[[], Clock]) -> int | None:
+    def _due_ns(self, watermark: Watermark, read_clock: Callable[[], Clock]) -> int | None:
         """Return the stamp from which the next value holds, if the clock has come that far."""
-        name, newest_ns, reached_ns = "", -1, patience.forced_ns
+        name, newest_ns, reached_ns = "", -1, watermark.forced_ns
         with suppress(InputError):  # A loop has no clock.
             name, stamps_ns, complete_ns = read_clock()
             if len(stamps_ns):
@@ -143,14 +143,14 @@ class StaticChanges:
         if not self._waiting:
             return None
         number, from_ns = self._waiting[0].place(name)
-        if patience.live:
+        if watermark.live:
             # A pass is ended in the middle of a tick, whose changes wait for the rest of it.
-            return None if patience.forced_ns > -NEVER_NS else min(from_ns, newest_ns + 1)
+            return None if watermark.forced_ns > -NEVER_NS else min(from_ns, newest_ns + 1)
         if (number, from_ns - 1) > (self._pass, reached_ns):
             return None
         return from_ns if number == self._pass else 0
 
-    def _keep(self, child: str, change: Change) -> None:
+    def _keep(self, child: str, change: StaticChange) -> None:
         kept = self._kept.setdefault(child, [])
         if kept and kept[-1].stamp_ns == change.stamp_ns and change.new.equals(kept[-1].old):
             kept.pop()  # A recorder has repeated an earlier value, and then the present one.

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from nino_pose_verify.errors import for_each
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import joined
-from nino_pose_verify.geometry.tf_edge import Transforms
-from nino_pose_verify.geometry.tf_static import static_values
+from nino_pose_verify.geometry.tf_edge import Transforms, static_values
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.patience import REWIND_NS
 from nino_pose_verify.pipeline.static_changes import StaticChanges
+from nino_pose_verify.pipeline.watermark import REWIND_NS
 
 #: A parent and a child.
 Link = tuple[str, str]

@@ -7,14 +7,14 @@ import numpy as np
 from nino_pose_verify.data.recording import NO_BODY, POSTURE_SPACING_NS, PoseStream, Recording
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S
-from nino_pose_verify.pipeline.leftovers import unused_note
 from nino_pose_verify.pipeline.mocap.faults import end_in_leaps, non_unit_note
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.mocap.validity import Status, clean
-from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.pipeline.mocap.validity import Validity, clean
+from nino_pose_verify.pipeline.notes import length_note
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
-from nino_pose_verify.pipeline.unit_notes import length_note
+from nino_pose_verify.pipeline.unused import unused_note
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
@@ -37,7 +37,7 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
     if recording.kind == "postures":
         notes.append(remark("postures_stamped", apart_s=POSTURE_SPACING_NS / NS_PER_S))
     name = stream.name or recording.path
-    first, *later = Rewinds[str]().split({name: stream}, Patience.of(settings, live=False).until())
+    first, *later = Rewinds[str]().split({name: stream}, Watermark.of(settings, live=False).until())
     if later:
         raise InputError(
             f"time runs backwards in {recording.path}. "
@@ -50,8 +50,8 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
         is_posture_table=is_robot or recording.kind == "postures",
     )
     # There is no robot here to show that a stream without noise was frozen.
-    X, held = track.poses, track.status == Status.HELD
-    track.status[end_in_leaps(X.position_m, X.quaternion_xyzw, held)] = Status.FROZEN
+    X, held = track.poses, track.status == Validity.HELD
+    track.status[end_in_leaps(X.position_m, X.quaternion_xyzw, held)] = Validity.FROZEN
     usable = track.usable()
     if not len(usable):
         raise InputError(
@@ -59,9 +59,9 @@ def valid_poses(recording: Recording, settings: Settings) -> tuple[PoseStream, l
             "Check that the body was tracked, or name another in mocap_body."
         )
     left_out = {
-        "lost": np.sum(track.status == Status.LOST),
-        "frozen": np.sum(track.status == Status.FROZEN),
-        "glitched": np.sum(track.status == Status.GLITCH),
+        "lost": np.sum(track.status == Validity.LOST),
+        "frozen": np.sum(track.status == Validity.FROZEN),
+        "glitched": np.sum(track.status == Validity.GLITCH),
         "unstamped": len(stream) - len(track),
     }
     if fates := [

@@ -85,7 +85,7 @@ def frames_entries(result: CalibrationResult) -> dict[str, Any]:
     settings = result.settings
     return {
         "calibration": {
-            "source": "fitted" if settings.has_fitted_frames else "given",
+            "source": "fitted" if settings.calibration.is_fitted else "given",
             **{name: getattr(settings, name) for name in (*_VALUES, "mocap_clock_offset_s")},
         },
         "uncertainty": _uncertainty_entry(result.uncertainty),
@@ -233,7 +233,7 @@ def _errors_table(result: CalibrationResult) -> Table:
 def what_it_hides(settings: Settings) -> list[str]:
     """Say what a verdict on fitted frames can be, if any frame is fitted."""
     more = "A verdict with this file tests the motion only. For a full PASS, survey the frames."
-    return [f"{fitted_frames(settings)} {more}"] * settings.has_fitted_frames
+    return [f"{fitted_frames(settings)} {more}"] * settings.calibration.is_fitted
 
 
 def _caveats(result: CalibrationResult) -> list[str]:

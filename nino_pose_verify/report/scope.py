@@ -68,14 +68,14 @@ def budget_table(result: VerificationResult) -> Table:
 def _frames(scope: Scope, settings: Settings) -> str:
     origin, mount = (_SOURCES.get(source, source) for source in scope.frames.values())
     said = origin if origin == mount else f"mocap origin {origin}; marker mount {mount}"
-    if settings.has_fitted_frames:
-        chain = "none" if settings.bare_fits else settings.calibration_chain or "none"
+    if settings.calibration.is_fitted:
+        chain = "none" if settings.calibration.bare_fits else settings.calibration.chain or "none"
         return (
             f"{said} {_CHAINS[chain]}" if origin == mount else f"{said} (fitted {_CHAINS[chain]})"
         )
     if "given" not in (origin, mount):
         return said
-    what = said if settings.has_frames else "none given, so mocap is taken as it is"
+    what = said if settings.calibration.has_frames else "none given, so mocap is taken as it is"
     if settings.position_uncertainty_m:
         return f"{what}; taken to be within position_uncertainty_m"
     return f"{what}; taken as exact, since no uncertainty is given"

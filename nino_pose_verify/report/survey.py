@@ -17,7 +17,8 @@ from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.report.document import json_ready
 from nino_pose_verify.report.tables import Table
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.wording import DEG, MM, Unit, counted, joined, paragraphs
 

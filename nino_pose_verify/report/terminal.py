@@ -182,9 +182,9 @@ def next_step(result: VerificationResult, folder: Path | None, *, live: bool = F
         )
     if failed == [commanded.CHECK]:
         return "see why the joints miss their commands: a load, a low gain or a low voltage."
-    if result.hangs_on_frames and result.settings.has_fitted_frames:
+    if result.hangs_on_frames and result.settings.calibration.is_fitted:
         return "survey the frames with 'nino-verify survey', which narrows the interval."
-    if result.settings.needs_calibration and _looks_uncalibrated(result):
+    if result.settings.calibration.lacks_frames and _looks_uncalibrated(result):
         if is_table:
             return (
                 "check that you measure the point that the robot reports, from the robot's own "

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS, IDENTITY, Calibration
 from nino_pose_verify.settings.kinds import (
     AXES,
     EULER_ORDERS,
@@ -35,8 +36,6 @@ from nino_pose_verify.settings.kinds import (
 )
 from nino_pose_verify.settings.parameter_files import read_layers
 
-IDENTITY = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
-
 #: Settings that a calibration holds for. It supplies those that nothing else sets.
 CALIBRATION_CONTEXT = (
     "reference_frame",
@@ -52,7 +51,6 @@ ROBOT_SOURCE = ("pose_topic", "robot_model", "robot_corrections", "judged_pose")
 #: No file that the package writes holds this. It would narrow every later PASS, unseen.
 NEVER_SAVED = "judged_claim"
 
-FRAME_SETTINGS = ("mocap_in_reference", "gripper_in_body")
 #: What describes a calibrated value. It lapses when that value is replaced without it.
 COMPANIONS = {
     "mocap_in_reference": ("mocap_in_reference_source", "mocap_in_reference_spread"),
@@ -398,7 +396,7 @@ class Settings:
     def from_values(cls, values: Mapping[str, Any]) -> Settings:
         """Build from names and values, with a calibration's frames and axes where none is set."""
         reject_unknown(values, specs(cls))
-        made_for = cls(calibrated_for=values.get("calibrated_for", ())).made_for
+        made_for = cls(calibrated_for=values.get("calibrated_for", ())).calibration.made_for
         context = {name: made_for[name] for name in CALIBRATION_CONTEXT if name in made_for}
         given = {name: value for name, value in values.items() if value is not None}
         return cls(**{**context, **given})
@@ -471,72 +469,25 @@ class Settings:
         """Whether mocap also tracks a body on the robot's base."""
         return bool(self.mocap_base_body or self.mocap_base_topic)
 
-    @property
-    def has_frames(self) -> bool:
-        """Whether either frame of a calibration is given."""
-        return not self.mocap_in_reference == self.gripper_in_body == IDENTITY
+
+
+
+
+
+
+
+
 
     @property
-    def needs_calibration(self) -> bool:
-        """Whether the frames are not given, or a survey has given only a part of them."""
-        origin, mount = self.frame_sources.values()
-        lacks_mount = mount == "given" and self.gripper_in_body == IDENTITY
-        lacks_origin = origin == "given" and self.mocap_in_reference == IDENTITY
-        return mount == "pivoted" or (lacks_mount and (lacks_origin or origin == "surveyed"))
-
-    @property
-    def needs_fit(self) -> bool:
-        """Whether a fit has something left to find: a frame, or after a survey the delay."""
-        lacks_delay = not (self.mocap_delay_s or self.mocap_delay_spread)
-        return self.needs_calibration or (lacks_delay and len(self.surveyed_frames) == 2)
-
-    @property
-    def surveyed_frames(self) -> list[str]:
-        """The frames for a fit to keep. A mount from rests holds with the origin that it had."""
-        origin, mount = self.frame_sources.values()
-        kept = (
-            origin == "surveyed" or (origin, mount) == ("given", "surveyed"),
-            mount.startswith(("surveyed", "pivoted")),
-        )
-        return [name for name, is_kept in zip(FRAME_SETTINGS, kept, strict=True) if is_kept]
-
-    @property
-    def frame_sources(self) -> dict[str, str]:
-        """Where each of the two frames came from."""
-        usual = "given" if self.calibration_source == "given" else "fitted"
-        return {name: getattr(self, f"{name}_source") or usual for name in FRAME_SETTINGS}
-
-    @property
-    def has_fitted_frames(self) -> bool:
-        """Whether any part of a frame was fitted to the robot's own poses."""
-        return any("fitted" in source for source in self.frame_sources.values())
-
-    @property
-    def bare_fits(self) -> list[str]:
-        """The frames that were fitted, and come without what stays unknown about them."""
-        fitted = [name for name, source in self.frame_sources.items() if source == "fitted"]
-        return [name for name in fitted if not getattr(self, f"{name}_spread")]
-
-    @property
-    def fitted_with_joints(self) -> bool:
-        """Whether the frames were fitted together with the robot's flaws."""
-        return self.calibration_chain in ("model", "tf") and not self.bare_fits
-
-    @property
-    def matched(self) -> list[str]:
-        """The settings that still have the values in ``matched_to_robot``."""
-        entries = (entry.partition("=") for entry in self.matched_to_robot)
-        return [name for name, _, value in entries if str(getattr(self, name, None)) == value]
+    def calibration(self) -> Calibration:
+        """The frames and the delay, with all that is known about them. Internal."""
+        return Calibration.read(vars(self))
 
     def as_matched(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return the setting which records that these values were matched to the robot."""
         entries = (f"{name}={value}" for name, value in values.items())
         return {"matched_to_robot": tuple(dict.fromkeys((*self.matched_to_robot, *entries)))}
 
-    @property
-    def made_for(self) -> dict[str, str]:
-        """``calibrated_for`` as names and values."""
-        return dict(entry.partition("=")[::2] for entry in self.calibrated_for)
 
 
 def names_in(*groups: str) -> tuple[str, ...]:
@@ -546,6 +497,8 @@ def names_in(*groups: str) -> tuple[str, ...]:
 
 #: What calibrate and survey write beside the values, for the package and not for people.
 RECORD_SETTINGS = names_in(RECORD)
+#: What only the package writes. Files and nodes take these, and they have no flags.
+WRITTEN_SETTINGS = (*RECORD_SETTINGS, *(f"own_{name}" for name in _UNCERTAINTIES))
 #: What the report is headed with.
 CAPTIONS = ("author", "robot_name", "test_conditions")
 #: What says how samples are judged, and so can be changed once they are compared.

@@ -1,16 +1,16 @@
 """The small flaws that a servo arm has all at once, and where they put its gripper."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
-from nino_pose_verify.sim.motions import Play, size_unit
+from nino_pose_verify.sim.motions import Backlash, size_unit
 from nino_pose_verify.sim.randomness import generator
-from nino_pose_verify.sim.weight import Weight
 
 # The sizes at scale 1. They are assumed for an arm of hobby servos, and measured on none.
 # One number is a standard deviation, on each axis. Two are the ends of a uniform range.
@@ -23,6 +23,39 @@ _LEAN_DEG = 0.04
 _FRICTION_NM = (0.01, 0.05)
 #: The two common servo encoders: 4096 counts to a turn, and 1024 counts to 300 degrees.
 _FEEDBACK_STEPS_DEG = (0.088, 0.29)
+
+#: Assumed for every model: about what a 0.3 m arm of hobby servos weighs.
+ARM_MASS_KG = 0.55
+_GRAVITY_M_PER_S2 = 9.81
+
+
+class TrueWeight:
+    """An arm of uniform rods, from the chain's first moving joint to its end.
+
+    ``chain`` starts at the model's root, whose z axis is taken to point up.
+    """
+
+    def __init__(self, model: RobotModel, chain: KinematicChain) -> None:
+        self._joint_names = chain.joint_names
+        steps = list(itertools.dropwhile(lambda step: not step.joint.moves, chain.steps))
+        rods_m = [float(norm(step.joint.origin.position_m)) for step in steps[1:]]
+        # A rod loads the joints as half of its mass at each end does.
+        shares = np.add([0, *rods_m], [*rods_m, 0]) if any(rods_m) else np.ones(len(steps))
+        self._masses = [
+            (model.chain(chain.target, step.link), ARM_MASS_KG * share / shares.sum())
+            for step, share in zip(steps, shares, strict=True)
+        ]
+
+    def loads(self, q: Floats) -> Floats:
+        """Return ``sum of m J^T g``, (n, k), for the chain's postures (n, k).
+
+        It is in N m, or N for a sliding joint, and positive where gravity would raise q.
+        """
+        loads = np.zeros_like(q)
+        for chain, mass_kg in self._masses:
+            columns = [self._joint_names.index(name) for name in chain.joint_names]
+            loads[:, columns] -= mass_kg * _GRAVITY_M_PER_S2 * chain.jacobian(q[:, columns])[:, 2]
+        return loads
 
 
 @dataclass(frozen=True)
@@ -82,8 +115,8 @@ class FlawedArm:
         drive: Callable[[Floats], Floats],
     ) -> None:
         self._flaws, self._drive = flaws, drive
-        self._weight = Weight(model, chain)
-        self._play = Play(drive, flaws.gaps, self._held_sides)
+        self._weight = TrueWeight(model, chain)
+        self._play = Backlash(drive, flaws.gaps, self._held_sides)
         steps = []
         for step in chain.steps:
             origin = step.joint.origin @ flaws.origin_errors.get(step.joint.name, Pose())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean
-from nino_pose_verify.formats.trajectories import read_trajectory
+from nino_pose_verify.formats.plans import read_trajectory
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
@@ -60,7 +60,7 @@ def size_unit(angular: Bools) -> Floats:
     return np.where(angular, np.pi / 180, 1e-3)
 
 
-class Play:
+class Backlash:
     """Joints with backlash: each stays put until its drive has crossed the gap.
 
     ``drive`` gives positions (n,) for one gap, or (n, k) for k gaps. ``held`` takes those

@@ -12,7 +12,7 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.planning.trajectory import limits
 from nino_pose_verify.sim.faults import JOINT_KINDS
 from nino_pose_verify.sim.flaws import FlawedArm, draw_flaws
-from nino_pose_verify.sim.motions import Play, arm_motion, head_motion, size_unit
+from nino_pose_verify.sim.motions import Backlash, arm_motion, head_motion, size_unit
 from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 
@@ -55,7 +55,7 @@ class Robot:
         self._faulty = {k: self._faulty_column(k) for k in JOINT_KINDS if k in self._faults}
         if "backlash" in self._faults:
             column = self._faulty["backlash"]
-            self._play = Play(lambda t: self._commanded(t)[:, column], self._size("backlash"))
+            self._play = Backlash(lambda t: self._commanded(t)[:, column], self._size("backlash"))
         self._step_deg = settings.feedback_step_deg
         self.flaws, self._flawed_arm = None, None
         if settings.flaw_scale:

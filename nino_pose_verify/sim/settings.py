@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.settings.fields import IDENTITY
+from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.kinds import (
     FRAME,
     NUMBERS,

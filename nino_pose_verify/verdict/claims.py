@@ -1,4 +1,4 @@
-"""The two claims that a verdict can be on, and what keeps a good motion from showing the pose.
+"""The two claims that a verdict can be on, and what it has not tested.
 
 Nothing vouches for itself: what was matched to the robot's own reports cannot show that they are
 right. The claim ``motion`` takes such values as they are, and ``pose`` passes only without them.
@@ -7,6 +7,7 @@ right. The claim ``motion`` takes such values as they are, and ``pose`` passes o
 import numpy as np
 
 from nino_pose_verify.data.results import Claim, Fitted, Unproven
+from nino_pose_verify.data.scope import Scope
 from nino_pose_verify.estimation.terms.clock import LONGEST_DELAY_S, ONE_CLOCK_S
 from nino_pose_verify.geometry.arrays import NS_PER_S, norm, to_ns
 from nino_pose_verify.geometry.timeline import bracket, interpolate
@@ -20,6 +21,11 @@ _HIDING = ("mocap_axes", "mocap_inverted", "mocap_quaternion_order")
 _STAMPING_S = 0.002
 #: Optical mocap is itself late by up to this much, which hides as much of a late robot.
 _MOCAP_LATENCY_S = 0.03
+
+#: Smaller differences are those of arithmetic.
+IDENTICAL_M = 1e-9
+#: Another take of the same motion reaches about this far beyond the first, in its radii.
+_USUAL_BEYOND = 0.25
 
 
 def claim_of(settings: Settings, fitted: Fitted) -> Claim:
@@ -40,14 +46,14 @@ def unproven(samples: JudgedSamples, fitted: Fitted) -> dict[Unproven, str]:
 
 def fitted_frames(settings: Settings) -> str:
     """Say what the fitted frames hide, if there are any."""
-    origin, mount = ("fitted" in source for source in settings.frame_sources.values())
+    origin, mount = (frame.is_fitted for frame in settings.calibration.frames)
     if origin:
         return remark("fitted_frames") if mount else remark("fitted_origin")
     return remark("fitted_mount") if mount else ""
 
 
 def _matched_reading(settings: Settings) -> str:
-    if not (names := [name for name in settings.matched if name in _HIDING]):
+    if not (names := [name for name in settings.calibration.matched if name in _HIDING]):
         return ""
     return remark(
         "matched_reading", names=names, hidden=[remark(f"hidden_by_{name}") for name in names]
@@ -60,9 +66,9 @@ def seeming_early_s(settings: Settings, *, is_fitted: bool, one_recording: bool)
     A clock offset counts if it ``is_fitted`` or was suggested, and not if the user vouches for it.
     """
     early_s = -settings.mocap_delay_s
-    if is_fitted or "mocap_clock_offset_s" in settings.matched:
+    if is_fitted or "mocap_clock_offset_s" in settings.calibration.matched:
         early_s -= settings.mocap_clock_offset_s
-    doubt_s = _STAMPING_S + 1.96 * float(np.linalg.norm(settings.mocap_delay_spread))
+    doubt_s = _STAMPING_S + 1.96 * float(np.linalg.norm(settings.calibration.delay_spread))
     one_clock_s = max(ONE_CLOCK_S if one_recording else LONGEST_DELAY_S, -settings.mocap_delay_s)
     return early_s if doubt_s < early_s <= one_clock_s else 0.0
 
@@ -86,3 +92,27 @@ def _late_robot(samples: JudgedSamples, fitted: Fitted) -> str:
     if all(each.outcome == "pass" for each in judged if each.tolerance):
         return ""
     return remark("mocap_early", early_s=early_s)
+
+
+def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list[str]:
+    """Return the sentences that follow the reasons."""
+    run_info, settings, budget = samples.rows.run_info, samples.settings, samples.position.budget
+    is_measured = not run_info.nothing_measured
+    holding = {
+        remark("model_is_judged"): run_info.judges_model,
+        remark("held_out"): fitted == "everything",
+        remark("fit_without_joints"): settings.calibration.is_fitted
+        and not settings.calibration.knows_flaws,
+        remark("beyond_calibration"): scope and (scope.beyond_calibration or 0) > _USUAL_BEYOND,
+        remark("fitted_time_offset"): fitted == "time_offset",
+        remark("taken_as_exact"): is_measured and budget and budget.slow_mocap_error < IDENTICAL_M,
+        remark("positions_only", of_robot=run_info.reported_is_point): (
+            is_measured and run_info.position_only and settings.orientation_tolerance_deg is None
+        ),
+    }
+    return [said for said, holds in holding.items() if holds]
+
+
+def calibration_notes(settings: Settings) -> list[str]:
+    """Ask for a new calibration if the given one does not say how sure it is."""
+    return [remark("bare_fits")] if settings.calibration.bare_fits else []

@@ -21,16 +21,21 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CHECKS
 from nino_pose_verify.verdict import commanded
 from nino_pose_verify.verdict.accounting import count_samples, shortfalls
-from nino_pose_verify.verdict.caveats import IDENTICAL_M, calibration_notes, caveats
 from nino_pose_verify.verdict.checks.procedure import run_checks
-from nino_pose_verify.verdict.claims import claim_of, unproven
+from nino_pose_verify.verdict.claims import (
+    IDENTICAL_M,
+    calibration_notes,
+    caveats,
+    claim_of,
+    unproven,
+)
 from nino_pose_verify.verdict.description import deciding_check
 from nino_pose_verify.verdict.scope import scope_of
 from nino_pose_verify.verdict.statistic import statistics_of
 from nino_pose_verify.verdict.tally import Tally, tallied
 from nino_pose_verify.verdict.targets import find_targets, target_distances
 from nino_pose_verify.verdict.tilt import tilt_note
-from nino_pose_verify.verdict.uncertainty.scatter import instrument_scatter
+from nino_pose_verify.verdict.uncertainty.noise import instrument_scatter
 
 _ERROR_CHECKS = ("position_error", "orientation_error")
 

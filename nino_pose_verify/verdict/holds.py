@@ -10,6 +10,7 @@ from nino_pose_verify.data.results import Hold
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rests import at_rest
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import rows_in, stays
@@ -56,13 +57,7 @@ def settled_rows(rows: Comparison, settings: Settings) -> tuple[Bools, list[Ints
 def _settled_groups(
     rows: Comparison, in_frame: Bools, radius_m: float, radius_rad: float
 ) -> list[Ints]:
-    calm = in_frame.copy()
-    for lag in {rows_in(rows, _WINDOW_S), rows_in(rows, _WINDOW_S / 2)}:
-        before, after = rows.reported[:-lag], rows.reported[lag:]
-        near = before.distance_m(after) <= radius_m
-        near[near.copy()] = before[near].angle_rad(after[near]) <= radius_rad
-        calm[:-lag] &= near
-        calm[lag:] &= near
+    calm = in_frame & at_rest(rows.reported, rows_in(rows, _WINDOW_S), radius_m, radius_rad)
     if not calm.any():
         return []
     stay = stays(rows, _HOLD_RADII * radius_m, _HOLD_RADII * radius_rad, may_begin=calm)

@@ -31,10 +31,10 @@ def scope_of(samples: JudgedSamples, excursions: Sequence[Excursion]) -> Scope |
         else Speeds(weighted_quantile(v, weights, 0.5), v.max())
         for v in norm(rows.velocity(some))
     )
-    region, p = samples.settings.calibration_region, rows.reported.position_m[index]
+    region, p = samples.settings.calibration.region, rows.reported.position_m[index]
     outside = beyond(region, reported @ rows.run_info.X_GP.inverse())
     return Scope(
-        frames=samples.settings.frame_sources,
+        frames=samples.settings.calibration.sources,
         box_m=(tuple(p.min(axis=0).tolist()), tuple(p.max(axis=0).tolist())),
         turn_rad=region_of(reported)[-1],
         joints=_joint_ranges(samples),

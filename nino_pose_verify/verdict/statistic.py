@@ -1,4 +1,4 @@
-"""Rests, and statistics in which idle time dilutes nothing."""
+"""Statistics in which idle time dilutes nothing."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.results import ErrorStatistics
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, to_ns
-from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rests import SWAY_M, SWAY_RAD, stays_of
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 
@@ -18,8 +18,6 @@ from nino_pose_verify.verdict.limits import Limit
 REST_CAP_S = 2.0
 #: In a posture table, so many rows in one place count in full. A p95 is then a spreadsheet's.
 _ROWS_A_REST = 5
-#: A robot that sways by no more than this, or than twice the tolerance, is at rest.
-_REST_M, _REST_RAD = 0.02, math.radians(5)
 #: Once they are tallied, errors that differ by less than this share are one: 0.005 of 5 mm, which
 #: no result shows.
 _RESOLUTION = 1e-3
@@ -39,38 +37,11 @@ def missed_periods(gaps_ns: Ints, period_ns: int, settings: Settings) -> int:
 def stays(
     rows: Comparison, radius_m: float, radius_rad: float, may_begin: Bools | None = None
 ) -> Ints:
-    """Number the stretches in which the reported pose stays near where the stretch began.
-
-    Rows between the end of one stretch and the next row that ``may_begin`` one get -1.
-    """
+    """Do as `stays_of` does, for the reported poses at ten a second."""
     stride = rows_in(rows, 0.1)
     allowed = None if may_begin is None else may_begin[::stride]
     numbers = stays_of(rows.reported[::stride], radius_m, radius_rad, allowed)
     return np.repeat(numbers, stride)[: len(rows)]
-
-
-def stays_of(
-    poses: Pose, radius_m: float, radius_rad: float, may_begin: Bools | None = None
-) -> Ints:
-    """Do as `stays` does, for every one of some poses."""
-    points = poses.as_values().tolist()
-    allowed = [True] * len(points) if may_begin is None else may_begin.tolist()
-    least_dot = math.cos(min(radius_rad, math.pi) / 2)
-    numbers, count, anchor = [], 0, None
-    for point, may in zip(points, allowed, strict=True):
-        if anchor is not None:
-            dot = (
-                point[3] * anchor[3]
-                + point[4] * anchor[4]
-                + point[5] * anchor[5]
-                + point[6] * anchor[6]
-            )
-            if math.dist(point[:3], anchor[:3]) > radius_m or abs(dot) < least_dot:
-                anchor = None
-        if anchor is None and may:
-            anchor, count = point, count + 1
-        numbers.append(-1 if anchor is None else count - 1)
-    return np.array(numbers, dtype=np.int64)
 
 
 @dataclass(frozen=True)
@@ -115,8 +86,8 @@ class Weights:
     def __init__(self, rows: Comparison, settings: Settings) -> None:
         self._rest = stays(
             rows,
-            max(_REST_M, 2 * (settings.position_tolerance_m or 0)),
-            max(_REST_RAD, 2 * (Limit.orientation(settings).tolerance or 0)),
+            max(SWAY_M, 2 * (settings.position_tolerance_m or 0)),
+            max(SWAY_RAD, 2 * (Limit.orientation(settings).tolerance or 0)),
         )
         self._duration_s = rows.duration_s
         self.period_s = rows.period_ns / NS_PER_S

@@ -23,7 +23,7 @@ def robots_tilt(X_WM: Pose) -> str:
 
 def tilt_note(settings: Settings, chain: KinematicChain, q: Floats, X_WG: Pose) -> list[str]:
     """Say so if the first joint would explain the tilt. ``q`` and ``X_WG`` are of one posture."""
-    if settings.frame_sources["mocap_in_reference"] != "fitted" or settings.has_base_body:
+    if settings.calibration.origin.source != "fitted" or settings.has_base_body:
         return []
     if settings.level_within_deg or not (chain.joint_names and chain.angular[0]):
         return []

@@ -14,7 +14,8 @@ from nino_pose_verify.data.spread import spread_of, spread_settings
 from nino_pose_verify.report.calibration import calibration_file
 from nino_pose_verify.report.suggestion import suggestion_text
 from nino_pose_verify.report.terminal import summary
-from nino_pose_verify.settings.fields import FRAME_SETTINGS, RECORD_SETTINGS
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
+from nino_pose_verify.settings.fields import RECORD_SETTINGS
 
 #: A robot that is well over the limit, and that frames fitted alone make pass.
 SEED = 4

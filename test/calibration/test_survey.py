@@ -8,7 +8,7 @@ from survey_samples import P_WM, POINTS, R_WM, RATE_HZ, TIP, in_mocap, pivoting,
 
 from nino_pose_verify import CannotFitError, Pose, Settings
 from nino_pose_verify.calibration.survey.bar import survey_bar
-from nino_pose_verify.calibration.survey.bodies import Body
+from nino_pose_verify.calibration.survey.bodies import TrackedBody
 from nino_pose_verify.calibration.survey.origin import survey_origin
 from nino_pose_verify.calibration.survey.pivot import survey_pivot
 from nino_pose_verify.calibration.survey.points import Points
@@ -19,7 +19,7 @@ RADIUS_SIGMAS = chi(3).ppf(0.95)
 
 def body(p, R, is_posture_table=False):
     track = PoseTimeline(np.arange(len(p)) * (10**9 // RATE_HZ), Pose(p, R.as_quat()))
-    return Body(track, "", "", True, is_posture_table, 0)
+    return TrackedBody(track, "", "", True, is_posture_table, 0)
 
 
 def origin_trials(count, truly_mm, shared_mm=0.0, trials=100):

@@ -1,7 +1,7 @@
 import pytest
 
 from nino_pose_verify.cli.main import main
-from nino_pose_verify.formats.trajectories import read_trajectory
+from nino_pose_verify.formats.plans import read_trajectory
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 
 JOINTS = ("r_shoulder_pitch", "r_shoulder_roll", "r_elbow")

@@ -7,7 +7,7 @@ import pytest
 from nino_pose_verify import Pose, Settings, api
 from nino_pose_verify.cli.main import main
 from nino_pose_verify.formats.models.reader import load_model
-from nino_pose_verify.formats.trajectories import read_trajectory
+from nino_pose_verify.formats.plans import read_trajectory
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 
 ARM = "r_shoulder_pitch r_shoulder_roll r_elbow r_wrist_roll r_wrist_pitch r_wrist_yaw"

@@ -50,7 +50,7 @@ def test_one_rest_and_the_square_on_the_origin_are_enough(cli, rng, zeros_deg, v
     status, out, _ = cli("survey", "--rests", rests(rng), "--out", "rig")
     assert status == 0 and "--keep mocap_in_reference --keep gripper_in_body" in out
     settings = Settings.load("rig/survey.yaml", **MODEL, **LIMITS)
-    assert np.abs(mount_error(settings)[:3]).max() < 5e-4 and not settings.needs_calibration
+    assert np.abs(mount_error(settings)[:3]).max() < 5e-4 and not settings.calibration.lacks_frames
     result = verify(postures("run.csv", zeros_deg, X_WM=SQUARE), settings)
     assert (result.verdict, result.claim) == (verdict, "pose")
 
@@ -61,7 +61,7 @@ def test_rests_stand_on_a_surveyed_origin(rng, together):
     files = [] if together else [write_report(survey(**parts), "origin")]
     more = survey(Settings.load(*files), rests=rests(rng, 3, X_WM), **parts if together else {})
     settings = Settings.load(*files, write_report(more, "mount"), **MODEL, **LIMITS)
-    fitted = calibrate(postures("a.csv"), settings, keep=settings.surveyed_frames)
+    fitted = calibrate(postures("a.csv"), settings, keep=settings.calibration.surveyed)
     settings = Settings.load(write_report(fitted, "rig"), **MODEL, **LIMITS)
     result = verify(postures("b.csv", seed=1), settings)
     assert result.verdict == "pass" and set(result.scope.frames.values()) == {"surveyed"}

@@ -10,12 +10,13 @@ from nino_pose_verify.diagnosis import diagnose, gross_mistakes
 from nino_pose_verify.diagnosis.choice import Choice
 from nino_pose_verify.diagnosis.findings import findings_of
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
-from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.terms.backlash import Drag, Play, Reversal
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.pipeline import Pipeline
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 from nino_pose_verify.verdict.evaluation import evaluate
@@ -334,7 +335,7 @@ def test_odd_data_gives_no_error_and_no_frame_to_apply(name):
 
 def test_a_finding_is_not_its_own_alternative():
     segment, settings = simulated("backlash:r_elbow:6")
-    given = Hypothesis.as_given(Scene.of(segment, settings, 0))
+    given = Hypothesis.as_given(Subsample.of(segment, settings, 0))
     elbow, other = ("r_elbow",), given.arm.chain.joint_names[:1]
     cause, *rivals = Play(elbow), Reversal(elbow), Play(other), Drag(other)
     fits = {term: given.having({term: np.radians([6])}) for term in (cause, *rivals)}

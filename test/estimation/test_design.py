@@ -14,9 +14,8 @@ from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.kinematics.planning.trajectory import mid_range
-from nino_pose_verify.sim.flaws import draw_flaws
+from nino_pose_verify.sim.flaws import TrueWeight, draw_flaws
 from nino_pose_verify.sim.robot import STAND_IN_URDF
-from nino_pose_verify.sim.weight import Weight
 
 MODEL = load_model(STAND_IN_URDF)
 CHAIN = MODEL.chain("base_link", "r_gripper")
@@ -34,7 +33,7 @@ def measured(robot, q, noise_m):
     changes = [flaws.origin_errors.get(step.joint.name, Pose()) for step in CHAIN.places]
     built = CHAIN.with_origins(Pose.from_values([X.as_values() for X in changes]))
     noise = Pose(np.random.default_rng(robot).normal(0, noise_m, (len(q), 3)))
-    loads = Weight(MODEL, CHAIN).loads(q)
+    loads = TrueWeight(MODEL, CHAIN).loads(q)
     sag = flaws.compliance * loads + flaws.gaps / 2 * np.tanh(loads / flaws.friction)
     X_WG = noise @ built.forward(q + flaws.zeros + sag)
     return Paired.exact(Arm(CHAIN, q, Pose()), X_GB, position_only=True, X_WG=X_WG)

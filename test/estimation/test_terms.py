@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from bench.diagnosis_cases import Case
-from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, TERMS
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.
 @pytest.fixture(scope="module")
 def observations():
     data = Case(1, [], **CLEAN, model=True, orientation=True, calibration="given").load()
-    return Scene.of(data.longest, data.settings, 0).observations[10:-10:2]
+    return Subsample.of(data.longest, data.settings, 0).observations[10:-10:2]
 
 
 def tried(term_class, observations):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.trajectories import read_trajectory, write_trajectory
+from nino_pose_verify.formats.plans import read_trajectory, write_trajectory
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation, Slerp
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.nodes.tf_backend import backend_of, new_tree
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 
 
 @pytest.fixture(params=["builtin", "tf2_ros"])
@@ -17,7 +17,7 @@ def feed(request):
         pytest.importorskip("tf2_ros", reason="tf2_ros is not installed")
     tree = new_tree(request.param)
     assert backend_of(tree) == request.param
-    return RobotSource(SETTINGS, live=True, tree=tree)
+    return RobotSide(SETTINGS, live=True, tree=tree)
 
 
 def send(feed, *edges):

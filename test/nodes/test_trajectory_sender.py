@@ -12,7 +12,7 @@ from clearance_oracle import urdf_of
 from ros_support import need_ros
 
 from nino_pose_verify.cli.main import main
-from nino_pose_verify.formats.trajectories import read_trajectory
+from nino_pose_verify.formats.plans import read_trajectory
 from nino_pose_verify.nodes.demo.domains import private_domain
 
 need_ros("trajectory_msgs")

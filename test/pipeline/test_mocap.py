@@ -6,7 +6,7 @@ from scenarios import SETTINGS, at_rest, mocap, mocap_times, ns, run, shifted, t
 from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.geometry.row_log import joined
-from nino_pose_verify.pipeline.mocap.validity import NO_FRAMES, MocapCleaner, Status, clean
+from nino_pose_verify.pipeline.mocap.validity import NO_FRAMES, MocapCleaner, Validity, clean
 
 NOISE_M = 0.0002
 LOST = slice(600, 650)
@@ -42,7 +42,9 @@ def flip(_, p, q):
 
 def flagged(stream):
     status = clean(stream, SETTINGS).status
-    return {Status(s): np.flatnonzero(status == s).tolist() for s in set(status) - {Status.VALID}}
+    return {
+        Validity(s): np.flatnonzero(status == s).tolist() for s in set(status) - {Validity.VALID}
+    }
 
 
 @pytest.mark.parametrize("noise_m", [0, NOISE_M])
@@ -61,7 +63,7 @@ def test_a_lost_marker_changes_coverage_and_not_the_error(loss, noise_m):
 @pytest.mark.parametrize("motion", [wander, at_rest])
 def test_in_a_noisy_stream_a_repeat_is_lost_from_its_second_frame(motion):
     stream = mocap(motion, mocap_times(10), NOISE_M, frozen)
-    assert flagged(stream) == {Status.FROZEN: list(range(600, 650))}
+    assert flagged(stream) == {Validity.FROZEN: list(range(600, 650))}
 
 
 @pytest.mark.parametrize("jitter_s", [0, 0.003])
@@ -69,7 +71,7 @@ def test_a_noise_free_stream_at_rest_is_not_frozen(jitter_s):
     motion, duration_s = through([(0.3, 0, 0.3, 0, 0, 0), (0.4, 0.1, 0.3, 0, 0, 1)] * 2)
     t = mocap_times(duration_s)
     t += np.random.default_rng(0).uniform(0, jitter_s, len(t))
-    assert Status.FROZEN not in flagged(mocap(motion, t))
+    assert Validity.FROZEN not in flagged(mocap(motion, t))
     assert run(motion, duration_s).samples.skipped == {}
 
 
@@ -89,7 +91,7 @@ def test_a_gripper_that_sticks_at_rest_is_a_robot_error():
 @pytest.mark.parametrize("noise_m", [0, NOISE_M])
 @pytest.mark.parametrize("glitch", [jump, flip])
 def test_one_wild_frame_is_a_glitch(glitch, noise_m):
-    assert flagged(mocap(wander, mocap_times(10), noise_m, glitch)) == {Status.GLITCH: [600]}
+    assert flagged(mocap(wander, mocap_times(10), noise_m, glitch)) == {Validity.GLITCH: [600]}
     result = run(noise_m=noise_m, spoil=glitch, judged_statistic="max")
     assert (result.verdict, set(result.samples.skipped)) == ("pass", {"mocap_glitch"})
 
@@ -99,7 +101,7 @@ def test_a_wild_frame_on_finding_the_marker_again_is_a_glitch():
         zeros(t, p, q)
         p[650] += 0.3
 
-    assert flagged(mocap(wander, mocap_times(10), NOISE_M, reacquired))[Status.GLITCH] == [650]
+    assert flagged(mocap(wander, mocap_times(10), NOISE_M, reacquired))[Validity.GLITCH] == [650]
 
 
 @pytest.mark.parametrize("lasts_s", [0.02, 0.6, 15])
@@ -167,10 +169,10 @@ def test_each_reading_setting_undoes_its_fault(spoil, remedy):
 def test_rounding_is_not_taken_for_noise(decimals):
     motion, duration_s = through([(0.3, 0, 0.3, 0, 0, 0), (0.43, 0.07, 0.38, 0, 0, 1)] * 2)
     seen = mocap(motion, mocap_times(duration_s))
-    assert Status.FROZEN not in flagged(replace(seen, position=seen.position.round(decimals)))
+    assert Validity.FROZEN not in flagged(replace(seen, position=seen.position.round(decimals)))
 
 
 def test_noise_shows_through_rounding():
     seen = mocap(at_rest, mocap_times(10), NOISE_M, frozen)
     rounded = replace(seen, position=seen.position.round(4))
-    assert set(flagged(rounded)[Status.FROZEN]) >= set(range(600, 650))
+    assert set(flagged(rounded)[Validity.FROZEN]) >= set(range(600, 650))

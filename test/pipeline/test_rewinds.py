@@ -4,10 +4,10 @@ from scenarios import SETTINGS, ns
 
 from nino_pose_verify import InputError
 from nino_pose_verify.data.recording import PoseStream
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
+from nino_pose_verify.pipeline.watermark import Watermark
 
-FILE = Patience.of(SETTINGS, live=False)
+FILE = Watermark.of(SETTINGS, live=False)
 
 
 def passes(stamps_ns, cuts=()):
@@ -15,8 +15,8 @@ def passes(stamps_ns, cuts=()):
     stream = PoseStream(np.array(stamps_ns), np.arange(len(stamps_ns))[:, None], None)
     rewinds, found = Rewinds(), [[]]
     batches = [({"s": stream[rows]}, FILE) for rows in np.split(np.arange(len(stream)), cuts)]
-    for streams, patience in [*batches, ({}, FILE.until())]:
-        for number, parts in enumerate(rewinds.split(streams, patience)):
+    for streams, watermark in [*batches, ({}, FILE.until())]:
+        for number, parts in enumerate(rewinds.split(streams, watermark)):
             found += [[]] * bool(number)
             found[-1] = found[-1] + [int(r) for s in parts.values() for r in s.position[:, 0]]
     return found

@@ -7,7 +7,7 @@ from scenarios import SETTINGS, at_rest, bag, chunks, edge, mocap, ns, static, w
 
 from nino_pose_verify.data.samples import NO_SAMPLES
 from nino_pose_verify.geometry.row_log import joined
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 
 SECOND = 10**9
 
@@ -17,7 +17,7 @@ class Live:
 
     def __init__(self, *transforms, **changes):
         self.batches = []
-        self.robot = RobotSource(
+        self.robot = RobotSide(
             SETTINGS.replace(**{"sample_rate_hz": 10, **changes}),
             live=True,
             record=lambda _, batch: self.batches.append(batch),

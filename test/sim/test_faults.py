@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.sim.motions import Play
+from nino_pose_verify.sim.motions import Backlash
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -64,6 +64,6 @@ def test_a_joint_offset_turns_the_gripper_by_its_size():
 
 
 def test_a_joint_with_backlash_waits_for_its_drive_to_cross_the_gap():
-    play = Play(lambda t: np.interp(t, [0, 1, 2, 3], [0, 1, 1, 0]), gap=0.2)
+    play = Backlash(lambda t: np.interp(t, [0, 1, 2, 3], [0, 1, 1, 0]), gap=0.2)
     times_s = np.array([-1, 0.05, 0.5, 1.5, 2.1, 2.2, 3])
     assert play.lag(times_s) == pytest.approx([0, -0.05, -0.1, -0.1, 0, 0.1, 0.1])

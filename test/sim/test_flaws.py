@@ -6,11 +6,10 @@ from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.sim.flaws import FlawedArm, Flaws, draw_flaws
+from nino_pose_verify.sim.flaws import FlawedArm, Flaws, TrueWeight, draw_flaws
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
-from nino_pose_verify.sim.weight import Weight
 
 WEIGHT_N = 0.55 * 9.81
 NOW = np.zeros(1)
@@ -73,7 +72,7 @@ def simulator(**values):
 )
 def test_loads_by_hand(urdf, joints, q, levers_m):
     model = load_model(urdf(joints))
-    loads = Weight(model, model.chain("world", "tip")).loads(np.array([q], dtype=float))
+    loads = TrueWeight(model, model.chain("world", "tip")).loads(np.array([q], dtype=float))
     assert loads[0] == pytest.approx(WEIGHT_N * np.array(levers_m), abs=1e-12)
 
 

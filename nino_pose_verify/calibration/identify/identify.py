@@ -7,10 +7,10 @@ from nino_pose_verify.calibration.calibrate import calibration_of, frames_of
 from nino_pose_verify.calibration.flaws import fit_flaws, for_intervals
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
-from nino_pose_verify.calibration.identify.advice import postures_to_record
 from nino_pose_verify.calibration.identify.held_out import HeldOut
 from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models
+from nino_pose_verify.calibration.identify.postures import postures_to_record
 from nino_pose_verify.calibration.identify.values import values_of
 from nino_pose_verify.data.identification_results import (
     FittedValue,

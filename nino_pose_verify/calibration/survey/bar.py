@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nino_pose_verify.calibration.survey.bodies import Body, in_room, naming, offered
+from nino_pose_verify.calibration.survey.bodies import TrackedBody, in_room, naming, offered
 from nino_pose_verify.calibration.survey.intervals import widened_variance
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.survey_results import BarSurvey
@@ -29,7 +29,7 @@ _LEAST_LEAN_RAD = np.radians(10)
 
 def bar_ends(
     recording: Recording, names: Sequence[str], settings: Settings, notes: list[str]
-) -> list[Body]:
+) -> list[TrackedBody]:
     """Return the two bodies that are named, or else the only two."""
     found = [stream.name for stream in offered(recording, settings)]
     if len(names or found) != 2:
@@ -43,7 +43,9 @@ def bar_ends(
     return [in_room(recording, each, notes) for each in chosen]
 
 
-def survey_bar(a: Body, b: Body, true_length_m: float | None, settings: Settings) -> BarSurvey:
+def survey_bar(
+    a: TrackedBody, b: TrackedBody, true_length_m: float | None, settings: Settings
+) -> BarSurvey:
     """Return the 95% error of one measurement, if the two ends err alike and independently."""
     swept = a.moving()
     X_MB, seen = b.track.at(swept.stamps_ns, to_ns(settings.max_gap_s))

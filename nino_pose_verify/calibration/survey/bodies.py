@@ -21,7 +21,7 @@ _REACH_M = (0.02, 50.0)
 
 
 @dataclass(frozen=True)
-class Body:
+class TrackedBody:
     """X_MB in metres and ROS axes. With a base body, M is that body."""
 
     track: PoseTimeline
@@ -68,7 +68,7 @@ def naming(name: str, flag: str, recording: Recording, settings: Settings) -> Se
     return settings.replace(mocap_topic=matches[0].topic, mocap_body=matches[0].body)
 
 
-def in_room(recording: Recording, settings: Settings, notes: list[str]) -> Body:
+def in_room(recording: Recording, settings: Settings, notes: list[str]) -> TrackedBody:
     """Return `read_body` in mocap's own frame, whether or not the base was tracked."""
     alone = settings.replace(mocap_base_body="", mocap_base_topic="")
     return read_body(replace(recording, streams=offered(recording, settings)), alone, notes)
@@ -76,7 +76,7 @@ def in_room(recording: Recording, settings: Settings, notes: list[str]) -> Body:
 
 def read_body(
     recording: Recording, settings: Settings, notes: list[str], *, rests: bool = False
-) -> Body:
+) -> TrackedBody:
     """Return the body that the settings choose. With ``rests``, a repeated pose is no freeze."""
     path, is_table = recording.path, recording.kind == "postures"
     if recording.kind != "bag" and not recording.streams:
@@ -104,4 +104,6 @@ def read_body(
         count, total = len(stream) - len(track), len(stream)
         notes.append(remark("frames_unusable", count=count, total=total, whose=whose))
     base_name = "" if base is None else base.name
-    return Body(track, stream.name, base_name, not segment.position_only, is_table, stamps_ns[0])
+    return TrackedBody(
+        track, stream.name, base_name, not segment.position_only, is_table, stamps_ns[0]
+    )

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import fdtri
 
 from nino_pose_verify.calibration.survey import intervals
-from nino_pose_verify.calibration.survey.bodies import Body
+from nino_pose_verify.calibration.survey.bodies import TrackedBody
 from nino_pose_verify.data.survey_results import PivotSurvey
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.estimation.motion import sparse, swings_rad
@@ -30,7 +30,7 @@ _TILT = "Keep the tip in its socket, and tilt by 30 degrees to the front, the ba
 _SEAT = "Seat it in a socket that cannot move, press lightly, and record only while it is there."
 
 
-def survey_pivot(body: Body, notes: list[str]) -> PivotSurvey:
+def survey_pivot(body: TrackedBody, notes: list[str]) -> PivotSurvey:
     """Return the point of the body that stood still."""
     if not body.has_orientation:
         raise InputError("pivoting needs orientations. Track the gripper as a rigid body.")
@@ -97,7 +97,7 @@ def _independent(X_MB: Pose) -> int:
     return count
 
 
-def _refuse_slip(body: Body, track: PoseTimeline, poses: int) -> None:
+def _refuse_slip(body: TrackedBody, track: PoseTimeline, poses: int) -> None:
     """Raise if a socket that moved once fits better than chance allows (an F test)."""
     cuts = np.unique(np.linspace(0, len(track), 50, dtype=int))[1:-1]
     cut = min(cuts, key=lambda cut: np.sum(_fit(track.poses, cut)[1] ** 2))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.calibration.survey.bodies import Body, naming, offered, read_body
+from nino_pose_verify.calibration.survey.bodies import TrackedBody, naming, offered, read_body
 from nino_pose_verify.data.recording import (
     METRES_PER_UNIT,
     POSTURE_SPACING_NS,
@@ -15,14 +15,15 @@ from nino_pose_verify.data.recording import (
 )
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.geometry.rests import SEATED_M, at_rest
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import counted, joined
 
 #: What the columns of the known positions may be called, the likeliest first.
 _KNOWN = ("known", "reference", "ref", "true", "nominal", "world", "")
-#: A marker rests if it stays this near for this long: a hand in the air does not.
-_REST_M, _REST_S = 0.002, 1.0
+#: A marker rests if it is seated for this long. People are asked for 3 s.
+_REST_S = 1.0
 #: No more ways to choose among too many rests are tried.
 _MOST_CHOICES = 20_000
 
@@ -97,7 +98,7 @@ def known_rows(
     return replace(known, stamps_ns=stamps_ns, position=known_m, units="m"), labels, others
 
 
-def _touched(body: Body, known_m: Floats, notes: list[str]) -> Floats:
+def _touched(body: TrackedBody, known_m: Floats, notes: list[str]) -> Floats:
     """Return the place of the rest on each point. Of too many, take those as far apart as they."""
     rests, count = _rests(body), len(known_m)
     places_m = np.array([np.median(body.track.poses.position_m[rest], axis=0) for rest in rests])
@@ -118,13 +119,12 @@ def _touched(body: Body, known_m: Floats, notes: list[str]) -> Floats:
     return np.asarray(places_m[best])
 
 
-def _rests(body: Body) -> list[Ints]:
+def _rests(body: TrackedBody) -> list[Ints]:
     """Return the frames of each rest. Each row of a posture table is at rest."""
-    p, time_s = body.track.poses.position_m, (body.track.stamps_ns - body.start_ns) / NS_PER_S
-    still = np.ones(len(p), dtype=bool)
-    for lag_s in () if body.is_posture_table else np.linspace(-_REST_S / 2, _REST_S / 2, 5):
-        then = np.column_stack([np.interp(time_s + lag_s, time_s, axis) for axis in p.T])
-        still &= norm(then - p) <= _REST_M
+    p, still = body.track.poses.position_m, np.ones(len(body.track), dtype=bool)
+    if len(p) > 1 and not body.is_posture_table:
+        period_s = np.ptp(body.track.stamps_ns) / NS_PER_S / (len(p) - 1)
+        still = at_rest(body.track.poses, round(_REST_S / 2 / period_s), SEATED_M)
     frames = np.flatnonzero(still)
-    moves = norm(np.diff(p[frames], axis=0)) > 2 * _REST_M
+    moves = norm(np.diff(p[frames], axis=0)) > 2 * SEATED_M
     return np.split(frames, 1 + np.flatnonzero(moves)) if still.any() else []

@@ -82,7 +82,7 @@ def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
 
 def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) -> RestsSurvey:
     """Return the mean X_BG, given the 95% uncertainty of a known pose in metres and radians."""
-    if settings.frame_sources["mocap_in_reference"] == "fitted":
+    if settings.calibration.origin.source == "fitted":
         raise InputError(
             "mocap_in_reference was fitted to the robot, so the rests would inherit its error. "
             "Leave that calibration out. Put mocap's origin on the robot's, or add --points."

@@ -11,7 +11,8 @@ from nino_pose_verify.data.spread import ROWS, SIZE, spread_of, spread_settings
 from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, RestsSurvey
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 
 _READING = ("mocap_axes", "mocap_quaternion_order", "mocap_inverted")
 #: What each frame holds for.

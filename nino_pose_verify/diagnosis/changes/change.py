@@ -1,19 +1,19 @@
-"""Whether a later run differs from the first. It is unchanged only where a change would show."""
+"""Whether a later run differs from the first, and why. Unchanged means that a change would show."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from nino_pose_verify.data.change_results import Change, Run
-from nino_pose_verify.diagnosis.changes.cause import with_cause
 from nino_pose_verify.diagnosis.changes.difference import Difference, fit_difference, rms
 from nino_pose_verify.diagnosis.changes.pair import RunPair, pair_of, under_calibration_of
-from nino_pose_verify.diagnosis.changes.part import CONTRAST, Part, changed_part
+from nino_pose_verify.diagnosis.changes.part import CONTRAST, ChangedPart, changed_part
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.remarks import Remark, remark, together
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.wording import DEG, MM, Amount
 
 #: A smaller share of the poses is not worth a note.
 _FEW = 0.05
@@ -25,6 +25,9 @@ _OF_THE_VERDICT = (
     "judged_statistic",
     "judged_samples",
 )
+
+#: One cause is named if it leaves under this share of the difference's square.
+_LEFT_OVER = 0.2
 
 
 def change_between(first: Run, later: Run) -> Change:
@@ -148,7 +151,11 @@ def _scatter(difference: Difference, percentile: int) -> Remark:
 
 
 def _sized(
-    name: str, difference: Difference, sizes: Floats, limits: Floats, part: Part | None = None
+    name: str,
+    difference: Difference,
+    sizes: Floats,
+    limits: Floats,
+    part: ChangedPart | None = None,
 ) -> Change:
     (size_m, size_rad), (most_m, most_rad) = ([*v.tolist(), None][:2] for v in (sizes, limits))
     where = part.said if part else remark("at_same_poses")
@@ -198,3 +205,52 @@ def _why_verdicts_differ(first: Run, later: Run) -> Remark:
         return remark("other_check_fails", checks=failed, **yet)
     was, now = ((run.position_m, run.orientation_rad) for run in (first, later))
     return remark("near_the_limit", statistic=later.statistic, was=was, now=now, **yet)
+
+
+def with_cause(change: Change, difference: Difference, rows: Bools, vectors: Floats) -> Change:
+    """Name what gives most of the (1 or 2, m, 3) vectors, which are the change at the m rows."""
+    pair, model = difference.pair, difference.fit.model
+    scales = model.misfit()[:, None, None]
+    wanted = vectors / scales
+    fits, loose = {}, {}
+    for name, basis in difference.causes.items():
+        basis = basis[: len(vectors), rows]
+        A = difference.beyond_frames(basis) if change.kind == "throughout" else basis
+        A = A / scales[..., None]
+        values = np.linalg.lstsq(A.reshape(wanted.size, -1), wanted.ravel(), rcond=1e-6)[0]
+        fits[name] = np.sum((wanted - A @ values) ** 2) / np.sum(wanted**2), values
+        if name.kind == "joint":
+            # The same with a shift of its own at each row.
+            along, square = (np.sum(A[..., 0] * each, axis=(0, 2)) for each in (wanted, A[..., 0]))
+            if np.sum(along**2 / (square + 1e-12)) > (1 - _LEFT_OVER) * np.sum(wanted**2):
+                loose[name] = along / (square + 1e-12)
+
+    def saying(said: str, cause: str, joint: str | None = None, by: float | None = None) -> Change:
+        reason = together(change.reason, said)
+        return replace(change, reason=reason, cause=cause, joint=joint, joint_shift=by)
+
+    # A frame has six values to a joint's one, so it must fit clearly better.
+    good = {
+        name: left + _LEFT_OVER / 2 * (len(values) > 1)
+        for name, (left, values) in fits.items()
+        if left < _LEFT_OVER and len(values) < wanted.size / 2
+    }
+    if not good and len(loose) != 1:
+        has_chain = pair.observations.arm
+        return saying(
+            remark("no_single_joint") if has_chain else remark("cause_needs_model"), "unknown"
+        )
+    name = min(good, key=good.__getitem__) if good else next(iter(loose))
+    value = float(fits[name][1][0])
+    if name.kind == "delay":
+        return saying(remark("delay_changed", of_mocap=value < 0, by_s=abs(value)), name.kind)
+    if name.kind != "joint":
+        return saying(remark(f"moved_{name.kind}"), name.kind)
+    chain, joint = model.arm.chain, name.owner
+    index = chain.joint_names.index(joint)
+    size = abs(value) if good else float(np.ptp(np.percentile(loose[name], [10, 90])))
+    by = Amount(size, DEG if chain.angular[index] else MM)
+    said = remark("joint_shifted" if good else "joint_loose", on_tf=pair.on_tf, joint=joint, by=by)
+    if index in (0, len(chain.joint_names) - 1):
+        said = together(said, remark("or_a_frame", is_first=not index))
+    return saying(said, "joint", joint, value if good else None)

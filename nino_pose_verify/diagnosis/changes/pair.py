@@ -15,7 +15,7 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import FRAME_SETTINGS
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 
 #: Each run needs this many rows, and the later one as many near the poses of the first.
 FEWEST_ROWS = 5

@@ -19,7 +19,7 @@ _TIME = False, ""
 
 
 @dataclass(frozen=True)
-class Part:
+class ChangedPart:
     """A difference that holds on one side of a cut."""
 
     difference: Difference
@@ -28,7 +28,7 @@ class Part:
     """The side in words, to open a sentence."""
 
 
-def changed_part(whole: Difference) -> Part | None:
+def changed_part(whole: Difference) -> ChangedPart | None:
     """Return the part of the later run that has changed, if that fits better than all of it."""
     pair, model = whole.pair, whole.fit.model
     places = {(False, axis): (model.X_WG.position_m[:, i], MM) for i, axis in enumerate("xyz")}
@@ -57,11 +57,11 @@ def changed_part(whole: Difference) -> Part | None:
     if key == _TIME:
         first, last = (pair.names[i] for i in np.flatnonzero(difference.rows)[[0, -1]])
         said = remark("from_row_on", row=first) if step > 0 else remark("up_to_row", row=last)
-        return Part(difference, "partway", said)
+        return ChangedPart(difference, "partway", said)
     (of_joint, name), unit = key, places[key][1]
     said = remark("in_region", of_joint=of_joint, name=name, above=step > 0, cut=Amount(cut, unit))
     seen = np.any(~pair.later & ((orders[key] > cut) == (step > 0)))
-    return Part(difference, "region" if seen else "unseen_poses", said)
+    return ChangedPart(difference, "region" if seen else "unseen_poses", said)
 
 
 def _best_cut(values: Floats, sizes: Floats) -> tuple[float, float, float]:

@@ -10,7 +10,7 @@ import numpy as np
 from nino_pose_verify.data.euler import euler_quaternions
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
-from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
@@ -60,11 +60,11 @@ class InputConvention:
     reversed_joints: tuple[int, ...] = ()
 
     @classmethod
-    def given(cls, scene: Scene) -> InputConvention:
+    def given(cls, subsample: Subsample) -> InputConvention:
         """Return the convention that the settings ask for."""
-        settings, euler = scene.observations.settings, scene.stream.euler
+        settings, euler = subsample.observations.settings, subsample.stream.euler
         return cls(
-            settings.mocap_units or scene.stream.units or "m",
+            settings.mocap_units or subsample.stream.units or "m",
             settings.mocap_quaternion_order,
             settings.mocap_inverted,
             euler.units if euler else None,
@@ -75,19 +75,19 @@ class InputConvention:
         """Return the names of the fields in which this convention differs."""
         return tuple(name for name, value in vars(self).items() if value != getattr(given, name))
 
-    def read(self, scene: Scene, side: int = 0) -> Observations:
-        """Return the scene's observations, or their neighbours, at the settings' time offset."""
-        stream, rows = scene.stream, scene.rows[side]
-        C = self.axes.after(scene.observations.settings.mocap_axes)
+    def read(self, subsample: Subsample, side: int = 0) -> Observations:
+        """Return the observations, or their neighbours, at the settings' time offset."""
+        stream, rows = subsample.stream, subsample.rows[side]
+        C = self.axes.after(subsample.observations.settings.mocap_axes)
         X_MB = self._read(stream[rows])
-        if scene.base is not None:
-            X_MB = self._read(scene.base[rows]).inverse() @ X_MB
+        if subsample.base is not None:
+            X_MB = self._read(subsample.base[rows]).inverse() @ X_MB
         X_MB = X_MB if C == SAME_AXES else C.apply(X_MB)
         X_MB = X_MB @ self.axes.turn if self.axes.world_only else X_MB
         key = self.robot_scale, self.joint_factor, self.reversed_joints
-        if key not in scene.cache:
-            scene.cache[key] = self._robot_side(scene.observations)
-        return replace(scene.cache[key], marker=PoseTimeline(stream.stamps_ns[rows], X_MB))
+        if key not in subsample.cache:
+            subsample.cache[key] = self._robot_side(subsample.observations)
+        return replace(subsample.cache[key], marker=PoseTimeline(stream.stamps_ns[rows], X_MB))
 
     def _robot_side(self, given: Observations) -> Observations:
         arm, X_WG = given.arm, given.robot.poses

@@ -8,8 +8,8 @@ from nino_pose_verify.remarks import remark, together
 
 def mistake(hypothesis: Hypothesis, name: str) -> Finding:
     """Return the finding for a field in which the hypothesis's convention is not the given one."""
-    scene = hypothesis.scene
-    given = conventions.InputConvention.given(scene)
+    subsample = hypothesis.subsample
+    given = conventions.InputConvention.given(subsample)
     true, read = getattr(hypothesis.convention, name), getattr(given, name)
     if name == "units":
         return Finding(
@@ -18,10 +18,10 @@ def mistake(hypothesis: Hypothesis, name: str) -> Finding:
     if name == "angle_units":
         return Finding(name, remark("angle_units", in_deg=true == "deg"), settings={name: true})
     if name == "robot_scale":
-        fix = {"pose_units": "mm"} if scene.reported_by == "table" else {}
+        fix = {"pose_units": "mm"} if subsample.reported_by == "table" else {}
         return Finding("units", remark("robot_units"), settings=fix)
     if name == "joint_factor":
-        return misread_joints(true, correctable=scene.reported_by == "joints")
+        return misread_joints(true, correctable=subsample.reported_by == "joints")
     if name == "reversed_joints":
         joint = hypothesis.arm.chain.joint_names[true[0]]
         return Finding("joint_sign", remark("joint_reversed", joint=joint))

@@ -14,8 +14,8 @@ import numpy as np
 from nino_pose_verify.data.recording import METRES_PER_UNIT
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, InputConvention
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
 from nino_pose_verify.diagnosis.scoring import misfit, typical
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
 from nino_pose_verify.estimation import starting_values as guess
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import spread
@@ -54,15 +54,15 @@ class Screened:
 
 
 class Screening:
-    """The conventions of a scene, the best first when the frames are free."""
+    """The conventions of a subsample, the best first when the frames are free."""
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        few = scene.only(slice(None, None, 1 + len(scene) // _FRAMES_SIFTED))
+    def __init__(self, subsample: Subsample) -> None:
+        self.subsample = subsample
+        few = subsample.only(slice(None, None, 1 + len(subsample) // _FRAMES_SIFTED))
         self._given = self._base = Hypothesis.as_given(few)
-        if not scene.observations.arm and spread(self._given.X_WG)[0] > _IMPOSSIBLE_SPREAD_M:
+        if not subsample.observations.arm and spread(self._given.X_WG)[0] > _IMPOSSIBLE_SPREAD_M:
             self._base = self._given.read_with(robot_scale=METRES_PER_UNIT["mm"])
-        self._motion = np.array(spread(self._base.X_WG))[: len(scene.scales)]
+        self._motion = np.array(spread(self._base.X_WG))[: len(subsample.scales)]
         self._sifted: dict[InputConvention, Screened] = {}
         as_given = self._sift({})
         groups = self._groups()
@@ -80,7 +80,7 @@ class Screening:
         if not self.best.close:
             for a, b in self._pairs:
                 self._sift(a | b)
-        if not self.best.close and self.scene.observations.has_orientation:
+        if not self.best.close and self.subsample.observations.has_orientation:
             for C in ALL_AXIS_MAPS[1:]:
                 self._sift({"position_axes": C})
 
@@ -104,7 +104,7 @@ class Screening:
                 starts += [guess.closed_form(each, [frame]) for frame in FRAMES]
         else:
             starts.append(guess.closed_form(self._given))
-        return [Hypothesis.of(self.scene, each.convention, each.values) for each in starts]
+        return [Hypothesis.of(self.subsample, each.convention, each.values) for each in starts]
 
     @property
     def _best(self) -> list[Screened]:
@@ -114,7 +114,7 @@ class Screening:
         """Return the mistakes other than units and turns. Those of a group exclude each other."""
         convention = self._base.convention
         groups: list[list[Change]] = [[{"axes": Axes(_MIRRORS[0])}], [*_joint_changes(self._base)]]
-        if self.scene.observations.has_orientation:
+        if self.subsample.observations.has_orientation:
             groups[0] += [{"position_axes": C} for C in (*_MIRRORS, Y_UP, Y_UP.inverse())]
             groups.append(_others(convention, "inverted", ("none", "pose", "rotation")))
             groups.append(_others(convention, "quaternion_order", ("xyzw", "wxyz", "yzwx")))
@@ -123,7 +123,7 @@ class Screening:
 
     def _euler_changes(self) -> list[Change]:
         """Return the few units and orders under which a table's angles turn as the gripper does."""
-        euler = self.scene.stream.euler
+        euler = self.subsample.stream.euler
         if euler is None:
             return []
         orders = [euler.order, *(order for order in EULER_ORDERS if order != euler.order)]
@@ -148,7 +148,7 @@ class Screening:
 
     def _sift(self, change: Change) -> Screened:
         """Find the units and the scale of a convention, and its misfit with the frames free."""
-        convention, scales = replace(self._base.convention, **change), self.scene.scales
+        convention, scales = replace(self._base.convention, **change), self.subsample.scales
         if convention not in self._sifted:
             hypothesis = self._base.read_with(**change)
             residuals, scale = _with_any_frames(hypothesis, scales)
@@ -182,7 +182,7 @@ def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
     """Return the hypothesis in the units, or else at the scale, that the positions need."""
     units, other = ("m", "mm") if hypothesis.convention.units == "m" else ("mm", "m")
     ratio = METRES_PER_UNIT[other] / METRES_PER_UNIT[units]
-    if not hypothesis.scene.moves:
+    if not hypothesis.subsample.moves:
         return min(hypothesis, hypothesis.read_with(units=other), key=_given_cost)
     if decades(scale) == decades(ratio):
         return hypothesis.read_with(units=other)
@@ -214,18 +214,18 @@ def _with_any_frames(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
 
 
 def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
-    scene, convention = hypothesis.scene, hypothesis.convention
-    if np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(scene.scales)]):
+    subsample, convention = hypothesis.subsample, hypothesis.convention
+    if np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(subsample.scales)]):
         return
     for C in ALL_AXIS_MAPS[1:]:
         if C.mirrors == convention.axes.change.mirrors:
             if convention.axes.change != C:
                 yield hypothesis.read_with(axes=Axes(C))
-            if scene.observations.has_orientation and not C.mirrors and scene.base is None:
+            if subsample.observations.has_orientation and not C.mirrors and subsample.base is None:
                 yield hypothesis.read_with(axes=Axes(C, world_only=True))
 
 
 def _given_cost(hypothesis: Hypothesis) -> float:
-    scales = hypothesis.scene.scales
+    scales = hypothesis.subsample.scales
     size = typical(hypothesis.residuals, scales)
     return misfit(size, scales) + _MISTAKE * len(hypothesis.causes)

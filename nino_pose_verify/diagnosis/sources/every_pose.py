@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.data.comparison import Comparison
-from nino_pose_verify.diagnosis.scene import Scene
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.starting_values import closed_form, cost
@@ -24,17 +24,17 @@ def compared_rows(segment: Segment, settings: Settings) -> Comparison:
     return rows[rows.compared]
 
 
-def apart(a: Pose, b: Pose, scene: Scene) -> Floats:
+def apart(a: Pose, b: Pose, subsample: Subsample) -> Floats:
     """Return the distances and the angles as (1 or 2, ...), the angles if mocap has any."""
-    return norm(a.minus(b)[: len(scene.scales)])
+    return norm(a.minus(b)[: len(subsample.scales)])
 
 
-def with_any_frames(scene: Scene) -> ErrorModel:
-    """Return the scene under the frames that fit it best."""
+def with_any_frames(subsample: Subsample) -> ErrorModel:
+    """Return the subsample under the frames that fit it best."""
     # For an arm that turns about one axis only, the closed form is some degrees off.
-    start = closed_form(ErrorModel(scene.observations))
+    start = closed_form(ErrorModel(subsample.observations))
     return min(
-        start, solve([scene.observations], FRAMES, start.values, most_steps=4).model, key=cost
+        start, solve([subsample.observations], FRAMES, start.values, most_steps=4).model, key=cost
     )
 
 

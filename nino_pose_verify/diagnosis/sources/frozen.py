@@ -5,19 +5,19 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
 from nino_pose_verify.diagnosis.sources.every_pose import (
     apart,
     with_any_frames,
     without_spans,
 )
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.geometry.rests import stays_of
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.verdict.statistic import stays_of
 from nino_pose_verify.wording import DEG, MM, Amount
 
 #: What is missed in a freeze is this many times what the two sides differ by at other times.
@@ -28,7 +28,7 @@ _NEWTON_STEPS, _NUDGE = 5, 1e-5
 
 
 def frozen_pose(
-    segment: Segment, scene: Scene, samples: Comparison
+    segment: Segment, subsample: Subsample, samples: Comparison
 ) -> tuple[Finding, Segment] | None:
     """Return a finding if the marker travels while the reported pose stays, and the rest.
 
@@ -36,23 +36,23 @@ def frozen_pose(
     sides differ about as much while the robot moves.
     """
     samples = samples[np.unique(samples.stamps_ns // _STEP_NS, return_index=True)[1]]
-    spans, travels, far = _missed_travels(samples, scene)
+    spans, travels, far = _missed_travels(samples, subsample)
     if not len(spans):
         return None
-    settings = scene.observations.settings
+    settings = subsample.observations.settings
     rest = without_spans(segment, samples.stamps_ns[spans])
-    usual = _disagreement(rest, settings, len(scene.scales))
+    usual = _disagreement(rest, settings, len(subsample.scales))
     clear = (far & (travels > _CLEARLY * usual)).any(axis=1)
     if not clear.any():
         return None
     spans, travels = spans[clear], travels[clear]
-    first, last = spans[np.argmax((travels / scene.scales).max(axis=1))]
+    first, last = spans[np.argmax((travels / subsample.scales).max(axis=1))]
     said = remark(
         "pose_frozen",
         times=len(spans) if len(spans) > 1 else None,
         postures=last - first + 1 if segment.is_posture_table else None,
-        from_s=scene.elapsed_s(samples.stamps_ns[first]),
-        to_s=scene.elapsed_s(samples.stamps_ns[last]),
+        from_s=subsample.elapsed_s(samples.stamps_ns[first]),
+        to_s=subsample.elapsed_s(samples.stamps_ns[last]),
         moved=travels.max(axis=0).tolist(),
         throughout=last - first + 1 == len(samples),
     )
@@ -62,12 +62,12 @@ def frozen_pose(
     return Finding("robot_frozen", said), without_spans(segment, spans_ns)
 
 
-def frozen_joint(scene: Scene) -> Finding | None:
+def frozen_joint(subsample: Subsample) -> Finding | None:
     """Return a finding if the errors are all motion of one joint, while its feedback stays."""
-    model = ErrorModel(scene.observations)
-    if scene.observations.arm is None:
+    model = ErrorModel(subsample.observations)
+    if subsample.observations.arm is None:
         return None
-    before = np.percentile(norm(model.residuals) / scene.scales[:, None], 95, axis=1).max()
+    before = np.percentile(norm(model.residuals) / subsample.scales[:, None], 95, axis=1).max()
     for joint, name in enumerate(model.arm.chain.joint_names):
         values, counts = np.unique(model.q[:, joint], return_counts=True)
         if counts.max() < _FEWEST:
@@ -77,7 +77,7 @@ def frozen_joint(scene: Scene) -> Finding | None:
         unit, far = (
             (DEG, GROSS_ERROR[1]) if model.arm.chain.angular[joint] else (MM, GROSS_ERROR[0])
         )
-        missed, left = _missed_motion(model, joint, scene.scales)
+        missed, left = _missed_motion(model, joint, subsample.scales)
         travel = float(np.ptp(np.percentile(missed[stays], [5, 95])))
         otherwise = np.percentile(np.abs(missed[~stays]), 75) if not stays.all() else 0.0
         if travel > max(far, _CLEARLY * otherwise) and _CLEARLY * left < before:
@@ -88,31 +88,33 @@ def frozen_joint(scene: Scene) -> Finding | None:
     return None
 
 
-def _missed_travels(samples: Comparison, scene: Scene) -> tuple[Ints, Floats, Bools]:
+def _missed_travels(samples: Comparison, subsample: Subsample) -> tuple[Ints, Floats, Bools]:
     """Return the stays in which the marker goes far, as their first and last rows (k, 2).
 
     With them come the distance and the angle of each (k, 1 or 2), and which of those is far.
     A robot that leaps when a stay ends has missed something. Without that, only a gross travel
     counts, since a resting robot is also pushed, and its base sways.
     """
-    kinds, is_table = len(scene.scales), scene.observations.is_posture_table
-    radius_m, radius_rad = (*scene.scales, np.inf)[:2]
+    kinds, is_table = len(subsample.scales), subsample.observations.is_posture_table
+    radius_m, radius_rad = (*subsample.scales, np.inf)[:2]
     number = stays_of(samples.reported, radius_m, radius_rad)
     firsts = np.flatnonzero(np.diff(number, prepend=-1))
     lasts = np.append(firsts[1:], len(samples)) - 1
-    away = apart(samples.measured, samples.measured[firsts[number]], scene)
+    away = apart(samples.measured, samples.measured[firsts[number]], subsample)
     travels = np.maximum.reduceat(away, firsts, axis=1).T
-    spans, gross = np.column_stack([firsts, lasts]), scene.gross[:, 0]
+    spans, gross = np.column_stack([firsts, lasts]), subsample.gross[:, 0]
     far = np.zeros(travels.shape, dtype=bool)
     for stay in np.flatnonzero((travels > gross).any(axis=1) & (lasts - firsts + 1 >= _FEWEST)):
         first, last = spans[stay]
         after = min(last + 1, len(samples) - 1)
-        said, seen = (apart(X[after], X[last], scene) for X in (samples.reported, samples.measured))
+        said, seen = (
+            apart(X[after], X[last], subsample) for X in (samples.reported, samples.measured)
+        )
         least = gross if (said - seen > gross).any() else np.array(GROSS_ERROR[:kinds])
         X = samples.measured[first : last + 1]
         if is_table:  # Most rows are somewhere else, and not just one with a typing error.
             middle = np.argmin(norm(X.position_m - np.median(X.position_m, axis=0)))
-            way = np.median(apart(X, X[middle], scene), axis=1)
+            way = np.median(apart(X, X[middle], subsample), axis=1)
         else:
             way = np.minimum(_steady_way(X)[:kinds], travels[stay])
         far[stay] = way > least
@@ -138,8 +140,8 @@ def _steady_way(poses: Pose) -> Floats:
 
 def _disagreement(rest: Segment, settings: Settings, kinds: int) -> Floats:
     """Return how far the two sides differ under any frames, or 0 if the segment is too short."""
-    scene = Scene.of(rest, settings, given_offset_ns(settings))
-    return with_any_frames(scene).misfit(90) if scene else np.zeros(kinds)
+    subsample = Subsample.of(rest, settings, given_offset_ns(settings))
+    return with_any_frames(subsample).misfit(90) if subsample else np.zeros(kinds)
 
 
 def _missed_motion(model: ErrorModel, joint: int, scales: Floats) -> tuple[Floats, float]:

@@ -8,23 +8,23 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.quoting import Candidate
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.remarks import remark
 
 
-def inverted_robot(scene: Scene) -> Finding | None:
+def inverted_robot(subsample: Subsample) -> Finding | None:
     """Return a finding if the given frames fit the robot's inverse, and not mocap's.
 
     Without frames the two are the same, and the search names the inversion.
     """
 
     def is_near(hypothesis: Hypothesis) -> bool:
-        return bool(np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(scene.scales)]))
+        return bool(np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(subsample.scales)]))
 
-    given = Hypothesis.as_given(scene)
-    if is_near(given) or scene.reported_by == "joints":
+    given = Hypothesis.as_given(subsample)
+    if is_near(given) or subsample.reported_by == "joints":
         return None
     for how in ("pose", "rotation"):
         inverted = _inverted(given, how)

@@ -12,8 +12,8 @@ import numpy as np
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.recording_log import join_chunks
-from nino_pose_verify.diagnosis.scene import Scene
 from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import LEVER_M
@@ -36,7 +36,7 @@ _COPY_M = 1e-5
 class Trial(NamedTuple):
     """One frame and one body, under the frames that fit them best."""
 
-    scene: Scene
+    subsample: Subsample
     fit: ErrorModel
 
     @classmethod
@@ -44,8 +44,8 @@ class Trial(NamedTuple):
         """Fit what a pipeline has chosen, unless the two sides hardly meet."""
         with suppress(InputError, np.linalg.LinAlgError):
             settings = pipeline.settings
-            if scene := Scene.of(pipeline.longest, settings, given_offset_ns(settings)):
-                return cls(scene, with_any_frames(scene))
+            if subsample := Subsample.of(pipeline.longest, settings, given_offset_ns(settings)):
+                return cls(subsample, with_any_frames(subsample))
         return None
 
     @property
@@ -56,7 +56,7 @@ class Trial(NamedTuple):
     @property
     def is_copy(self) -> bool:
         """Whether a topic repeats the robot's poses, which would pass whatever the robot did."""
-        marker, robot = self.scene.observations.marker, self.scene.observations.robot
+        marker, robot = self.subsample.observations.marker, self.subsample.observations.robot
         return bool(np.median(marker.poses.distance_m(robot.at(marker.stamps_ns)[0])) < _COPY_M)
 
 

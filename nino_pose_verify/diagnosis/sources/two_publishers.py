@@ -7,7 +7,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR, Scene
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark
@@ -21,14 +21,14 @@ _ALIKE, _MOST = 1 / 3, 0.75
 _SLOWEST_NS = 2 * NS_PER_S
 
 
-def two_publishers(segment: Segment, scene: Scene, samples: Comparison) -> Finding | None:
+def two_publishers(segment: Segment, subsample: Subsample, samples: Comparison) -> Finding | None:
     """Return a finding if the reported pose, or the one that the joints give, has two paths."""
     if segment.is_posture_table:
         return None
-    settings = scene.observations.settings
-    joints = _by_joints(segment, samples, scene.observations.frames)
-    of_joints = joints and _switches(joints, scene)
-    if not (found := of_joints or _switches(samples, scene)):
+    settings = subsample.observations.settings
+    joints = _by_joints(segment, samples, subsample.observations.frames)
+    of_joints = joints and _switches(joints, subsample)
+    if not (found := of_joints or _switches(samples, subsample)):
         return None
     size, stamps_ns = found
     topic = settings.joint_states_topic if of_joints else settings.judged_topic or settings.tf_topic
@@ -36,8 +36,8 @@ def two_publishers(segment: Segment, scene: Scene, samples: Comparison) -> Findi
         "two_publishers",
         of_joints=bool(of_joints),
         count=len(stamps_ns),
-        from_s=scene.elapsed_s(stamps_ns[0]),
-        to_s=scene.elapsed_s(stamps_ns[-1]),
+        from_s=subsample.elapsed_s(stamps_ns[0]),
+        to_s=subsample.elapsed_s(stamps_ns[-1]),
         size=size,
         topic=topic,
         also=settings.joint_states_topic if topic == settings.tf_topic else "",
@@ -55,12 +55,12 @@ def _by_joints(segment: Segment, samples: Comparison, frames: Frames) -> Compari
     return replace(samples, reported=X_WG @ frames.X_GP)[known & np.isfinite(q).all(axis=1)]
 
 
-def _switches(samples: Comparison, scene: Scene) -> tuple[Amount, Ints] | None:
+def _switches(samples: Comparison, subsample: Subsample) -> tuple[Amount, Ints] | None:
     """Return the typical size of the leaps from one path to the other, and their stamps."""
     if len(samples) <= _FEWEST_LEAPS:
         return None
     said, seen = (X[1:].minus(X[:-1]) for X in (samples.reported, samples.measured))
-    for i, tolerance in enumerate(scene.scales):
+    for i, tolerance in enumerate(subsample.scales):
         own = _roughness(said[i]) > 2 * _roughness(seen[i])
         # Mocap takes the motion out of the steps, unless its frames are wrong.
         steps = min(said[i], said[i] - seen[i], key=lambda each: float(np.median(norm(each))))
@@ -73,9 +73,9 @@ def _switches(samples: Comparison, scene: Scene) -> tuple[Amount, Ints] | None:
         size = float(np.median(sizes[rows]))
         around = np.clip([rows - 2, rows + 3], 0, len(samples) - 1)
         ways = norm(samples.measured[around[1]].minus(samples.measured[around[0]]))[
-            : len(scene.scales)
+            : len(subsample.scales)
         ]
-        moving = (ways > scene.scales[:, None] / 4).any(axis=0)
+        moving = (ways > subsample.scales[:, None] / 4).any(axis=0)
         if size > GROSS_ERROR[i] or moving.mean() > 1 - _MOST:
             return Amount(size, (MM, DEG)[i]), samples.stamps_ns[rows + 1]
     return None

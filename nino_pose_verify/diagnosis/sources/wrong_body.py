@@ -11,7 +11,6 @@ from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import busiest
 from nino_pose_verify.diagnosis.quoting import Candidate
-from nino_pose_verify.diagnosis.scene import GROSS_ERROR, NEGLIGIBLE, Scene
 from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
 from nino_pose_verify.diagnosis.sources.trials import (
     CLEARLY,
@@ -22,6 +21,7 @@ from nino_pose_verify.diagnosis.sources.trials import (
     length_m,
     set_to,
 )
+from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, NEGLIGIBLE, Subsample
 from nino_pose_verify.estimation.motion import steps_m
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.timeline import PoseTimeline
@@ -41,35 +41,39 @@ class _Fitting(NamedTuple):
     """What the best frames leave."""
 
 
-def wrong_body(scene: Scene, samples: Comparison, reread: Reread) -> Finding | None:
+def wrong_body(subsample: Subsample, samples: Comparison, reread: Reread) -> Finding | None:
     """Return a finding if the errors are gross, and another choice from the input removes them."""
-    settings, given = scene.observations.settings, Hypothesis.as_given(scene)
-    gross = np.array(GROSS_ERROR[: len(scene.scales)])
+    settings, given = subsample.observations.settings, Hypothesis.as_given(subsample)
+    gross = np.array(GROSS_ERROR[: len(subsample.scales)])
     if np.all(given.estimated_errors < gross) or len(samples) < 2:
         return None
-    left = with_any_frames(scene).misfit(75)
-    if scene.moves and np.all(left < scene.scales):
+    left = with_any_frames(subsample).misfit(75)
+    if subsample.moves and np.all(left < subsample.scales):
         return None
     both = (PoseTimeline(samples.stamps_ns, X) for X in (samples.reported, samples.measured))
     livelier = max(both, key=lambda each: float(steps_m(each.poses[::10]).sum()))
     first_ns, last_ns = busiest(livelier, _EXCERPT_NS).stamps_ns[[0, -1]].tolist()
     excerpt = Excerpt(reread, lambda ns: (ns >= first_ns) & (ns <= last_ns), settings)
-    if _fitting(excerpt, scene, {}):  # It fits here, so something else goes wrong at other times.
+    if _fitting(
+        excerpt, subsample, {}
+    ):  # It fits here, so something else goes wrong at other times.
         return None
     trials = [
         trial
         for change, _ in zip(
             _changes(excerpt.recordings, settings), range(MOST_TRIED), strict=False
         )
-        if (trial := _fitting(excerpt, scene, change))
-        and (not scene.moves or CLEARLY * length_m(trial.left) < length_m(left))
+        if (trial := _fitting(excerpt, subsample, change))
+        and (not subsample.moves or CLEARLY * length_m(trial.left) < length_m(left))
     ]
     if not trials:
         return None
     # The frames of one rigid part fit equally well under free frames, but not under the given ones.
     least = min(length_m(each.left) for each in trials)
     trials = [
-        each for each in trials if length_m(each.left) < 2 * least + NEGLIGIBLE * scene.scales[0]
+        each
+        for each in trials
+        if length_m(each.left) < 2 * least + NEGLIGIBLE * subsample.scales[0]
     ]
     return _finding(min(trials, key=lambda each: length_m(each.as_given)), given, settings)
 
@@ -80,8 +84,8 @@ def _finding(best: _Fitting, given: Hypothesis, settings: Settings) -> Finding:
         chosen = next(filter(None, (getattr(settings, each) for each in reversed(best.change))), "")
         said = remark("wrong_frame", chosen=chosen or "the chosen pose", fitting=name)
     else:
-        said = remark("wrong_body", chosen=given.scene.stream.name, fitting=name)
-    in_use = vars(settings) | {"mocap_topic": given.scene.stream.topic}
+        said = remark("wrong_body", chosen=given.subsample.stream.name, fitting=name)
+    in_use = vars(settings) | {"mocap_topic": given.subsample.stream.topic}
     fix = {key: value for key, value in best.change.items() if value != in_use[key]}
     is_near = np.all(best.as_given < GROSS_ERROR[: len(best.as_given)])
     suffices = is_near and not settings.calibrated_for
@@ -114,11 +118,11 @@ def _changes(excerpts: Sequence[Recording], settings: Settings) -> Iterator[Chan
         yield from ({"gripper_frame": name} for name in frames if name != settings.mocap_frame)
 
 
-def _fitting(excerpt: Excerpt, given: Scene, change: Change) -> _Fitting | None:
+def _fitting(excerpt: Excerpt, given: Subsample, change: Change) -> _Fitting | None:
     """Return how well another choice fits, if it does."""
     trial = excerpt.trial(change)
-    if trial is None or not trial.scene.moves or trial.fit.is_poor():
+    if trial is None or not trial.subsample.moves or trial.fit.is_poor():
         return None
-    if trial.scene.stream.topic != given.stream.topic and trial.is_copy:
+    if trial.subsample.stream.topic != given.stream.topic and trial.is_copy:
         return None
-    return _Fitting(change, Hypothesis.as_given(trial.scene).estimated_errors, trial.left)
+    return _Fitting(change, Hypothesis.as_given(trial.subsample).estimated_errors, trial.left)

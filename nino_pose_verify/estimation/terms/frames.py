@@ -67,7 +67,7 @@ class MocapOrigin(_Frame):
         fields["along"] = _along(model.X_WM.position_m - given.frames.X_WM.position_m)
         fields["of_base"] = given.settings.has_base_body
         said = remark("origin_moved", **fields)
-        if not given.settings.has_frames:
+        if not given.settings.calibration.has_frames:
             said = remark("origin_not_given", is_far=_any_is_far(model), **fields)
         fix = {"mocap_in_reference": as_setting(model.X_WM, *_DECIMALS)}
         return Finding("world_offset", said, settings=fix)
@@ -99,7 +99,7 @@ class MarkerMount(_Frame):
     def finding(self, model: ErrorModel) -> Finding:
         size = _size(model.values[self], model.block.has_orientation)
         said = remark("mount_moved", **size)
-        if not model.observations.settings.has_frames:
+        if not model.observations.settings.calibration.has_frames:
             said = remark("mount_not_given", is_far=_any_is_far(model), **size)
         return Finding("tool_offset", said, settings=self.setting(model.X_GB))
 

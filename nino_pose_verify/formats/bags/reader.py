@@ -20,7 +20,7 @@ from nino_pose_verify.formats.bags.storage import (
     add_topic,
     bag_libraries,
 )
-from nino_pose_verify.formats.bags.topics import Plan, Selection
+from nino_pose_verify.formats.bags.topics import Selection, TopicRoles
 from nino_pose_verify.formats.bags.zstd import ZSTD_MAGIC, unpack_file, unpack_messages
 from nino_pose_verify.formats.messages.chunks import (
     LATCHED_ROLES,
@@ -30,7 +30,7 @@ from nino_pose_verify.formats.messages.chunks import (
     decode_chunk,
 )
 from nino_pose_verify.formats.messages.places import with_places
-from nino_pose_verify.geometry.tf_static import static_values
+from nino_pose_verify.geometry.tf_edge import static_values
 from nino_pose_verify.remarks import remark
 
 Progress = Callable[[int, int], None]
@@ -65,7 +65,7 @@ def bag_chunks(
                 for name, topic in part.topics.items():
                     add_topic(topics, name, topic)
             with naming_damage([*damage, *(part.damage for part in parts if part.damage)]):
-                plan = Plan(topics, selection)
+                plan = TopicRoles(topics, selection)
             empty = Recording(str(path), "bag", topics=topics)
             undecodable: Counter[str] = Counter()
             stamps = _StampWatch()
@@ -126,7 +126,7 @@ class _StampWatch:
         self._edges: dict[str, bool] = {}
         self._counts: Counter[str] = Counter()
 
-    def add(self, chunk: Recording, plan: Plan) -> None:
+    def add(self, chunk: Recording, plan: TopicRoles) -> None:
         joints = (plan.joint_states, chunk.joints), (plan.joint_commands, chunk.joint_commands)
         for name, stream in (*((each.topic, each) for each in chunk.streams), *joints):
             if stream and not self._topics.get(name):

@@ -36,7 +36,7 @@ class Selection:
     """Read joints only if the bag has a robot description, or no tf."""
 
 
-class Plan:
+class TopicRoles:
     """The topics that a selection comes to in one bag. An empty name stands for none."""
 
     def __init__(self, topics: dict[str, Topic], selection: Selection) -> None:

@@ -109,7 +109,7 @@ class Cursor:
 
 
 @dataclass(frozen=True)
-class Layout(Generic[Fields]):
+class ByteLayout(Generic[Fields]):
     """Holds for every message of one length whose masked bytes equal ``pattern``."""
 
     fields: Fields
@@ -123,7 +123,7 @@ class Layout(Generic[Fields]):
 class Group(Generic[Fields]):
     """The messages of a batch that share a layout."""
 
-    layout: Layout[Fields]
+    layout: ByteLayout[Fields]
     rows: Ints
     """Their places in the batch, rising."""
     data: NDArray[np.uint8]
@@ -151,7 +151,7 @@ class Layouts(Generic[Fields]):
 
     def __init__(self, walk: Callable[[Cursor], Fields]) -> None:
         self._walk = walk
-        self._known: dict[tuple[int, bool], list[Layout[Fields]]] = {}
+        self._known: dict[tuple[int, bool], list[ByteLayout[Fields]]] = {}
         self._known_count = 0
 
     def group(self, messages: Sequence[bytes], ros1: bool) -> list[Group[Fields]]:
@@ -175,7 +175,7 @@ class Layouts(Generic[Fields]):
                 rows, data = rows[~same], data[~same]
         return groups
 
-    def _layout_of(self, message: NDArray[np.uint8], ros1: bool) -> Layout[Fields]:
+    def _layout_of(self, message: NDArray[np.uint8], ros1: bool) -> ByteLayout[Fields]:
         key = (len(message), ros1)
         for layout in self._known.get(key, ()):
             if (message & layout.mask).tobytes() == layout.pattern:
@@ -184,7 +184,7 @@ class Layouts(Generic[Fields]):
         fields = self._walk(cursor)
         cursor.finish()
         mask = np.frombuffer(cursor.mask, np.uint8)
-        layout = Layout(fields, cursor.order, ros1, mask, (message & mask).tobytes())
+        layout = ByteLayout(fields, cursor.order, ros1, mask, (message & mask).tobytes())
         if len(message) <= _MAX_CACHED_SIZE:
             if self._known_count >= _MAX_CACHED_LAYOUTS:
                 self._known, self._known_count = {}, 0

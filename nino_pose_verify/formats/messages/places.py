@@ -14,11 +14,10 @@ from nino_pose_verify.formats.messages.chunks import Messages, decoded_parts
 from nino_pose_verify.geometry.arrays import Ints
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.rows import Rows
-from nino_pose_verify.geometry.tf_edge import Places
-from nino_pose_verify.geometry.tf_static import static_values
-from nino_pose_verify.pipeline.patience import Patience
+from nino_pose_verify.geometry.tf_edge import Places, static_values
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.robot.feedback import JOINTS
+from nino_pose_verify.pipeline.watermark import Watermark
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _places(parts: list[_Arrivals], sent_ns: Ints) -> Ints:
     """Return the pass over time and the stamp that the stream went on with after each time."""
     rows = joined(parts[0], parts[1:])
     rows = rows[np.argsort(rows.arrivals_ns, kind="stable")]
-    split = Rewinds[str]().split({"": rows}, Patience(True, 0).until())
+    split = Rewinds[str]().split({"": rows}, Watermark(True, 0).until())
     if not (passes := [each[""] for each in split if each]):
         return np.empty((0, 2), np.int64)
     numbers = np.repeat(np.arange(len(passes)), [len(each) for each in passes])

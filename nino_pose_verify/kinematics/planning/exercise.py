@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.planning.clearance import BlockedError
 from nino_pose_verify.kinematics.planning.home import MORE_ROOM, held_at, homes
 from nino_pose_verify.kinematics.planning.inverse import PlannedArm
@@ -23,6 +24,14 @@ _FEWEST_CLEAR = 0.5
 _ALONG_RAD = np.radians(12)
 #: A ruler needs no longer move.
 _LONG_ENOUGH_M = 0.1
+#: An arm has no more. A longer chain is likely to bend the trunk, which could tip the robot over.
+_MOST_JOINTS = 7
+
+
+def arm_joints(chain: KinematicChain, legs: Collection[str]) -> list[str]:
+    """Return the joints that may move without being asked to, or none if that is not clear."""
+    free = [j.name for j in chain.joints if j.name not in legs and j.lower < j.upper]
+    return free if len(free) <= _MOST_JOINTS else []
 
 
 def exercise_postures(arm: PlannedArm, given: Mapping[str, float]) -> dict[str, Floats]:

@@ -1,8 +1,10 @@
 """The test motion: a rich stretch, axis moves, turns in place, repeated targets."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -52,6 +54,10 @@ class Procedure:
     turns: int = 3
     visits: int = 5
     pick_and_place: PickAndPlace | None = None
+
+    def for_tolerance(self, tolerance_m: float | None) -> Procedure:
+        """Return one whose moves count, as they do in the checks from three tolerances up."""
+        return replace(self, move_m=max(self.move_m, 3.5 * (tolerance_m or 0)))
 
 
 #: About 20 s, and too fast for a real robot. Its one repeated target is the home pose.

@@ -36,7 +36,7 @@ _DOMAIN_VARIABLES = (
 )
 
 
-class Verification:
+class VerifyingNodes:
     """A sampler and a verifier for each gripper, and any recorder. When one ends, all do.
 
     This makes folders, so it comes after all other checks.

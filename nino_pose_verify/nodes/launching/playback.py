@@ -11,7 +11,7 @@ import yaml
 from nino_pose_verify.data.recording import Recording, Topic, absolute
 from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.bags.files import METADATA, is_bag
-from nino_pose_verify.formats.bags.topics import Plan, Selection, robot_topics
+from nino_pose_verify.formats.bags.topics import Selection, TopicRoles, robot_topics
 from nino_pose_verify.nodes.launching.live_settings import check_topic, named
 from nino_pose_verify.nodes.launching.recording import BAG, LATCHED, RELIABLE, SETTINGS_FILE
 from nino_pose_verify.paths import user_path
@@ -88,7 +88,7 @@ class Playback:
             joint_commands_topic=settings.joint_commands_topic,
             joints_need_description=not settings.robot_model,
         )
-        plan = Plan(dict(topics), selection)
+        plan = TopicRoles(dict(topics), selection)
         self.notes += plan.notes
         if not (settings.mocap_topic or settings.mocap_frame):
             bag = Recording("the bag", "bag", topics=dict(topics))
@@ -151,7 +151,7 @@ class Playback:
         ]
 
 
-def _check_robot(topics: Mapping[str, Topic], plan: Plan, settings: Settings) -> None:
+def _check_robot(topics: Mapping[str, Topic], plan: TopicRoles, settings: Settings) -> None:
     if settings.mocap_frame and not plan.tf:
         raise InputError("the bag has no tf to hold mocap_frame. Set mocap_topic instead.")
     if settings.judges_calculated and not plan.joint_states:
@@ -167,7 +167,7 @@ def _check_robot(topics: Mapping[str, Topic], plan: Plan, settings: Settings) ->
         )
 
 
-def _check_poses(topic: str, setting: str, plan: Plan) -> None:
+def _check_poses(topic: str, setting: str, plan: TopicRoles) -> None:
     if topic not in plan.poses:
         raise InputError(
             f"the bag has no poses on {topic!r}{did_you_mean(topic, plan.poses)}. "

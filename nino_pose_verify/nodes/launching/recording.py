@@ -55,7 +55,7 @@ def record_command(
     """
     unnamed = any(not (each.mocap_topic or each.mocap_frame) for each in grippers)
     chosen = ["--regex", f"^({'|'.join(recorded_topics(grippers))})$"]
-    if knows_types and (unnamed or any(each.needs_calibration for each in grippers)):
+    if knows_types and (unnamed or any(each.calibration.lacks_frames for each in grippers)):
         chosen += ["--topic-types", *POSE_TYPES, "--exclude-regex", "/pose_(sampler|verifier)/"]
     elif unnamed:
         chosen = ["--all"]

@@ -14,7 +14,7 @@ from nino_pose_verify.data.samples import DEFAULT_RATE_HZ
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.messages.chunks import Messages
 from nino_pose_verify.geometry.arrays import Ints
-from nino_pose_verify.live.status import Fault, Level, Status
+from nino_pose_verify.live.status import Level, Problem, Status
 from nino_pose_verify.nodes.tf_backend import new_tree
 from nino_pose_verify.nodes.topics.listener import (
     EVERY_POSE,
@@ -28,7 +28,6 @@ from nino_pose_verify.nodes.topics.subscriptions import (
     resolved,
     why_quiet,
 )
-from nino_pose_verify.pipeline.notes import origin
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
@@ -70,7 +69,7 @@ class VerifierInputs:
         if not settings.auto_calibrate:
             refuse_unfinished(settings)
         self._refuse_at_once()
-        self._faults = {"robot": Fault(), "mocap": Fault()}
+        self._faults = {"robot": Problem(), "mocap": Problem()}
         self.pipeline = Pipeline(
             settings,
             live=True,
@@ -89,7 +88,7 @@ class VerifierInputs:
         """Where the data comes from, for the results."""
         robot = f"the topic {self._samples.topic!r}"
         if self._settings.judges_calculated:
-            robot = origin(self.pipeline.robot)
+            robot = self.pipeline.robot.source.origin
         return {"input": LIVE_SYSTEM, "robot": robot, "mocap_source": self.mocap_source}
 
     @property
@@ -181,7 +180,7 @@ class VerifierInputs:
         settings = self._settings
         base = settings.mocap_base_body
         if settings.has_base_body and not settings.mocap_frame:
-            base = settings.made_for.get("mocap_base_body") or "a base body"
+            base = settings.calibration.made_for.get("mocap_base_body") or "a base body"
         refuse_other_setup(settings, settings.mocap_frame, base)
         if settings.mocap_topic in self._own_topics:
             raise InputError(

@@ -105,7 +105,7 @@ class Reporter:
         passes = judgement is not None and judgement.motion_verdict == "pass"
         if work.pauses.active:
             return "paused"
-        if work.settings.needs_calibration and not passes:
+        if work.settings.calibration.lacks_frames and not passes:
             return "no calibration is given"
         return "out of date" if passes and work.verdict.outdated else ""
 

@@ -11,18 +11,20 @@ from nino_pose_verify.geometry.arrays import NEVER_NS, to_ns
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import present
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.slow_edges import clock_edge, slow_ends_ns
 from nino_pose_verify.pipeline.static_changes import Clock
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.settings import Settings
 
 
 class MocapOnTf:
     """Reads ``mocap_frame`` and ``mocap_base_body``, at the stamps that their driver gave them."""
 
-    def __init__(self, settings: Settings, patience: Patience, tree: TfTree | None = None) -> None:
+    def __init__(
+        self, settings: Settings, watermark: Watermark, tree: TfTree | None = None
+    ) -> None:
         if settings.mocap_base_topic:
             raise InputError(
                 "with mocap_frame, name the base's tf frame in mocap_base_body, not a topic."
@@ -31,43 +33,43 @@ class MocapOnTf:
         self.frames = [name.removeprefix("/") for name in names]
         self.tree = tree or TfTree()
         self._origin = settings.mocap_origin_frame or settings.compared_frame
-        self._max_gap_ns, self._patience = to_ns(settings.max_tf_gap_s), patience
-        self._edges = TfEdges(self.tree, [*self.frames, self._origin], live=patience.live)
+        self._max_gap_ns, self._watermark = to_ns(settings.max_tf_gap_s), watermark
+        self._edges = TfEdges(self.tree, [*self.frames, self._origin], live=watermark.live)
         self.statics = self._edges.statics
         self._rewinds: Rewinds[Link] = Rewinds()
         self._read_until_ns = dict.fromkeys(self.frames, -NEVER_NS)
 
     def add(self, transforms: Sequence[Transforms], *, final: bool = False) -> list[PoseStream]:
         """Return each body's new frames, with NaN for those that tf dropped or that are zeros."""
-        patience = self._patience.until() if final else self._patience
+        watermark = self._watermark.until() if final else self._watermark
         with suppress(InputError):  # Too many frames: the bodies' may well be among the rest.
             self._edges.learn(transforms)
         found: dict[str, list[PoseStream]] = {frame: [] for frame in self.frames}
 
-        def decide(patience: Patience, frames: Sequence[str] = self.frames) -> None:
+        def decide(watermark: Watermark, frames: Sequence[str] = self.frames) -> None:
             for frame in frames:
-                found[frame] += self._read(frame, patience)
+                found[frame] += self._read(frame, watermark)
 
-        def read(patience: Patience, frames: Sequence[str]) -> None:
-            self.statics.let_in(patience, self._clock, decide)
-            decide(patience, frames)
+        def read(watermark: Watermark, frames: Sequence[str]) -> None:
+            self.statics.let_in(watermark, self._clock, decide)
+            decide(watermark, frames)
 
-        apart = not (patience.live or all(self.tree.chain(self._origin, f) for f in self.frames))
+        apart = not (watermark.live or all(self.tree.chain(self._origin, f) for f in self.frames))
         selected = self._edges.select(transforms, awaits_link=apart)
-        for number, parts in enumerate(self._rewinds.split(selected, patience)):
+        for number, parts in enumerate(self._rewinds.split(selected, watermark)):
             # The marker body comes last, since the static transforms go by its time.
             for frame in self.frames[::-1] if number else ():
                 own = any(child == self._own_edge(frame) for _, child in parts)
                 end_ns = NEVER_NS if own else max(self._edges.end_ns(parts), default=-NEVER_NS)
-                read(patience.until(end_ns), [frame])
+                read(watermark.until(end_ns), [frame])
                 if own:
                     self._read_until_ns[frame] = -NEVER_NS
                 if own and frame == self.frames[0]:
                     self.statics.restart()
             for part in parts.values():
                 self._edges.insert(part, rewound=number > 0)
-        read(patience, self.frames)
-        for edge in () if patience.live else self.tree.edges.values():
+        read(watermark, self.frames)
+        for edge in () if watermark.live else self.tree.edges.values():
             edge.log.forget_before(min(self._read_until_ns.values()))
         return [PoseStream.concatenate(parts) for parts in found.values() if parts]
 
@@ -112,16 +114,16 @@ class MocapOnTf:
         others = set(chain.children if chain else ()) - {self._own_edge(frame)}
         return slow_ends_ns(self.tree, others, self._max_gap_ns)
 
-    def _read(self, frame: str, patience: Patience) -> list[PoseStream]:
+    def _read(self, frame: str, watermark: Watermark) -> list[PoseStream]:
         chain, child = self.tree.chain(self._origin, frame), self._own_edge(frame)
         if not (chain and child):
             return []
         edge = self.tree.edges[child]
         stamps_ns = np.union1d(edge.stamps_ns, self.tree.rejected_ns.get(child, edge.stamps_ns[:0]))
-        if patience.final:
+        if watermark.final:
             self.tree.hold_constants_until(edge.newest_ns, self._max_gap_ns)
         complete_ns = self.tree.complete_until_ns(chain)
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns, self._slow_ends_ns(frame))
+        ready_ns = watermark.ready_ns(int(stamps_ns[-1]), complete_ns, self._slow_ends_ns(frame))
         stamps_ns = stamps_ns[(stamps_ns > self._read_until_ns[frame]) & (stamps_ns <= ready_ns)]
         if not len(stamps_ns):
             return []

@@ -12,9 +12,9 @@ from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.on_tf import MocapOnTf
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.selection import pick_mocap
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
@@ -37,7 +37,7 @@ class MocapSource:
         self.recording = Recording("", "bag")
         """The latest chunk, without its streams."""
         self.on_tf: MocapOnTf | None = None
-        self._tree, self._patience = tree, Patience.of(settings, live=live)
+        self._tree, self._watermark = tree, Watermark.of(settings, live=live)
         self._offered = StreamLog()
         self._rewinds: Rewinds[tuple[int, str]] = Rewinds()
         self.reset(settings)
@@ -57,7 +57,7 @@ class MocapSource:
             chunk.path, chunk.kind, topics=chunk.topics, joint_headings=chunk.joint_headings
         )
         if settings.mocap_frame and chunk.kind == "bag":
-            self.on_tf = self.on_tf or MocapOnTf(settings, self._patience, self._tree)
+            self.on_tf = self.on_tf or MocapOnTf(settings, self._watermark, self._tree)
             self._offered.add(self.on_tf.add(chunk.transforms))
         else:
             topics: dict[str, list[PoseStream]] = {}
@@ -74,7 +74,7 @@ class MocapSource:
 
     def advance(self, settings: Settings, *, final: bool) -> None:
         """Pass the new frames on. Raise while the bodies cannot be chosen or used."""
-        patience = self._patience.until() if final else self._patience
+        watermark = self._watermark.until() if final else self._watermark
         self.gather(settings, final=final)
         if not (self.chosen or self._choose(settings, final=final)):
             return
@@ -82,9 +82,9 @@ class MocapSource:
             (index, body.name or self.recording.path): self.frames_of(body)
             for index, body in enumerate(self.chosen)
         }
-        for log in self._offered if patience.live else ():
+        for log in self._offered if watermark.live else ():
             log.take()
-        for number, parts in enumerate(self._rewinds.split(streams, patience)):
+        for number, parts in enumerate(self._rewinds.split(streams, watermark)):
             for (index, _), part in parts.items():
                 if number:
                     self.passes[index].append(RowLog(part[:0]))
@@ -133,7 +133,7 @@ class MocapSource:
 
     def _choose(self, settings: Settings, *, final: bool) -> bool:
         """Choose the bodies if waiting would not change the choice, and return whether it did."""
-        if self._patience.live and not self._has_heard_all(settings):
+        if self._watermark.live and not self._has_heard_all(settings):
             return False
         has_waited = final or any(map(_is_long_enough, self.offered))
         try:

@@ -26,7 +26,7 @@ from nino_pose_verify.settings import Settings
 PAUSE_NS = NS_PER_S
 
 
-class Status(IntEnum):
+class Validity(IntEnum):
     """What a frame, or an instant between two frames, is worth. Of two, the larger one counts."""
 
     VALID = 0
@@ -49,18 +49,20 @@ class MocapTrack(Rows):
     status: Ints
 
     def at(self, stamps_ns: Ints, max_gap_ns: int) -> tuple[Pose, Ints]:
-        """Return the pose and the `Status` at each stamp, that of the worse frame around it."""
+        """Return the pose and the `Validity` at each stamp, that of the worse frame around it."""
         if not len(self):
-            return identities(len(stamps_ns)), np.full(len(stamps_ns), Status.OUTSIDE)
+            return identities(len(stamps_ns)), np.full(len(stamps_ns), Validity.OUTSIDE)
         where = bracket(self.stamps_ns, stamps_ns)
         status = np.maximum(self.status[where.before], self.status[where.after])
-        status = np.maximum(status, np.where(where.gap_ns > max_gap_ns, Status.GAP, Status.VALID))
+        status = np.maximum(
+            status, np.where(where.gap_ns > max_gap_ns, Validity.GAP, Validity.VALID)
+        )
         running = where.covered(max(max_gap_ns, PAUSE_NS))
-        return interpolate(self.poses, where), np.where(running, status, Status.OUTSIDE)
+        return interpolate(self.poses, where), np.where(running, status, Validity.OUTSIDE)
 
     def usable(self) -> PoseTimeline:
         """Return the frames that hold a measurement."""
-        return PoseTimeline(self.stamps_ns, self.poses)[self.status <= Status.HELD]
+        return PoseTimeline(self.stamps_ns, self.poses)[self.status <= Validity.HELD]
 
 
 NO_FRAMES = MocapTrack(np.empty(0, np.int64), identities(0), np.empty(0, np.int64))
@@ -119,14 +121,14 @@ class MocapCleaner:
             return NO_FRAMES
         track = self._track(self._recent)
         if self._recent.quaternion is not None:
-            q = self._recent.quaternion[done:end][track.status[done:end] != Status.LOST]
+            q = self._recent.quaternion[done:end][track.status[done:end] != Validity.LOST]
             self.frames += len(q)
             self.non_unit_quaternions += faults.count_non_unit(q)
         first = max(end - faults.HISTORY_FRAMES, 0)
         self._recent, self._decided = self._recent[first:], track.status[first:end]
         new = track[done:end]
         if not (self._changed or self._is_posture_table):
-            self._watch_start(new[new.status != Status.LOST])
+            self._watch_start(new[new.status != Validity.LOST])
         return new
 
     def _watch_start(self, found: MocapTrack) -> None:
@@ -157,18 +159,18 @@ class MocapCleaner:
             np.where(found[:, None], stream.position, 0.0) * scale,
             np.where(found[:, None], q, quaternion.IDENTITY),
         )
-        status = np.where(found, Status.VALID, Status.LOST).astype(np.int64)
+        status = np.where(found, Validity.VALID, Validity.LOST).astype(np.int64)
         if not self._is_posture_table:
             self._mark_repeats(stream.stamps_ns, X, status)
-            usable = status <= Status.HELD
+            usable = status <= Validity.HELD
             glitch = faults.glitches(stream.stamps_ns, X.position_m, X.quaternion_xyzw, usable)
-            status[glitch] = Status.GLITCH
+            status[glitch] = Validity.GLITCH
         status[: len(self._decided)] = self._decided
         X_MB = in_ros_axes(X, self._settings, position_only=stream.quaternion is None)
         return MocapTrack(stream.stamps_ns, X_MB, status)
 
     def _mark_repeats(self, stamps_ns: Ints, X: Pose, status: Ints) -> None:
-        p, q, found = X.position_m, X.quaternion_xyzw, status == Status.VALID
+        p, q, found = X.position_m, X.quaternion_xyzw, status == Validity.VALID
         repeat = found & faults.repeats(p, q)
         if self._noisy_from_ns is None:
             onset = faults.noise_onset(p, found & ~repeat)
@@ -176,9 +178,9 @@ class MocapCleaner:
         if not repeat.any():
             return
         starts, ends = runs(repeat)
-        kind = np.where(faults.came_to_rest(p, q, found, starts), Status.VALID, Status.HELD)
+        kind = np.where(faults.came_to_rest(p, q, found, starts), Validity.VALID, Validity.HELD)
         if self._noisy_from_ns is not None:
-            kind[stamps_ns[starts] > self._noisy_from_ns] = Status.FROZEN
+            kind[stamps_ns[starts] > self._noisy_from_ns] = Validity.FROZEN
         # A run may have begun before the history that is kept.
         earlier = starts < len(self._decided)
         kind[earlier] = self._decided[starts[earlier]]

@@ -10,8 +10,8 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, Floats, Ints, blocks
 from nino_pose_verify.kinematics.corrections import CorrectedChain, Corrections
 from nino_pose_verify.kinematics.model import RobotModel
-from nino_pose_verify.pipeline.patience import REWIND_NS
 from nino_pose_verify.pipeline.robot.joints import unit_sizes
+from nino_pose_verify.pipeline.watermark import REWIND_NS
 from nino_pose_verify.settings import Settings
 
 CORRECTED_TOPIC = "joint_states_corrected"

@@ -14,9 +14,9 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints
 from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_tree import TfTree
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.robot.corrector import JointCorrector
 from nino_pose_verify.pipeline.robot.joints import JointHistory, ModelChain, calculate
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
@@ -173,16 +173,16 @@ class Feedback:
         q = self.joints.at(chain, stamps_ns, self.settings)
         return replace(samples, joints=q, commands=held, anchor=self.arm.anchor_at(stamps_ns))
 
-    def as_reported(self, patience: Patience) -> PoseStream | None:
+    def as_reported(self, watermark: Watermark) -> PoseStream | None:
         """Return the new calculated poses, at `stamps_ns`."""
         if self.arm is None or not len(stamps_ns := self.stamps_ns):
             return None
-        waits = patience.live and not patience.final and np.ptp(stamps_ns) < _TF_WAIT_NS
+        waits = watermark.live and not watermark.final and np.ptp(stamps_ns) < _TF_WAIT_NS
         self.stands_in |= not waits or self.settings.judges_calculated
         if not self.stands_in:
             return None
         complete_ns = self.arm.complete_until_ns(self.joints)
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), complete_ns, self.arm.slow_ends_ns())
+        ready_ns = watermark.ready_ns(int(stamps_ns[-1]), complete_ns, self.arm.slow_ends_ns())
         stamps_ns = stamps_ns[(stamps_ns > self._calculated_ns) & (stamps_ns <= ready_ns)]
         self._calculated_ns = int(stamps_ns.max(initial=self._calculated_ns))
         q = self.joints.at(self.arm.chain, stamps_ns, self.settings)

@@ -15,17 +15,71 @@ from nino_pose_verify.data.samples import (
     SampleBatch,
     first_in_periods,
 )
-from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, norm, to_ns
+from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Bools, Ints, norm, runs, to_ns
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import replaced
-from nino_pose_verify.pipeline.patience import REWIND_NS, Patience
-from nino_pose_verify.pipeline.robot.reference_choice import ReferenceChoice
 from nino_pose_verify.pipeline.slow_edges import clock_edge, sample_stamps, slow_ends_ns
+from nino_pose_verify.pipeline.watermark import REWIND_NS, Watermark
 from nino_pose_verify.settings import Settings
 
 #: The frame under which poses from a topic, or from joint feedback, enter the tree.
 REPORTED_FRAME = "<reported pose>"
+
+
+class ReferenceChoice:
+    """Follows the frame in force from batch to batch."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.preferred = settings.compared_frame
+        no_fallback = settings.has_base_body or settings.fallback_reference_frame == self.preferred
+        self.fallback = "" if no_fallback else settings.fallback_reference_frame
+        self.in_force = ""
+        """The frame of the latest sample, or nothing before the first."""
+        self._grace_ns = to_ns(settings.reference_frame_grace_s)
+        self._adopt_at_ns: int | None = None
+
+    def restart(self) -> None:
+        """Forget how long the wait has been, since time has run backwards."""
+        self._adopt_at_ns = None
+
+    def choose(
+        self, stamps_ns: Ints, preferred: Bools, fallback: Bools
+    ) -> tuple[Bools, list[Event]]:
+        """Return which samples take the fallback, given where each frame resolves."""
+        adopted = np.zeros(len(stamps_ns), dtype=bool)
+        for start, end in zip(*runs(~preferred), strict=True):
+            if start > 0:
+                self._adopt_at_ns = None
+            rows = start + np.flatnonzero(fallback[start:end])
+            if len(rows) and self._adopt_at_ns is None:
+                self._adopt_at_ns = int(stamps_ns[rows[0]]) + self._grace_ns
+            if self._adopt_at_ns is not None:
+                adopted[rows] = stamps_ns[rows] >= self._adopt_at_ns
+        if preferred[-1:].any():
+            self._adopt_at_ns = None
+        recorded = preferred | adopted
+        return adopted, self._changes(stamps_ns[recorded], adopted[recorded])
+
+    def _changes(self, stamps_ns: Ints, adopted: Bools) -> list[Event]:
+        events = []
+        for row in np.flatnonzero(np.diff(adopted, prepend=~adopted[:1])):
+            stamp_ns = int(stamps_ns[row])
+            frame = self.fallback if adopted[row] else self.preferred
+            if not self.in_force and adopted[row]:
+                events.append(
+                    Event(
+                        stamp_ns,
+                        "reference_frame_unavailable",
+                        {"wanted": self.preferred, "using": frame},
+                    )
+                )
+            elif self.in_force not in ("", frame):
+                events.append(
+                    Event(stamp_ns, "reference_frame_changed", {"from": self.in_force, "to": frame})
+                )
+            self.in_force = frame
+        return events
 
 
 @dataclass
@@ -120,10 +174,10 @@ class Sampler:
         """Return the stamps to look up, after a span's start and up to its end."""
         return sample_stamps(self._tree, self._edges, span_ns, self._max_gap_ns)
 
-    def advance(self, patience: Patience, now_ns: int | None = None) -> SampleBatch:
+    def advance(self, watermark: Watermark, now_ns: int | None = None) -> SampleBatch:
         """Return the new poses. ``now_ns`` is the clock of an all-static chain, which has none."""
         if clock := self.clock:
-            stamps_ns = self._due(clock, patience)
+            stamps_ns = self._due(clock, watermark)
             return self._look_up(stamps_ns, self._stalls(stamps_ns))
         if now_ns is None or not self.path:
             self._explain(0)
@@ -132,7 +186,7 @@ class Sampler:
         if decided_ns is not None and now_ns < decided_ns - REWIND_NS:
             return self.restart(now_ns)
         # The periods that a live clock has leapt over are not made up for.
-        if decided_ns is None or (patience.live and now_ns - decided_ns > self._stale_after_ns):
+        if decided_ns is None or (watermark.live and now_ns - decided_ns > self._stale_after_ns):
             self.decided_ns = decided_ns = now_ns - 1
         return self._look_up(self._periods.starts_ns(decided_ns, now_ns), [])
 
@@ -161,17 +215,17 @@ class Sampler:
             return [self._stall(newest_ns)]
         return []
 
-    def _due(self, clock: str, patience: Patience) -> Ints:
+    def _due(self, clock: str, watermark: Watermark) -> Ints:
         edge, preferred = self._tree.edges[clock], self.reference.preferred
         complete_ns = -NEVER_NS
         # Just after a rewind, the other edges may still be in the pass before.
-        settled = edge.newest_ns > self._restarted_ns + patience.look_ahead_ns
+        settled = edge.newest_ns > self._restarted_ns + watermark.look_ahead_ns
         if settled and (chain := self._tree.chain(preferred, self.source)):
             gaze = self._tree.chain(preferred, self._settings.gaze_frame) or chain
             complete_ns = min(map(self._tree.complete_until_ns, (chain, gaze)))
         first_ns = -NEVER_NS if self.decided_ns is None else self.decided_ns
         slow_ns = slow_ends_ns(self._tree, self._edges, self._max_gap_ns)
-        ready_ns = patience.ready_ns(edge.newest_ns, complete_ns, slow_ns)
+        ready_ns = watermark.ready_ns(edge.newest_ns, complete_ns, slow_ns)
         return self.stamps_within((first_ns, ready_ns))
 
     def _look_up(self, stamps_ns: Ints, events: list[Event]) -> SampleBatch:

@@ -9,7 +9,8 @@ from nino_pose_verify import __version__
 from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.settings.fields import IDENTITY, Settings
+from nino_pose_verify.settings.calibration import IDENTITY
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.settings.kinds import changed_values
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 from nino_pose_verify.wording import DEG, MM, MS, Unit, title, words

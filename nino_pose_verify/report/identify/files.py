@@ -54,7 +54,7 @@ def _calibration_file(result: IdentificationResult, written: KinematicChain) -> 
     """Return all that a new recording needs. The model's files are named as its neighbours."""
     fitted, mark = result.calibration.settings, model_mark(written)
     kind = mark.partition("=")[0]
-    others = [each for each in fitted.calibration_marks if each.partition("=")[0] != kind]
+    others = [each for each in fitted.calibration.marks if each.partition("=")[0] != kind]
     settings = fitted.replace(
         robot_model=URDF_FILE,
         robot_corrections=CORRECTIONS_FILE if result.improved else "",

@@ -67,7 +67,7 @@ def transform_direction(samples: JudgedSamples, tolerance_m: float) -> Check:
 
 def origin(samples: JudgedSamples, *, different_poses: bool) -> Check:
     """Split the error into a constant offset, which is judged, and a part that varies."""
-    if samples.settings.has_fitted_frames:
+    if samples.settings.calibration.is_fitted:
         return Check("origin", "not_tested", remark("origin_fitted"))
     if not different_poses:
         return Check("origin", "not_tested", remark("origin_needs_poses"))

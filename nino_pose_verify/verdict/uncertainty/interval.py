@@ -47,12 +47,14 @@ def measured_limits(
     seen = rows[index[:_MOST_FOR_NOISE]]
     noise = Noise.of(seen.stamps_ns, seen.measured, seen.reported)
     saved = spread = spread_of(settings)
-    if settings.bare_fits:
+    if settings.calibration.bare_fits:
         seen = rows[index[:: 1 + len(index) // _MOST_FOR_NOISE]]
-        bound = absorbed_spread(seen.measured, seen.reported, noise, frames, settings.bare_fits)
+        bound = absorbed_spread(
+            seen.measured, seen.reported, noise, frames, settings.calibration.bare_fits
+        )
         spread = np.hstack([saved, bound])
     # A fit with a chain has put mocap's distortion into the spread, and only noise into U.
-    has_warp = settings.fitted_with_joints
+    has_warp = settings.calibration.knows_flaws
     own = [limit(settings.with_own_uncertainty()) for limit in (Limit.position, Limit.orientation)]
     for i, sizes in enumerate((rows.position_error_m, rows.orientation_error_rad)):
         if i and frames.position_only:
@@ -73,7 +75,7 @@ def measured_limits(
             errors = rows.measured[some].minus(rows.reported[some])[i]
             # Outside the region of the fit, all that the fit left out grows with the distance.
             X_WG = rows.reported[some] @ frames.X_GP.inverse()
-            growth = 1 + beyond(settings.calibration_region, X_WG)[:, None, None]
+            growth = 1 + beyond(settings.calibration.region, X_WG)[:, None, None]
             of_delay, of_frames = J[..., -1:] @ spread[-1:], growth * J[..., :-1] @ spread[:-1]
             late, moved = _sizes(of_delay), _sizes(of_frames)
             least = _least_errors(errors, growth.mean() * J @ saved)

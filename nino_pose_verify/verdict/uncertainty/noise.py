@@ -1,20 +1,29 @@
-"""Mocap's noise and the jitter of its stamps, as far as a recording shows them."""
+"""The instrument's noise, as far as a recording or the visits of a table show it."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from nino_pose_verify.data.comparison import RunInfo
+from nino_pose_verify.data.results import Hold, Target
 from nino_pose_verify.estimation.motion import FOURTH_DIFFERENCE, SAME_POSTURE_M, steps_m
 from nino_pose_verify.estimation.outliers import outlier_limit
+from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.settings import Settings
+from nino_pose_verify.verdict.limits import Limit
 
 #: Samples that are closer share the frames they are interpolated from. Between samples that are
 #: further apart, the robot's own error has time to change.
 _NEAREST_NS, _FURTHEST_NS = NS_PER_S // 50, NS_PER_S // 4
 _MOST_WINDOWS, _LEAST_WINDOWS = 2000, 3
+
+#: How often an instrument that is as good as stated may seem to scatter more than that.
+_BY_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -72,3 +81,29 @@ def _split(of_measured: Floats, of_error: Floats, moves: Floats) -> tuple[float,
     across = 1 - np.sum(along[usual] ** 2) / (squares.sum() or 1)
     noise = whole * float(np.sqrt(np.clip(1.5 * across, 0, 1)))
     return noise, float(np.sqrt(whole**2 - noise**2)), float(np.median(norm(of_error)))
+
+
+def instrument_scatter(
+    targets: Sequence[Target], holds: Sequence[Hold], run_info: RunInfo, settings: Settings
+) -> tuple[float, float]:
+    """Return the 95% scatter of a table's errors between visits to a target, in m and rad.
+
+    It is 0 if it is more than the stated uncertainty explains: that scatter is the robot's, and
+    says nothing of the instrument.
+    """
+    stated = np.array(
+        [Limit.position(settings).uncertainty, Limit.orientation(settings).uncertainty]
+    )
+    if not (run_info.is_posture_table and targets and stated.any()):
+        return 0.0, 0.0
+    from scipy.special import chdtri
+
+    squares, freedom = np.zeros(2), 3 * sum(target.visits - 1 for target in targets)
+    for target in targets:
+        visits = [holds[index] for index in target.holds]
+        measured = Pose.concatenate([hold.measured for hold in visits if hold.measured])
+        errors = measured.minus(Pose.concatenate([hold.reported for hold in visits]))
+        squares += np.sum((errors - errors.mean(axis=1, keepdims=True)) ** 2, axis=(1, 2))
+    is_explained = squares <= chdtri(freedom, _BY_CHANCE) * (stated / RADIUS_SIGMAS) ** 2
+    scatter_m, scatter_rad = (RADIUS_SIGMAS * np.sqrt(squares / freedom) * is_explained).tolist()
+    return scatter_m, scatter_rad

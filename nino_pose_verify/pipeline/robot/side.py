@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import Recording, absolute
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.samples import NO_SAMPLES, TIME_RESET, SampleBatch
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, NS_PER_S, Ints, to_ns
@@ -15,19 +15,27 @@ from nino_pose_verify.geometry.row_log import RowLog
 from nino_pose_verify.geometry.tf_edge import Edge
 from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
 from nino_pose_verify.pipeline.robot import choice
 from nino_pose_verify.pipeline.robot.feedback import COMMANDS, JOINTS, Feedback
-from nino_pose_verify.pipeline.robot.given import as_samples, count_unusable
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.pipeline.robot.sampler import REPORTED_FRAME, Sampler, reported_transforms
+from nino_pose_verify.pipeline.robot.sources import (
+    GIVEN,
+    FromJoints,
+    Given,
+    OnTf,
+    OnTopic,
+    Source,
+    as_samples,
+    count_unusable,
+)
 from nino_pose_verify.pipeline.robot.tf_links import TfLinks
 from nino_pose_verify.pipeline.static_changes import Clock
 from nino_pose_verify.pipeline.tf_edges import Link, TfEdges
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.settings import Settings
 
-_REPORTED = "the reported poses"
 #: Streams that are this far apart are on different clocks.
 _APART_NS = 60 * NS_PER_S
 #: Missed poses are counted this far back into a gap: half of what a live system keeps of tf.
@@ -37,7 +45,7 @@ _COUNTED_NS = 30 * NS_PER_S
 Record = Callable[[SampleBatch, SampleBatch], None]
 
 
-class RobotSource:
+class RobotSide:
     """Turns chunks into ``passes``: for each pass over time, the poses at rising stamps.
 
     Poses that a table or a sampler gives come first, then ``pose_topic``, then tf, and last the
@@ -68,7 +76,7 @@ class RobotSource:
         """How long some link above the gripper goes on after the last pose, over all passes."""
         self.feedback = Feedback(settings, self.tree)
         self.links = TfLinks(self.tree)
-        self._patience, self._record = Patience.of(settings, live=live), record
+        self._watermark, self._record = Watermark.of(settings, live=live), record
         frames = (settings.reference_frame, settings.fallback_reference_frame, settings.gaze_frame)
         self.edges = TfEdges(self.tree, (*frames, REPORTED_FRAME), live=live)
         self.topic = choice.PoseTopic(settings)
@@ -82,6 +90,13 @@ class RobotSource:
         self._others_ns: list[Ints] = []
         self._earlier_edge: Edge | None = None
         self.use(settings)
+
+    @property
+    def source(self) -> Source:
+        """The way in which the poses come, as far as that is known by now."""
+        parts = self.settings, self.tree, self.sampler, self.feedback
+        way = (OnTopic if self.settings.judged_topic else OnTf) if self.on_tf else FromJoints
+        return Given(*parts, self.recording.path, way(*parts)) if self.given else way(*parts)
 
     @property
     def stands_in(self) -> bool:
@@ -114,9 +129,7 @@ class RobotSource:
     @property
     def children(self) -> set[str]:
         """The frames whose edges the poses rest on, or have rested on."""
-        arm = self.feedback.arm
-        end = arm.anchor if arm and not self.on_tf else self.sampler.source
-        return self.edges.between(self.settings.compared_frame, end)
+        return self.edges.between(self.settings.compared_frame, self.source.last_frame)
 
     @property
     def longest_own_edge(self) -> Edge | None:
@@ -153,23 +166,23 @@ class RobotSource:
         finally:  # A frame that tf refuses must not cost the rest of the chunk.
             if self.edges.reshaped or chunk.model:
                 self._look_at_tree()
-            if self._patience.live or self._is_settled:
+            if self._watermark.live or self._is_settled:
                 self._read(now_ns)
-        if self._patience.live:
+        if self._watermark.live:
             self.topic.check()
             self.tree.lineage(self.sampler.source)  # Raises if tf has a loop.
 
     def finish(self, now_ns: int | None = None) -> None:
         """Decide all that is waiting."""
-        if len(grippers := self._possible_grippers) == 1 and not self._patience.live:
+        if len(grippers := self._possible_grippers) == 1 and not self._watermark.live:
             self.inferred_gripper = grippers[0]
             self.use(self.settings.replace(gripper_frame=grippers[0]))
         self._read(now_ns)
-        self._sample(self.recording, self._patience.until(), now_ns)
+        self._sample(self.recording, self._watermark.until(), now_ns)
         for stamp_ns in () if self.sampler.clock else _fullest_span_ns(self._others_ns):
             # The chain may have moved until it got another parent.
             self._release(
-                self._patience.until(), max(stamp_ns, self.sampler.decided_ns or stamp_ns)
+                self._watermark.until(), max(stamp_ns, self.sampler.decided_ns or stamp_ns)
             )
         self._end_pass()
 
@@ -251,8 +264,8 @@ class RobotSource:
     def _read(self, now_ns: int | None) -> None:
         while self._unread:
             chunk = self._unread.pop(0)
-            self._sample(chunk, self._patience, now_ns)
-            if not self._patience.live:
+            self._sample(chunk, self._watermark, now_ns)
+            if not self._watermark.live:
                 self._drop_sampled(chunk)
 
     def _drop_sampled(self, chunk: Recording) -> None:
@@ -269,101 +282,84 @@ class RobotSource:
             for log in (*self.feedback.logs, *(edge.log for edge in edges)):
                 log.forget_before(needed_ns)
 
-    def _sample(self, chunk: Recording, patience: Patience, now_ns: int | None) -> None:
+    def _sample(self, chunk: Recording, watermark: Watermark, now_ns: int | None) -> None:
         """Add the streams that the robot's pose rests on, a pass at a time, and sample them."""
         ends = self.settings.compared_frame, self.sampler.source
-        in_fallback = not patience.live and bool(self.sampler.path) and not self.tree.chain(*ends)
+        in_fallback = not watermark.live and bool(self.sampler.path) and not self.tree.chain(*ends)
         streams: dict[Any, Any] = self.edges.select(chunk.transforms, awaits_link=in_fallback)
         named = {JOINTS: chunk.joints, COMMANDS: chunk.joint_commands} if self.feedback.arm else {}
-        streams |= {k: v for k, v in {**named, _REPORTED: chunk.reported}.items() if v}
-        for number, parts in enumerate(self._rewinds.split(streams, patience)):
+        streams |= {k: v for k, v in {**named, GIVEN: chunk.reported}.items() if v}
+        for number, parts in enumerate(self._rewinds.split(streams, watermark)):
             if number:
                 self._rewind(parts)
             for key, part in parts.items():
                 self._insert(key, part, rewound=number > 0)
-        self._release(patience, now_ns)
+        self._release(watermark, now_ns)
 
     def _insert(self, key: Link | str, part: Any, *, rewound: bool) -> None:
         if isinstance(key, tuple):
             self.edges.insert(part, rewound=rewound)
             if (child := key[1]) in self.tree.rejected_ns:
                 self._non_unit[child] += int(part.misshapen().sum())
-        elif key == _REPORTED:
+        elif key == GIVEN:
             samples, non_unit = as_samples(part, self.recording, self.settings)
             self._non_unit[REPORTED_FRAME] += non_unit
             self._deliver(samples)
         else:
             self.feedback.add(key, part, rewound=rewound)
-        if self.recording.kind != "bag" and self._is_own(key):
+        if self.recording.kind != "bag" and self.source.sets_stamps(key):
             self.table_ns[-1].append(part.stamps_ns)
-
-    def _is_own(self, key: Link | str) -> bool:
-        """Return whether the poses have this stream's stamps."""
-        if self.on_tf and not self.given:
-            return isinstance(key, tuple) and key[1] == self.sampler.clock
-        return key == (_REPORTED if self.given else JOINTS)
 
     def _rewind(self, parts: dict[Link | str, Any]) -> None:
         """Decide what the streams that run backwards here can tell, while they still can."""
-        own = [part for key, part in parts.items() if self._is_own(key)]
+        own = [part for key, part in parts.items() if self.source.sets_stamps(key)]
         if not own:
             edges_ns = self.edges.end_ns(key for key in parts if isinstance(key, tuple))
             joints_ns = self.feedback.joints.newest_ns() if JOINTS in parts else []
             # Streams that follow the gripper's into a new pass say nothing about it yet.
             if self.given or not self.sampler.has_just_restarted:
-                self._release(self._patience.until(max([-NEVER_NS, *edges_ns, *joints_ns])))
+                self._release(self._watermark.until(max([-NEVER_NS, *edges_ns, *joints_ns])))
             return
-        self._release(self._patience.until())
+        self._release(self._watermark.until())
         self._end_pass()
-        if not self._patience.live:
+        if not self._watermark.live:
             self._earlier_edge = self.longest_own_edge
             # An edge that ends with this pass would serve the next only as far as it is still kept.
-            end_ns = (self.sampler.decided_ns or 0) + self._patience.look_ahead_ns
+            end_ns = (self.sampler.decided_ns or 0) + self._watermark.look_ahead_ns
             for child in self.tree.moving(self.sampler.path):
                 if self.tree.edges[child].newest_ns <= end_ns:
                     self.tree.forget(child)
-        if not self.on_tf:
-            self.tree.forget(REPORTED_FRAME)
-        if self.given and len(self.passes[-1]):
-            self.sampler.decided_ns = int(self.passes[-1].rows.stamps_ns[-1])
-        self._deliver(self.sampler.restart(int(own[0].stamps_ns[0])))
+        poses_ns = self.passes[-1].rows.stamps_ns
+        self._deliver(self.source.restart(int(own[0].stamps_ns[0]), poses_ns))
 
     def _end_pass(self) -> None:
         for last_ns in self.passes[-1].rows.stamps_ns[-1:].tolist():
             above = self.tree.moving(self.edges.above(self.sampler.source))
             self.runs_on_ns += max([0, *(self.tree.edges[c].newest_ns - last_ns for c in above)])
 
-    def _release(self, patience: Patience, now_ns: int | None = None) -> None:
+    def _release(self, watermark: Watermark, now_ns: int | None = None) -> None:
         """Let in the static transforms that are due, and sample what can be decided."""
-        if self.edges.statics.let_in(patience, self._clock, self._decide):
+
+        def clock() -> Clock:
+            return self.source.clock(self.passes[-1].rows.stamps_ns)
+
+        if self.edges.statics.let_in(watermark, clock, self._decide):
             self._look_at_tree()
-        self._decide(patience, now_ns)
+        self._decide(watermark, now_ns)
 
-    def _clock(self) -> Clock:
-        """Return the stream that sets the stamps, of which an all-static chain has none."""
-        if not self.on_tf:
-            return Clock(JOINTS, self.feedback.stamps_ns)
-        chain = self.tree.chain(self.settings.compared_frame, self.sampler.source)
-        clock = Clock.of_edge(self.tree, self.sampler.clock, chain)
-        if clock.name == REPORTED_FRAME:
-            return clock._replace(name=absolute(self.settings.pose_topic))
-        return clock if clock.name else Clock("", self.passes[-1].rows.stamps_ns)
-
-    def _decide(self, patience: Patience, now_ns: int | None = None) -> None:
+    def _decide(self, watermark: Watermark, now_ns: int | None = None) -> None:
         """Sample what can be decided, and add to the pass the samples whose joints have come."""
-        if patience.final:
-            self._hold_constants()
-        if not self.given:
-            if not self.on_tf and (calculated := self.feedback.as_reported(patience)):
-                self.tree.add(reported_transforms(calculated, self.settings)[0])
-            self._deliver(self.sampler.advance(patience, now_ns))
+        if watermark.final and (ends_ns := self.source.ends_ns):
+            # Repeated constants hold until the stream that sets the stamps ends.
+            self.tree.hold_constants_until(max(ends_ns), to_ns(self.settings.max_tf_gap_s))
+        self._deliver(self.source.poses(watermark, now_ns))
         if not len(self._waiting):
             return
         log, stamps_ns = self.passes[-1], self._waiting.rows.stamps_ns
         # Live, joints that are missing at the start are waited for once.
-        expected = not len(log) if patience.live else self.feedback.offered is not None
+        expected = not len(log) if watermark.live else self.feedback.offered is not None
         joints_ns = NEVER_NS if self._record else self.feedback.complete_until_ns(expected=expected)
-        ready_ns = patience.ready_ns(int(stamps_ns[-1]), joints_ns)
+        ready_ns = watermark.ready_ns(int(stamps_ns[-1]), joints_ns)
         ready = self._waiting.take(int(np.searchsorted(stamps_ns, ready_ns, side="right")))
         if ready := ready[ready.stamps_ns > log.rows.stamps_ns[-1:].max(initial=-NEVER_NS)]:
             if not self._record:
@@ -374,23 +370,12 @@ class RobotSource:
             if self.recording.kind == "bag":
                 self._count_missed(log.rows.stamps_ns[-len(ready) - 1 :])
 
-    def _hold_constants(self) -> None:
-        """Let repeated constants hold until the stream that sets the stamps ends."""
-        ends_ns = [] if self.on_tf else self.feedback.stamps_ns[-1:].tolist()
-        if clock := self.sampler.clock:
-            ends_ns.append(self.tree.edges[clock].newest_ns)
-        if ends_ns:
-            self.tree.hold_constants_until(max(ends_ns), to_ns(self.settings.max_tf_gap_s))
-
     def _count_missed(self, poses_ns: Ints) -> None:
         """Count the stamps between these poses at which a part of the chain was unknown."""
         gaps = np.flatnonzero(np.diff(poses_ns) > to_ns(self.settings.max_tf_gap_s))
         if not len(gaps):
             return
-        if self.on_tf:
-            due_ns = self.sampler.stamps_within((int(poses_ns[gaps[0]]), int(poses_ns[-1])))
-        else:
-            due_ns = self.feedback.joints.busiest_stamps_ns(poses_ns[gaps], poses_ns[gaps + 1])
+        due_ns = self.source.due_ns(poses_ns[gaps], poses_ns[gaps + 1])
         due_ns = due_ns[poses_ns[np.searchsorted(poses_ns, due_ns)] - due_ns <= _COUNTED_NS]
         self._missed += count_unusable([due_ns], poses_ns, self.settings)
 

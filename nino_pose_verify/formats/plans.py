@@ -1,13 +1,15 @@
-"""Joint trajectories as CSV: ``time_s``, ``step``, and a column for each joint."""
+"""Plans as files: a trajectory, and postures to measure."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from nino_pose_verify.formats.tables.cells import read_sheet, spreadsheet_text
 from nino_pose_verify.formats.tables.units import METRES, RADIANS, split_unit
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.paths import user_path
 
@@ -60,3 +62,17 @@ def read_trajectory(path: str | Path) -> Trajectory:
 
 def _is_time(heading: str) -> bool:
     return split_unit(heading.lower()) in (("time", "s"), ("time", None))
+
+
+def write_postures(
+    path: Path, joints: Sequence[Joint], postures: Mapping[str, Floats], angle_unit: str
+) -> None:
+    """Write a new file from named postures in radians and metres. Angles go in rad or deg."""
+    units = [angle_unit if joint.angular else "m" for joint in joints]
+    headings = [f"{joint.name} [{unit}]" for joint, unit in zip(joints, units, strict=True)]
+    sizes = [(RADIANS | METRES)[unit] for unit in units]
+    with path.open("x", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["name", *map(spreadsheet_text, headings)])
+        for name, q in postures.items():
+            writer.writerow([spreadsheet_text(name), *(f"{value:.7f}" for value in q / sizes)])

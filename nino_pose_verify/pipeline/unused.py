@@ -12,10 +12,10 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.timeline import rising
 from nino_pose_verify.pipeline.mocap.faults import present
 from nino_pose_verify.pipeline.mocap.source import MocapSource
-from nino_pose_verify.pipeline.patience import Patience
 from nino_pose_verify.pipeline.rewinds import Rewinds
-from nino_pose_verify.pipeline.robot.source import RobotSource
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.pipeline.rounded_times import Rounding, rounding_of
+from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.remarks import remark
 
 
@@ -54,7 +54,7 @@ class RowCounts:
             return cls(blank)
         numbered = PoseStream(stamps_ns, np.arange(len(stamps_ns), dtype=np.float64), None)
         kept = copies = clashing = unordered = 0
-        for each in filter(None, Rewinds[str]().split({"": numbered}, Patience(False, 0).until())):
+        for each in filter(None, Rewinds[str]().split({"": numbered}, Watermark(False, 0).until())):
             rows = each[""].position.astype(np.int64)
             rows = rows[given[rows]]
             _, first, which = np.unique(stamps_ns[rows], return_index=True, return_inverse=True)
@@ -80,7 +80,7 @@ class RowCounts:
 
 
 @dataclass(frozen=True)
-class Leftovers:
+class Unused:
     """What the files of one run hold beside what is compared."""
 
     notes: tuple[str, ...]
@@ -90,10 +90,10 @@ class Leftovers:
     """Of the sides that are timed tables."""
 
 
-NO_LEFTOVERS = Leftovers((), 0)
+ALL_USED = Unused((), 0)
 
 
-def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) -> Leftovers:
+def find_unused(robot: RobotSide, mocap: MocapSource, *, separate: bool) -> Unused:
     """Account for the two sides of files that have been read, with mocap ``separate`` or not."""
     table, joints = robot.table, robot.feedback.needed_joints
     notes, unjudged, roundings = [], 0, []
@@ -130,7 +130,7 @@ def find_leftovers(robot: RobotSource, mocap: MocapSource, *, separate: bool) ->
         sampled = first_in_periods(stamps_ns, robot.settings.sample_rate_hz, stamps_ns[:0])
         unjudged = round(unjudged * len(stamps_ns[sampled]) / len(stamps_ns))
     rounded = tuple(dict.fromkeys(filter(None, roundings)))
-    return Leftovers(tuple(filter(None, notes)), unjudged, rounded)
+    return Unused(tuple(filter(None, notes)), unjudged, rounded)
 
 
 def _rounding(what: str, source: Recording, rows: PoseStream | JointStream) -> Rounding | None:

@@ -1,4 +1,4 @@
-"""How long a stage waits for data that has not come."""
+"""Up to which stamp a stage decides, and no longer waits for data that has not come."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SLOW_WAIT_NS = 2 * LONGEST_REPEAT_NS
 
 
 @dataclass(frozen=True)
-class Patience:
+class Watermark:
     """A stamp is decided once every stream that it needs has reached it.
 
     A file can wait for as long as that takes, and for late messages too. A live system gives up on
@@ -34,17 +34,17 @@ class Patience:
     """Whether no later ones are, since their chain is about to change."""
 
     @classmethod
-    def of(cls, settings: Settings, *, live: bool) -> Patience:
-        """Return the patience while data keeps coming."""
+    def of(cls, settings: Settings, *, live: bool) -> Watermark:
+        """Return the watermark while data keeps coming."""
         return cls(live, max(REWIND_NS, 2 * to_ns(settings.max_tf_gap_s)))
 
-    def until(self, stamp_ns: int = NEVER_NS) -> Patience:
-        """Return the patience that waits no longer for stamps up to this one, or for any."""
-        return Patience(self.live, self.look_ahead_ns, max(stamp_ns, self.forced_ns))
+    def until(self, stamp_ns: int = NEVER_NS) -> Watermark:
+        """Return the watermark that waits no longer for stamps up to this one, or for any."""
+        return Watermark(self.live, self.look_ahead_ns, max(stamp_ns, self.forced_ns))
 
-    def exactly_until(self, stamp_ns: int) -> Patience:
-        """Return the patience that decides the stamps up to this one, and no others."""
-        return Patience(self.live, self.look_ahead_ns, stamp_ns, exact=True)
+    def exactly_until(self, stamp_ns: int) -> Watermark:
+        """Return the watermark that decides the stamps up to this one, and no others."""
+        return Watermark(self.live, self.look_ahead_ns, stamp_ns, exact=True)
 
     @property
     def final(self) -> bool:

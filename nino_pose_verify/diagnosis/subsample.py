@@ -37,7 +37,7 @@ _LEAST_MOTION_M = 0.005
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Subsample:
     """Observations, and their mocap frames as they came, to be read under other conventions."""
 
     observations: Observations
@@ -54,7 +54,7 @@ class Scene:
     """The robot's side under each convention that has been tried."""
 
     @classmethod
-    def of(cls, segment: Segment, settings: Settings, offset_ns: int) -> Scene | None:
+    def of(cls, segment: Segment, settings: Settings, offset_ns: int) -> Subsample | None:
         """Choose frames from all over the motion, or return None if too few meet the robot's."""
         if min(len(segment.mocap), len(segment.robot)) < _FEWEST_FRAMES:
             return None
@@ -76,8 +76,8 @@ class Scene:
         rows = np.where(has_both, around, rows)
         return cls(chosen, stream, _base_at(segment, stream), rows, segment)
 
-    def in_full(self) -> Scene:
-        """Return the scene of every usable frame, without their neighbours."""
+    def in_full(self) -> Subsample:
+        """Return the subsample of every usable frame, without their neighbours."""
         given, segment = self.observations, self.segment
         stream = segment.mocap[rising(segment.mocap.stamps_ns)]
         every = Observations.of(segment, given.settings, given.frames.offset_ns)
@@ -86,7 +86,7 @@ class Scene:
             return self
         every = replace(every, robot=robot, arm=arm, start_ns=given.start_ns)
         rows = np.searchsorted(stream.stamps_ns, every.marker.stamps_ns)
-        return Scene(every, stream, _base_at(segment, stream), rows[None], segment)
+        return Subsample(every, stream, _base_at(segment, stream), rows[None], segment)
 
     @property
     def reported_by(self) -> Literal["joints", "table", "robot"]:
@@ -105,8 +105,8 @@ class Scene:
     def __len__(self) -> int:
         return len(self.observations)
 
-    def only(self, index: slice) -> Scene:
-        """Return the scene with some of its observations."""
+    def only(self, index: slice) -> Subsample:
+        """Return the subsample with some of its observations."""
         return replace(self, observations=self.observations[index], rows=self.rows[:, index])
 
     @cached_property
