@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Path) -> str:
     """Return the command that fits the rest, with what the file does not hold."""
-    held = {*result.saved, *(result.settings.calibration.made_for.keys() & CALIBRATION_CONTEXT)}
+    held = {*result.saved, *(result.settings.made_for.keys() & CALIBRATION_CONTEXT)}
     # Only in these parts is the chosen body sure to be the gripper's.
     dropped = held if result.pivot or result.rests else {*held, *_BODY}
     words = ["nino-verify", "calibrate", "TAKE", *options.flags_again(args, file, dropped)]

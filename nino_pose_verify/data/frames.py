@@ -62,7 +62,7 @@ def calibrated_for(settings: Settings, body: str, base_body: str) -> tuple[str, 
 def refuse_other_setup(settings: Settings, body: str, base_body: str) -> None:
     """Raise if the calibration was made for other frames, bodies or axes."""
     in_use = _context(settings, body, base_body)
-    for name, made_for in settings.calibration.made_for.items():
+    for name, made_for in settings.made_for.items():
         if name not in in_use:
             raise InputError(f"calibrated_for names {name!r}. It takes {', '.join(in_use)}.")
         if not _agree(name, made_for, in_use[name]):

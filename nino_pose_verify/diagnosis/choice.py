@@ -7,17 +7,17 @@ import numpy as np
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
-from nino_pose_verify.diagnosis.search import Search
+from nino_pose_verify.diagnosis.search import MISTAKE, Search
 from nino_pose_verify.diagnosis.subsample import GROSS_ERROR
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import norm
 
-#: A cause is believed if it leaves less than this share of the error beyond noise. Little
-#: resembles a wrong clock or a gross mistake, and much resembles a frame.
-_LEFT_BY_CLOCK, _LEFT_BY_MISTAKE, _LEFT_BY_FRAME, _LEFT_BY_OTHERS = 0.55, 0.5, 0.25, 0.3
-#: The same for a cause beside a moving base.
+#: What is left beyond noise is the robot's own smooth error, which is as good as so many
+#: independent values. A cause is believed if the evidence is for it even then.
+_OWN_VALUES = 3
+#: Beside a moving base, a cause is believed if it leaves this share of that.
 _LEFT_BESIDE_OTHER = 0.85
 #: A joint does what another term does if they differ by this share of that term's effect.
 _SAME_EFFECT = 0.1
@@ -103,7 +103,7 @@ def _believable(
             # A term that has gone far to make up for a cause is no simpler than that cause.
             if simpler and simpler.hypothesis.far_terms <= hypothesis.far_terms:
                 without = pattern.beyond_noise(simpler.size)
-                allowed = _may_leave(hypothesis, cause, left, share) * without
+                allowed = _may_leave(search, hypothesis, cause, share) * without
                 doubts.append((left / max(allowed, 1e-9), simpler))
         doubt, simpler = max(doubts, key=lambda each: each[0], default=(0.0, fitted))
         if doubt <= 1:
@@ -145,16 +145,15 @@ def _added(other: Fitted, fitted: Fitted) -> Term:
     return term
 
 
-def _may_leave(hypothesis: Hypothesis, cause: Cause, left: float, share: float) -> float:
-    if isinstance(cause, str):
-        return max(_LEFT_BY_MISTAKE, share)
-    if not cause.is_frame:
-        return max(_LEFT_BY_CLOCK if cause.acts_on("clock") else _LEFT_BY_OTHERS, share)
-    # A frame that would not make the run pass either must do more.
-    near = _LEFT_BY_FRAME if left < 1 else _LEFT_BY_FRAME / 2
-    # The middle of a sway, or of a sag, passes for the mocap origin.
-    share -= 0.3 * cause.acts_on("origin")
-    return max(_LEFT_BY_MISTAKE if cause.is_far(hypothesis) else near, share)
+def _may_leave(search: Search, hypothesis: Hypothesis, cause: Cause, share: float) -> float:
+    """Return the share of the error beyond noise at which the evidence for a cause is even."""
+    surprise = search.surprise(cause)
+    if isinstance(cause, Term) and cause.is_frame:
+        # The middle of a sway, or of a sag, passes for the mocap origin.
+        share -= 0.3 * cause.acts_on("origin")
+        # A far frame resembles nothing else, so it is as believable as a mistake.
+        surprise = MISTAKE if cause.is_far(hypothesis) else surprise
+    return max(float(np.exp(-surprise / _OWN_VALUES)), share)
 
 
 def _effect(hypothesis: Hypothesis, cause: Cause) -> float:

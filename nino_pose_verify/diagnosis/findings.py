@@ -92,7 +92,7 @@ def _fix(hypothesis: Hypothesis, causes: Iterable[Cause]) -> dict[str, Any]:
     """Return the settings that correct those of the causes that settings can correct."""
     fix = {k: v for cause in causes for k, v in _finding(hypothesis, cause).settings.items()}
     given = hypothesis.observations.settings
-    axes, made_for = hypothesis.convention.axes, given.calibration.made_for
+    axes, made_for = hypothesis.convention.axes, given.made_for
     names = ["mocap_inverted", "mocap_quaternion_order"]
     names += ["mocap_axes"] * robot_could_do_axes(hypothesis)
     # A value that only undoes a setting takes nothing from the robot.

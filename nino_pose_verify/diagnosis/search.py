@@ -1,5 +1,6 @@
 """Look for the simplest hypothesis that fits, adding and removing one or two terms at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -14,10 +15,15 @@ from nino_pose_verify.estimation.linear_system import LinearSystem
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
-#: What a cause adds to the misfit: 0.1 is worth position residuals that are a tenth smaller. A far
-#: term costs more, so that turned axes or another unit are not taken for it. These, like the
-#: other thresholds of a diagnosis, were chosen on the seeds of bench.diagnosis below FIRST_SEED.
-_MISTAKE, _RARE_MISTAKE, _TERM, _VALUE, _FAR = 0.1, 0.02, 0.08, 0.008, 0.25
+#: The evidence for a hypothesis is ``-N log(size of its residuals) - surprise of its causes``, in
+#: nats. Any cause has this surprise, which is odds of about 1 to 4. A rare mistake has the second
+#: more, and a term that has gone far the third, so that no misreading is taken for it.
+_ANY_CAUSE, _RARE, _FAR = 1.3, 0.5, 6.25
+#: A mistake in reading is mostly a choice of one in two, and has no value to fit.
+MISTAKE = _ANY_CAUSE + float(np.log(2))
+#: The residuals of a fit count as so many independent values N. These, like the other thresholds
+#: of a diagnosis, were chosen on the seeds of bench.diagnosis below FIRST_SEED.
+_VALUES = 25
 
 #: Counts bound a search, and not a clock, so that its result does not depend on the machine.
 _EXPANSIONS, _ADDITIONS, _MOST_TERMS = 7, 3, 4
@@ -35,6 +41,7 @@ class Search:
         self.subsample = subsample = screening.subsample
         block = screening.best.hypothesis.block
         possible = [term for each in TERMS if each.tried_alone for term in each.candidates(block)]
+        self._alike = Counter(map(type, possible))
         self._barred = {*FRAMES} - {*possible}
         self.free = [term for term in (*FRAMES, DELAY) if refit and term in possible]
         self._terms = possible if subsample.moves else []
@@ -66,17 +73,25 @@ class Search:
         """Return what a hypothesis blames."""
         return [cause for cause in hypothesis.causes if cause not in self.free]
 
+    def surprise(self, cause: Cause) -> float:
+        """Return minus the log of a cause's prior, before its values are known.
+
+        Its kind's chance is shared among the joints that can have it, and each value that is
+        fitted gains half a nat by chance.
+        """
+        if isinstance(cause, str):
+            return MISTAKE
+        return _ANY_CAUSE + float(np.log(self._alike[type(cause)] or 1)) + cause.size / 2
+
     def cost(self, fitted: Fitted) -> float:
-        """Return the held-out misfit plus the price of the causes."""
+        """Return minus the evidence for a fit, over N: its held-out misfit, and its surprise."""
         hypothesis, convention = fitted.hypothesis, fitted.hypothesis.convention
         causes = self.causes(hypothesis)
-        terms = [cause for cause in causes if isinstance(cause, Term)]
         rare = convention.axes.world_only + ("position_axes" in causes)
         rare += convention.quaternion_order == "yzwx"
         rare += len(convention.reversed_joints)
-        far = sum(term.is_far(hypothesis) for term in terms)
-        mistakes = _MISTAKE * (len(causes) - len(terms)) + _RARE_MISTAKE * rare
-        return float(fitted.misfit + mistakes + self._price(terms) + _FAR * far)
+        far = sum(cause.is_far(hypothesis) for cause in causes if isinstance(cause, Term))
+        return float(fitted.misfit + self._price(causes) + (_RARE * rare + _FAR * far) / _VALUES)
 
     def fit(self, start: Hypothesis) -> Fitted | None:
         """Return the fit of a convention and terms, from this start unless it is already known."""
@@ -144,10 +159,10 @@ class Search:
         before = cost([])
         return [(before - costs[added], added) for added in sorted(costs, key=costs.__getitem__)]
 
-    def _price(self, terms: Sequence[Term]) -> float:
+    def _price(self, causes: Sequence[Cause]) -> float:
         # The second part is what a value gains by chance, which matters in a short table.
-        per_value = _VALUE + 0.5 / len(self.subsample)
-        return sum(_TERM + per_value * t.size for t in terms)
+        values = sum(cause.size for cause in causes if isinstance(cause, Term))
+        return sum(map(self.surprise, causes)) / _VALUES + values / 2 / len(self.subsample)
 
 
 def _with(hypothesis: Hypothesis, terms: Iterable[Term]) -> Hypothesis:

@@ -53,7 +53,7 @@ def idle_corrections(robot: RobotSide) -> str:
 
 
 def _from_calibration(settings: Settings) -> set[str]:
-    made_for = settings.calibration.made_for
+    made_for = settings.made_for
     same = {name for name, value in made_for.items() if getattr(settings, name, None) == value}
     return same | {"mocap_delay_s"} if made_for or settings.calibration.is_fitted else same
 

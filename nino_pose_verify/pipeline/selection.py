@@ -103,8 +103,8 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
                 "Give each its own body or topic, or unset mocap_base_body and mocap_base_topic."
             )
     wanted = settings.mocap_body
-    if not wanted and settings.calibration.made_for.get("mocap_body") in {s.body for s in streams}:
-        wanted = settings.calibration.made_for["mocap_body"]
+    if not wanted and settings.made_for.get("mocap_body") in {s.body for s in streams}:
+        wanted = settings.made_for["mocap_body"]
     if not wanted:
         streams = _measured(streams, where)
     return pick_body(streams, wanted, "mocap_body", where), base
@@ -127,8 +127,8 @@ def only_topic(recording: Recording, with_poses: Container[str], settings: Setti
     if settings.mocap_body:
         named = {s.topic for s in recording.streams if s.body == settings.mocap_body}
         topics = [topic for topic in topics if topic in named] or topics
-    if settings.calibration.made_for.get("mocap_body") in topics:
-        return settings.calibration.made_for["mocap_body"]
+    if settings.made_for.get("mocap_body") in topics:
+        return settings.made_for["mocap_body"]
     if len(topics) == 1:
         return topics[0]
     if topics:

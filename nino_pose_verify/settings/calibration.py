@@ -47,8 +47,6 @@ class Calibration:
     """The gripper's poses in the fit, as `verdict.uncertainty.region` has them."""
     marks: tuple[str, ...]
     """What `pipeline.marks` recognises the fit's own data by."""
-    made_for: dict[str, str]
-    """The frames, bodies and axes, by setting."""
     matched: tuple[str, ...]
     """The settings that still have a value that was chosen to agree with the robot."""
 
@@ -69,7 +67,6 @@ class Calibration:
             chain=keys["calibration_chain"],
             region=keys["calibration_region"],
             marks=keys["calibration_marks"],
-            made_for=dict(entry.partition("=")[::2] for entry in keys["calibrated_for"]),
             matched=tuple(name for name, value in chosen if str(keys.get(name)) == value),
         )
 

@@ -396,7 +396,7 @@ class Settings:
     def from_values(cls, values: Mapping[str, Any]) -> Settings:
         """Build from names and values, with a calibration's frames and axes where none is set."""
         reject_unknown(values, specs(cls))
-        made_for = cls(calibrated_for=values.get("calibrated_for", ())).calibration.made_for
+        made_for = cls(calibrated_for=values.get("calibrated_for", ())).made_for
         context = {name: made_for[name] for name in CALIBRATION_CONTEXT if name in made_for}
         given = {name: value for name, value in values.items() if value is not None}
         return cls(**{**context, **given})
@@ -482,6 +482,11 @@ class Settings:
     def calibration(self) -> Calibration:
         """The frames and the delay, with all that is known about them. Internal."""
         return Calibration.read(vars(self))
+
+    @property
+    def made_for(self) -> dict[str, str]:
+        """``calibrated_for`` as names and values."""
+        return dict(entry.partition("=")[::2] for entry in self.calibrated_for)
 
     def as_matched(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Return the setting which records that these values were matched to the robot."""

@@ -86,7 +86,7 @@ def test_all_three_parts_give_one_file_and_the_next_command(cli, rng):
         2.8 * np.hypot(3e-4, 2e-3 * np.linalg.norm(TIP)), rel=0.1
     )
     assert settings.orientation_uncertainty_deg == pytest.approx(np.degrees(2.8 * 2e-3), rel=0.1)
-    assert settings.calibration.made_for["mocap_body"] == "hand"
+    assert settings.made_for["mocap_body"] == "hand"
     assert "already holds" in cli("survey", "--points", typed(), "--out", "rig")[2]
 
 
@@ -101,7 +101,7 @@ def test_the_files_of_separate_runs_stack(cli, refused, rng):
     assert (document["origin"], document["bar"]) == (None, None)
     assert not [name for name in document["saved"] if name.startswith("mocap_in")]
     stacked = Settings.load(*command.config, "c/survey.yaml")
-    assert (stacked.reference_frame, stacked.calibration.made_for["mocap_body"]) == ("base", "hand")
+    assert (stacked.reference_frame, stacked.made_for["mocap_body"]) == ("base", "hand")
     L, together = spread_of(stacked), survey(points=typed(), pivot=pivot)
     np.testing.assert_allclose((L @ L.T)[:6, :6], together.origin.covariance, atol=1e-10)
     np.testing.assert_allclose((L @ L.T)[6:9, 6:9], together.pivot.covariance, atol=1e-11)
@@ -135,7 +135,7 @@ def test_units_and_axes_are_applied_and_recorded_but_not_the_probe(cli):
     settings = Settings.load("rig/survey.yaml")
     assert_origin(settings)
     assert (settings.mocap_units, settings.mocap_axes) == ("mm", "x,-z,y")
-    assert "mocap_body" not in settings.calibration.made_for
+    assert "mocap_body" not in settings.made_for
     assert out.endswith("TAKE --config rig/survey.yaml --keep mocap_in_reference --out rig\n")
 
 
@@ -144,7 +144,7 @@ def test_points_are_measured_from_a_base_body_that_moves(rng):
     table = typed(measured=R.apply(MEASURED) + p, torso=(p, R))
     settings = survey(Settings(mocap_base_body="torso"), points=table).settings
     assert_origin(settings)
-    assert settings.calibration.made_for["mocap_base_body"] == "torso"
+    assert settings.made_for["mocap_base_body"] == "torso"
 
 
 def test_rests_are_found_despite_lost_frames_and_a_pause(rng):
@@ -172,7 +172,7 @@ def test_a_bag_with_no_robot_in_it(rng, on_tf):
     assert_origin(result.settings, atol=1e-3)
     np.testing.assert_allclose(result.pivot.tool_in_body_m, TIP, atol=2e-4)
     assert result.bar.length_m == pytest.approx(0.3, abs=1e-4)
-    assert "hand" in result.settings.calibration.made_for["mocap_body"]
+    assert "hand" in result.settings.made_for["mocap_body"]
 
 
 LINE = np.outer([0, 1, 2, 4], [0.1, 0.05, 0]) + [[0, 0, 0], [0, 0, 0.002], [0, 0, 0], [0, 0, 0]]

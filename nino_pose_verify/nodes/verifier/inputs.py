@@ -180,7 +180,7 @@ class VerifierInputs:
         settings = self._settings
         base = settings.mocap_base_body
         if settings.has_base_body and not settings.mocap_frame:
-            base = settings.calibration.made_for.get("mocap_base_body") or "a base body"
+            base = settings.made_for.get("mocap_base_body") or "a base body"
         refuse_other_setup(settings, settings.mocap_frame, base)
         if settings.mocap_topic in self._own_topics:
             raise InputError(

@@ -44,7 +44,7 @@ def marker_names(body: str) -> list[str]:
 def with_marker_bodies(recording: Recording, settings: Settings) -> Recording:
     """Put a rigid body in place of the markers that ``mocap_body`` or ``mocap_base_body`` joins."""
     for setting in ("mocap_body", "mocap_base_body"):
-        body = getattr(settings, setting) or settings.calibration.made_for.get(setting, "")
+        body = getattr(settings, setting) or settings.made_for.get(setting, "")
         names, offered = marker_names(body), [each.body for each in recording.streams]
         if not names or body in offered or len(offered) < 2:
             continue

@@ -29,7 +29,7 @@ def read_motive(sheet: Sheet, settings: Settings) -> Recording:
     head = sheet.head()
     end = next((i for i, row in enumerate(head) if row[0].lower() == "frame"), 0)
     details = _details(head[:end])
-    named = (settings.mocap_body, settings.mocap_base_body, *settings.calibration.made_for.values())
+    named = (settings.mocap_body, settings.mocap_base_body, *settings.made_for.values())
     markers = {name.casefold() for body in named for name in (body, *marker_names(body))}
     bodies = _bodies(sheet, head[: end + 1], markers - {""})
     block = find_block(sheet, head[end].line)
