@@ -40,6 +40,7 @@ from nino_pose_verify.verdict.tilt import robots_tilt, tilt_note
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 from nino_pose_verify.verdict.uncertainty.region import region_of
 
+#: Of metres and of a quaternion: far finer than any instrument.
 _DECIMALS = (7, 10)
 
 

@@ -18,6 +18,7 @@ from nino_pose_verify.pipeline.segment import Segment
 MOST_OBSERVATIONS = 1000
 #: In metres and radians: no instrument is better, and exact data would swamp the priors.
 _NOISE_FLOOR = np.array([5e-6, 2e-5])
+#: These bound the time. A fit has settled once a step moves it by this share of its noise.
 _MOST_STEPS, _SETTLED = 12, 0.02
 
 

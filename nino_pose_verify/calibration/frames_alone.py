@@ -28,7 +28,9 @@ KEEPABLE = tuple(COMPANIONS)
 
 #: A frame is kept so that the robot's errors stay in sight, and they must not count as a poor fit.
 _KEPT_FRAME_ALLOWANCE = 4.0
+#: This bounds the time. Mocap's noise is averaged away long before.
 _MOST_OBSERVATIONS = 6000
+#: Two frames need three poses or four points, and a fit must be able to leave some out.
 _LEAST_POSTURES, _LEAST_POINTS = 4, 6
 #: Shorter stretches are tried if a long one holds all of some motion that the fit needs.
 _STRETCH_COUNTS, _FOLD_LENIENCY = (10, 20, 40), 2.0

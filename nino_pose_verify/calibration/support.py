@@ -25,6 +25,7 @@ WIDTH_BOUNDS_M = (0.005, 0.03)
 
 #: Motion that only outliers show does not count. Smaller residuals may be a real robot's.
 _LEAST_OUTLIER = np.array([0.02, np.radians(5)])
+#: About a hand's length, for a marker that sits on the gripper's origin.
 _LEAST_LEVER_M = 0.1
 
 _TURN_BOTH = "Turn it by 30 degrees or more about each of two different axes"

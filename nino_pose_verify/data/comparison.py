@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from nino_pose_verify.data.recording import JointStream, PoseStream
     from nino_pose_verify.kinematics.chain import KinematicChain
 
+#: A longer step between samples is a pause, as it is by the default max_tf_gap_s.
 _LONGEST_STEP_S = 0.25
+#: To either side: several steps of a servo's feedback.
 _VELOCITY_REACH_NS = NS_PER_S // 20
 
 

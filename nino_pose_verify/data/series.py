@@ -13,6 +13,7 @@ from nino_pose_verify.errors import InputError, WrongTypeError
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.pose import Pose
 
+#: Half of what nanoseconds in 64 bits hold, so that differences fit too.
 _LATEST_S = 4.6e9
 
 

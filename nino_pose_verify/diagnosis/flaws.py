@@ -28,6 +28,7 @@ from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.wording import DEG, MM, Amount
 
+#: The first bounds the time. The second is two for each fold.
 _MOST_OBSERVATIONS, _LEAST_OBSERVATIONS = 400, 10
 #: A few hundred frames can stay this far under a tolerance that the whole run exceeds.
 NEAR = 0.8

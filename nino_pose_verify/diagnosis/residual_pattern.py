@@ -14,6 +14,7 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 
 #: Noise is only known roughly, so this many times its variance counts as noise.
 _NOISE_ALLOWANCE = 1.3
+#: From hardly any to as much as the data weighs. The best on held-out rows counts.
 _RIDGES = (1e-4, 1e-2, 1.0)
 #: A variable accounts for the error if it leaves less than this share of it.
 _ACCOUNTS, _TIME_FIRST = 0.55, 0.8

@@ -26,6 +26,7 @@ GROSS_ERROR, USUAL_TOLERANCE = (0.05, np.radians(10)), (0.005, np.radians(2))
 #: Residuals under this share of the tolerance are all equally good.
 NEGLIGIBLE = 0.03
 
+#: Fewer fit any frames. The second bounds the time of a search.
 _FEWEST_FRAMES, _MOST_FRAMES = 4, 240
 #: Of a longer stream, only this many frames are cleaned, in runs of the second number.
 _MOST_CLEANED, _RUN = 100_000, 256
@@ -33,6 +34,7 @@ _MOST_CLEANED, _RUN = 100_000, 256
 _NEIGHBOUR_NS = 40_000_000
 #: The robot's poses are kept this far around each frame, and no closer together than the second.
 _MARGIN_NS, _ROBOT_STEP_NS = 3 * NS_PER_S // 2, 8_000_000
+#: A motion within the usual tolerance tells no cause from another.
 _LEAST_MOTION_M = 0.005
 
 

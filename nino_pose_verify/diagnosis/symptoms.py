@@ -20,6 +20,7 @@ from nino_pose_verify.remarks import remark
 _WILD_RAD_PER_S, _WILD_RATIO = 4.0, 8.0
 #: A term has jumped if that leaves less than this share of what a fixed one does, beyond noise.
 _LEFT_BY_JUMP, _NOTHING = 0.2, 0.05
+#: On either side: more than the three that fit any frame.
 _FEWEST_BESIDE_JUMP = 5
 
 

@@ -18,6 +18,7 @@ _MUCH_LOST = 0.05
 _FAR_M = 50
 #: In slower or shorter streams, motion cannot be told from noise.
 _SHOWS_NOISE_HZ, _SHOWS_NOISE_FRAMES = 9, 10
+#: The noise is taken from stretches of so many frames. The second bounds the time.
 _STRETCH, _MOST_FRAMES = 100, 50_000
 
 

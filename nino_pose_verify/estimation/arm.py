@@ -20,6 +20,7 @@ from nino_pose_verify.pipeline.robot.tf_links import Links
 #: The model bears the reported poses out if it typically comes this near: about as far as
 #: joint states and tf of one moving robot differ.
 _AGREE_M, _AGREE_RAD = 0.003, 0.02
+#: These bound the time.
 _ROWS_CHECKED, _ROWS_WEIGHED = 60, 500
 #: A smaller share of a joint's full load may come from a mere tilt of the model. A fit could only
 #: use it with an absurd compliance.

@@ -39,6 +39,7 @@ _OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
 #: A fit is poor if it leaves this share of the motion's spread, and more than the floor. The real
 #: robots of docs/calibration.md leave less, and a wrong unit or order leaves far more.
 _POOR_SHARE, _POOR_FLOOR = 0.15, np.array([0.01, np.radians(2)])
+#: To either side: a few periods of a usual tf.
 _VELOCITY_REACH_NS = 15_000_000
 
 

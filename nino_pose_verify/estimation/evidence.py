@@ -32,6 +32,7 @@ _VARIANCES = np.geomspace(1e-7, 1e4, 111)
 _LEVELS, _AT_LEVEL = _pull(_VARIANCES, 0.5, 3), _pull(_VARIANCES / _VARIANCES[:, None], 1.5, 4)
 #: A wide variance is a power mean of this order, chosen on the same seeds.
 _CAUTION = 1.1
+#: At the first step of a fit. Each later step makes one more.
 _SWEEPS = 3
 #: Residuals are averaged in so many blocks of time, to see how far neighbours agree. A fit may
 #: have used up this share of their means at most.

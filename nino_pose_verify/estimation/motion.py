@@ -11,9 +11,11 @@ from nino_pose_verify.geometry.timeline import PoseTimeline
 #: A turn counts as the distance that it moves a point this far from its axis.
 LEVER_M = 0.2
 
+#: Long enough for any deliberate move to be more than a tremor.
 _STEP_NS = NS_PER_S // 4
 #: A step is rest if it is a tremor, and under this share of those of the fastest two seconds.
 _REST_SHARE, _FASTEST_STEPS = 0.05, 8
+#: What a ruler is read to.
 SAME_POSTURE_M = 0.001
 #: Takes smooth motion out of five values in a row, and leaves white noise at its size.
 FOURTH_DIFFERENCE = np.array([1.0, -4.0, 6.0, -4.0, 1.0]) / np.sqrt(70)

@@ -13,6 +13,7 @@ from nino_pose_verify.wording import DEG, MM
 
 CAPTURES_FILE = "captures.csv"
 
+#: By judgement, longer than any move that ends in a hold.
 _PATIENCE_S = 20.0
 #: A posture counts once it has been held this long.
 _HELD_S = 1.0

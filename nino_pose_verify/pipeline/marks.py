@@ -11,6 +11,7 @@ from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
+#: Enough to say roughly what share of a recording is the same, in a short file.
 _ROWS_MARKED = 24
 _MODEL = "model="
 #: Powers of the multiplier of Knuth's MMIX generator, which spread six coordinates over 64 bits.

@@ -6,6 +6,7 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, Ints
 
+#: This bounds the time.
 _MOST_STEPS = 2000
 #: Steps are told apart to this, and a grid that is finer than the second does no harm.
 _RESOLUTION_NS, _FINEST_NS = 10_000, 900_000

@@ -17,6 +17,7 @@ from nino_pose_verify.verdict.statistic import rows_in, stays
 
 #: A sample is settled if the poses this long before and after it are within the settling radius.
 _WINDOW_S = 0.25
+#: With the window on either side, a pause of under a second is a hold.
 _SHORTEST_HOLD_S = 0.2
 #: A hold ends once the pose is this many radii from where it began.
 _HOLD_RADII = 3

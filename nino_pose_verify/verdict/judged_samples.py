@@ -23,7 +23,9 @@ FEWEST_SAMPLES = 3
 #: Poses count as different, and a move as made, at this many position tolerances.
 SEVERAL_TOLERANCES = 3
 
+#: This bounds the time of the checks that look at every pair of them.
 _MOST_KEY_POSES = 400
+#: Longer than a glitch, and shorter than a move.
 _KEY_BLOCK_S = 0.3
 
 

@@ -15,6 +15,7 @@ from nino_pose_verify.geometry.pose import Pose
 _APART_RADII = 10
 #: A label counts trials if other labels' poses are this many times nearer than its own.
 _NEARER = 5
+#: This bounds the time.
 _MOST_COMPARED = 20
 
 

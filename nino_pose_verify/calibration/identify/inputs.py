@@ -27,6 +27,7 @@ from nino_pose_verify.wording import row_name
 
 #: Two for each fold.
 LEAST_POSTURES = 10
+#: This bounds the memory of the Jacobian.
 _MOST_ROWS = 5000
 
 

@@ -36,6 +36,7 @@ from nino_pose_verify.kinematics.model import RobotModel
 #: Models are compared at so many postures, strewn around the recorded ones by this share of each
 #: joint's standard deviation.
 _POSTURES, _STREWN = 400, 0.3
+#: Anything smaller is the rounding of a model's file.
 _LEAST_M = 1e-7
 
 

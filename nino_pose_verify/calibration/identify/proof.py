@@ -24,6 +24,7 @@ _ROUNDS = 3
 _MOST, _PREDICTED = 0.95, 0.9
 #: A smaller gain is not worth a new model, however sure it is.
 LEAST_GAIN = 0.05
+#: Of the bootstrap: 50 fall in each tail of a 95% interval.
 _DRAWS = 2000
 
 

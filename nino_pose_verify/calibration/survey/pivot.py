@@ -25,6 +25,7 @@ _LEAST_TILT_RAD = np.radians(5)
 _LEAST_SLIP_M, _WIDEST_WANDER_M = 0.001, 0.005
 #: Noise alone leaves a few outliers in a hundred. At a half, they would pass for the socket.
 _USUAL_OUTLIERS, _MOST_OUTLIERS = 0.05, 0.25
+#: These bound the time of leaving outliers out.
 _MOST_FRAMES, _ROUNDS = 2000, 10
 _TILT = "Keep the tip in its socket, and tilt by 30 degrees to the front, the back and both sides."
 _SEAT = "Seat it in a socket that cannot move, press lightly, and record only while it is there."

@@ -18,6 +18,7 @@ from nino_pose_verify.settings import Settings
 
 #: A fit finds an offset this near by itself.
 _NEAR_NS = NS_PER_S // 8
+#: These bound the time of the search.
 _EXCERPT_NS, _MOST_POSES, _MOST_FRAMES = 90 * NS_PER_S, 10_000, 60_000
 
 

@@ -29,6 +29,7 @@ from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 Change = dict[str, Any]
 
+#: These bound the time of trying every convention.
 _FRAMES_SIFTED, _SHORTLIST, _EULER_SHORTLIST = 48, 3, 4
 #: What each mistake adds to a convention's misfit, and how far behind the best one may lie.
 _MISTAKE, _BEHIND = 0.15, 1.5

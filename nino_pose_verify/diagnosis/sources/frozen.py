@@ -24,6 +24,7 @@ from nino_pose_verify.wording import DEG, MM, Amount
 _CLEARLY = 4
 #: A stay is looked for among poses this far apart. It needs three, to show a way and not a jolt.
 _STEP_NS, _FEWEST = 50_000_000, 3
+#: Steps of at most a radian, and the difference that gives their slope.
 _NEWTON_STEPS, _NUDGE = 5, 1e-5
 
 

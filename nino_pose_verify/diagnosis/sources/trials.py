@@ -26,6 +26,7 @@ Reread = Callable[[], tuple[Iterable[Recording], Iterable[Recording] | None]]
 #: Settings that choose another frame or body.
 Change = dict[str, str]
 
+#: This bounds the time, on a robot with very many frames.
 MOST_TRIED = 200
 #: The right choice leaves this many times less than a wrong one, under any frames.
 CLEARLY = 4

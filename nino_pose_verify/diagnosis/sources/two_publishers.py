@@ -18,6 +18,7 @@ _FEWEST_LEAPS = 6
 #: Two leaps are alike if they differ by less than this share, and most is the second share. Of
 #: leaps along one line that are pure noise, such as uneven stamps make, a third have a like one.
 _ALIKE, _MOST = 1 / 3, 0.75
+#: By judgement, no driver publishes less often.
 _SLOWEST_NS = 2 * NS_PER_S
 
 

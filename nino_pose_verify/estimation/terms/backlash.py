@@ -16,6 +16,7 @@ from nino_pose_verify.remarks import remark
 
 #: Where the fit of a gap starts if nothing suggests its width, in radians or metres.
 WIDE_GAP = 0.15
+#: By judgement, a joint that moves by about a degree a second trails in full.
 _FULL_DRAG_PER_S = 0.02
 
 

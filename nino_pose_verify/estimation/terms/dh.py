@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.dh import DhTable, dh_model
 
+#: Of a finite difference: near the square root of a double's precision.
 _STEP = 1e-7
 
 

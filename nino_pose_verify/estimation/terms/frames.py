@@ -18,6 +18,7 @@ from nino_pose_verify.remarks import remark
 
 #: No marker slips this far, and no camera is knocked this far without anyone noticing.
 _FAR_M, _FAR_RAD = 0.15, np.radians(10)
+#: Of metres and of a quaternion: finer than the search can tell.
 _DECIMALS = (5, 7)
 
 

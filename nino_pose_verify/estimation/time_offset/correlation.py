@@ -14,11 +14,13 @@ from nino_pose_verify.geometry.timeline import PoseTimeline
 
 _Spectrum = NDArray[np.complex128]
 
+#: Several to any move of an arm. The second bounds the time.
 _STEP_NS, _MOST_STEPS = NS_PER_S // 20, 200_000
 #: A speed is taken over this many steps, and then the median of this many speeds.
 _SPAN, _MEDIAN_OF = 4, 5
 #: Of stretches that are further apart, only the one with the most poses is searched.
 _LONGEST_PAUSE_NS = 3600 * NS_PER_S
+#: About one move. Shorter stretches are all alike.
 _LEAST_OVERLAP_NS = 2 * NS_PER_S
 #: The overlap must hold this share of the change of speed in one of the recordings.
 _LEAST_SHARE = 0.02

@@ -20,6 +20,7 @@ from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 
 LEAST_PAIRS = 20
+#: These bound the time of the search.
 _PEAKS_TRIED, _NEAREST_TRIED = 8, 4
 _TRIAL_FRAMES, _FINAL_PAIRS = 20_000, 4000
 #: Moving means going this far, and this many times the noise.

@@ -23,8 +23,10 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 
+#: Two steps of the correlation.
 SAME_OFFSET_NS = NS_PER_S // 10
 
+#: These bound the time of one trial.
 _OBSERVATIONS, _STEPS = 300, 10
 #: High enough to notice a part that does not match, and low enough to pass over outliers.
 _PERCENTILE = 85

@@ -13,6 +13,7 @@ from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.shapes import Cores, Shape
 
 _ORIGIN = np.zeros(3)
+#: Of a finite difference, in radians or metres.
 _NUDGE = 1e-4
 
 

@@ -17,6 +17,7 @@ NAMES = ("home", "along_x", "along_y", "along_z", "far")
 
 #: Postures are multiples of 5 degrees or 5 mm, within 60 degrees or 100 mm of the middle.
 _STEP_RAD, _STEP_M, _STEPS_RAD, _STEPS_M = np.radians(5), 0.005, 12, 20
+#: These bound the time of the search.
 _CANDIDATES, _HOMES, _HOMES_TRIED, _TRIES = 3000, 100, 3, 20
 #: With a smaller share of clear postures around mid-range, the middle moves to where there is room.
 _FEWEST_CLEAR = 0.5

@@ -12,6 +12,7 @@ from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import USED_ROOM, anywhere, mid_range, swing
 
 MORE_ROOM = "Give a home with more room in --posture, or other --joints"
+#: These bound the time of the search.
 _HOMES_TRIED, _ENOUGH_ROOMY = 12, 4
 #: A home's smallest singular value, as a share of the best. Among obstacles, room matters more.
 _AGILITY, _AGILITY_AMONG_OBSTACLES = 0.6, 0.5

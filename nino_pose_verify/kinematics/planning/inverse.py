@@ -16,7 +16,9 @@ from nino_pose_verify.kinematics.planning.trajectory import limits
 
 _WAYPOINTS = 41
 _STEPS, _REFINEMENTS = 15, 10
+#: Far shorter than a link, so that it acts only near a singularity.
 _DAMPING_M = 2e-3
+#: Finer than a servo arm moves.
 _REACHED_M = 1e-4
 #: A joint that moves further between two waypoints has flipped through a singularity.
 _LARGEST_STEP = 0.15

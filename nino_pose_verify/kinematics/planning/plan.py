@@ -18,6 +18,7 @@ from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, 
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory, mid_range, swing
 from nino_pose_verify.wording import joined
 
+#: As in ISO 9283.
 TARGETS = 5
 #: Where an object goes unless the user says.
 PLACE_SHIFT = Pose((0, 0.05, 0))

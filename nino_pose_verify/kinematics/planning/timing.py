@@ -12,6 +12,7 @@ from nino_pose_verify.kinematics.joint import like_angle
 from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
+#: The 50 Hz of a servo.
 _ROW_PERIOD_S = 0.02
 _SHORTEST_MOVE_S = 0.5
 _LONGEST_PLAN_S = 7200.0

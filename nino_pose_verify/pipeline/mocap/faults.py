@@ -12,11 +12,14 @@ from nino_pose_verify.remarks import remark
 HISTORY_FRAMES = 20
 LOOK_AHEAD_FRAMES = 4
 
+#: Of so many steps, noise reverses two in three, and a motion hardly any.
 _NOISE_WINDOW, _NOISE_REVERSALS = 12, 8
 #: Above what six decimals of a metre round off, and below any real system's noise.
 _NOISE_FLOOR_M = 2e-6
 
+#: By judgement, a smaller leap may be noise, and a mistaken marker makes a larger one.
 _GLITCH_M, _GLITCH_RAD = 0.03, np.radians(15)
+#: By judgement, no gripper's step is so many times the one beside it.
 _GLITCH_RATIO = 4
 #: Three times gravity: more than a servo arm that is knocked, or that drops, can do.
 _MOST_M_PER_S2 = 30.0

@@ -26,6 +26,7 @@ SHAPE = "shape="
 
 #: A good system's errors change by this much across its volume, which no noise shows.
 _WARP_M = 0.0005
+#: Normal noise goes this far once in a million frames.
 _SIGMAS = 5
 #: The noise is taken from so many pairs of frames, which are this share of the way apart.
 _PAIRS, _APART = 400, 1 / 8

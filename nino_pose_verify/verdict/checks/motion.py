@@ -22,6 +22,7 @@ MOTION_CHECKS = (
 
 #: A move within this angle of an axis is a move along it.
 _ALONG_RAD = math.radians(25)
+#: By judgement. A tool centre that is 20 mm off then strays by 5 mm.
 _TURN_RAD = math.radians(15)
 
 

@@ -23,6 +23,7 @@ from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import Weighed
 from nino_pose_verify.verdict.tally import Tally
 
+#: Two visits are equally far from their centre, so they show no deviation.
 _FEWEST_VISITS = 3
 
 

@@ -21,6 +21,7 @@ from nino_pose_verify.verdict.uncertainty.region import beyond
 
 #: So many calibrations are drawn, and each is tried on so many samples.
 _DRAWS, _SAMPLES = 400, 200
+#: This bounds the time.
 _MOST_FOR_NOISE = 20_000
 #: The widths behind the draws err on the wide side. In bench.trust the true error is over their
 #: 92nd percentile as rarely as it is under their 5th, for about one robot in twenty.

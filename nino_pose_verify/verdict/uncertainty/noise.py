@@ -20,6 +20,7 @@ from nino_pose_verify.verdict.limits import Limit
 #: Samples that are closer share the frames they are interpolated from. Between samples that are
 #: further apart, the robot's own error has time to change.
 _NEAREST_NS, _FURTHEST_NS = NS_PER_S // 50, NS_PER_S // 4
+#: The first bounds the time. Fewer than the second have no median that is robust.
 _MOST_WINDOWS, _LEAST_WINDOWS = 2000, 3
 
 #: How often an instrument that is as good as stated may seem to scatter more than that.
