@@ -48,7 +48,7 @@ JUDGED = {
     "orientation_tolerance_deg": 2.0,
 }
 LEAST_COMPARED, MOST_CPU_RATIO, MOST_GROWTH_MB, MOST_DIFFERENCE_M = 0.999, 1.3, 20, 1e-12
-MOST_VERIFIER_CPU = 0.15
+MOST_VERIFIER_CPU, MOST_PEAK_MB = 0.12, 400
 _DAY_BATCH_NS = 4 * NS_PER_S
 #: DDS repeats a missed announcement after 3 s. Until then the verifier does not hear the sampler.
 _DISCOVERY_S = 4.0
@@ -71,7 +71,7 @@ def real_nodes(seconds: float, folder: Path) -> list[Row]:
         (f"CPU of the sampler ({backend})", f"{shares[1]:.1%}", "", None),
         ("Sampler against listener", f"{ratio:.2f}", "<= 1.3", ratio <= MOST_CPU_RATIO),
         *(
-            (f"CPU of the verifier, {robot}", f"{cpu:.1%}", "<= 15%", cpu <= MOST_VERIFIER_CPU)
+            (f"CPU of the verifier, {robot}", f"{cpu:.1%}", "<= 12%", cpu <= MOST_VERIFIER_CPU)
             for robot, cpu in (("healthy robot", shares[2]), ("failing robot", failing))
         ),
     ]
@@ -137,6 +137,7 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
     started_s, cpu_s = time.time(), time.process_time()
     result, error = work.conclude()
     cpu_s = time.process_time() - cpu_s
+    peak_mb = _memory_mb("VmHWM")
     if error:
         raise error
     written = next(folder.glob("day_*/result.json"))
@@ -159,7 +160,7 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
         (f"Statistics of {len(e)} samples are off by", f"{off_m:.0e} m", "exact", exact),
         ("Time to result.json", f"{written.stat().st_mtime - started_s:.1f} s", "", None),
         ("CPU for all the results", f"{cpu_s:.1f} s", "", None),
-        ("Peak memory for the results", f"{_memory_mb('VmHWM'):.0f} MB", "", None),
+        ("Peak memory for the results", f"{peak_mb:.0f} MB", "<= 400", peak_mb <= MOST_PEAK_MB),
     ]
 
 

@@ -91,7 +91,7 @@ def bags(folder: Path, rounds: int) -> Iterator[Figure]:
         lambda _: [*NINO, "doctor", *long, "--json"],
     )
     size_mb = sum(file.stat().st_size for file in (folder / "short/bag").iterdir()) / 1e6
-    yield ratio(f"verify, 10 min ({size_mb:.0f} MB) / bare read", verify, bare, 1.2)
+    yield ratio(f"verify, 10 min ({size_mb:.0f} MB) / bare read", verify, bare, 1.0)
     yield Figure("verify, 10 min: peak MB", verify.megabytes, 400)
     yield ratio("verify, 100 min / 10 min", tenfold, verify, 11)
     for name, less, more in (("verify", verify, tenfold), ("doctor", doctor, long_doctor)):

@@ -98,10 +98,11 @@ def gains(before: Floats, after: Floats, units: Ints) -> Floats:
 
     The errors are (1 or 2, n). The percentiles come from drawing whole units anew.
     """
-    members = (np.unique(units)[:, None] == units).astype(np.float64)
-    count = len(members)
+    unit = np.unique(units, return_inverse=True)[1]
+    count = int(unit.max()) + 1
     draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _DRAWS)
-    old, new = (np.vstack([np.ones(count), draws]) @ (members @ e.T**2) for e in (before, after))
+    squares = (np.transpose([np.bincount(unit, e**2) for e in each]) for each in (before, after))
+    old, new = (np.vstack([each.sum(axis=0), draws @ each]) for each in squares)
     gone = 1 - np.sqrt((new + 1e-18) / (old + 1e-18))
     return np.column_stack([gone[0], *np.percentile(gone[1:], (5, 95), axis=0)])
 
