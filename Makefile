@@ -2,9 +2,9 @@
 .PHONY: help demo test lint bench test-floor lock
 
 # Two plugins of ROS 2 that the tests do not use, and that break on a newer pytest than ROS's own.
-PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS)
-# The node tests mostly wait, so two to a core pay. JOBS=0 runs them all in one process.
-JOBS ?= 4
+PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS) --dist worksteal
+# The node tests mostly wait, so three to a core pay. JOBS=0 runs them all in one process.
+JOBS ?= 6
 
 help:
 	@echo 'make demo [FAULT=name]   verify a simulated robot'

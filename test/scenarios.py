@@ -10,6 +10,7 @@ from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import PoseStream, Recording, Topic
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.remarks import within
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.evaluation import evaluate
 
@@ -98,6 +99,11 @@ def shifted(offset_m, start_s=-np.inf, end_s=np.inf):
         position[(t >= start_s) & (t < end_s)] += offset_m
 
     return spoil
+
+
+def codes(*said):
+    """Return the codes of some remarks, or sequences of them, and of their parts."""
+    return {each.code for each in within(said)}
 
 
 def outcome(result, name):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scenarios import codes
 from scipy.spatial.transform import Rotation
 
 from bench.trust_robots import make_robot
@@ -59,7 +60,7 @@ def test_it_passes_by_no_way_and_the_interval_holds_its_error(robot, tmp_path, w
     assert settings.calibration_chain == way
     assert result.verdict != "pass"
     assert holds_the_truth(result, robot)
-    assert ("robot model would narrow" in result.reasons[-1]) == (way == "none")
+    assert (result.reasons[-1].code == "fit_without_joints") == (way == "none")
     assert not [note for note in result.notes if "alibrat" in note]
     assert not [finding for finding in result.findings if finding.settings]
 
@@ -75,7 +76,7 @@ def test_a_file_of_the_first_release_does_not_pass_it_and_asks_for_a_new_one(rob
     result = verify(robot.bag("verification"), alone.replace(**dict.fromkeys(RECORD_SETTINGS)))
     assert result.judged_position_m.error < 0.005
     assert result.verdict == "inconclusive"
-    assert "Calibrate again" in result.notes[-1]
+    assert result.notes[-1].code == "bare_fits"
     assert "nino-verify survey" in summary(result, None)
 
 
@@ -108,7 +109,7 @@ def test_a_changed_model_is_recognised(robot, calibration, tmp_path):
     model = tmp_path / "changed.urdf"
     model.write_text(robot.urdf.read_text().replace('<axis xyz="', '<axis xyz="0.01', 1))
     notes = verify(robot.bag("verification"), calibration.settings.replace(robot_model=model)).notes
-    assert any("model has changed since the calibration" in note for note in notes)
+    assert "model_changed" in codes(notes)
 
 
 def test_a_pivoted_frame_keeps_its_tool_centre_and_gets_its_rotation(robot, calibration):

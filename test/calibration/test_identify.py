@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scenarios import codes
 from scipy.spatial.transform import Rotation
 
 from bench import trust_files as files
@@ -81,7 +82,7 @@ def test_with_kept_frames_a_zero_is_within_its_interval_or_said_to_be_open(tmp_p
     for zero, true_rad in zip(zeros, rig.arm.zeros_rad, strict=True):
         assert not zero.determined or abs(zero.value - true_rad) < 1.5 * zero.uncertainty < 0.015
     assert result.calibration.settings.mocap_in_reference == settings.mocap_in_reference
-    assert not any("mocap origin" in said for said in result.inseparable)
+    assert "mixes_with_origin" not in codes(result.inseparable)
     assert (
         {each.group for each in result.values}
         == set(result.groups)

@@ -70,7 +70,7 @@ def test_calculated_against_reported_is_never_a_pass(settings):
     errors_m = np.linalg.norm(table[:, 3:6] - table[:, 9:12], axis=1) / 1000
     assert result.position_error_m.max == pytest.approx(errors_m.max())
     assert result.verdict == "inconclusive"
-    assert result.reasons[0].startswith("Nothing was measured")
+    assert result.reasons[0].code == "nothing_measured"
     assert (
         verify(FILES / "no_measurement.csv", loose.replace(position_tolerance_m=1e-4)).verdict
         == "fail"

@@ -116,7 +116,7 @@ def test_a_pose_that_was_not_measured_is_not_taken_for_mocap(tmp_path, name):
     else:
         result = verify(path, TOL)
         assert result.verdict != "pass"
-        assert result.reasons[0].startswith("Nothing was measured")
+        assert result.reasons[0].code == "nothing_measured"
     assert "does not test the real robot" in " ".join(
         verify(path, TOL.replace(mocap_body=name)).notes
     )

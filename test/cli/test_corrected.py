@@ -7,7 +7,7 @@ import corrected_arm as arm
 import numpy as np
 import pytest
 from nodes.node_runs import columns, rows_of
-from scenarios import robot_times
+from scenarios import codes, robot_times
 
 from nino_pose_verify import InputError, Settings, calibrate, identify, verify
 from nino_pose_verify.data.recording import PoseStream, Topic
@@ -52,12 +52,12 @@ def test_the_corrected_pose_passes_where_the_old_tf_fails(bag, settings):
     assert result.verdict == "pass"
     assert result.position_error_m.p95 < 0.0005
     assert CAVEAT in " ".join(result.reasons)
-    assert "is corrected by" in said(result) and "on tf is passed over" in said(result)
+    assert "corrections_applied" in codes(result.notes) and result.notes[0].fields["on_tf"]
     assert "stands in" not in said(result) and "has changed" not in said(result)
 
     result = verify(path, settings.replace(judged_pose="reported"))
     assert result.verdict == "fail"
-    assert "do not change the pose that the robot reports" in said(result)
+    assert "corrections_not_reported" in codes(result.notes)
     assert CAVEAT not in said(result)
 
 
@@ -93,7 +93,9 @@ def test_a_part_of_the_chain_is_corrected_by_all_its_joints(bag, settings):
     q = arm.by_hand(arm.feedback(T))
     turns = result.rows.reported.as_rotation_vector_rad()
     np.testing.assert_allclose(turns[:, 1], q[:, 0], atol=1e-8)
-    assert "takes other joints" in said(result) and "has changed" not in said(result)
+    assert codes(result.notes) & {"corrections_of_other_chain", "model_changed"} == {
+        "corrections_of_other_chain"
+    }
 
 
 def test_a_longer_chain_keeps_its_other_joints(bag, settings):
@@ -103,7 +105,7 @@ def test_a_longer_chain_keeps_its_other_joints(bag, settings):
     turns = verify(path, settings.replace(reference_frame="head")).rows.reported
     expected = arm.by_hand(arm.feedback(T)).sum(axis=1) - 0.5
     np.testing.assert_allclose(turns.as_rotation_vector_rad()[:, 1], expected, atol=0.0021)
-    assert "have no effect" in said(verify(path, settings.replace(gripper_frame="head")))
+    assert "corrections_idle" in codes(verify(path, settings.replace(gripper_frame="head")).notes)
 
 
 def test_a_joint_that_the_corrections_need_is_named(bag, settings):
@@ -135,7 +137,7 @@ def test_calibrate_fits_the_corrected_pose(tmp_path, cli):
     cli("simulate", "--duration-s", "12", "--out", tmp_path / "run")
     settings = Settings.load(tmp_path / "run/settings.yaml", judged_pose="calculated")
     result = calibrate(tmp_path / "run/bag", settings)
-    assert "on tf is passed over" in result.notes[0]
+    assert result.notes[0].fields["on_tf"]
     assert "has changed" not in said(verify(tmp_path / "run/bag", result.settings))
 
 

@@ -224,7 +224,7 @@ def test_a_tip_that_is_seated_late_is_left_out_until_then(rng):
     lifted_m = np.outer(np.maximum(1 - np.arange(600) / 90, 0), [0, 0.05, 0.2])
     result = survey(pivot=write_table("pivot.csv", hand=pivoting(rng, moved_m=lifted_m)))
     np.testing.assert_allclose(result.pivot.tool_in_body_m, TIP, atol=2e-4)
-    assert "slipped or lifted" in result.notes[1]
+    assert result.notes[1].fields["unusual"]
 
 
 @pytest.mark.parametrize(

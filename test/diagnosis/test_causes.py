@@ -176,7 +176,7 @@ def test_a_lab_without_a_calibration_is_told_to_calibrate_after_its_mistakes(fau
     mistakes = [each.split(":")[0] for each in fault.split()]
     assert kinds(findings)[: len(mistakes)] == mistakes
     assert sorted(kinds(findings)[len(mistakes) :]) == ["tool_offset", "world_offset"]
-    assert "nino-verify calibrate" in findings[len(mistakes)].message
+    assert findings[len(mistakes)].message.fields["is_far"]
     assert passes(segment, settings, findings)
 
 

@@ -232,7 +232,7 @@ def test_given_frames_show_that_it_is_the_robot_that_is_inverted(how):
     recording = bag([edge(inverted, robot_times(20))], seen(through_frames(wander)))
     (finding,) = found(recording, SETTINGS.replace(**FRAMES))
     assert (finding.kind, finding.settings) == ("inverted_transform", {})
-    assert finding.message.startswith("The robot reports the inverse")
+    assert finding.message.code in ("robot_inverts_pose", "robot_inverts_rotation")
 
 
 @pytest.mark.parametrize("flaw_scale", [0.0, 0.6])

@@ -95,7 +95,7 @@ def test_a_controllers_own_pose_is_not_taken_for_mocap(tmp_path):
     values = np.hstack([VALUES[:, :3] + 1e-4, VALUES])
     (tmp_path / "log.csv").write_text(table(header, values))
     result = verify(tmp_path / "log.csv", Settings(position_tolerance_m=0.005))
-    assert (result.verdict, result.reasons[0][:20]) == ("inconclusive", "Nothing was measured")
+    assert (result.verdict, result.reasons[0].code) == ("inconclusive", "nothing_measured")
 
 
 @pytest.mark.parametrize("form", ["U95 {}", "{} unc", "±{}", "u({})", "Messfehler {}", "d_{}"])

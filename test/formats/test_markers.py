@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scenarios import codes
 from scipy.spatial.transform import Rotation
 
 from nino_pose_verify import InputError, Settings, calibrate, verify
@@ -172,7 +173,9 @@ def calibrated(folder, name):
 def test_a_knocked_marker_is_named_and_fails_no_good_robot(tmp_path, name, verdict, from_row):
     settings = calibrated(tmp_path, name)
     good = verify(tmp_path / "robot.tum", settings, mocap=written(tmp_path, markers_mm()))
-    assert good.verdict == "pass" and "keep their places" in " ".join(good.notes)
+    assert good.verdict == "pass" and codes(good.notes) & {"markers_as_body", "marker_strays"} == {
+        "markers_as_body"
+    }
     knocked = written(tmp_path, markers_mm(by_m=(0.001, 0.008, 0.002), from_row=from_row))
     result = verify(tmp_path / "robot.tum", settings, mocap=knocked)
     assert result.verdict == verdict

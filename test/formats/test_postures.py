@@ -38,7 +38,7 @@ def both_sides(times, smooth):
 def test_a_table_is_what_its_rows_show(tmp_path, times, smooth, kind):
     recording = read(tmp_path, both_sides(times, smooth))
     assert (recording.kind, len(recording.streams[0])) == (kind, 20)
-    assert ("set table_kind to motion" in recording.notes[0]) == (kind == "postures")
+    assert (recording.notes[0].code == "taken_for_postures") == (kind == "postures")
 
 
 def test_a_path_needs_its_unit_of_time_and_the_setting_wins(tmp_path):

@@ -153,7 +153,7 @@ def test_a_finding_on_the_last_minute_counts_its_time_from_the_start_of_the_run(
     seen = mocap(wander, mocap_times(200, 40), 1e-5, shifted((0.03, 0, 0), 170))
     run.add(bag([edge(wander, robot_times(200, 20))], seen))
     (finding,) = run.conclude()[0].findings
-    assert float(finding.message.partition("about ")[2].split()[0]) == pytest.approx(170, abs=0.5)
+    assert finding.message.fields["when"].fields["at_s"] == pytest.approx(170, abs=0.5)
 
 
 def test_a_folder_gives_the_result_of_a_run_that_was_cut_off(run):

@@ -74,7 +74,7 @@ def test_a_point_is_compared_with_the_marker_carried_on_the_gripper():
     result = judge(points, **FRAMES, orientation_tolerance_deg=None)
     assert (result.verdict, result.orientation_error_rad) == ("pass", None)
     assert result.position_error_m.max < 2e-5
-    assert "orientation is not tested" in result.reasons[-1]
+    assert result.reasons[-1].code == "positions_only"
 
 
 def test_a_base_body_takes_out_the_sway():

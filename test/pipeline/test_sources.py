@@ -147,4 +147,4 @@ def test_a_refusal_names_its_cause(recording, changes, said):
 
 def test_a_single_marker_on_tf_is_noted():
     marker = edge(lambda t: (wander(t)[0], origin(t)[1]), mocap_times(10), child="marker")
-    assert "single marker" in judge(bag([ROBOT, marker]), mocap_frame="marker").notes[0]
+    assert judge(bag([ROBOT, marker]), mocap_frame="marker").notes[0].code == "never_turns"

@@ -51,7 +51,7 @@ def test_a_recording_is_read_whole_and_gives_the_same_errors():
     assert (result.samples.total, result.samples.compared) == (15, 15)
     # That release passed it, but did not allow for what its frames may have absorbed.
     assert result.verdict == "inconclusive"
-    assert "Calibrate again" in result.notes[-1]
+    assert result.notes[-1].code == "bare_fits"
     assert not result.inputs["incomplete"]
     assert result.position_error_m.rmse == pytest.approx(0.0012869253, rel=1e-6)
     assert result.position_error_m.max == pytest.approx(0.0019096717, rel=1e-6)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scenarios import (
     bag,
+    codes,
     edge,
     judge,
     mocap,
@@ -93,7 +94,7 @@ def test_quaternions_that_are_not_unit_fail_the_run():
 
     result = procedure(doubled)
     assert (result.verdict, outcome(result, "orientation_error")) == ("fail", "pass")
-    assert "not of unit length" in result.reasons[0]
+    assert "non_unit_rotations" in codes(result.reasons[0])
 
 
 def test_an_inverted_transform_fails_the_direction():

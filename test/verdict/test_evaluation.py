@@ -53,7 +53,7 @@ def test_the_three_verdicts(error, uncertainty, expected):
 def test_an_uncertainty_as_large_as_the_tolerance_says_that_nothing_can_pass():
     result = run(position_uncertainty_m=0.005)
     assert result.verdict == "inconclusive"
-    assert "nothing can pass" in result.reasons[0]
+    assert result.reasons[0].code == "too_uncertain"
 
 
 @pytest.mark.parametrize("unset", ["position_tolerance_m", "orientation_tolerance_deg"])

@@ -88,4 +88,4 @@ def test_settled_waits_for_a_swing_to_die_down_but_not_for_ever():
 def test_settled_without_any_hold_is_inconclusive():
     result = run(judged_samples="settled")
     assert result.verdict == "inconclusive"
-    assert "Hold each pose" in result.reasons[0]
+    assert result.reasons[0].code == "never_settled"

@@ -60,7 +60,7 @@ def test_errors_that_differ_between_samples_far_apart_are_no_noise():
     t = np.arange(0, 60.0)
     result = judge(bag([edge(wander, t)], mocap(wander, t, 0.01)))
     assert (result.verdict, result.judged_position_m.uncertainty) == ("fail", 0)
-    assert "taken as exact" in result.reasons[-1]
+    assert result.reasons[-1].code == "taken_as_exact"
 
 
 def test_a_stated_uncertainty_counts_in_full_to_both_sides():

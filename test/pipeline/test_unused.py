@@ -120,7 +120,7 @@ def test_lines_that_are_not_read_are_counted(tmp_path, text, note):
 
 
 def idle(notes):
-    return "".join(note for note in notes if note.startswith("Set, but without effect"))
+    return "".join(note for note in notes if note.code == "idle_settings")
 
 
 @pytest.mark.parametrize(
