@@ -5,6 +5,8 @@
 PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS) --dist worksteal
 # The node tests mostly wait, so three to a core pay. JOBS=0 runs them all in one process.
 JOBS ?= 6
+# The tests start Python hundreds of times, so it is to keep what it has compiled.
+unexport PYTHONDONTWRITEBYTECODE
 
 help:
 	@echo 'make demo [FAULT=name]   verify a simulated robot'

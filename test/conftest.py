@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -19,6 +20,11 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # A shell starts background jobs with SIGINT ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the thousands of tests and modules, which all stay."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -28,16 +28,18 @@ def codes_of(node):
     return [node.value]
 
 
-CALLS = [
-    (f"{path.name}:{node.lineno}", node)
-    for path in Path(nino_pose_verify.__file__).parent.rglob("*.py")
-    for node in ast.walk(ast.parse(path.read_text()))
-    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "remark"
-]
+@pytest.fixture(scope="module")
+def calls():
+    return [
+        (f"{path.name}:{node.lineno}", node)
+        for path in Path(nino_pose_verify.__file__).parent.rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "remark"
+    ]
 
 
-def test_each_call_gives_the_fields_of_its_template():
-    for where, call in CALLS:
+def test_each_call_gives_the_fields_of_its_template(calls):
+    for where, call in calls:
         given, wanted = {each.arg for each in call.keywords}, codes_of(call.args[0])
         if isinstance(call.args[0], ast.JoinedStr):  # Other codes may begin alike.
             assert any(fields_of(TEMPLATES[code]) <= given for code in wanted), where
@@ -46,8 +48,8 @@ def test_each_call_gives_the_fields_of_its_template():
                 assert given - {None} <= fields if None in given else given == fields, where
 
 
-def test_no_template_is_unused_or_has_the_code_of_another():
-    assert {code for _, call in CALLS for code in codes_of(call.args[0])} == TEMPLATES.keys()
+def test_no_template_is_unused_or_has_the_code_of_another(calls):
+    assert {code for _, call in calls for code in codes_of(call.args[0])} == TEMPLATES.keys()
     modules = [each for each in vars(remarks).values() if hasattr(each, "TEMPLATES")]
     assert sum(len(each.TEMPLATES) for each in modules) + 1 == len(TEMPLATES)
 

@@ -70,7 +70,6 @@ def start(tmp_path):
     yield started
     for run in runs:
         run.verdict.wait()
-        run.conclude()
         run.journal.close()
 
 

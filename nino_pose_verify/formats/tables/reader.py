@@ -17,6 +17,14 @@ from nino_pose_verify.formats.tables.plain.header_row import find_header
 from nino_pose_verify.formats.tables.plain.reader import read_plain_table
 from nino_pose_verify.settings import Settings
 
+#: What recognises each instrument's export by its first rows, and what reads it.
+EXPORTS = (
+    (is_motive, read_motive),
+    (is_vicon, read_vicon),
+    (is_qualisys, read_qualisys),
+    (is_trc, read_trc),
+)
+
 
 def open_sheet(path: str | Path, settings: Settings, prefix: str = "") -> Sheet:
     """Return the lines of a table, or of the one in a sampler's folder.
@@ -42,14 +50,8 @@ def read_sheet_as(
     if is_recording(sheet):
         return read_recording(sheet)
     head = sheet.head()
-    if is_motive(head):
-        recording = read_motive(sheet, settings)
-    elif is_vicon(head):
-        recording = read_vicon(sheet, settings)
-    elif is_qualisys(head):
-        recording = read_qualisys(sheet)
-    elif is_trc(head):
-        recording = read_trc(sheet)
+    if read_export := next((read for is_one, read in EXPORTS if is_one(head)), None):
+        recording = read_export(sheet, settings)
     else:
         if ports := ndi_header(head):
             sheet = as_plain_table(sheet, ports)

@@ -8,6 +8,7 @@ from nino_pose_verify.formats.tables.cells import Row, Sheet, is_missing, is_num
 from nino_pose_verify.formats.tables.streams import export_reading, matrix_quaternions, pose_stream
 from nino_pose_verify.formats.tables.times import frame_stamps, read_stamps
 from nino_pose_verify.geometry.arrays import Floats, Ints
+from nino_pose_verify.settings import Settings
 
 # A body's columns are X, Y, Z, three Euler angles, the residual, and the matrix column by column.
 _POSITION, _RESIDUAL, _MATRIX, _BODY_WIDTH = range(3), 6, range(7, 16), 16
@@ -18,7 +19,7 @@ def is_qualisys(head: list[Row]) -> bool:
     return any(row[0].upper() in ("NO_OF_FRAMES", "BODY_NAMES", "MARKER_NAMES") for row in head)
 
 
-def read_qualisys(sheet: Sheet) -> Recording:
+def read_qualisys(sheet: Sheet, _: Settings) -> Recording:
     """Read every body, from its matrix: each lab defines the Euler angles in its own way."""
     head = sheet.head()
     keys = {row[0].upper(): row for row in head}

@@ -10,6 +10,7 @@ from nino_pose_verify.formats.tables.cells import Row, Sheet, is_number
 from nino_pose_verify.formats.tables.streams import export_reading, pose_stream
 from nino_pose_verify.formats.tables.times import check_stamps_differ, stamps_of_frames
 from nino_pose_verify.formats.tables.units import METRES, unit_named
+from nino_pose_verify.settings import Settings
 
 
 def is_trc(head: list[Row]) -> bool:
@@ -17,7 +18,7 @@ def is_trc(head: list[Row]) -> bool:
     return any(row[0].lower().startswith("pathfiletype") for row in head)
 
 
-def read_trc(sheet: Sheet) -> Recording:
+def read_trc(sheet: Sheet, _: Settings) -> Recording:
     """Read every marker as a point."""
     head = sheet.head()
     details = {
