@@ -7,6 +7,9 @@ PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS) --dis
 JOBS ?= 6
 # The tests start Python hundreds of times, so it is to keep what it has compiled.
 unexport PYTHONDONTWRITEBYTECODE
+# The C library would give the memory of each large array back, only to ask for it again.
+test: export MALLOC_TRIM_THRESHOLD_ = 268435456
+test: export MALLOC_MMAP_THRESHOLD_ = 33554432
 
 help:
 	@echo 'make demo [FAULT=name]   verify a simulated robot'
