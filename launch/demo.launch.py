@@ -36,7 +36,7 @@ def generate_launch_description() -> LaunchDescription:
 def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
     simulated, grippers = demo_settings(given.grippers(None, SimSettings, Settings))
     processes = Processes(supervisor, private=True)
-    verification = parts.Verification(processes, grippers, record=given.switch("record"))
+    verification = parts.VerifyingNodes(processes, grippers, record=given.switch("record"))
     simulator = processes.node(PACKAGE, "nino_sim", simulated, on_exit=verification.finish)
     viewers = parts.viewers(processes, given, grippers)
     aggregator = parts.aggregator(processes, given, grippers)

@@ -53,7 +53,7 @@ def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
         actions += include(driver) if driver else []
     if given.switch("state_publisher"):
         actions += parts.state_publishers(processes, grippers)
-    verification = parts.Verification(processes, grippers, record=given.switch("record"))
+    verification = parts.VerifyingNodes(processes, grippers, record=given.switch("record"))
     actions += verification.nodes + parts.aggregator(processes, given, grippers)
     if viewers := parts.viewers(processes, given, grippers):
         actions.append(processes.gate(verification.names, then=viewers))

@@ -59,7 +59,7 @@ def _actions(given: Given, supervisor: Supervisor) -> list[Any]:
 
     processes = Processes(supervisor, private=True, use_sim_time=True)
     remappings = list(playback.remappings.items())
-    verification = parts.Verification(
+    verification = parts.VerifyingNodes(
         processes, playback.grippers, record=False, remappings=remappings
     )
     command = playback.command(bag, processes.file("player_qos.yaml", playback.qos()))
