@@ -31,11 +31,14 @@ def scope_of(samples: JudgedSamples, excursions: Sequence[Excursion]) -> Scope |
         else Speeds(weighted_quantile(v, weights, 0.5), v.max())
         for v in norm(rows.velocity(some))
     )
-    region, p = samples.settings.calibration.region, rows.reported.position_m[index]
+    region, p = samples.settings.calibration.region, rows.reported.position_m
+    low, high = zip(
+        *((float(v.min()), float(v.max())) for v in (a[index] for a in p.T)), strict=True
+    )
     outside = beyond(region, reported @ rows.run_info.X_GP.inverse())
     return Scope(
         frames=samples.settings.calibration.sources,
-        box_m=(tuple(p.min(axis=0).tolist()), tuple(p.max(axis=0).tolist())),
+        box_m=(low, high),
         turn_rad=region_of(reported)[-1],
         joints=_joint_ranges(samples),
         speed_m_per_s=speed_m,

@@ -73,11 +73,9 @@ class Weighed:
         bins = np.rint(np.log(self.values + np.finfo(float).tiny) / _RESOLUTION).astype(np.int64)
         keys, which = np.unique(3 * bins + goes_on * (1 + self.groups % 2), return_inverse=True)
         sums_s = np.bincount(which, seconds)
-        return Weighed(
-            np.append(np.sqrt(np.bincount(which, seconds * self.values**2) / sums_s), later.values),
-            np.append(sums_s, later.seconds),
-            np.append(keys % 3 - 1, later.groups),
-        )
+        values = np.sqrt(np.bincount(which, seconds * self.values**2) / sums_s)
+        groups = np.append(keys % 3 - 1, later.groups)
+        return Weighed(np.append(values, later.values), np.append(sums_s, later.seconds), groups)
 
 
 class Weights:
@@ -106,9 +104,13 @@ class Weights:
         """Return the number of the rest that a row is in. Rests count from 0."""
         return int(self._rest[: row + 1].max(initial=0))
 
-    def of_rows(self, values: Floats, selected: Bools) -> Weighed:
-        """Return the selected among some values, weighed as `seconds` does."""
-        return Weighed(values[selected], self._duration_s[selected], 2 * self._rest[selected])
+    def of_flags(self, flags: Bools, selected: Bools) -> Weighed:
+        """Return 1 and 0 for each rest, with the time in which selected rows are flagged or not."""
+        seconds = np.bincount(
+            2 * self._rest[selected] + flags[selected], self._duration_s[selected]
+        )
+        keys = np.flatnonzero(seconds)
+        return Weighed(np.asarray(keys % 2, float), np.asarray(seconds[keys], float), keys // 2 * 2)
 
     def judged_error(
         self, errors: Floats, selected: Bools, tolerance: float | None

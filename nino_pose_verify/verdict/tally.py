@@ -36,7 +36,7 @@ class Tally:
     silent: int
     """The samples that the robot would have given between them, while mocap ran on."""
     seen: Weighed
-    """1 or 0 for each row that is to be judged, by whether it was compared."""
+    """1 for the time to be judged that was compared, and 0 for the rest of it."""
     errors: tuple[Weighed, ...]
     """In position and orientation: of the measured pose, and then of the calculated one."""
     last_rest: int
@@ -93,9 +93,7 @@ def tallied(
         outcomes=np.bincount(rows.outcome[first:], minlength=len(Outcome)),
         judged=int(judged.sum()),
         silent=missed_periods(rows.silence_ns[first:], rows.period_ns, settings),
-        seen=weights.of_rows(rows.compared.astype(np.float64), wanted).from_rest(
-            start := weights.rest_at(first)
-        ),
+        seen=weights.of_flags(rows.compared, wanted).from_rest(start := weights.rest_at(first)),
         errors=tuple(
             weights.of_errors(each, judged, limit.tolerance).from_rest(start)
             for each, limit in zip((*errors, *rows.calculated_errors), 2 * limits, strict=True)

@@ -72,9 +72,12 @@ def origin(samples: JudgedSamples, *, different_poses: bool) -> Check:
     if not different_poses:
         return Check("origin", "not_tested", remark("origin_needs_poses"))
     limit, weights = samples.position, samples.weights.seconds(samples.judged)
-    error_m = samples.rows.error_in_world_m[samples.judged]
-    offset_m = np.average(error_m, axis=0, weights=weights)
-    varying_m = float(np.sqrt(np.average(norm(error_m - offset_m) ** 2, weights=weights)))
+    rows, judged = samples.rows, samples.judged
+    # An axis at a time, since a long run's vectors would double the memory that a verdict takes.
+    sides = zip(rows.measured.position_m.T, rows.reported.position_m.T, strict=True)
+    offset_m = np.array([np.average((a - b)[judged], weights=weights) for a, b in sides])
+    square_m2 = np.average(rows.position_error_m[judged] ** 2, weights=weights)
+    varying_m = float(np.sqrt(max(square_m2 - offset_m @ offset_m, 0)))
     (x, y, z), size_m = offset_m, float(norm(offset_m))
     varying, offset, standing = (
         limit.amount(varying_m),
