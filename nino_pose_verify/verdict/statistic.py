@@ -64,18 +64,23 @@ class Weighed:
 
     def from_rest(self, first: int) -> Weighed:
         """Number the rests from this one."""
-        return replace(self, groups=self.groups - 2 * first) if first else self
+        return replace(self, groups=np.maximum(self.groups - 2 * first, -1)) if first else self
 
-    def then(self, later: Weighed, last_rest: int) -> Weighed:
-        """Return these values in bins, and then later ones, whose first rest is ``last_rest``."""
+    def binned(self, last_rest: int) -> Weighed:
+        """Return the same in few values. Only the last rest may go on, so the others are capped."""
         goes_on = self.groups // 2 == last_rest
         seconds = np.where(goes_on, self.seconds, self.weights)
         bins = np.rint(np.log(self.values + np.finfo(float).tiny) / _RESOLUTION).astype(np.int64)
         keys, which = np.unique(3 * bins + goes_on * (1 + self.groups % 2), return_inverse=True)
-        sums_s = np.bincount(which, seconds)
+        sums_s = np.bincount(which, seconds).astype(np.float64)
         values = np.sqrt(np.bincount(which, seconds * self.values**2) / sums_s)
-        groups = np.append(keys % 3 - 1, later.groups)
-        return Weighed(np.append(values, later.values), np.append(sums_s, later.seconds), groups)
+        return Weighed(values, sums_s, np.where(keys % 3, 2 * last_rest + keys % 3 - 1, -1))
+
+    def then(self, later: Weighed, last_rest: int) -> Weighed:
+        """Return these values in bins, and then later ones, whose first rest is ``last_rest``."""
+        own = self.binned(last_rest).from_rest(last_rest)
+        values, seconds = np.append(own.values, later.values), np.append(own.seconds, later.seconds)
+        return Weighed(values, seconds, np.append(own.groups, later.groups))
 
 
 class Weights:

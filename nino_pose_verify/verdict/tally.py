@@ -11,7 +11,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Hold
 from nino_pose_verify.data.scope import Excursion
-from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.geometry.arrays import Floats, Ints
 from nino_pose_verify.pipeline.mocap.held_frames import without_frozen_start
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.checks.excursions import Gross, gross_errors
@@ -19,6 +19,7 @@ from nino_pose_verify.verdict.checks.losses import stuck
 from nino_pose_verify.verdict.commanded import with_commands
 from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.scope import excursion
 from nino_pose_verify.verdict.statistic import Weighed, missed_periods
 
@@ -38,7 +39,7 @@ class Tally:
     seen: Weighed
     """1 for the time to be judged that was compared, and 0 for the rest of it."""
     errors: tuple[Weighed, ...]
-    """In position and orientation: of the measured pose, and then of the calculated one."""
+    """In position and orientation: of the measured pose, and then, in bins, of the calculated one."""
     last_rest: int
     """The number of the rest that the last row is in, where the first row's is 0."""
     excursions: tuple[Excursion, ...]
@@ -89,16 +90,20 @@ def tallied(
     count = 2 - rows.run_info.position_only if judged.any() else 0
     known = [*zip(errors, limits, strict=True)][:count]
     wanted = own & (samples.to_judge | (rows.outcome == Outcome.WRONG_FRAME))
+    start = weights.rest_at(first)
+    last_rest = weights.rest_at(len(rows) - 1) - start
+
+    def weighed(each: Floats, limit: Limit) -> Weighed:
+        return weights.of_errors(each, judged, limit.tolerance).from_rest(start)
+
+    calculated = [each.binned(last_rest) for each in map(weighed, rows.calculated_errors, limits)]
     return samples, Tally(
         outcomes=np.bincount(rows.outcome[first:], minlength=len(Outcome)),
         judged=int(judged.sum()),
         silent=missed_periods(rows.silence_ns[first:], rows.period_ns, settings),
-        seen=weights.of_flags(rows.compared, wanted).from_rest(start := weights.rest_at(first)),
-        errors=tuple(
-            weights.of_errors(each, judged, limit.tolerance).from_rest(start)
-            for each, limit in zip((*errors, *rows.calculated_errors), 2 * limits, strict=True)
-        ),
-        last_rest=weights.rest_at(len(rows) - 1) - start,
+        seen=weights.of_flags(rows.compared, wanted).from_rest(start),
+        errors=(*map(weighed, errors, limits), *calculated),
+        last_rest=last_rest,
         excursions=tuple(excursion(samples, *each, labels, first) for each in known),
         gross=tuple(gross_errors(samples, *each) for each in known),
         stuck=stuck(samples),
