@@ -60,7 +60,8 @@ def evaluate(
     if any(scatter := instrument_scatter(targets, holds, rows.run_info, settings)):
         samples = replace(samples, scatter=scatter)
     counts = count_samples(samples, tally)
-    as_judged = [statistics_of(each.values, each.weights) for each in tally.errors[:2]]
+    as_judged = [statistics_of(each.values, each.weights) for each in tally.errors]
+    tally = own = replace(tally, errors=())  # The checks of a long run need that memory.
     position, orientation = (
         limit.judge(getattr(each, settings.judged_statistic) if each else None)
         for limit, each in zip((samples.position, samples.orientation), as_judged, strict=True)

@@ -39,7 +39,11 @@ class Tally:
     seen: Weighed
     """1 for the time to be judged that was compared, and 0 for the rest of it."""
     errors: tuple[Weighed, ...]
-    """In position and orientation: of the measured pose, and then, in bins, of the calculated one."""
+    """In position and in orientation."""
+    calculated: tuple[Weighed, ...]
+    """The same of the calculated pose against the reported one, in bins."""
+    with_joints: int
+    """How many judged rows have that."""
     last_rest: int
     """The number of the rest that the last row is in, where the first row's is 0."""
     excursions: tuple[Excursion, ...]
@@ -52,19 +56,19 @@ class Tally:
 
     def then(self, later: Tally) -> Tally:
         """Return the tally of these rows and the next, in a size that does not grow with them."""
-        seen, *errors = (
-            own.then(other, self.last_rest)
-            for own, other in zip(
-                (self.seen, *self.errors), (later.seen, *later.errors), strict=True
-            )
-        )
+
+        def both(own: Sequence[Weighed], other: Sequence[Weighed]) -> tuple[Weighed, ...]:
+            return tuple(a.then(b, self.last_rest) for a, b in zip(own, other, strict=True))
+
         excursions = tuple(map(Excursion.then, self.excursions, later.excursions))
         return Tally(
             self.outcomes + later.outcomes,
             self.judged + later.judged,
             self.silent + later.silent,
-            seen,
-            tuple(errors),
+            self.seen.then(later.seen, self.last_rest),
+            both(self.errors, later.errors),
+            both(self.calculated, later.calculated),
+            self.with_joints + later.with_joints,
             later.last_rest,
             excursions or self.excursions or later.excursions,
             tuple(map(Gross.then, self.gross, later.gross)) or self.gross or later.gross,
@@ -96,13 +100,17 @@ def tallied(
     def weighed(each: Floats, limit: Limit) -> Weighed:
         return weights.of_errors(each, judged, limit.tolerance).from_rest(start)
 
-    calculated = [each.binned(last_rest) for each in map(weighed, rows.calculated_errors, limits)]
+    calculated = [*map(weighed, rows.calculated_errors, limits)]
+    with_joints = len(calculated[0].values)
+    calculated = [each.binned(last_rest) for each in calculated]
     return samples, Tally(
         outcomes=np.bincount(rows.outcome[first:], minlength=len(Outcome)),
         judged=int(judged.sum()),
         silent=missed_periods(rows.silence_ns[first:], rows.period_ns, settings),
         seen=weights.of_flags(rows.compared, wanted).from_rest(start),
-        errors=(*map(weighed, errors, limits), *calculated),
+        errors=tuple(map(weighed, errors, limits)),
+        calculated=tuple(calculated),
+        with_joints=with_joints,
         last_rest=last_rest,
         excursions=tuple(excursion(samples, *each, labels, first) for each in known),
         gross=tuple(gross_errors(samples, *each) for each in known),

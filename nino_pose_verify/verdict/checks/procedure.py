@@ -20,7 +20,6 @@ from nino_pose_verify.verdict.judged_samples import (
     JudgedSamples,
 )
 from nino_pose_verify.verdict.limits import Limit
-from nino_pose_verify.verdict.statistic import Weighed
 from nino_pose_verify.verdict.tally import Tally
 
 #: Two visits are equally far from their centre, so they show no deviation.
@@ -54,7 +53,7 @@ def run_checks(
         *motion_checks(samples, tolerance_m),
         frames.origin(samples, different_poses=different.outcome == "pass"),
         _repeatability(targets, Limit.position(samples.settings), samples.scatter[0] > 0),
-        _calculated_pose(samples, tally.errors[2:]),
+        _calculated_pose(samples, tally),
     )
 
 
@@ -130,16 +129,16 @@ def _repeatability(targets: Sequence[Target], limit: Limit, is_the_instruments: 
     return Check("repeatability", outcome, together(*said, limit.standing(scatter_m[name])))
 
 
-def _calculated_pose(samples: JudgedSamples, errors: Sequence[Weighed]) -> Check:
+def _calculated_pose(samples: JudgedSamples, tally: Tally) -> Check:
     run_info, settings, name = samples.rows.run_info, samples.settings, "calculated_pose"
     if run_info.judges_model:
         return Check(name, "not_tested", remark("calculated_is_judged"))
     if run_info.calculated_stands_in:
         return Check(name, "not_tested", remark("calculated_is_reported"))
-    if len(errors[0].values) < FEWEST_SAMPLES:
+    if tally.with_joints < FEWEST_SAMPLES:
         return Check(name, "not_tested", remark("calculated_needs_model"))
     limits = Limit.position(settings), Limit.orientation(settings)
-    sizes = [each.statistic(settings.judged_statistic) or 0.0 for each in errors]
+    sizes = [each.statistic(settings.judged_statistic) or 0.0 for each in tally.calculated]
     judged = map(Limit.judge, limits, sizes)
     outcome = worst([each.outcome for each in judged if each.tolerance is not None])
     distance, angle = map(Limit.amount, limits, sizes)
