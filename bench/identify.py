@@ -20,6 +20,7 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from bench import identify_public as public
+from bench.identify_public import other_side_mm
 from bench.identify_robots import Trial, run_robot
 from bench.speed import NINO, Figure, run, show
 from bench.trust import FIRST_SEED
@@ -42,6 +43,8 @@ def public_figures(scratch: Path) -> Iterator[Figure]:
     yield Figure(f"The command on {len(data.rows)} postures: s", cost.seconds, 15)
     yield Figure("Its peak MB", cost.megabytes, 500)
     yield Figure("One TALOS fit: s", _fit_s(sets["TALOS"], scratch), 0.2)
+    for way, rmse_mm in zip(("to", "from"), other_side_mm(data, scratch), strict=True):
+        yield Figure(f"UR10e {way} its other side: RMSE in mm", rmse_mm, 1.2)
     for name, data in sets.items():
         (scratch / name).mkdir()
         full_mm, urdf_mm = public.held_out_mm(data, scratch / name)

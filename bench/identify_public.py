@@ -42,9 +42,8 @@ def public_sets() -> dict[str, PublicSet]:
     model = {"robot_model": str(FOLDER / "motoman/dh_right_arm.csv"), "dh_convention": "standard"}
     sets["Motoman"] = PublicSet(names[1:8], np.delete(rows[:, 1:11], 12, axis=0), model, 1.55)
 
-    names, rows = _read("ur10e/postures.csv", ";")
-    rows = np.hstack([rows[:, 7:13], rows[:, 14:20:2] / 1000])
-    sets["UR10e"] = PublicSet(names[7:13], rows, _urdf("ur10e/robot.urdf", "wrist_3_link"), 0.40)
+    names, rows = _ur10e("postures.csv")
+    sets["UR10e"] = PublicSet(names, rows, _urdf("ur10e/robot.urdf", "wrist_3_link"), 0.40)
     return sets
 
 
@@ -61,6 +60,25 @@ def held_out_mm(data: PublicSet, scratch: Path) -> Floats:
             assert result.samples.compared == np.sum(folds == fold)
             squares[i] += result.samples.compared * result.position_error_m.rmse**2
     return 1000 * np.sqrt(squares / len(folds))
+
+
+def other_side_mm(data: PublicSet, scratch: Path) -> list[float]:
+    """Return the UR10e's RMSE on its other side, and back from there, with the corrections."""
+    paths = [
+        data.write(scratch / name, _ur10e(name)[1]) for name in ("postures.csv", "other_side.csv")
+    ]
+    found = []
+    for seen, unseen in (paths, paths[::-1]):
+        identify(seen, Settings(**data.settings), out=(out := scratch / seen.stem))
+        found.append(
+            1000 * verify(unseen, Settings.load(out / "calibration.yaml")).position_error_m.rmse
+        )
+    return found
+
+
+def _ur10e(name: str) -> tuple[list[str], Floats]:
+    names, rows = _read(f"ur10e/{name}", ";")
+    return names[7:13], np.hstack([rows[:, 7:13], rows[:, 14:20:2] / 1000])
 
 
 def _urdf(name: str, gripper: str) -> dict[str, str]:

@@ -89,7 +89,7 @@ class IdentificationResult(Summarised):
     """The frames and the delay that go with the model."""
     rows: HeldOutRows = field(repr=False)
     model: RobotModel = field(repr=False)
-    """With corrected origins and limits. Its ``document`` is still the given one. Internal."""
+    """With corrected origins. Its ``document`` is still the given one. Internal."""
     corrections: Corrections = field(repr=False)
     """For ``model``. Internal."""
     dh_table: DhTable | None = field(repr=False)
@@ -100,6 +100,10 @@ class IdentificationResult(Summarised):
     """What ``next_postures`` keep clear of. None if there are none. Internal."""
     frames_alone: FitErrors = field(kw_only=True)
     """Of the given model, with the frames that suit it best. The gain is proven against this."""
+    at_ends: FitErrors | None = field(default=None, kw_only=True)
+    """Of the full model at the ends of each joint's range, fitted without those ends."""
+    holds_at_ends: bool = field(default=True, kw_only=True)
+    """Whether that is no more than ``frames_alone`` leaves there."""
 
     @property
     def per_sample(self) -> FitSamples:

@@ -5,7 +5,7 @@ Cauchy's weights ``w`` are estimated anew from the residuals at each step, which
 call to scipy. The priors' widths can be learned on the way, too.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -107,6 +107,21 @@ class Estimate:
     def without(self, rows: Bools) -> Stack:
         """Return the stack, to first order, as it would be fitted without some of its rows."""
         return _stepped(self.stack, self.system, self._step_without(rows))
+
+    def lacking(self, terms: Collection[Term], held: Collection[Term], stack: Stack) -> Stack:
+        """Return a stack near the fitted one, to first order, as it would be without some terms.
+
+        The ``held`` terms stay as they are, and the others make up for what they can.
+        """
+        columns, step = self.system.columns, np.zeros(len(self.system.values))
+        for term in terms:
+            step[columns[term]] = -stack.values[term]
+        free = [
+            i for term in columns if term not in terms and term not in held for i in columns[term]
+        ]
+        H = self.normal_equations[0].sum(axis=0) + np.diag(self.system.precision)
+        step[free] = -np.linalg.solve(regular(H[np.ix_(free, free)]), H[free] @ step)
+        return _stepped(stack, self.system, step)
 
     def held_out(self, fold_of: Ints) -> Floats:
         """Return each residual, to first order, under values fitted without its fold of (n,)."""

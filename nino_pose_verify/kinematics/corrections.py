@@ -1,7 +1,7 @@
 """What a URDF cannot hold of an identified robot, and the joint positions that make up for it."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import astuple, dataclass, field, fields, replace
 
 import numpy as np
 
@@ -10,11 +10,18 @@ from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics import joint_errors
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.joint import like_angle
 from nino_pose_verify.kinematics.loads import Weight
 from nino_pose_verify.kinematics.model import RobotModel
 
 #: Near a singular posture, a millimetre then costs a joint at most 0.05 rad in each step.
 _DAMPING_M, _STEPS = 0.01, 2
+#: The proof holds out this share at each end of a joint's range, and so reaches as far beyond.
+END_SHARE = 0.1
+#: Rows whose joints are all this near, in radians, are visits to one posture.
+SAME_POSTURE_RAD = 0.01
+#: Beyond a range the plainer model takes over within this angle, so that no pose jumps.
+_FADE_RAD = np.radians(15)
 _NONE = (0.0, 0.0, 0.0)
 
 
@@ -34,6 +41,9 @@ class JointCorrection:
     """For a joint without limits: q is taken within half a turn of this."""
     harmonics: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
     """Times sin q, sin 2 q, cos q and cos 2 q."""
+    range: tuple[float, ...] = ()
+    """The lowest and highest q that was recorded, if known. The gear ratio and the harmonics only
+    describe that range, so beyond it they add what they add at its end."""
 
 
 @dataclass(frozen=True)
@@ -63,6 +73,9 @@ class Corrections:
     """Gravity's direction in ``from_link``. None is minus z of the model's root."""
     joints: Mapping[str, JointCorrection] = field(default_factory=dict)
     origins: Mapping[str, OriginCorrection] = field(default_factory=dict)
+    joints_beyond: Mapping[str, JointCorrection] = field(default_factory=dict)
+    """With ``origins_beyond``, the plainer model that holds beyond the ranges, if there is one."""
+    origins_beyond: Mapping[str, OriginCorrection] = field(default_factory=dict)
 
     def are_for(self, model: RobotModel) -> bool:
         """Return whether the model has the very chain that these were made for."""
@@ -81,12 +94,29 @@ class CorrectedChain:
         self._values = {
             each.name: np.array([np.ravel(getattr(joint, each.name)) for joint in joints])
             for each in fields(JointCorrection)
+            if each.name != "range"
         }
+        self.ranges: Floats = np.reshape([j.range or (-np.inf, np.inf) for j in joints], (-1, 2)).T
         origins = [corrections.origins.get(s.joint.name, OriginCorrection()) for s in chain.places]
         shift_m, turn_rad, self._flex_rad = np.swapaxes([astuple(each) for each in origins], 0, 1)
         self._true = chain.with_origins(Pose.from_rotation_vector(shift_m, turn_rad))
         self._weight = Weight(self._true, corrections.down)
+        self._fade = np.array([like_angle(joint, _FADE_RAD) for joint in chain.joints])
+        self._plainer = None
+        if corrections.joints_beyond or corrections.origins_beyond:
+            only = replace(corrections, joints_beyond={}, origins_beyond={})
+            only = replace(
+                only, joints=corrections.joints_beyond, origins=corrections.origins_beyond
+            )
+            self._plainer = CorrectedChain(chain, only)
         self.forget_moves()
+
+    def unproven(self, q: Floats) -> Floats:
+        """Return how far each position is outside its range, or 0 where the proof reaches."""
+        beyond = np.abs(joint_errors.beyond_ranges(self.chain, q, self.ranges))
+        least = [like_angle(joint, SAME_POSTURE_RAD) for joint in self.chain.joints]
+        reach = np.maximum(END_SHARE * np.ptp(self.ranges, axis=0), least)
+        return np.where(beyond > reach, beyond, 0.0)
 
     def forget_moves(self) -> None:
         """Start `follow` anew, as when time has run backwards."""
@@ -109,12 +139,22 @@ class CorrectedChain:
 
     def true(self, q: Floats, sides: Floats | None = None) -> tuple[Floats, Pose]:
         """Return the true joint positions, and the true pose of the chain's source."""
+        beyond = joint_errors.beyond_ranges(self.chain, q, self.ranges)
+        true, pose = self._own(q, q - beyond, sides)
+        if self._plainer is None or not beyond.any():
+            return true, pose
+        share = np.minimum(np.max(np.abs(beyond) / self._fade, axis=-1), 1)
+        other, other_pose = self._plainer.true(q, sides)
+        return true + share[:, None] * (other - true), pose.slerp(other_pose, share)
+
+    def _own(self, q: Floats, held: Floats, sides: Floats | None) -> tuple[Floats, Pose]:
+        """``held`` is q, but no further than the ends of its range."""
         chain, loads = self._true, self._weight.on(self._true, q)
         shapes = {
             "compliance": loads.torques[..., None],
             "backlash": joint_errors.gap_shapes(loads.torques, 0 * q if sides is None else sides),
-            "gear_ratio": joint_errors.gear_shapes(chain, q, self._values["gear_middle"][:, 0]),
-            "harmonics": joint_errors.harmonic_shapes(chain, q),
+            "gear_ratio": joint_errors.gear_shapes(chain, held, self._values["gear_middle"][:, 0]),
+            "harmonics": joint_errors.harmonic_shapes(chain, held),
         }
         q = q + sum((shape * self._values[name]).sum(axis=-1) for name, shape in shapes.items())
         bodies, turns_rad = chain.bodies(q), loads.bending * self._flex_rad

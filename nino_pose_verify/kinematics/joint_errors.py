@@ -17,6 +17,25 @@ _FRICTION = 0.07
 ANYWHERE = (-np.inf, np.inf)
 
 
+def ranges_of(chain: KinematicChain, q: Floats) -> Floats:
+    """Return the lowest and highest of positions (n, joints), as (2, joints) without a wrap."""
+    middle = np.angle(np.exp(1j * q).mean(axis=0))
+    q = _near(chain, q, middle)
+    return np.array([q.min(axis=0), q.max(axis=0)])
+
+
+def beyond_ranges(chain: KinematicChain, q: Floats, ranges: Floats) -> Floats:
+    """Return by how much positions (n, joints) lie above their ranges (2, joints), or below."""
+    q = _near(chain, q, np.where(np.isfinite(ranges), ranges, 0).mean(axis=0))
+    return np.asarray(q - np.clip(q, *ranges))
+
+
+def _near(chain: KinematicChain, q: Floats, middle: Floats) -> Floats:
+    """Take each angle that may wrap within half a turn of its middle."""
+    endless = np.array([joint.endless for joint in chain.joints])
+    return np.where(endless, middle + shorter_way(q - middle, endless), q)
+
+
 def gear_shapes(chain: KinematicChain, q: Floats, middle: Floats) -> Floats:
     """Return q. An angle that may wrap is taken without a wrap near its middle position."""
     endless = np.array([joint.endless for joint in chain.joints])

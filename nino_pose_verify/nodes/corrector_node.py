@@ -75,6 +75,7 @@ class CorrectorNode(TickingNode):
             status = Status(*self._state(), {"messages": self._count})
             self._diagnostics.publish({"joints": status}, ("joints",))
             self._counted = self._count
+            self._corrector.outside.clear()
 
     def _state(self) -> tuple[Level, str]:
         if self._count == self._counted:
@@ -84,12 +85,14 @@ class CorrectorNode(TickingNode):
                 f"{self._topic} has no position of {listing(awaited)}. Until it has, the joints "
                 "that are to be corrected are left out"
             )
+        if warning := self._corrector.warning:
+            return Level.WARN, warning
         return Level.OK, f"correcting {self._topic}"
 
     def _correct(self, first: JointState) -> None:
         """A batch costs little more than one message, so all that wait are taken along."""
         messages = [first, *take_waiting(self._states)[0]]
-        names = self._corrector.chain.joint_names
+        names = self._corrector.names
         joints = self._corrector.correct(_as_rows(messages, names))
         self._count += len(messages)
         for message, row in zip(messages, joints.positions, strict=True):

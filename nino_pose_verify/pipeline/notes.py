@@ -39,7 +39,14 @@ def robot_notes(robot: RobotSide) -> list[str]:
     ):
         own = feedback.arm.anchor == robot.settings.compared_frame
         notes.append(remark("calculated_stands_in", link="" if own else feedback.arm.anchor))
-    said = [*notes, applied_corrections(robot), idle_corrections(robot), unused_model(robot)]
+    outside = feedback.corrector.warning if feedback.corrector else ""
+    said = [
+        *notes,
+        applied_corrections(robot),
+        outside,
+        idle_corrections(robot),
+        unused_model(robot),
+    ]
     return list(filter(None, said))
 
 

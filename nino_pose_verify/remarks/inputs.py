@@ -18,6 +18,11 @@ TEMPLATES = {
         "The corrections were made for the pose of {source!r} in {target!r}, which takes other "
         "joints than this run's."
     ),
+    "outside_ranges": (
+        "The robot goes beyond the joint ranges that robot_corrections were made for: "
+        "{joints:and}. They are not proven there. Record those postures too, and identify again."
+    ),
+    "joint_by": "{joint} by {by}",
     "corrections_not_reported": (
         "robot_corrections do not change the pose that the robot reports, which is the one that is "
         "used here. Unless joint_corrector ran on the robot, set judged_pose to calculated to test "

@@ -100,17 +100,15 @@ def tallied(
     def weighed(each: Floats, limit: Limit) -> Weighed:
         return weights.of_errors(each, judged, limit.tolerance).from_rest(start)
 
-    calculated = [*map(weighed, rows.calculated_errors, limits)]
-    with_joints = len(calculated[0].values)
-    calculated = [each.binned(last_rest) for each in calculated]
+    calculated = tuple(w.binned(last_rest) for w in map(weighed, rows.calculated_errors, limits))
     return samples, Tally(
         outcomes=np.bincount(rows.outcome[first:], minlength=len(Outcome)),
         judged=int(judged.sum()),
         silent=missed_periods(rows.silence_ns[first:], rows.period_ns, settings),
         seen=weights.of_flags(rows.compared, wanted).from_rest(start),
         errors=tuple(map(weighed, errors, limits)),
-        calculated=tuple(calculated),
-        with_joints=with_joints,
+        calculated=calculated,
+        with_joints=int(np.isfinite(rows.calculated[judged, :1]).sum()),
         last_rest=last_rest,
         excursions=tuple(excursion(samples, *each, labels, first) for each in known),
         gross=tuple(gross_errors(samples, *each) for each in known),

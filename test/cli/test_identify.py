@@ -6,7 +6,6 @@ import shlex
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -151,16 +150,10 @@ def test_pinocchio_reads_the_urdf_as_the_fitted_model(flawed):
     assert_same_poses((flawed.out / "robot.urdf").read_bytes(), flawed.result.model, "camera")
 
 
-def test_the_urdf_differs_only_in_origins_and_limits(flawed):
+def test_the_urdf_differs_only_in_origins(flawed):
     text = (flawed.out / "robot.urdf").read_text()
     differing = set(text.splitlines()) ^ set(URDF.splitlines())
-    assert {line.split()[0] for line in differing} == {"<origin", "<limit"}
-    limits = {
-        joint.get("name"): float(joint.find("limit").get("upper"))
-        for joint in ElementTree.fromstring(text).findall("joint[limit]")
-    }
-    assert limits["elbow"] == pytest.approx(3 - ELBOW_ZERO, abs=0.003)
-    assert limits["wrist"] == pytest.approx(1 + ELBOW_ZERO / 2, abs=0.002)
+    assert {line.split()[0] for line in differing} == {"<origin"}
 
 
 def test_the_corrections_name_the_urdf_as_it_is_written(flawed):
@@ -284,7 +277,7 @@ def test_talos_keeps_its_document_and_is_right_by_pinocchio(shared_data, tmp_pat
     done = run(tmp_path, table, "--robot-model", model, *frames, *bodies)
     urdf = (done.out / "robot.urdf").read_bytes()
     lines = zip(model.read_bytes().splitlines(), urdf.splitlines(), strict=True)
-    assert [new.split()[0] for old, new in lines if old != new] == [b"<origin", b"<limit"] * 9
+    assert [new.split()[0] for old, new in lines if old != new] == [b"<origin"] * 9
     assert_same_poses(urdf, done.result.model, "base_link")
     settings = Settings.load(done.out / "calibration.yaml", robot_corrections="")
     # With its zeros fitted, the published error is 2.92 mm.

@@ -28,8 +28,8 @@ def test_what_is_written_is_read_with_the_model_beside_it(tmp_path, corrections)
 @pytest.mark.parametrize(
     ("old", "new", "said"),
     [
-        ("format_version: 1", "format_version: 2\nnew: 1", "version 2, but.*Update"),
-        ("format_version: 1\n", "", "there is no 'format_version'"),
+        ("format_version: 2", "format_version: 3\nnew: 1", "version 3, but.*Update"),
+        ("format_version: 2\n", "", "there is no 'format_version'"),
         ("point_m", "piont_m", "did you mean 'point_m'"),
         ("    compliance: 0.03\n", "", "joints: 'shoulder': there is no 'compliance'"),
         ("compliance: 0.03", "compliance: .nan", "'shoulder': compliance must be a number"),

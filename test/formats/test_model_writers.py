@@ -50,12 +50,9 @@ URDF = """\
 """.replace("\n", "\r\n")
 
 
-def changed(text, shifts=None, **origins):
-    model, joints = parse_urdf(text), []
-    for name, joint in model.joints.items():
-        shift = (shifts or {}).get(name, 0.0)
-        limits = {"lower": joint.lower + shift, "upper": joint.upper + shift}
-        joints.append(replace(joint, origin=origins.get(name, joint.origin), **limits))
+def changed(text, **origins):
+    model = parse_urdf(text)
+    joints = [replace(j, origin=origins.get(name, j.origin)) for name, j in model.joints.items()]
     return RobotModel(model.links, joints, document=model.document)
 
 
@@ -66,7 +63,6 @@ def test_an_unchanged_model_is_its_document():
 def test_only_the_changed_numbers_change():
     model = changed(
         URDF,
-        {"a": 0.01, "b": 0.3, "c": -0.002, "d": 0.02},
         a=Pose.from_euler((0, 0, 0.1), (0, 0, 3.15), "sxyz"),
         b=Pose((0.001, 0, 0)),
         c=Pose.from_euler((0, 0.2, 0), (0.5, 0, 0), "sxyz"),
@@ -74,21 +70,12 @@ def test_only_the_changed_numbers_change():
     expected = URDF
     for old, new in {
         "'0 0 3.14'": "'0 0 3.15'",
-        # The joint's own limits, and not the +/- 0.5 that its follower leaves it.
-        'lower="-2.0" upper="2.0"': 'lower="-1.99" upper="2.01"',
         '<parent link="one"/>': '<origin xyz="0.001 0 0" />\r\n\t\t<parent link="one"/>',
         '"three"/><origin/>': '"three"/><origin xyz="0 0.2 0" rpy="0.5 0 0"/>',
-        'upper="0.5"': 'upper="0.498" lower="-0.002"',
-        '"-1" upper="1"/>\r\n\t</joint>\r\n\t<g': '"-0.98" upper="1.02"/>\r\n\t</joint>\r\n\t<g',
     }.items():
         expected = expected.replace(old, new)
     assert format_urdf(model).decode() == expected
     assert_same_poses(expected.encode(), model, "four")
-
-
-def test_a_limit_without_a_range_gets_none():
-    text = URDF.replace(' upper="0.5"', "")
-    assert format_urdf(changed(text, {"c": 0.01})) == text.encode()
 
 
 @pytest.mark.parametrize("off", [0, 1e-15, 1e-12, 1e-10, 1e-8, 1e-5, -1e-9, 0.01])

@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from corrected_arm import CORRECTIONS, MODEL, NAMES, by_hand, joint_states
+from corrected_arm import CORRECTIONS, MODEL, NAMES, URDF, by_hand, joint, joint_states, link
 from scenarios import ns, robot_times
 
 from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.kinematics.corrections import JointCorrection
 from nino_pose_verify.pipeline.robot.corrector import JointCorrector
 from nino_pose_verify.settings import Settings
 
@@ -80,3 +82,45 @@ def test_it_says_which_joints_it_waits_for():
 def test_joints_are_not_corrected_twice():
     with pytest.raises(InputError, match="corrected already"):
         corrector(joint_states_topic="/nino/joint_states_corrected")
+
+
+def ranged(**more):
+    """The shoulder's gear is 1% off from -0.5 to 0.5."""
+    joints = {"shoulder": JointCorrection(gear_ratio=0.01, range=(-0.5, 0.5))}
+    return JointCorrector(MODEL, replace(CORRECTIONS, joints=joints, **more), Settings())
+
+
+def test_a_gear_ratio_stops_at_the_end_of_its_range():
+    found = ranged().correct(stream([[0.2, 1], [2, 1], [-2, 1]]))
+    assert_close(found, [[0.202, 1], [2.005, 1], [-2.005, 1]])
+
+
+def test_beyond_the_range_the_plainer_model_takes_over_within_15_degrees():
+    plainer = {"shoulder": JointCorrection(backlash=(0.002, 0, 0))}
+    q = np.array([0.5, 0.5 + np.radians(7.5), 0.5 + np.radians(15), 1.0])
+    found = ranged(joints_beyond=plainer).correct(stream([[each, 0] for each in q]))
+    np.testing.assert_allclose(found.positions[:, 0] - q, [0.005, 0.003, 0.001, 0.001], atol=1e-5)
+
+
+def test_a_joint_is_named_once_it_is_a_tenth_of_its_range_beyond_it():
+    watching = ranged()
+    watching.correct(stream([[0.59, 3], [NAN, NAN]]))
+    assert not watching.warning
+    watching.correct(stream([[-0.8, 3], [0.7, 3]]))
+    (outside,) = watching.warning.fields["joints"]
+    assert outside.fields["joint"] == "shoulder"
+    assert outside.fields["by"].value == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("units", [None, "deg"])
+def test_a_published_mimic_joint_follows_its_leaders_correction(units):
+    mimic = joint(
+        "rod", "upper", "rod", more='<mimic joint="shoulder" multiplier="-2" offset="1"/>'
+    )
+    model = parse_urdf(URDF.replace("</robot>", f"{link('rod')}{mimic}</robot>"))
+    size, names = np.degrees(1) if units else 1, (*NAMES, "rod")
+    rows = stream(size * np.array([[0.5, 1, 0], [NAN, NAN, 0]]), names=names)
+    found = JointCorrector(model, CORRECTIONS, Settings(joint_units=units)).correct(rows)
+    np.testing.assert_allclose(
+        found.positions[:, 2] / size, 1 - 2 * by_hand([0.5, 1])[0], atol=1e-6
+    )

@@ -10,6 +10,7 @@ from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone
 from nino_pose_verify.calibration.identify.inputs import Inputs
 from nino_pose_verify.calibration.identify.models import Models
+from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.calibration.levelling import levelled
 from nino_pose_verify.calibration.quoting import comparer, pooled
 from nino_pose_verify.calibration.takes import Take
@@ -22,6 +23,7 @@ from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.timeline import PoseTimeline, bracket
+from nino_pose_verify.kinematics.corrections import END_SHARE
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 
 
@@ -66,6 +68,28 @@ class HeldOut:
         seconds = np.concatenate([each.weights.seconds(each.judged) for each in self._samples])
         return np.asarray((self.errors[name] * np.sqrt(seconds))[:, ~self.outlying])
 
+    def at_ends(self) -> tuple[FitErrors | None, bool]:
+        """Test the full model at both ends of each joint's range, as fitted without them.
+
+        Return its errors there, and whether they are within those of the frames alone.
+        """
+        squares, counts = np.zeros(self.errors["after"].shape), np.zeros(len(self.outlying))
+        for seen, tested in zip(self._fit.stack.feedback.T, self.rows.feedback.T, strict=True):
+            low, high = np.quantile(seen, [END_SHARE, 1 - END_SHARE])
+            left_out, ends = ((q < low) | (q > high) for q in (seen, tested))
+            if ends.any():
+                rest = self._fit.without(left_out).only(~left_out)
+                models = Models(self._fit, self._inputs.model, rest)
+                errors = map(models.true_errors, self.rows.only(ends).blocks)
+                squares[:, ends] += np.hstack([*errors]) ** 2
+                counts += ends
+        if not counts[~self.outlying].any():
+            return None, True
+        own = np.sqrt(squares / np.where(counts, counts, np.nan))
+        alone = np.where(counts, self.errors["frames_alone"], np.nan)
+        full, least = self.statistics(own), self.statistics(alone)
+        return full, full.position_error_m.rmse <= (1 + LEAST_GAIN) * least.position_error_m.rmse
+
     def _by_recording(self, errors: Floats) -> list[Floats]:
         found, parts = [], self.rows.split(np.where(self.outlying, np.nan, errors).T)
         for samples, own in zip(self._samples, parts, strict=True):
@@ -86,9 +110,9 @@ class HeldOut:
             rest = seen.only(~left_out).blocks
             # The groups on the way are refitted to first order, and what is proven in full.
             values = {group: fit.without(left_out).values for group, fit in fits.items()}
-            full = fit_flaws(rest, alone.terms, flaws, self._fit.without(left_out).values).stack
-            values[last[0]] = full.values
-            values["before"] = alone.own(full.values)
+            full = fit_flaws(rest, alone.terms, flaws, self._fit.without(left_out).values)
+            values[last[0]] = full.stack.values
+            values["before"] = alone.own(full.stack.values)
             best = solve(rest, alone.terms, alone.estimate.stack.values)
             values["frames_alone"] = levelled(best.model)
             for name, each in values.items():

@@ -64,7 +64,9 @@ def identify_robot(
     errors, outlying = test.errors, test.outlying
     summed = {name: test.statistics(each) for name, each in errors.items()}
     gains = proof.gains(test.weighted("frames_alone"), test.weighted("after"), test.units)
-    improved, models, model = proof.is_proven(gains), Models(fit.stack, inputs.model), inputs.model
+    at_ends, holds_at_ends = test.at_ends()
+    improved = proof.is_proven(gains) and holds_at_ends
+    models, model = Models(fit, inputs.model), inputs.model
     chain = fit.model.arm.chain
     table = model.document if isinstance(model.document, DhTable) else None
     corrections = Corrections(chain.target, chain.source, chain.checksum)
@@ -84,6 +86,8 @@ def identify_robot(
         before=summed["before"],
         frames_alone=summed["frames_alone"],
         after=summed["after"],
+        at_ends=at_ends,
+        holds_at_ends=holds_at_ends,
         urdf_alone=summed["urdf_alone"],
         zeros_alone=summed.get("zeros"),
         dh_alone=summed.get("dh_alone"),

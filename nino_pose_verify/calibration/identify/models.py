@@ -14,7 +14,7 @@ import numpy as np
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.block import Block, Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps, left_sides
@@ -31,6 +31,7 @@ from nino_pose_verify.kinematics.corrections import (
     OriginCorrection,
 )
 from nino_pose_verify.kinematics.dh import DhTable
+from nino_pose_verify.kinematics.joint_errors import ranges_of
 from nino_pose_verify.kinematics.model import RobotModel
 
 #: Models are compared at so many postures, strewn around the recorded ones by this share of each
@@ -43,7 +44,13 @@ _LEAST_M = 1e-7
 class Models:
     """The models that follow from one fit of a robot."""
 
-    def __init__(self, rows: Stack, given: RobotModel) -> None:
+    def __init__(self, estimate: Estimate, given: RobotModel, rows: Stack | None = None) -> None:
+        """``rows`` are those of the estimate, or some of them with values near its own."""
+        rows = estimate.stack if rows is None else rows
+        local = [term for term in estimate.terms if isinstance(term, GearRatios | Harmonics)]
+        lab = [term for term in estimate.terms if not isinstance(term, Flaw)]
+        self._plainer = estimate.lacking(local, lab, rows).first if local else None
+        """Without the terms that only describe the ranges, and that bend the others to suit."""
         fit, self._postures = rows.first, rows.feedback
         self._fit, self._given, self._chain = fit, given, fit.arm.chain
         self._flaws = {type(term): term for term in fit.values if isinstance(term, Flaw)}
@@ -63,9 +70,15 @@ class Models:
         X_WA = at.arm.anchor_at(at.where)
         return {name: norm(at.error_vectors(X_WA @ X)) for name, X in X_AG.items()}
 
+    def true_errors(self, rows: Block) -> Floats:
+        """Return those of the full model itself, which takes no URDF to be fitted."""
+        at, full = ErrorModel(rows, self._fit.values), self.corrections(self._chain)
+        X_AG = CorrectedChain(self._chain, full).true(at.feedback, left_sides(at))[1]
+        return norm(at.error_vectors(at.arm.anchor_at(at.where) @ X_AG))
+
     @cached_property
     def model(self) -> RobotModel:
-        """The best URDF. A zero goes into its joint's origin, and the limits shift with it."""
+        """The best URDF. A zero goes into its joint's origin, and the limits stay as they are."""
         more, joints = _zeros(self._urdf), []
         zeros = {name: zero + more[name] for name, zero in _zeros(self._fit).items()}
         origins = {step.joint.name: step.joint.origin for step in self._urdf.chain.places}
@@ -73,53 +86,49 @@ class Models:
             drive = self._given.drive(name)
             zero = drive.multiplier * zeros.get(drive.joint, 0.0) if joint.moves else 0.0
             if zero:
-                origin = joint.transform(zero) @ joint.tail.inverse()
-                joint = replace(
-                    joint, origin=origin, lower=joint.lower - zero, upper=joint.upper - zero
-                )
+                joint = replace(joint, origin=joint.transform(zero) @ joint.tail.inverse())
             joints.append(replace(joint, origin=origins.get(name, joint.origin)))
         return RobotModel(self._given.links, joints, self._given.tip, self._given.document)
 
     @property
     def dh_table(self) -> DhTable | None:
         """The best DH table, if the model is one."""
-        if not self._dh:
-            return None
-        table, old = self._dh[0].changed(self._dh[1]), self._dh[0].table
-        rows = []
-        for row, was in zip(table.rows, old.rows, strict=True):
-            zero = row.d_m - was.d_m if row.kind == "prismatic" else row.theta_rad - was.theta_rad
-            rows.append(replace(row, lower=row.lower - zero, upper=row.upper - zero))
-        return replace(table, rows=tuple(rows))
+        return self._dh[0].changed(self._dh[1]) if self._dh else None
 
     def corrections(self, chain: KinematicChain) -> Corrections:
         """Return what the full model has beyond the origins of a chain."""
-        fit, arm = self._fit, self._fit.arm
-        gears = self._flaws.get(GearRatios)
-        middles = gears.middles if isinstance(gears, GearRatios) else {}
-        joints = zip(
-            self._each(Compliance), self._each(Gaps), arm.flicker.tolist(),
-            self._each(GearRatios), self._each(Harmonics), strict=True,
-        )  # fmt: skip
-        origins = {}
-        for old, new, flex in zip(chain.places, fit.chain.places, self._each(Flex), strict=True):
-            change = old.joint.origin.inverse() @ new.joint.origin
-            shift, turn = _plain([change.position_m, change.as_rotation_vector_rad()])
-            origins[old.joint.name] = OriginCorrection(shift, turn, flex)
+        fit, ranges = self._fit, _plain(ranges_of(self._chain, self._postures).T)
+        joints = zip(self._joints(fit).items(), ranges, strict=True)
         return Corrections(
             chain.target,
             chain.source,
             chain.checksum,
             tuple(fit.frames.X_GP.position_m.tolist()),
-            arm.down,
-            {
-                name: JointCorrection(sag, gaps, flicker, gear, middles.get(name, 0.0), waves)
-                for name, ((sag,), gaps, flicker, (gear,), waves) in zip(
-                    chain.joint_names, joints, strict=True
-                )
-            },
-            origins,
+            fit.arm.down,
+            {name: replace(joint, range=ends) for (name, joint), ends in joints},
+            self._origins(fit, chain),
+            self._joints(self._plainer) if self._plainer else {},
+            self._origins(self._plainer, chain) if self._plainer else {},
         )
+
+    def _joints(self, fit: ErrorModel) -> dict[str, JointCorrection]:
+        gears = self._flaws.get(GearRatios)
+        middles = gears.middles if isinstance(gears, GearRatios) else {}
+        values = (self._each(flaw, fit) for flaw in (Compliance, Gaps, GearRatios, Harmonics))
+        return {
+            name: JointCorrection(sag, gaps, flicker, gear, middles.get(name, 0.0), waves)
+            for name, flicker, (sag,), gaps, (gear,), waves in zip(
+                self._chain.joint_names, fit.arm.flicker.tolist(), *values, strict=True
+            )
+        }
+
+    def _origins(self, fit: ErrorModel, chain: KinematicChain) -> dict[str, OriginCorrection]:
+        origins, flexes = {}, self._each(Flex, fit)
+        for old, new, flex in zip(chain.places, fit.chain.places, flexes, strict=True):
+            change = old.joint.origin.inverse() @ new.joint.origin
+            shift, turn = _plain([change.position_m, change.as_rotation_vector_rad()])
+            origins[old.joint.name] = OriginCorrection(shift, turn, flex)
+        return origins
 
     @cached_property
     def _urdf(self) -> ErrorModel:
@@ -157,10 +166,10 @@ class Models:
         """Fit some terms on top of the full model's own origins."""
         return solve([self._full], terms, most_steps=8, settled=0.02).model
 
-    def _each(self, flaw: type[Flaw]) -> list[tuple[float, ...]]:
+    def _each(self, flaw: type[Flaw], fit: ErrorModel) -> list[tuple[float, ...]]:
         """Return a flaw's values for each joint: zeros if it is switched off."""
         if flaw in self._flaws:
-            return _plain(self._flaws[flaw].each(self._fit))
+            return _plain(self._flaws[flaw].each(fit))
         return [(0.0,) * len(flaw.names)] * len(flaw.joints_of(self._chain))
 
 

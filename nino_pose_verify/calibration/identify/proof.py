@@ -14,10 +14,10 @@ from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.corrections import SAME_POSTURE_RAD
 from nino_pose_verify.kinematics.joint import like_angle
 
-#: Rows whose joints are all this near, in radians, are visits to one posture.
-_SAME_POSTURE_RAD = 0.01
+#: This bounds the time of leaving outliers out.
 _ROUNDS = 3
 #: Outliers are many if fewer rows than this are left. They are predicted if the fit that has them
 #: leaves the second share of the error.
@@ -30,7 +30,7 @@ _DRAWS = 2000
 
 def same_posture(chain: KinematicChain) -> Floats:
     """Return how far each joint may differ between two visits to one posture."""
-    return np.array([like_angle(joint, _SAME_POSTURE_RAD) for joint in chain.joints])
+    return np.array([like_angle(joint, SAME_POSTURE_RAD) for joint in chain.joints])
 
 
 def units_of(rows: Stack, alone: FramesAlone) -> Ints:

@@ -17,7 +17,8 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TEXT, Kind, Spec, integer, number, numbers
 from nino_pose_verify.settings.parameter_files import is_parameter_file, load_yaml
 
-FORMAT_VERSION = 1
+#: Version 1 has no ranges, and nothing beyond them.
+FORMAT_VERSION = 2
 _HEAD = """\
 # Made by nino-verify identify, for the model that is named below and no other.
 # The node joint_corrector and the setting robot_corrections apply it to joint feedback.
@@ -72,12 +73,11 @@ def corrections_for(model: RobotModel, name: str, settings: Settings) -> Correct
     with _in(path):
         if not chain.joint_names:
             raise InputError(f"no joint moves between from_link and to_link. {_REMEDY}")
-        for key, given, known in (
-            ("joints", corrections.joints, chain.joint_names),
-            ("origins", corrections.origins, [step.joint.name for step in chain.places]),
-        ):
-            with _in(key):
-                _check_keys(given, known, required=False)
+        places = [step.joint.name for step in chain.places]
+        for key, known in (("joints", chain.joint_names), ("origins", places)):
+            for name in (key, f"{key}_beyond"):
+                with _in(name):
+                    _check_keys(getattr(corrections, name), known, required=False)
     return corrections
 
 
@@ -94,6 +94,7 @@ def read_corrections(path: str | Path) -> tuple[Corrections, Path]:
             raise InputError(
                 "no corrections found. Give the corrections.yaml that 'nino-verify identify' wrote."
             )
+        version = FORMAT_VERSION
         if "format_version" in document:
             version = _value(document, "format_version", integer(1, 10**6))
             if version > FORMAT_VERSION:
@@ -101,29 +102,39 @@ def read_corrections(path: str | Path) -> tuple[Corrections, Path]:
                     f"format version {version}, but this release reads {FORMAT_VERSION}. "
                     "Update nino_pose_verify."
                 )
+        if version == 1:
+            document = {"joints_beyond": {}, "origins_beyond": {}} | document
         _check_keys(document, _KEYS)
         down = None if document["down"] is None else _value(document, "down", _list_of(3))
         if down and max(map(abs, down)) < 1e-6:
             raise InputError(f"down is gravity's direction, which cannot be zero. {_REMEDY}")
+        joints = _by_joint(document, "joints", JointCorrection, ["range"] * (version == 1))
+        if wrong := [name for name, j in joints.items() if sorted(j.range) != [*j.range]]:
+            raise InputError(f"the range of {wrong[0]!r} must have its lowest end first. {_REMEDY}")
         corrections = Corrections(
             from_link=_value(document, "from_link", TEXT),
             to_link=_value(document, "to_link", TEXT),
             checksum=_value(document, "checksum", TEXT),
             point_m=_value(document, "point_m", _list_of(3)),
             down=down,
-            joints=_by_joint(document, "joints", JointCorrection),
+            joints=joints,
             origins=_by_joint(document, "origins", OriginCorrection),
+            joints_beyond=_by_joint(document, "joints_beyond", JointCorrection),
+            origins_beyond=_by_joint(document, "origins_beyond", OriginCorrection),
         )
         return corrections, user_path(path).parent / _value(document, "robot_model", TEXT)
 
 
-def _by_joint(document: Mapping[str, Any], key: str, entry_class: Any) -> dict[str, Any]:
+def _by_joint(
+    document: Mapping[str, Any], key: str, entry_class: Any, lacking: Collection[str] = ()
+) -> dict[str, Any]:
     """Return an entry for each joint. Its values have the shapes of the class's defaults."""
     kinds = {
-        each.name: _list_of(len(each.default))
+        each.name: (_list_of(len(each.default)) if each.default else numbers(2))
         if isinstance(each.default, tuple)
         else number(1e-12 if each.name == "reversal" else -1e7, 1e7)
         for each in fields(entry_class)
+        if each.name not in lacking
     }
     entries = {}
     with _in(key):

@@ -11,7 +11,7 @@ from nino_pose_verify.formats.models.numbers import number_text
 from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.formats.models.xml_text import parse_xml
 from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.kinematics.corrections import Corrections
+from nino_pose_verify.kinematics.corrections import Corrections, OriginCorrection
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 from nino_pose_verify.text import decode_text
@@ -28,7 +28,7 @@ _Edit = tuple[int, int, bytes]
 
 
 def format_urdf(model: RobotModel) -> bytes:
-    """Return the file. Of the model's own document, only joint origins and limits are changed."""
+    """Return the file. Of the model's own document, only joint origins are changed."""
     own = model.document
     return _encoded(_edited(own, model) if isinstance(own, str) else _generated(model))
 
@@ -37,14 +37,20 @@ def corrections_for_urdf(
     corrections: Corrections, model: RobotModel, written: KinematicChain
 ) -> Corrections:
     """Return a model's corrections for their chain as it is read back from `format_urdf`."""
-    origins = dict(corrections.origins)
-    for name, old in corrections.origins.items():
+
+    def moved(name: str, old: OriginCorrection) -> OriginCorrection:
         # A fixed joint's tail has gone into its origin, and so the change now comes after it.
-        if not model.joints[name].moves and (tail := model.joints[name].tail) != Pose():
-            X = tail.inverse() @ Pose.from_rotation_vector(old.shift_m, old.turn_rad) @ tail
-            shift_m, turn_rad = X.position_m.tolist(), X.as_rotation_vector_rad().tolist()
-            origins[name] = replace(old, shift_m=tuple(shift_m), turn_rad=tuple(turn_rad))
-    return replace(corrections, checksum=written.checksum, origins=origins)
+        if model.joints[name].moves or (tail := model.joints[name].tail) == Pose():
+            return old
+        X = tail.inverse() @ Pose.from_rotation_vector(old.shift_m, old.turn_rad) @ tail
+        shift_m, turn_rad = X.position_m.tolist(), X.as_rotation_vector_rad().tolist()
+        return replace(old, shift_m=tuple(shift_m), turn_rad=tuple(turn_rad))
+
+    origins, beyond = (
+        {name: moved(name, old) for name, old in each.items()}
+        for each in (corrections.origins, corrections.origins_beyond)
+    )
+    return replace(corrections, checksum=written.checksum, origins=origins, origins_beyond=beyond)
 
 
 def _edited(document: str, model: RobotModel) -> str:
@@ -54,14 +60,12 @@ def _edited(document: str, model: RobotModel) -> str:
         if (name := element.get("name", "")) not in given.joints:
             continue
         old, new = given.joints[name], model.joints[name]
-        origin, limit = element.find("origin"), element.find("limit")
+        origin = element.find("origin")
         values = _origin(new.origin, old.origin, {} if origin is None else origin.attrib)
         if origin is not None:
             edits += _set(data, starts[origin], values)
         elif values:
             edits.append(_first_child(data, starts[element], ElementTree.Element("origin", values)))
-        if limit is not None and old.kind in ("revolute", "prismatic"):
-            edits += _set(data, starts[limit], _shifted_limits(limit.attrib, old, new))
     changed = bytearray(data)
     for start, end, text in sorted(edits, reverse=True):
         changed[start:end] = text
@@ -93,16 +97,6 @@ def _rpy(X: Pose, roll: float, pitch: float, yaw: float) -> tuple[float, float, 
     pitch += math.remainder(math.atan2(-rest[2, 0], rest[0, 0]) - pitch, math.tau)
     roll += math.remainder(math.atan2(-rest[1, 2], rest[1, 1]) - roll, math.tau)
     return roll, pitch, yaw
-
-
-def _shifted_limits(written: Mapping[str, str], old: Joint, new: Joint) -> dict[str, str]:
-    """Return the document's limits, moved as the model's are. Mimic joints may narrow those."""
-    ends = {end: float(written.get(end, 0)) for end in ("lower", "upper")}
-    shifts = (new.lower - old.lower, new.upper - old.upper)
-    shift = next(filter(math.isfinite, shifts), 0.0)
-    if abs(shift) <= _SAME or not ends["lower"] < ends["upper"]:
-        return {}
-    return {end: number_text(q + shift) for end, q in ends.items() if math.isfinite(q)}
 
 
 def _set(data: bytes, start: int, values: Mapping[str, str]) -> Iterator[_Edit]:

@@ -10,7 +10,7 @@ from nino_pose_verify.report.calibration import errors_entry, frames_entries
 from nino_pose_verify.report.document import joint_range_entry, json_ready
 from nino_pose_verify.report.identify import names, sentences, tables
 
-_MODELS = ("before", "frames_alone", "after", "urdf_alone", "dh_alone", "zeros_alone")
+_MODELS = ("before", "frames_alone", "after", "urdf_alone", "dh_alone", "zeros_alone", "at_ends")
 
 
 def identification_document(result: IdentificationResult) -> dict[str, Any]:

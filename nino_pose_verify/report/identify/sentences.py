@@ -48,7 +48,12 @@ def reasons(result: IdentificationResult) -> list[str]:
             f"Frames that bend to hide the robot's flaws would leave {least}. Against that, the "
             f"gain is {gain}% (90% interval {low}% to {high}%)."
         )
-    if not result.improved:
+    if not result.holds_at_ends and result.gain >= LEAST_GAIN:
+        said.append(
+            "But fitted without the ends of the joints' ranges, the new model does worse there "
+            "than yours, so yours is left as it is. Record more postures, over wider ranges."
+        )
+    elif not result.improved:
         said.append(
             f"A gain counts if it is at least {LEAST_GAIN:.0%} and its whole interval is above "
             "zero, so your model is left as it is. Either the robot is as good as these "

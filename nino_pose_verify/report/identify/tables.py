@@ -29,6 +29,7 @@ def models_table(result: IdentificationResult) -> Table:
         }
     else:
         models["The fitted model, which is not used"] = result.after
+    models["The same, just beyond the joint ranges"] = result.at_ends
     known = {name: errors for name, errors in models.items() if errors}
     return _errors_table("Held-out error", known, ("rmse", "p95", "max"))
 
