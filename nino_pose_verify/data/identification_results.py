@@ -103,7 +103,7 @@ class IdentificationResult(Summarised):
     at_ends: FitErrors | None = field(default=None, kw_only=True)
     """Of the full model at the ends of each joint's range, fitted without those ends."""
     holds_at_ends: bool = field(default=True, kw_only=True)
-    """Whether that is no more than ``frames_alone`` leaves there."""
+    """False if that is surely more than ``frames_alone`` leaves there."""
 
     @property
     def per_sample(self) -> FitSamples:

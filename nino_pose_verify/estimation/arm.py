@@ -40,6 +40,8 @@ class Arm:
     """One pose, or one for each row."""
     misread_by: float = 1.0
     """The factor that the joint angles needed before they gave the reported poses."""
+    found_down: tuple[float, ...] | None = None
+    """Gravity's direction in A, if a fit has shown that it is not as `down` would have it."""
     cache: dict[object, Floats] = field(default_factory=dict, init=False)
     """For what terms work out from the whole history of ``q``."""
 
@@ -87,8 +89,8 @@ class Arm:
     @cached_property
     def down(self) -> tuple[float, ...] | None:
         """Gravity's direction in A where tf places the chain, with the reference frame's z up."""
-        if Pose() == self.X_WA:
-            return None
+        if self.found_down or Pose() == self.X_WA:
+            return self.found_down
         down = self.X_WA.inverse().rotate_vectors((0, 0, -1))
         return tuple(np.median(down.reshape(-1, 3), axis=0).tolist())
 

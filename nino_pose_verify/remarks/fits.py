@@ -36,6 +36,10 @@ TEMPLATES = {
         "those joints where they} stood. For more, record postures that move each through its "
         "range."
     ),
+    "gravity": (
+        "The arm sags as if gravity pointed along {plus:?plus|minus} {axis} of {link!r}, so that "
+        "is taken. Check that the robot is mounted so."
+    ),
     "corrections_refitted": "The given robot_corrections are left out, and fitted anew.",
     "mixes_with_origin": "The data cannot tell the mocap origin from {flaws:join, nor from }.",
     "mixes_with_mount": (

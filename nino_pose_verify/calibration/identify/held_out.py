@@ -10,7 +10,7 @@ from nino_pose_verify.calibration.flaws import fit_flaws
 from nino_pose_verify.calibration.frames_alone import FramesAlone
 from nino_pose_verify.calibration.identify.inputs import Inputs
 from nino_pose_verify.calibration.identify.models import Models
-from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
+from nino_pose_verify.calibration.identify.proof import gains
 from nino_pose_verify.calibration.levelling import levelled
 from nino_pose_verify.calibration.quoting import comparer, pooled
 from nino_pose_verify.calibration.takes import Take
@@ -71,7 +71,7 @@ class HeldOut:
     def at_ends(self) -> tuple[FitErrors | None, bool]:
         """Test the full model at both ends of each joint's range, as fitted without them.
 
-        Return its errors there, and whether they are within those of the frames alone.
+        Return its errors there, and whether they may be as small as those of the frames alone.
         """
         squares, counts = np.zeros(self.errors["after"].shape), np.zeros(len(self.outlying))
         for seen, tested in zip(self._fit.stack.feedback.T, self.rows.feedback.T, strict=True):
@@ -83,12 +83,14 @@ class HeldOut:
                 errors = map(models.true_errors, self.rows.only(ends).blocks)
                 squares[:, ends] += np.hstack([*errors]) ** 2
                 counts += ends
-        if not counts[~self.outlying].any():
+        if not (counted := (counts > 0) & ~self.outlying).any():
             return None, True
-        own = np.sqrt(squares / np.where(counts, counts, np.nan))
-        alone = np.where(counts, self.errors["frames_alone"], np.nan)
-        full, least = self.statistics(own), self.statistics(alone)
-        return full, full.position_error_m.rmse <= (1 + LEAST_GAIN) * least.position_error_m.rmse
+        own, alone = (
+            np.sqrt(squares / np.where(counts, counts, np.nan)),
+            self.errors["frames_alone"],
+        )
+        highest = gains(alone[:, counted], own[:, counted], self._units[counted])[0, -1]
+        return self.statistics(own), bool(highest >= 0)
 
     def _by_recording(self, errors: Floats) -> list[Floats]:
         found, parts = [], self.rows.split(np.where(self.outlying, np.nan, errors).T)

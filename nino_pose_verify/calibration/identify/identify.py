@@ -7,6 +7,7 @@ from nino_pose_verify.calibration.calibrate import calibration_of, frames_of
 from nino_pose_verify.calibration.flaws import fit_flaws, for_intervals
 from nino_pose_verify.calibration.frames_alone import FramesAlone, unkept
 from nino_pose_verify.calibration.identify import proof
+from nino_pose_verify.calibration.identify.gravity import with_gravity
 from nino_pose_verify.calibration.identify.held_out import HeldOut
 from nino_pose_verify.calibration.identify.inputs import Inputs, refuse_few, unmoved_note
 from nino_pose_verify.calibration.identify.models import Models
@@ -54,6 +55,7 @@ def identify_robot(
     rows = inputs.rows(alone)
     units = proof.units_of(rows, alone)
     refuse_few(rows, units)
+    rows, on_gravity = with_gravity(rows, alone.terms, flaws, units)
     fit, usual = proof.fit_without_outliers(rows, alone, flaws, units % FOLDS)
     if alone.is_poor(fit.stack):
         raise CannotFitError(
@@ -115,7 +117,7 @@ def identify_robot(
         model=model,
         corrections=corrections,
         dh_table=table,
-        notes=(*inputs.notes(rows), *unmoved_note(rows), *calibration.notes),
+        notes=(*inputs.notes(rows), *unmoved_note(rows), *on_gravity, *calibration.notes),
         inputs=tuple(each.inputs for each in recordings),
     )
 
