@@ -2,7 +2,7 @@
 .PHONY: help demo test lint bench test-floor lock
 
 # Two plugins of ROS 2 that the tests do not use, and that break on a newer pytest than ROS's own.
-PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS) --dist worksteal
+PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS)
 # The node tests mostly wait, so three to a core pay. JOBS=0 runs them all in one process.
 JOBS ?= 6
 # The tests start Python hundreds of times, so it is to keep what it has compiled.
@@ -24,7 +24,7 @@ demo:
 
 test:
 	tools/run python -m compileall -q nino_pose_verify
-	tools/run $(PYTEST) $(ARGS)
+	tools/run $(PYTEST) --dist worksteal $(ARGS)
 
 lint:
 	tools/run ruff check .
