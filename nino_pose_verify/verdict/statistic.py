@@ -21,6 +21,8 @@ _ROWS_A_REST = 5
 #: Once they are tallied, errors that differ by less than this share are one: 0.005 of 5 mm, which
 #: no result shows.
 _RESOLUTION = 1e-3
+#: Smaller errors are those of arithmetic, in metres or radians.
+_NOTHING = 1e-9
 
 
 def rows_in(rows: Comparison, seconds: float) -> int:
@@ -70,10 +72,11 @@ class Weighed:
         """Return the same in few values. Only the last rest may go on, so the others are capped."""
         goes_on = self.groups // 2 == last_rest
         seconds = np.where(goes_on, self.seconds, self.weights)
-        bins = np.rint(np.log(self.values + np.finfo(float).tiny) / _RESOLUTION).astype(np.int64)
-        keys, which = np.unique(3 * bins + goes_on * (1 + self.groups % 2), return_inverse=True)
-        sums_s = np.bincount(which, seconds).astype(np.float64)
-        values = np.sqrt(np.bincount(which, seconds * self.values**2) / sums_s)
+        which = 3 * np.rint(np.log1p(self.values / _NOTHING) / _RESOLUTION).astype(np.int64)
+        which[goes_on] += 1 + self.groups[goes_on] % 2
+        keys = np.flatnonzero(sums := np.bincount(which, seconds))
+        sums_s = sums[keys].astype(np.float64)
+        values = np.sqrt(np.bincount(which, seconds * self.values**2)[keys] / sums_s)
         return Weighed(values, sums_s, np.where(keys % 3, 2 * last_rest + keys % 3 - 1, -1))
 
     def then(self, later: Weighed, last_rest: int) -> Weighed:
