@@ -3,12 +3,15 @@
 import contextlib
 import math
 import signal
+import uuid
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient
+from rclpy.action.client import ClientGoalHandle
 from rclpy.node import Node
+from unique_identifier_msgs.msg import UUID
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.nodes.base import spin_until
@@ -16,6 +19,8 @@ from nino_pose_verify.nodes.base import spin_until
 _MAY_MOVE = "The robot may still be moving. Stop it with its controller or its power switch."
 #: Ctrl-C, kill, and a terminal that closes.
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
+#: Far longer than an answer takes on a lab's network.
+_ASK_EVERY_S = 1.0
 
 
 def follow(
@@ -35,6 +40,11 @@ def follow(
             raise InputError(
                 f"nothing serves {name} as a FollowJointTrajectory action, so nothing was sent. "
                 "Start the controller, or look up its action with 'ros2 action list -t'."
+            )
+        if not _answers(node, client, wait_s):
+            raise InputError(
+                f"{name} is there but does not answer, so nothing was sent. Check the network "
+                "and the controller's log, and try again."
             )
         before_sending()
         with _stop_requests() as stops:
@@ -65,6 +75,18 @@ def follow(
             f"{name} ended the motion early: {result.error_string or 'it gave no reason'} "
             f"(error code {result.error_code}). See the controller's log, and plan again."
         )
+
+
+def _answers(node: Node, client: Any, wait_s: float) -> bool:
+    """Ask for the result of a goal that does not exist, which moves nothing, until that is heard.
+
+    A server may discover the client seconds later than the client it, and would miss a goal.
+    """
+    for _ in range(math.ceil(2 * wait_s / _ASK_EVERY_S)):
+        unknown = ClientGoalHandle(client, UUID(uuid=list(uuid.uuid4().bytes)), None)
+        if spin_until(node, unknown.get_result_async().done, _ASK_EVERY_S):
+            return True
+    return False
 
 
 @contextlib.contextmanager

@@ -61,11 +61,6 @@ def send_trajectory(
         def is_action() -> bool:
             return publisher.topic_name in dict(get_action_names_and_types(node))
 
-        def before_goal() -> None:
-            # The server may discover the client later than the client it, and miss a request.
-            time.sleep(_DISCOVERY_S)
-            before_sending(True)
-
         if not spin_until(node, lambda: publisher.get_subscription_count() or is_action(), WAIT_S):
             raise InputError(
                 f"nothing subscribes to {name} as a JointTrajectory, and it is no action, so "
@@ -74,7 +69,7 @@ def send_trajectory(
             )
         time.sleep(_DISCOVERY_S)
         if is_action():
-            follow(node, name, message, before_goal, WAIT_S)
+            follow(node, name, message, lambda: before_sending(True), WAIT_S)
             return
         before_sending(False)
         publisher.publish(message)

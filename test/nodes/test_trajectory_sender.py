@@ -237,3 +237,13 @@ def test_a_controller_that_does_not_comply_is_named(controller, send, behaviour,
     assert status == 2
     assert words in said
     assert "Cancelled" not in said
+
+
+def test_a_server_that_does_not_answer_is_sent_no_goal(controller, robot, send):
+    def go_deaf_and_agree():
+        robot.node.remove_waitable(controller.server)
+        return "yes\n"
+
+    status, said = send(go_deaf_and_agree, "/follow")
+    assert (status, controller.goals) == (2, [])
+    assert "does not answer, so nothing was sent" in said
