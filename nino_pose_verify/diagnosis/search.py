@@ -21,8 +21,9 @@ from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 _ANY_CAUSE, _RARE, _FAR = 1.3, 0.5, 6.25
 #: A mistake in reading is mostly a choice of one in two, and has no value to fit.
 MISTAKE = _ANY_CAUSE + float(np.log(2))
-#: The residuals of a fit count as so many independent values N. These, like the other thresholds
-#: of a diagnosis, were chosen on the seeds of bench.diagnosis below FIRST_SEED.
+#: The residuals of a fit count as so many independent values N. N and the surprises were not tuned
+#: themselves. They match prices for each kind of cause that were chosen, like the other thresholds
+#: of a diagnosis, on the seeds of bench.diagnosis below FIRST_SEED.
 _VALUES = 25
 
 #: Counts bound a search, and not a clock, so that its result does not depend on the machine.

@@ -19,7 +19,7 @@ _DAMPING_M, _STEPS = 0.01, 2
 #: The proof holds out this share at each end of a joint's range, and so reaches as far beyond.
 END_SHARE = 0.1
 #: Rows whose joints are all this near, in radians, are visits to one posture.
-SAME_POSTURE_RAD = 0.01
+_SAME_POSTURE_RAD = 0.01
 #: Beyond a range the plainer model takes over within this angle, so that no pose jumps.
 _FADE_RAD = np.radians(15)
 _NONE = (0.0, 0.0, 0.0)
@@ -85,6 +85,11 @@ class Corrections:
             return False
 
 
+def same_posture(chain: KinematicChain) -> Floats:
+    """Return how far each joint may differ between two visits to one posture."""
+    return np.array([like_angle(joint, _SAME_POSTURE_RAD) for joint in chain.joints])
+
+
 class CorrectedChain:
     """A model's chain with its corrections. Joint positions are (n, joints), in rad and m."""
 
@@ -97,6 +102,7 @@ class CorrectedChain:
             if each.name != "range"
         }
         self.ranges: Floats = np.reshape([j.range or (-np.inf, np.inf) for j in joints], (-1, 2)).T
+        self._reach = np.maximum(END_SHARE * np.ptp(self.ranges, axis=0), same_posture(chain))
         origins = [corrections.origins.get(s.joint.name, OriginCorrection()) for s in chain.places]
         shift_m, turn_rad, self._flex_rad = np.swapaxes([astuple(each) for each in origins], 0, 1)
         self._true = chain.with_origins(Pose.from_rotation_vector(shift_m, turn_rad))
@@ -104,9 +110,12 @@ class CorrectedChain:
         self._fade = np.array([like_angle(joint, _FADE_RAD) for joint in chain.joints])
         self._plainer = None
         if corrections.joints_beyond or corrections.origins_beyond:
-            only = replace(corrections, joints_beyond={}, origins_beyond={})
             only = replace(
-                only, joints=corrections.joints_beyond, origins=corrections.origins_beyond
+                corrections,
+                joints=corrections.joints_beyond,
+                origins=corrections.origins_beyond,
+                joints_beyond={},
+                origins_beyond={},
             )
             self._plainer = CorrectedChain(chain, only)
         self.forget_moves()
@@ -114,9 +123,7 @@ class CorrectedChain:
     def unproven(self, q: Floats) -> Floats:
         """Return how far each position is outside its range, or 0 where the proof reaches."""
         beyond = np.abs(joint_errors.beyond_ranges(self.chain, q, self.ranges))
-        least = [like_angle(joint, SAME_POSTURE_RAD) for joint in self.chain.joints]
-        reach = np.maximum(END_SHARE * np.ptp(self.ranges, axis=0), least)
-        return np.where(beyond > reach, beyond, 0.0)
+        return np.where(beyond > self._reach, beyond, 0.0)
 
     def forget_moves(self) -> None:
         """Start `follow` anew, as when time has run backwards."""

@@ -128,15 +128,15 @@ class JudgedSamples:
         return typical[spread_out(typical.reported)]
 
 
-def spread_out(poses: Pose, most: int = _MOST_KEY_POSES) -> Bools:
+def spread_out(poses: Pose) -> Bools:
     """Choose poses one by one, each the farthest from those before."""
-    chosen = np.full(len(poses), len(poses) <= most)
-    if len(poses) > most:
+    chosen = np.full(len(poses), len(poses) <= _MOST_KEY_POSES)
+    if len(poses) > _MOST_KEY_POSES:
         turn = poses.as_matrix()[:, :3, :2].reshape(-1, 6) * METRES_PER_RAD
         points = np.hstack([poses.position_m - poses.position_m[0], turn])
         squares = np.sum(points**2, axis=1)
         nearest = np.full(len(points), np.inf)
-        for _ in range(most):
+        for _ in range(_MOST_KEY_POSES):
             pick = int(np.argmax(nearest))
             chosen[pick] = True
             nearest = np.minimum(nearest, squares + squares[pick] - 2 * points @ points[pick])

@@ -22,9 +22,9 @@ def scope_of(samples: JudgedSamples, excursions: Sequence[Excursion]) -> Scope |
     rows, index = samples.rows, np.flatnonzero(samples.judged)
     if not (len(index) and excursions):
         return None
-    some = index[:: rows_in(rows, 0.1)]
-    reported, weights = rows.reported[some], samples.weights.seconds(samples.judged)
-    weights = weights[:: rows_in(rows, 0.1)]
+    step = rows_in(rows, 0.1)
+    some, weights = index[::step], samples.weights.seconds(samples.judged)[::step]
+    reported = rows.reported[some]
     speed_m, speed_rad = (
         None
         if rows.run_info.is_posture_table

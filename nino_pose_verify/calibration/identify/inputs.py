@@ -10,7 +10,6 @@ import numpy as np
 
 from nino_pose_verify.calibration.flaws import MOST_OBSERVATIONS, with_arm
 from nino_pose_verify.calibration.frames_alone import FramesAlone
-from nino_pose_verify.calibration.identify.proof import same_posture
 from nino_pose_verify.calibration.takes import Take, with_clocks
 from nino_pose_verify.data.frames import same_body
 from nino_pose_verify.data.recording import row_number
@@ -18,6 +17,7 @@ from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Ints
+from nino_pose_verify.kinematics.corrections import same_posture
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.segment import Segment

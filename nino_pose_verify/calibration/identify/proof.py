@@ -13,9 +13,7 @@ from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.terms import Flaw
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
-from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.corrections import SAME_POSTURE_RAD
-from nino_pose_verify.kinematics.joint import like_angle
+from nino_pose_verify.kinematics.corrections import same_posture
 
 #: This bounds the time of leaving outliers out.
 _ROUNDS = 3
@@ -26,11 +24,6 @@ _MOST, _PREDICTED = 0.95, 0.9
 LEAST_GAIN = 0.05
 #: Of the bootstrap: 50 fall in each tail of a 95% interval.
 _DRAWS = 2000
-
-
-def same_posture(chain: KinematicChain) -> Floats:
-    """Return how far each joint may differ between two visits to one posture."""
-    return np.array([like_angle(joint, SAME_POSTURE_RAD) for joint in chain.joints])
 
 
 def units_of(rows: Stack, alone: FramesAlone) -> Ints:

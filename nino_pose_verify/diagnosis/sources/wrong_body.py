@@ -54,10 +54,8 @@ def wrong_body(subsample: Subsample, samples: Comparison, reread: Reread) -> Fin
     livelier = max(both, key=lambda each: float(steps_m(each.poses[::10]).sum()))
     first_ns, last_ns = busiest(livelier, _EXCERPT_NS).stamps_ns[[0, -1]].tolist()
     excerpt = Excerpt(reread, lambda ns: (ns >= first_ns) & (ns <= last_ns), settings)
-    if _fitting(
-        excerpt, subsample, {}
-    ):  # It fits here, so something else goes wrong at other times.
-        return None
+    if _fitting(excerpt, subsample, {}):
+        return None  # It fits here, so something else goes wrong at other times.
     trials = [
         trial
         for change, _ in zip(

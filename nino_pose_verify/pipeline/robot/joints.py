@@ -39,8 +39,8 @@ def angle_units(chain: KinematicChain, settings: Settings, stated: Mapping[str, 
 
 def unit_sizes(chain: KinematicChain, settings: Settings, stated: Mapping[str, str]) -> Floats:
     """Return each joint's unit in radians or metres, where the source has ``stated`` its own."""
-    in_degrees = np.array([unit == "deg" for unit in angle_units(chain, settings, stated)], bool)
-    return np.where(chain.angular & in_degrees, np.pi / 180, 1.0)
+    units = angle_units(chain, settings, stated)
+    return np.array([j.unit_size(unit) for j, unit in zip(chain.joints, units, strict=True)])
 
 
 class JointHistory:
