@@ -21,6 +21,8 @@ _MAY_MOVE = "The robot may still be moving. Stop it with its controller or its p
 _STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP")
 #: Far longer than an answer takes on a lab's network.
 _ASK_EVERY_S = 1.0
+#: After this the user is told to stop the robot by other means.
+_STOPS_WITHIN_S = 5.0
 
 
 def follow(
@@ -62,7 +64,7 @@ def follow(
             )
             if not end.done():
                 goal.cancel_goal_async()
-                if not spin_until(node, end.done, wait_s):
+                if not spin_until(node, end.done, _STOPS_WITHIN_S):
                     what = "did not confirm that it has stopped" if stops else "has gone"
                     raise InputError(f"{name} {what}. {_MAY_MOVE}")
     finally:
@@ -82,7 +84,7 @@ def _answers(node: Node, client: Any, wait_s: float) -> bool:
 
     A server may discover the client seconds later than the client it, and would miss a goal.
     """
-    for _ in range(math.ceil(2 * wait_s / _ASK_EVERY_S)):
+    for _ in range(math.ceil(wait_s / _ASK_EVERY_S)):
         unknown = ClientGoalHandle(client, UUID(uuid=list(uuid.uuid4().bytes)), None)
         if spin_until(node, unknown.get_result_async().done, _ASK_EVERY_S):
             return True

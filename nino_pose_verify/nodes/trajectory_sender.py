@@ -19,7 +19,8 @@ from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.nodes.base import spin_until, temporary_node
 from nino_pose_verify.nodes.trajectory_action import follow
 
-WAIT_S = 5.0
+#: Fast DDS repeats a lost message of its discovery after 3 s, and a busy machine loses several.
+WAIT_S = 20.0
 #: The first subscriber may be a recorder, so the controller gets this long to be discovered too.
 _DISCOVERY_S = 1.0
 
