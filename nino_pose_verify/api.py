@@ -31,12 +31,12 @@ from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.side import RobotSide
-from nino_pose_verify.pipeline.typed import without_measurement
+from nino_pose_verify.pipeline.typed import with_own_order, without_measurement
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 from nino_pose_verify.settings.fields import CALIBRATION, RECORD, names_in
-from nino_pose_verify.verdict.description import description, other_model, with_description
+from nino_pose_verify.verdict.description import description, with_description, with_other_model
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.live_run import judge_run, restated
@@ -103,8 +103,8 @@ def verify(
         if result.motion_verdict != "pass":
             from nino_pose_verify.diagnosis import diagnose
 
-            findings: Sequence[Finding] = other_model(result)
-            if not (findings or result.rows.run_info.nothing_measured):
+            findings: Sequence[Finding] = ()
+            if not result.rows.run_info.nothing_measured:
                 findings = diagnose(
                     data.segments,
                     result.settings,
@@ -113,6 +113,7 @@ def verify(
                     judged=result.figures,
                     again=again,
                 )
+            findings = with_other_model(result, findings)
             result = replace(result, findings=with_description(findings, description(result)))
     reasons = result.reasons + (remark("incomplete"),) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
@@ -296,7 +297,7 @@ def sample(
     notes: list[str] = []
     robot = RobotSide(settings, record=lambda _, batch: batches.append(batch))
     for chunk in input_chunks(recording, settings, progress, mocap=False):
-        robot.add(with_reported(chunk, settings, holds_mocap=False))
+        robot.add(with_own_order(with_reported(chunk, settings, holds_mocap=False), settings))
         notes += chunk.notes
     with naming_damage(chunk.damage):
         robot.finish()

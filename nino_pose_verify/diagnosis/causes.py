@@ -17,9 +17,13 @@ from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
 from nino_pose_verify.diagnosis.quoting import (
     Again,
+    Candidate,
     errors_after,
+    is_proven,
     judged_errors,
     quoted,
+    robot_convention,
+    with_harmless_fix,
     without_errors,
 )
 from nino_pose_verify.diagnosis.search import Search
@@ -29,6 +33,7 @@ from nino_pose_verify.diagnosis.sources.rounding import with_rounding
 from nino_pose_verify.diagnosis.sources.trials import Reread
 from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
+from nino_pose_verify.diagnosis.symptoms import symptom
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import Floats
@@ -106,15 +111,31 @@ def _with_sources(
         if not (spared and rest and rest.moves):
             return quoted([found], judged, again)
         others = _refitted(_diagnose(spared, settings, rest, refit), spared, settings, rest)
-        return found, *quoted(others, judged_errors(spared, settings))
+        return found, *_proven(others, rest, judged_errors(spared, settings), None)
     findings = with_rounding(_refitted(findings, segment, settings, subsample), segment, subsample)
-    return quoted(findings, judged, again)
+    return _proven(findings, subsample, judged, again)
+
+
+def _proven(
+    findings: Sequence[Finding],
+    subsample: Subsample | None,
+    judged: Floats | None,
+    again: Again | None,
+) -> tuple[Finding, ...]:
+    """Return the findings with their errors or, if those do not bear them out, only the symptom."""
+    if subsample is None:
+        return quoted(findings, judged, again)
+    findings = quoted(with_harmless_fix(findings, judged, again, subsample.limits), judged, again)
+    if is_proven(findings, subsample.limits):
+        return findings
+    return quoted([Candidate.of(symptom(Hypothesis.as_given(subsample)), judged, None)], judged)
 
 
 def _refitted(
     findings: Sequence[Finding], segment: Segment, settings: Settings, subsample: Subsample | None
 ) -> tuple[Finding, ...]:
     """Hold the search's findings against fits that allow for all of a robot's flaws."""
+    segment = robot_convention(findings).corrected(segment)
     sound = with_sound_frames(findings, segment, settings)
     judges = settings.position_tolerance_m or settings.orientation_tolerance_deg
     judges = judges and (subsample is None or subsample.moves)
@@ -185,7 +206,10 @@ def _only_gross(choice: Choice, before: Floats | None, *, refit: bool) -> tuple[
     gross = [cause for cause in choice.causes if is_gross(hypothesis, cause)]
     if hypothesis.far_frames and not hypothesis.observations.settings.calibration.has_frames:
         gross += [cause for cause in choice.causes if cause in FRAMES]
-    findings = findings_of(Choice(hypothesis, tuple(gross)), before, refit=refit)
+    if hypothesis.is_poor():  # Only a factor of 1000 can be told beside an error that is so large.
+        gross = [cause for cause in gross if cause in ("units", "robot_scale")]
+    rivals = tuple(each for each in choice.alternatives if each[0] in {"axes", "wiring"} & {*gross})
+    findings = findings_of(Choice(hypothesis, tuple(gross), rivals), before, refit=refit)
     # Of the patterns that have no correction, only wild turning is a mistake in reading.
     return tuple(f for f in findings if f.position_after_m is not None or f.kind == "angle_units")
 

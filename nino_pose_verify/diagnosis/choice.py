@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
+from nino_pose_verify.diagnosis.misreadings.conventions import MIRRORS, Axes
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
 from nino_pose_verify.diagnosis.search import MISTAKE, Search
@@ -166,8 +167,8 @@ def _alternatives(
     search: Search, fitted: Fitted, cause: Cause
 ) -> list[tuple[Cause, Cause, Hypothesis]]:
     """Return, for each other kind of term, the best one if it fits as well as the cause."""
-    if cause == "axes":
-        return _reversed_instead(search, fitted)
+    if cause in ("axes", "wiring"):
+        return _other_side(search, fitted, str(cause))
     if isinstance(cause, str) or fitted.hypothesis.far_frames > 1:
         return []
     found: dict[type, tuple[Cause, Cause, Hypothesis]] = {}
@@ -180,12 +181,17 @@ def _alternatives(
     return list(found.values())
 
 
-def _reversed_instead(search: Search, fitted: Fitted) -> list[tuple[Cause, Cause, Hypothesis]]:
-    """Return the reversed joint that fits as well as other axes of mocap do, if there is one."""
-    rest, fits = fitted.hypothesis.without("axes"), []
-    for joint in range(len(rest.arm.chain.joints) if rest.observations.arm else 0):
-        start = rest.read_with(reversed_joints=(joint,))
+def _other_side(
+    search: Search, fitted: Fitted, cause: str
+) -> list[tuple[Cause, Cause, Hypothesis]]:
+    """Return the faults of the joints that fit as well as other axes of mocap, or the reverse."""
+    rest, fits = fitted.hypothesis.without(cause), []
+    other = "wiring" if cause == "axes" else "axes"
+    if other in rest.causes:
+        return []
+    for value in search.wirings if cause == "axes" else map(Axes, MIRRORS):
+        start = rest.read_with(**{other: value})
         fits.append(search.fit(closed_form(start, start.values)))
     best = min(filter(None, fits), key=search.cost, default=None)
     is_rival = best and best.misfit < fitted.misfit + _AS_GOOD
-    return [("axes", "reversed_joints", best.hypothesis)] if best and is_rival else []
+    return [(cause, other, best.hypothesis)] if best and is_rival else []

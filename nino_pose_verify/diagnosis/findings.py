@@ -10,10 +10,15 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.choice import Choice
 from nino_pose_verify.diagnosis.hypothesis import Cause, Hypothesis
+from nino_pose_verify.diagnosis.jumps import jump
 from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, is_one_mirror
-from nino_pose_verify.diagnosis.misreadings.messages import mistake, robot_could_do_axes
+from nino_pose_verify.diagnosis.misreadings.messages import (
+    joint_faults,
+    mistake,
+    robot_could_do_axes,
+)
 from nino_pose_verify.diagnosis.quoting import Candidate
-from nino_pose_verify.diagnosis.symptoms import jump, symptom
+from nino_pose_verify.diagnosis.symptoms import symptom
 from nino_pose_verify.estimation.terms.frames import MOUNT, ORIGIN, with_frames
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
@@ -39,15 +44,15 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
     whole, first_rival = _fix(hypothesis, causes), len(named)
     by_settings = all(_fix(hypothesis, [cause]) for cause in causes)
     for cause, term, other in choice.alternatives:
-        rival, own = _finding(other, term), _fix(other, [term])
-        if any(_says_as_much(each, rival) for each in named):
+        rivals, own = _described(other, term), _fix(other, [term])
+        if any(_says_as_much(each, rivals[0]) for each in named):
             continue
-        said = remark("alternative", said=rival.message)
-        named.append(replace(rival, message=said, settings=own))
+        named += [replace(r, message=remark("alternative", said=r.message)) for r in rivals]
         if own and not _fix(hypothesis, [cause]):
             corrected = [each for each in (*causes, term) if each in other.causes]
             whole, by_settings = _fix(other, corrected), all(_fix(other, [c]) for c in corrected)
     how = {"corrected": hypothesis.in_full, "by_settings": by_settings}
+    how["robot"] = hypothesis.convention.of_robot
     findings: list[Finding] = [
         Candidate.of(each, before, after, alternative=i >= first_rival, **how)
         for i, each in enumerate(named)
@@ -62,7 +67,7 @@ def findings_of(choice: Choice, before: Floats | None, *, refit: bool) -> list[F
 
 def is_gross(hypothesis: Hypothesis, cause: Cause) -> bool:
     """Return whether a cause is a mistake in reading the data, and not an inaccuracy."""
-    return isinstance(cause, str) or cause.is_gross(hypothesis)
+    return cause != "stale" if isinstance(cause, str) else cause.is_gross(hypothesis)
 
 
 def _without_imitations(choice: Choice) -> Choice:
@@ -116,6 +121,8 @@ def _rank(hypothesis: Hypothesis, cause: Cause) -> int:
 
 
 def _described(hypothesis: Hypothesis, cause: Cause) -> list[Finding]:
+    if cause == "wiring":
+        return joint_faults(hypothesis.convention.wiring, hypothesis.arm.chain.joint_names)
     finding = replace(_finding(hypothesis, cause), settings=_fix(hypothesis, [cause]))
     C = hypothesis.convention.axes.change
     if cause == "axes" and C.mirrors and not is_one_mirror(C):

@@ -49,6 +49,8 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
     )
     size = typical(estimate.held_out(subsample.folds)[:, estimate.model.known], scales)
     fitted = Fitted(start.having(estimate.model.values), size, misfit(size, scales), estimate.steps)
+    if not all(term.makes_sense(fitted.hypothesis) for term in start.values):
+        return None
     return None if subsample.moves and _shrinks_away(fitted.hypothesis, size) else fitted
 
 

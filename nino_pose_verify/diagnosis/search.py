@@ -13,6 +13,7 @@ from nino_pose_verify.diagnosis.scoring import Fitted, fit, misfit
 from nino_pose_verify.diagnosis.subsample import NEGLIGIBLE
 from nino_pose_verify.estimation.linear_system import LinearSystem
 from nino_pose_verify.estimation.stack import Stack
+from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, ORIGIN, TERMS, Term
 
 #: The evidence for a hypothesis is ``-N log(size of its residuals) - surprise of its causes``, in
@@ -40,6 +41,7 @@ class Search:
 
     def __init__(self, screening: Screening, *, refit: bool) -> None:
         self.subsample = subsample = screening.subsample
+        self.wirings = screening.wirings
         block = screening.best.hypothesis.block
         possible = [term for each in TERMS if each.tried_alone for term in each.candidates(block)]
         self._alike = Counter(map(type, possible))
@@ -90,9 +92,12 @@ class Search:
         causes = self.causes(hypothesis)
         rare = convention.axes.world_only + ("position_axes" in causes)
         rare += convention.quaternion_order == "yzwx"
-        rare += len(convention.reversed_joints)
+        rare += len(faults := convention.wiring.faults)
+        more = MISTAKE * len(faults[1:])
         far = sum(cause.is_far(hypothesis) for cause in causes if isinstance(cause, Term))
-        return float(fitted.misfit + self._price(causes) + (_RARE * rare + _FAR * far) / _VALUES)
+        return float(
+            fitted.misfit + self._price(causes) + (_RARE * rare + _FAR * far + more) / _VALUES
+        )
 
     def fit(self, start: Hypothesis) -> Fitted | None:
         """Return the fit of a convention and terms, from this start unless it is already known."""
@@ -125,6 +130,11 @@ class Search:
             roomy = isinstance(cause, Term) and cause.size > 1
             if roomy and hypothesis.far_frames < 2:
                 self.replacements(fitted, cause)
+        # The wirings were ranked without the terms, which may have hidden the right one.
+        if hypothesis.convention.wiring and not all(term.is_frame for term in hypothesis.values):
+            for wiring in self.wirings[:_ADDITIONS]:
+                start = hypothesis.read_with(wiring=wiring)
+                self.fit(closed_form(start, start.values))
         promising = [added for gain, added in self._forecasts(hypothesis) if gain > 0]
         singles = [added for added in promising if len(added) == 1][:_ADDITIONS]
         for added in (*singles, *(each for each in promising[:_ADDITIONS] if len(each) == 2)):

@@ -112,11 +112,9 @@ class Arm:
         usual = np.percentile(steps, 80, axis=0) if len(steps) else np.zeros(self.q.shape[1])
         return np.asarray(np.clip(usual, *_FLICKER_BOUNDS))
 
-    def reread(self, angle_factor: float, reversed_joints: tuple[int, ...] = ()) -> Arm:
-        """Return the arm with its angles in another unit, and some joints the other way."""
-        gains = np.where(self.chain.angular, angle_factor, 1.0)
-        gains[list(reversed_joints)] *= -1
-        return replace(self, q=self.q * gains)
+    def reread(self, angle_factor: float) -> Arm:
+        """Return the arm with its angles in another unit."""
+        return replace(self, q=self.q * np.where(self.chain.angular, angle_factor, 1.0))
 
     def poses(self, rows: slice = slice(None)) -> Pose:
         """Return X_WG as calculated."""

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 BASE, TOOL = "base", "tool"
 
@@ -58,3 +58,12 @@ def dh_model(rows: Sequence[DhRow], convention: str) -> RobotModel:
         joints.append(Joint(TOOL, "fixed", links[-1], TOOL))
         links.append(TOOL)
     return RobotModel(links, joints, TOOL, DhTable(tuple(rows), convention))
+
+
+def in_other_convention(chain: KinematicChain) -> KinematicChain | None:
+    """Return the chain that its DH table gives in the other convention, if it has such a table."""
+    if all(step.joint.tail == Pose() for step in chain.steps):
+        return None
+    joints = {n: replace(j, origin=j.tail, tail=j.origin) for n, j in chain.model_joints.items()}
+    steps = [replace(step, joint=joints[step.joint.name]) for step in chain.steps]
+    return KinematicChain(chain.target, chain.source, steps, joints)

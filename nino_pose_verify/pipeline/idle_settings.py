@@ -20,7 +20,7 @@ _READ_WITH = {
     "table_kind": "no_plain_table",
     "time_units": "no_times",
     "angle_units": "no_angles",
-    "euler_order": "no_euler",
+    **dict.fromkeys(("euler_order", "pose_euler_order"), "no_euler"),
     "dh_convention": "no_dh",
     "xacro_args": "no_xacro",
 }

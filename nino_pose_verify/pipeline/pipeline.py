@@ -26,7 +26,13 @@ from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.side import Record, RobotSide
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.pipeline.typed import as_points, typed_commands, with_orientation
+from nino_pose_verify.pipeline.typed import (
+    as_points,
+    typed_angles,
+    typed_commands,
+    with_orientation,
+    with_own_order,
+)
 from nino_pose_verify.pipeline.unused import ALL_USED, find_unused
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import TIMING_SETTINGS
@@ -121,7 +127,7 @@ class Pipeline:
             self.robot.use(self.settings.replace(**dict.fromkeys(TIMING_SETTINGS)))
         with self._guard("robot"):
             recording = with_reported(recording, self.settings, holds_mocap=not self._separate)
-            recording = with_orientation(recording, self.settings)
+            recording = with_orientation(with_own_order(recording, self.settings), self.settings)
             self.robot.add(recording)
             if recording.kind != "bag":
                 self._typed = typed_commands(recording, self._chain, self.settings)
@@ -274,6 +280,7 @@ class Pipeline:
             is_posture_table=self.robot.recording.kind == "postures",
             silence=self._silence,
             reported_is_point=bool(self._typed.get("reported_is_point")),
+            reported_angles=typed_angles(self.robot.table) if self.robot.given else None,
             roundings=self.unused.roundings,
             static_changes=tuple(changes),
         )

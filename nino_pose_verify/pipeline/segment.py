@@ -45,6 +45,8 @@ class Segment:
     """The sides whose times have too few digits."""
     reported_is_point: bool = False
     """Whether the robot reports positions only, so that its rotations mean nothing."""
+    reported_angles: PoseStream | None = None
+    """The robot's side of a table, if its rotations are Euler angles."""
     static_changes: tuple[tuple[int, str], ...] = ()
     """The robot's stamp and the frame of each static transform that changed under either side."""
     run_start_ns: int | None = None

@@ -5,17 +5,45 @@ from typing import Any
 
 import numpy as np
 
+from nino_pose_verify.data.euler import euler_quaternions
 from nino_pose_verify.data.recording import METRES_PER_UNIT, JointStream, PoseStream, Recording
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.tf_tree import TfTree
+from nino_pose_verify.geometry.timeline import rising
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.pipeline.robot.joints import ModelChain, calculate, unit_sizes
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CALIBRATION, READING, RECORD
 from nino_pose_verify.settings.kinds import specs
+
+
+def with_own_order(table: Recording, settings: Settings) -> Recording:
+    """Read the Euler angles of the robot's side, and of its commands, in ``pose_euler_order``."""
+    if not ((order := settings.pose_euler_order) and table.reported and table.reported.euler):
+        return table
+
+    def reread(poses: PoseStream) -> PoseStream:
+        euler = poses.euler and replace(poses.euler, order=order)
+        return replace(poses, euler=euler, quaternion=euler_quaternions(euler)) if euler else poses
+
+    return replace(
+        table,
+        reported=reread(table.reported),
+        streams=[reread(each) if each.role == "commanded" else each for each in table.streams],
+        notes=(*table.notes, remark("own_euler_order", order=order)),
+        applied=frozenset({*table.applied, "pose_euler_order"}),
+    )
+
+
+def typed_angles(table: Recording | None) -> PoseStream | None:
+    """Return the rows in which a table gives the robot's rotation as Euler angles."""
+    if not (table and table.reported and (euler := table.reported.euler)):
+        return None
+    given = table.reported[np.flatnonzero(np.isfinite(euler.angles).all(axis=1))]
+    return given[rising(given.stamps_ns)]
 
 
 def with_orientation(table: Recording, settings: Settings) -> Recording:

@@ -72,6 +72,7 @@ TEMPLATES = {
     # Mocap and the clocks
     "scale": (
         "Mocap's distances are {factor:.4g} times the robot's{unit:?, as if they were in {unit}}."
+        "{is_near:? A model of a robot of another size looks the same.}"
     ),
     "warp": "Mocap's volume seems to be distorted.",
     "delay": (
@@ -97,9 +98,36 @@ TEMPLATES = {
         "The joint {joint} moves {share:.2%} {further:?further|less far} than its feedback says."
     ),
     "link_shift": "The joint {joint} is {shift_m:mm} from where the model has it.",
-    "joint_reversed": "The joint {joint} moves the other way than its feedback says.",
+    "zero_drifts": (
+        "The zero of the joint {joint} drifts by {size} in {span_s:.0f} s, as when it slips or "
+        "loses steps."
+    ),
+    "link_lengths": "The model is of a robot of another size: {sizes:and}.",
+    "link_length": "the link before {joint} is {size_m:mm} {longer:?longer|shorter}",
     "sag": f"{_GIVES_WAY}: the gripper hangs low {_LIFT}",
     "lift": f"The gripper is higher than the robot says, {_LIFT}",
+    "payload": "The arm's sag changes {when}, as when it takes up or puts down a load.",
+    # Gross faults of the joints
+    "joints_reversed": (
+        "The {is_one:?joint|joints} {joints:and} {is_one:?moves|move} the other way than "
+        "{is_one:?its|their} feedback says."
+    ),
+    "joints_swap": "The feedback of the joints {joints:and} is swapped: {true:and}.",
+    "joints_coupling": (
+        "The joints {joints:and} are coupled, as by a belt or a differential, and their feedback "
+        "does not allow for it: {true:and}."
+    ),
+    "true_position": "{joint} is truly at the feedback of {sum}",
+    "quarter_turns": (
+        "Zeros are off by quarter turns. In the feedback, add {sizes:and}."
+        "{is_first:? A turned base or mocap origin looks the same as the first joint.}"
+        "{is_last:? A turned marker looks the same as the last joint.}"
+    ),
+    "dh_convention": "The DH table is in the {true} convention, but is read in the other.",
+    "stale": (
+        "The robot repeats each value{joints:? of {joints:and}} for {period_s:ms} under new "
+        "stamps. Read the joints faster, or stamp each value with the time at which it was read."
+    ),
     # Groups of flaws
     "flaws_zeros": f"Joint zeros are off{_MOST_AT}",
     "flaws_geometry": f"The links or the joints' axes differ from the model's{_MOST_AT}",
@@ -125,7 +153,22 @@ TEMPLATES = {
         "{in_deg:?radians|degrees}, a factor of 57.3{harmless:?, though the reported poses are "
         "right}."
     ),
-    "euler_order": "The table's Euler angles turn in the order {true}, but are read as {read}.",
+    "euler_order": (
+        "The {of_robot:?robot's|measured} Euler angles turn in the order {true}, but are read as "
+        "{read}."
+    ),
+    "robot_angle_units": (
+        "The robot's Euler angles are in {in_deg:?degrees|radians}, but are read as "
+        "{in_deg:?radians|degrees}."
+    ),
+    "robot_w_first": (
+        "The robot's quaternions hold w, x, y, z but are read as x, y, z, w. Correct its driver, "
+        "or the headings of the table."
+    ),
+    "rotation_axes": (
+        "Mocap's rotations are in other axes ({axes}) but its positions are not, which no setting "
+        "undoes. Correct the program that makes them."
+    ),
     "quaternion_order": (
         "Mocap's quaternions hold {true:join, } but are read as {read:join, }"
         "{by_source:?: its source moves a w that is already last}."
@@ -174,7 +217,7 @@ TEMPLATES = {
         "The marker turns many times as fast as the gripper, as when mocap's quaternions are made "
         "from degrees taken for radians."
     ),
-    "partway": "{is_table:?partway through the table|about {at_s:.1f} s into the recording}",
+    "partway": "{is_table:?partway through the table|at {at_s:.1f} s}",
     "static_changes": (
         "The static transform of {frame!r} changes {when}, and the robot does not change with it. "
         "Look for who publishes each value."
@@ -184,7 +227,9 @@ TEMPLATES = {
         "{when}."
     ),
     "marker_slips": "The marker slips {when}.",
-    "base_shifts": "The base, or else the mocap origin, shifts {when}.",
+    "base_shifts": (
+        "The base moved {when}, or else the mocap origin did. That shifts the gripper by {by_m:mm}."
+    ),
     # Faults of the sources
     "pose_frozen": (
         "The reported pose is frozen {times:?{times} times, such as }"

@@ -38,6 +38,7 @@ TEMPLATES = {
         "{on_tf:? Its pose on tf is passed over.}"
     ),
     "model_unused": "No pose is calculated from the robot model: {obstacle}",
+    "own_euler_order": "The robot's Euler angles are then taken as {order}, by pose_euler_order.",
     "orientation_calculated": (
         "The robot reports positions only, so its orientation is calculated from the joints."
     ),

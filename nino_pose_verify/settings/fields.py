@@ -234,6 +234,9 @@ class Settings:
         None, choice(*EULER_ORDERS, description="s or r and three axes, such as sxyz"), TABLES,
         "The sequence of a table's Euler angles, about static (s) or rotating (r) axes. "
         "Roll, pitch and yaw in ROS are sxyz.")
+    pose_euler_order: str | None = setting(
+        None, choice(*EULER_ORDERS, description="s or r and three axes, such as sxyz"), TABLES,
+        "The same for the robot's side alone, if the two sides differ. Unset: euler_order.")
 
     mocap_in_reference: tuple[float, ...] = setting(
         IDENTITY, POSE, CALIBRATION,

@@ -8,13 +8,15 @@ import numpy as np
 from nino_pose_verify.data.results import OLD_MODEL, Check, Finding, VerificationResult
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import replaced
-from nino_pose_verify.remarks import Remark, remark, together
+from nino_pose_verify.remarks import Remark, remark, together, within
 from nino_pose_verify.verdict import commanded
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.wording import DEG, MM, Amount, row_name
 
 #: The checks whose failure tells where to look.
 _TELLING = ("valid_rotations", "repeatability", "calculated_pose")
+#: Of the findings which say that the pose of the robot is only written in another way.
+_OF_THE_ROBOT = ("robot_w_first", "robot_angle_units", "robot_units")
 
 
 def deciding_check(check: Check) -> Remark:
@@ -34,6 +36,14 @@ def description(result: VerificationResult) -> str:
         for name, check in failed.items()
     ]
     return together(*said)
+
+
+def with_other_model(result: VerificationResult, findings: Sequence[Finding]) -> Sequence[Finding]:
+    """Put `other_model` in place of the findings, unless they say how the robot is misread."""
+    said = within([each.message for each in findings[:1]])
+    if any(each.code in _OF_THE_ROBOT or each.fields.get("of_robot") for each in said):
+        return findings
+    return other_model(result) or findings
 
 
 def other_model(result: VerificationResult) -> tuple[Finding, ...]:

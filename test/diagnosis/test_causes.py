@@ -200,7 +200,7 @@ def test_a_marker_that_slips_during_the_recording():
     segment = with_mocap(segment, lambda X: X @ Pose(slips * np.array([0.02, 0, 0])))
     (finding,) = diagnose([segment], settings)
     assert (finding.kind, finding.settings) == ("tool_offset", {})
-    assert "about 6." in finding.message
+    assert finding.message.fields["when"].fields["at_s"] == pytest.approx(6, abs=0.3)
 
 
 @pytest.mark.parametrize(
@@ -214,8 +214,8 @@ def test_a_joint_that_slips_during_the_recording(joint, frame, share, model):
     mocap = segment.mocap.concatenate([segment.mocap[:cut], after.mocap[cut:]])
     (finding,) = diagnose([replace(segment, mocap=mocap)], settings)
     assert (finding.kind, finding.joints) == ("joint_offset", {})
-    assert finding.message.startswith(f"The joint {joint if model else frame} slips about ")
-    assert float(finding.message.split()[5]) == pytest.approx(10 * share, abs=0.3)
+    assert finding.message.fields["joint"] == (joint if model else frame)
+    assert finding.message.fields["when"].fields["at_s"] == pytest.approx(10 * share, abs=0.3)
 
 
 def test_joints_in_degrees_show_without_a_model():

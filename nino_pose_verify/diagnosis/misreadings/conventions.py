@@ -10,6 +10,7 @@ import numpy as np
 from nino_pose_verify.data.euler import euler_quaternions
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import METRES_PER_UNIT, PoseStream
+from nino_pose_verify.diagnosis.misreadings.robot_side import RobotConvention
 from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.geometry import quaternion
@@ -19,6 +20,7 @@ from nino_pose_verify.geometry.timeline import PoseTimeline
 
 SAME_AXES = ALL_AXIS_MAPS[0]
 Y_UP = AxisMap.parse("y_up")
+MIRRORS = tuple(map(AxisMap.parse, ("x,-y,z", "-x,y,z", "x,y,-z")))
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Axes:
 
 
 @dataclass(frozen=True)
-class InputConvention:
+class InputConvention(RobotConvention):
     """How the data is read. Each field that differs from `given` is one mistake."""
 
     units: str
@@ -54,10 +56,8 @@ class InputConvention:
     axes: Axes = Axes()
     position_axes: AxisMap = SAME_AXES
     """Applied to the positions alone, as they came."""
-    robot_scale: float = 1.0
-    joint_factor: float = 1.0
-    """Multiplies every joint angle."""
-    reversed_joints: tuple[int, ...] = ()
+    rotation_axes: Axes = Axes()
+    """Applied to the rotations alone, as they came."""
 
     @classmethod
     def given(cls, subsample: Subsample) -> InputConvention:
@@ -84,20 +84,12 @@ class InputConvention:
             X_MB = self._read(subsample.base[rows]).inverse() @ X_MB
         X_MB = X_MB if C == SAME_AXES else C.apply(X_MB)
         X_MB = X_MB @ self.axes.turn if self.axes.world_only else X_MB
-        key = self.robot_scale, self.joint_factor, self.reversed_joints
-        if key not in subsample.cache:
-            subsample.cache[key] = self._robot_side(subsample.observations)
+        if (key := self.of_robot) not in subsample.cache:
+            given = subsample.observations
+            robot, arm = self.reread(given.robot, given.arm, subsample.segment.reported_angles)
+            frames = Frames.of(given.settings, given.frames.position_only)
+            subsample.cache[key] = replace(given, robot=robot, arm=arm, frames=frames)
         return replace(subsample.cache[key], marker=PoseTimeline(stream.stamps_ns[rows], X_MB))
-
-    def _robot_side(self, given: Observations) -> Observations:
-        arm, X_WG = given.arm, given.robot.poses
-        if arm and (self.reversed_joints or self.joint_factor != 1):
-            arm = arm.reread(self.joint_factor, self.reversed_joints)
-            X_WG = arm.poses()
-        X_WG = Pose(X_WG.position_m * self.robot_scale, X_WG.quaternion_xyzw)
-        robot = PoseTimeline(given.robot.stamps_ns, X_WG)
-        frames = Frames.of(given.settings, given.frames.position_only)
-        return replace(given, robot=robot, arm=arm, frames=frames)
 
     def _read(self, stream: PoseStream) -> Pose:
         p = self.position_axes.map_positions(stream.position) * METRES_PER_UNIT[self.units]
@@ -107,6 +99,10 @@ class InputConvention:
         if euler and self.angle_units and self.euler_order:
             q = euler_quaternions(replace(euler, units=self.angle_units, order=self.euler_order))
         q = q[:, [self.quaternion_order.index(letter) for letter in "xyzw"]]
+        if (turned := self.rotation_axes).world_only:
+            q = quaternion.multiply(turned.turn.quaternion_xyzw, q)
+        elif turned.change != SAME_AXES:
+            q = turned.change.map_quaternions(q)
         if self.inverted == "pose":
             return Pose(p, q).inverse()
         return Pose(p, quaternion.conjugate(q) if self.inverted == "rotation" else q)

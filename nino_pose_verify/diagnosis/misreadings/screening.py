@@ -11,9 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.recording import METRES_PER_UNIT
+from nino_pose_verify.data.recording import METRES_PER_UNIT, EulerAngles
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
-from nino_pose_verify.diagnosis.misreadings.conventions import Y_UP, Axes, InputConvention
+from nino_pose_verify.diagnosis.misreadings.conventions import (
+    MIRRORS,
+    SAME_AXES,
+    Y_UP,
+    Axes,
+    InputConvention,
+)
+from nino_pose_verify.diagnosis.misreadings.robot_side import W_FIRST, stale_ns
+from nino_pose_verify.diagnosis.misreadings.wirings import likely_wirings, with_end_turns
 from nino_pose_verify.diagnosis.scoring import misfit, typical
 from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
 from nino_pose_verify.estimation import starting_values as guess
@@ -22,15 +30,17 @@ from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.terms import FRAMES, SCALE
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS, AxisMap
+from nino_pose_verify.geometry.axes import ALL_AXIS_MAPS
 from nino_pose_verify.geometry.registration import nearest_rotation
 from nino_pose_verify.geometry.units import FROM_DEGREES, TO_DEGREES, are_degrees, decades
+from nino_pose_verify.kinematics.dh import in_other_convention
+from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.settings.kinds import EULER_ORDERS
 
 Change = dict[str, Any]
 
 #: These bound the time of trying every convention.
-_FRAMES_SIFTED, _SHORTLIST, _EULER_SHORTLIST = 48, 3, 4
+_FRAMES_SIFTED, _SHORTLIST, _EULER_SHORTLIST, _ORDERS = 48, 3, 4, 6
 #: What each mistake adds to a convention's misfit, and how far behind the best one may lie.
 _MISTAKE, _BEHIND = 0.15, 1.5
 #: A convention is close if the residuals are under this share of the motion.
@@ -39,7 +49,6 @@ _CLOSE = 0.12
 _NEAR_SCALE = 1.3
 #: No gripper typically lies this far from the middle of its own path.
 _IMPOSSIBLE_SPREAD_M = 10.0
-_MIRRORS = tuple(map(AxisMap.parse, ("x,-y,z", "-x,y,z", "x,y,-z")))
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,8 @@ class Screening:
         self._motion = np.array(spread(self._base.X_WG))[: len(subsample.scales)]
         self._sifted: dict[InputConvention, Screened] = {}
         as_given = self._sift({})
+        self.wirings = self._wirings()
+        """Those that fit better than the feedback as it came, in any axes of mocap."""
         groups = self._groups()
         singles = sorted(itertools.chain(*groups), key=lambda change: self._sift(change).cost)
         self._singles = [self._sift(change) for change in ({}, *singles)]
@@ -94,9 +105,14 @@ class Screening:
         """Return hypotheses to fit. Unless ``frames_given``, each has both frames free."""
         best = [each.hypothesis for each in self._best if each.cost < self.best.cost + _BEHIND]
         starts = [guess.closed_form(each) for each in best]
+        # A fitted delay has taken up half of the time for which values repeat.
+        stale = [each.hypothesis for each in self._singles if each.hypothesis.convention.stale]
+        starts += [guess.closed_form(each) for each in stale * (not frames_given)]
         if frames_given:
             options = [each.hypothesis for each in (*self._singles, *self._best)]
             options += [other for each in best[:2] for other in _in_other_axes(each)]
+            options += [other for each in best for other in _rotations_instead(each)]
+            options += _with_end_turns(self._base, self.wirings)
             costs = {each: _given_cost(each) for each in dict.fromkeys(options)}
             near = sorted(costs, key=costs.__getitem__)[:_SHORTLIST]
             near = [each for each in near if costs[each] < costs[near[0]] + _BEHIND]
@@ -114,29 +130,42 @@ class Screening:
     def _groups(self) -> list[list[Change]]:
         """Return the mistakes other than units and turns. Those of a group exclude each other."""
         convention = self._base.convention
-        groups: list[list[Change]] = [[{"axes": Axes(_MIRRORS[0])}], [*_joint_changes(self._base)]]
+        joints = [*_joint_changes(self._base), *({"wiring": each} for each in self.wirings)]
+        groups: list[list[Change]] = [[{"axes": Axes(MIRRORS[0])}], joints]
+        groups.append([{"stale": True}] * any(stale_ns(self.subsample.observations)))
         if self.subsample.observations.has_orientation:
-            groups[0] += [{"position_axes": C} for C in (*_MIRRORS, Y_UP, Y_UP.inverse())]
+            groups[0] += [{"position_axes": C} for C in (*MIRRORS, Y_UP, Y_UP.inverse())]
             groups.append(_others(convention, "inverted", ("none", "pose", "rotation")))
             groups.append(_others(convention, "quaternion_order", ("xyzw", "wxyz", "yzwx")))
             groups.append(self._euler_changes())
+            groups.append([{"robot_rotation": each} for each in self._robot_rotations()])
         return groups
+
+    def _wirings(self) -> list[Wiring]:
+        if not (self.subsample.observations.arm and self.subsample.moves):
+            return []
+        return likely_wirings(Hypothesis.as_given(self.subsample))
+
+    def _robot_rotations(self) -> list[str]:
+        """Return how else the robot may mean its rotations, unless its model bears them out."""
+        typed = self.subsample.segment.reported_angles
+        if self.subsample.observations.arm:
+            return []
+        if not (typed and typed.euler):
+            return [W_FIRST]
+        ways = [*_orders(typed.euler)[1:], *({"deg", "rad"} - {typed.euler.units})]
+        return sorted(ways, key=lambda way: self._sift({"robot_rotation": way}).cost)[:_ORDERS]
 
     def _euler_changes(self) -> list[Change]:
         """Return the few units and orders under which a table's angles turn as the gripper does."""
         euler = self.subsample.stream.euler
         if euler is None:
             return []
-        orders = [euler.order, *(order for order in EULER_ORDERS if order != euler.order)]
-        if euler.by_axis:
-            # With a column for each axis, rzyx is sxyz.
-            same = {o if o[0] == "s" else "s" + o[:0:-1]: o for o in orders[::-1] if o[1] != o[3]}
-            orders = [order for order in orders if order in same.values()]
         # Angles of many turns are degrees, whatever else is wrong.
         many_turns = are_degrees(euler.angles)
         changes: list[Change] = [
             {"angle_units": units, "euler_order": order}
-            for order in orders
+            for order in _orders(euler)
             for units in ("deg", "rad")[: 2 - many_turns]
         ]
         if euler.by_axis:
@@ -161,7 +190,7 @@ class Screening:
             # A convention that all but stops the robot leaves little, and explains nothing.
             size *= np.maximum(self._motion / np.maximum(motion, 1e-9), 1.0)
             hypothesis = _scaled(hypothesis, scale)
-            cost = misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
+            cost = misfit(size, scales) + _price(hypothesis)
             self._sifted[convention] = Screened(hypothesis, cost, close)
         return self._sifted[convention]
 
@@ -176,7 +205,19 @@ def _joint_changes(given: Hypothesis) -> Iterator[Change]:
         yield {"joint_factor": TO_DEGREES if in_degrees else FROM_DEGREES}
         if np.abs(arm.q).max() < 0.15:
             yield {"joint_factor": TO_DEGREES}
-        yield from ({"reversed_joints": (j,)} for j in range(len(arm.chain.joint_names)))
+        if in_other_convention(arm.chain):
+            yield {"other_dh": True}
+
+
+def _orders(euler: EulerAngles) -> list[str]:
+    """Return the orders that give different rotations, the one that was read first."""
+    orders = [euler.order, *(order for order in EULER_ORDERS if order != euler.order)]
+    if not euler.by_axis:
+        return orders
+    # With a column for each axis, rzyx is sxyz. Robots that turn about x first say rxyz.
+    same = {o if o[0] == "s" else "s" + o[:0:-1]: o for o in orders[::-1] if o[1] != o[3]}
+    same |= {"szyx": "rxyz"} if euler.order != "szyx" else {}
+    return [order for order in orders if order in same.values()]
 
 
 def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
@@ -214,9 +255,30 @@ def _with_any_frames(model: ErrorModel, scales: Floats) -> tuple[Floats, float]:
     return min(trials, key=lambda trial: misfit(typical(trial[0], scales), scales))
 
 
+def _is_far(hypothesis: Hypothesis) -> bool:
+    errors = hypothesis.estimated_errors
+    return bool(np.any(errors >= GROSS_ERROR[: len(errors)]))
+
+
+def _with_end_turns(given: Hypothesis, wirings: list[Wiring]) -> Iterator[Hypothesis]:
+    """Only given frames show the turns of the first and last joints."""
+    if given.observations.arm and _is_far(given):
+        for wiring in (Wiring(), *wirings):
+            yield from (given.read_with(wiring=w) for w in with_end_turns(wiring, given.arm.chain))
+
+
+def _rotations_instead(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
+    """Only given frames show whether it is the positions or the rotations that are turned."""
+    if hypothesis.convention.position_axes != SAME_AXES:
+        for C, world_only in itertools.product(ALL_AXIS_MAPS[1:], (True, False)):
+            if not C.mirrors:
+                turned = Axes(C, world_only)
+                yield hypothesis.read_with(position_axes=SAME_AXES, rotation_axes=turned)
+
+
 def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
     subsample, convention = hypothesis.subsample, hypothesis.convention
-    if np.all(hypothesis.estimated_errors < GROSS_ERROR[: len(subsample.scales)]):
+    if not _is_far(hypothesis):
         return
     for C in ALL_AXIS_MAPS[1:]:
         if C.mirrors == convention.axes.change.mirrors:
@@ -229,4 +291,8 @@ def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
 def _given_cost(hypothesis: Hypothesis) -> float:
     scales = hypothesis.subsample.scales
     size = typical(hypothesis.residuals, scales)
-    return misfit(size, scales) + _MISTAKE * len(hypothesis.causes)
+    return misfit(size, scales) + _price(hypothesis)
+
+
+def _price(hypothesis: Hypothesis) -> float:
+    return _MISTAKE * (len(hypothesis.causes) + len(hypothesis.convention.wiring.faults[1:]))

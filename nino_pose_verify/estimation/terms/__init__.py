@@ -33,6 +33,8 @@ TERMS: tuple[type[Term], ...] = (
     joints.Zeros,
     link.LinkShifts,
     link.LinkTilts,
+    link.LinkLengths,
+    joints.ZeroDrift,
     gravity.Compliance,
     gravity.Flex,
     gravity.Sag,

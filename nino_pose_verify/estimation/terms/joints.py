@@ -17,6 +17,7 @@ from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.joint_errors import gear_shapes, harmonic_shapes
 from nino_pose_verify.remarks import remark
+from nino_pose_verify.wording import Amount
 
 
 class Zeros(Flaw):
@@ -41,6 +42,29 @@ class Zeros(Flaw):
         name = self.joints[0]
         said = remark("zero", joint=name, size=self.travel(model))
         return Finding(self.kind, said, joints={name: model.value(self)})
+
+
+class ZeroDrift(JointFlaw):
+    """``q + value * t``: a zero that moves evenly, in radians or metres a minute."""
+
+    parameter, names = "zero_drift", ("drift",)
+    kind = "joint_drift"
+    prior_sigma = 0.02
+    tried_alone = True
+
+    @classmethod
+    def candidates(cls, block: Block) -> list[Term]:
+        return super().candidates(block) if block.in_time else []
+
+    def basis(self, model: ErrorModel) -> Floats:
+        minutes = model.observations.elapsed_s / 60
+        return np.broadcast_to(minutes[:, None, None], (*model.feedback.shape, 1))
+
+    def finding(self, model: ErrorModel) -> Finding:
+        span_s, rate = float(model.observations.elapsed_s[-1]), self.travel(model)
+        size = Amount(rate.value * span_s / 60, rate.unit)
+        said = remark("zero_drifts", joint=self.joints[0], size=size, span_s=span_s)
+        return Finding(self.kind, said, joints={self.joints[0]: size.value})
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import numpy as np
 
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.terms.link import OTHER_SIZE, LinkLengths
 from nino_pose_verify.estimation.terms.term import Term, shifts
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
@@ -27,6 +28,14 @@ class Scale(Term):
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
         return super().stepped(model, np.log1p(step))
 
+    def overlaps(self, other: Term) -> bool:
+        # Together they could shrink both sides to nothing.
+        return isinstance(other, Scale | LinkLengths)
+
+    def look_alikes(self, model: ErrorModel) -> dict[Term, Floats]:
+        others = LinkLengths.candidates(model.block) if self._is_near(model) else []
+        return {each: np.zeros(each.size) for each in others}
+
     def is_gross(self, model: ErrorModel) -> bool:
         return bool(abs(model.value(self)) > np.log(1.1))
 
@@ -37,7 +46,13 @@ class Scale(Term):
         factor = np.exp(-model.value(self))
         unit = next((name for f, name in _UNITS.items() if abs(factor / f - 1) < 0.01), "")
         in_metres = model.observations.settings.mocap_units != "mm"
-        return Finding("units", remark("scale", factor=factor, unit=unit if in_metres else ""))
+        said = remark(
+            "scale", factor=factor, unit=unit if in_metres else "", is_near=self._is_near(model)
+        )
+        return Finding("units", said)
+
+    def _is_near(self, model: ErrorModel) -> bool:
+        return bool(abs(model.value(self)) < np.log(OTHER_SIZE))
 
 
 SCALE = Scale()

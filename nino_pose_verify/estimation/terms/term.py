@@ -122,6 +122,10 @@ class Term(ABC):
         """Return terms to try in its place, with values to start from."""
         return {}
 
+    def makes_sense(self, model: ErrorModel) -> bool:
+        """Return whether a real set-up can have its values."""
+        return True
+
     def is_gross(self, model: ErrorModel) -> bool:
         """Return whether its values are a mistake in the set-up, whatever the tolerance."""
         return False

@@ -193,7 +193,7 @@ class RobotSide:
             self.table = replace(
                 self.table,
                 streams=(),
-                reported=None if reported is None else reported[np.arange(0)],
+                reported=reported[np.arange(0)] if reported and not reported.euler else reported,
                 joints=None,
                 joint_commands=None,
             )
