@@ -35,6 +35,18 @@ def naming_damage(damage: Sequence[str]) -> Iterator[None]:
         raise kind(f"{' '.join(damage)} Going by that, {error}") from None
 
 
+@contextlib.contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Put a name before a refusal, if there is one."""
+    try:
+        yield
+    except (InputError, CannotFitError) as error:
+        if not name:
+            raise
+        kind = InputError if isinstance(error, InputError) else CannotFitError
+        raise kind(f"{name}: {error}") from None
+
+
 def for_each(items: Iterable[Item], action: Callable[[Item], object]) -> None:
     """Act on every item, and only then raise the first InputError, which so costs no other item."""
     errors = []

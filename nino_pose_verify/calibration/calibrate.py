@@ -1,17 +1,18 @@
 """A calibration from start to finish."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nino_pose_verify.calibration import uncertainty
-from nino_pose_verify.calibration.flaws import with_flaws
+from nino_pose_verify.calibration.flaws import MOST_OBSERVATIONS, fit_flaws, with_arm
 from nino_pose_verify.calibration.frames_alone import FramesAlone, folds_in, unkept
 from nino_pose_verify.calibration.levelling import excess_rad, levelled
 from nino_pose_verify.calibration.quoting import comparer, pooled, unseen_rows
 from nino_pose_verify.calibration.takes import Take
+from nino_pose_verify.calibration.together import Together, with_limbs
 from nino_pose_verify.data.calibration_results import (
     CalibrationResult,
     CalibrationUncertainty,
@@ -26,7 +27,7 @@ from nino_pose_verify.data.summary import FitSamples
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate
 from nino_pose_verify.estimation.stack import Stack, Values
-from nino_pose_verify.estimation.terms import DELAY, MOUNT, ORIGIN, Term
+from nino_pose_verify.estimation.terms import DELAY, FLAWS, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.clock import with_early_mark
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
 from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
@@ -72,13 +73,48 @@ def fit_frames(segment: Segment, settings: Settings, keep: Collection[str] = ())
 
     Raises `CannotFitError`, with the motion to add, if the recording cannot support the fit.
     """
-    keep = {*keep, "gripper_in_body"} if segment.reported_is_point else keep
-    terms, given = unkept(keep, settings)
-    alone = FramesAlone.of([Take.of(segment, given, terms)], terms)
-    estimate, chain = alone.estimate, "none"
-    if alone.terms and not alone.is_poor(estimate.stack):
-        estimate, chain = with_flaws(estimate, segment)
-    return frames_of(alone, estimate, chain, keep)
+    return fit_grippers([frames_alone(segment, settings, keep)], keep)[0]
+
+
+def frames_alone(segment: Segment, settings: Settings, keep: Collection[str]) -> FramesAlone:
+    """Return the fit that `fit_grippers` goes on from. Raises as `fit_frames` does."""
+    terms, given = unkept(
+        {*keep, "gripper_in_body"} if segment.reported_is_point else keep, settings
+    )
+    return FramesAlone.of([Take.of(segment, given, terms)], terms)
+
+
+def fit_grippers(alones: Sequence[FramesAlone], keep: Collection[str]) -> list[FittedFrames]:
+    """Fit the frames again with the robot's flaws, so that they do not bend to hide those.
+
+    The grippers of one recording share those flaws, and the origin. A poor fit is left by itself.
+    """
+    sound = [each for each in alones if each.terms and not each.is_poor(each.estimate.stack)]
+    fitted = dict(zip(map(id, sound), _together(sound, keep), strict=True))
+    return [fitted.get(id(a)) or frames_of(a, a.estimate, "none", keep) for a in alones]
+
+
+def _together(alones: Sequence[FramesAlone], keep: Collection[str]) -> Iterator[FittedFrames]:
+    if not alones:
+        return
+    together, segments = Together(alones), [each.takes[0].segment for each in alones]
+    thinned = (each.estimate.model.observations.thinned(MOST_OBSERVATIONS) for each in alones)
+    blocks, chains = zip(*map(with_arm, thinned, segments), strict=True)
+    if "none" in chains:
+        if len(alones) > 1:
+            alones = together.with_one_origin()
+        yield from (frames_of(each, each.estimate, "none", keep) for each in alones)
+        return
+    if {*chains} == {"model"}:
+        tracks = [each.feedback for each in segments if each.feedback]
+        limbs = [each.chain for each in tracks]
+        blocks = tuple(with_limbs(each, i, limbs, tracks) for i, each in enumerate(blocks))
+    named = [together.block(*each) for each in enumerate(blocks)]
+    fit = fit_flaws(named, together.terms, FLAWS, together.start, "wide")
+    for gripper, (alone, chain) in enumerate(zip(alones, chains, strict=True)):
+        yield frames_of(
+            alone, together.seen_by(gripper, fit, "wide") if gripper else fit, chain, keep
+        )
 
 
 def frames_of(
@@ -86,7 +122,10 @@ def frames_of(
 ) -> FittedFrames:
     """Return the frames of an estimate that goes on from ``alone``, with what stays unknown."""
     lead, first, stretches = alone.takes[0], alone.estimate.model, alone.stretches
-    frames, segment = [term for term in alone.terms if term.is_frame], lead.segment
+    frames, segment = (
+        [term for term in alone.terms if term in (ORIGIN, MOUNT, MOUNT_TURN)],
+        lead.segment,
+    )
     given, whole = lead.observations.settings, _whole(alone)
     measured, reported = (X[whole.first.known] for X in whole.first.at_tool)
     noise = Noise.of(whole.first.stamps_ns[whole.first.known], measured, reported)
@@ -123,7 +162,7 @@ def frames_of(
         uncertainty.of_values(covariance, estimate.model, lead.other_clock),
         fold_values,
         folds=tuple(Fold(each, stretches[0], i) for i, each in enumerate(of_folds)),
-        poor_fit=alone.is_poor(estimate.stack),
+        poor_fit=alone.is_poor(estimate.stack) or alone.is_gross,
         shows_robot=chain != "none" or bool(excess_rad(first).any()),
         notes=tuple(notes),
     )

@@ -10,7 +10,7 @@ from nino_pose_verify.estimation.block import Block
 from nino_pose_verify.estimation.evidence import Widths
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.terms import FLAWS, Term
+from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.pipeline.segment import Segment
 
@@ -20,17 +20,6 @@ MOST_OBSERVATIONS = 1000
 _NOISE_FLOOR = np.array([5e-6, 2e-5])
 #: These bound the time. A fit has settled once a step moves it by this share of its noise.
 _MOST_STEPS, _SETTLED = 12, 0.02
-
-
-def with_flaws(alone: Estimate, segment: Segment) -> tuple[Estimate, str]:
-    """Return the fit that goes on from one of the frames alone, and its ``calibration_chain``.
-
-    Without a chain from a model or from tf, that is the given fit.
-    """
-    some, chain = with_arm(alone.model.observations.thinned(MOST_OBSERVATIONS), segment)
-    if some.arm is None:
-        return alone, chain
-    return fit_flaws([some], alone.terms, FLAWS, alone.model.values, "wide"), chain
 
 
 def with_arm(observations: Observations, segment: Segment) -> tuple[Observations, str]:
@@ -55,8 +44,3 @@ def fit_flaws(
     terms = [*terms, *(term for each in flaws for term in each.shared_by(some))]
     start = {term: start[term] for term in terms if term in start}
     return solve(some, terms, start, learns=widths, most_steps=_MOST_STEPS, settled=_SETTLED)
-
-
-def for_intervals(fit: Estimate) -> Estimate:
-    """Return a fit of likely widths with the same values, and the wide ones that intervals need."""
-    return solve(fit.stack.blocks, fit.terms, fit.stack.values, learns="wide", most_steps=0)

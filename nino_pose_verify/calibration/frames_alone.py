@@ -11,15 +11,17 @@ from nino_pose_verify.calibration.support import fit_shortfall
 from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import Stretches
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
+from nino_pose_verify.estimation.error_model import GROSS_ERROR, ErrorModel
 from nino_pose_verify.estimation.folds import stretches_of
 from nino_pose_verify.estimation.observations import Observations
+from nino_pose_verify.estimation.outliers import outlier_limit
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.stack import Stack, Values
 from nino_pose_verify.estimation.starting_values import closed_form
-from nino_pose_verify.estimation.terms import DELAY, FRAMES, MOUNT, Term
+from nino_pose_verify.estimation.terms import DELAY, FRAMES, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.clock import Delay
-from nino_pose_verify.estimation.terms.frames import MOUNT_TURN
-from nino_pose_verify.geometry.arrays import Ints
+from nino_pose_verify.estimation.terms.frames import MOUNT_TURN, Move
+from nino_pose_verify.geometry.arrays import Floats, Ints, runs
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import COMPANIONS
@@ -28,10 +30,12 @@ KEEPABLE = tuple(COMPANIONS)
 
 #: A frame is kept so that the robot's errors stay in sight, and they must not count as a poor fit.
 _KEPT_FRAME_ALLOWANCE = 4.0
+#: Mocap mistakes a marker for no longer than this, and few people mistype more rows in a row.
+_SCATTERED_S, _SCATTERED_ROWS = 1.0, 3
 #: This bounds the time. Mocap's noise is averaged away long before.
 _MOST_OBSERVATIONS = 6000
 #: Two frames need three poses or four points, and a fit must be able to leave some out.
-_LEAST_POSTURES, _LEAST_POINTS = 4, 6
+_LEAST_POSTURES, LEAST_POINTS = 4, 6
 #: Shorter stretches are tried if a long one holds all of some motion that the fit needs.
 _STRETCH_COUNTS, _FOLD_LENIENCY = (10, 20, 40), 2.0
 
@@ -50,8 +54,11 @@ class FramesAlone:
     def of(cls, takes: Sequence[Take], unkept_terms: Sequence[Term]) -> FramesAlone:
         """Raises `CannotFitError`, with the motion to add, if the takes cannot support the fit."""
         delays = Delay.shared_by([take.observations for take in takes if take.fits_delay])
-        terms = [term for term in unkept_terms if term.is_frame] + delays
-        estimate = _fit([take.observations for take in takes], terms)
+        moves = Move.shared_by([take.observations for take in takes])
+        # Of recordings that have all been moved, one has to carry the origin.
+        moves = moves[all(t.observations.names.place for t in takes) and ORIGIN in unkept_terms :]
+        terms = [term for term in unkept_terms if term.is_frame] + moves + delays
+        estimate = fit_alone([take.observations for take in takes], terms)
         return cls(takes, estimate, *_fit_folds(estimate.stack, terms))
 
     @property
@@ -65,7 +72,30 @@ class FramesAlone:
 
     def is_poor(self, fit: Stack) -> bool:
         """Return whether this fit, or one that goes on from it, leaves too much of the motion."""
-        return fit.as_one.is_poor(1.0 if set(FRAMES) <= set(self.terms) else _KEPT_FRAME_ALLOWANCE)
+        own = Stack(tuple(model for model in fit.models if not model.block.names.mount))
+        return own.as_one.is_poor(self._allowance)
+
+    @property
+    def is_gross(self) -> bool:
+        """Whether these frames leave errors that no sound robot has, beside scattered outliers."""
+        usual = np.hstack([_without_scattered(model) for model in self.estimate.stack.models])
+        limits = self._allowance * np.array(GROSS_ERROR[: len(usual)])
+        return bool(np.any(np.sqrt(np.mean(usual**2, axis=1)) > limits))
+
+    @property
+    def _allowance(self) -> float:
+        return 1.0 if set(FRAMES) <= set(self.terms) else _KEPT_FRAME_ALLOWANCE
+
+
+def _without_scattered(model: ErrorModel) -> Floats:
+    """Return the errors (1 or 2, m), less the outliers that do not last as a robot's fault does."""
+    errors, given = model.errors[:, model.known], model.observations
+    far = np.any(errors > outlier_limit(errors), axis=0)
+    elapsed_s = given.elapsed_s[model.known]
+    for start, end in zip(*runs(far), strict=True):
+        is_brief = given.in_time and elapsed_s[end - 1] - elapsed_s[start] <= _SCATTERED_S
+        far[start:end] = is_brief or end - start <= _SCATTERED_ROWS
+    return np.asarray(errors[:, ~far])
 
 
 def unkept(keep: Collection[str], settings: Settings) -> tuple[list[Term], Settings]:
@@ -84,11 +114,12 @@ def unkept(keep: Collection[str], settings: Settings) -> tuple[list[Term], Setti
     return fitted, settings.with_own_uncertainty() if set(FRAMES) <= set(fitted) else settings
 
 
-def _fit(blocks: Sequence[Observations], terms: Sequence[Term]) -> Estimate:
+def fit_alone(blocks: Sequence[Observations], terms: Sequence[Term]) -> Estimate:
+    """Fit frames and delays from no guess. Raises `CannotFitError`, with the motion to add."""
     if MOUNT_TURN in terms:
         blocks = _roughly_turned(blocks, terms)
     frames, count = [term for term in terms if term.is_frame], sum(map(len, blocks))
-    least = _LEAST_POSTURES if blocks[0].has_orientation or len(frames) < 2 else _LEAST_POINTS
+    least = _LEAST_POSTURES if blocks[0].has_orientation or len(frames) < 2 else LEAST_POINTS
     if count < least:
         raise CannotFitError(
             f"a fit needs {least} measured poses and has {count}. Record 10 or more "
@@ -112,7 +143,7 @@ def _roughly_turned(blocks: Sequence[Observations], terms: Sequence[Term]) -> li
             "gripper_in_body comes from pivoting a rigid body, but this mocap gives positions "
             "only. Track the whole body, or leave out --keep gripper_in_body."
         )
-    free = _fit(blocks, [MOUNT if term == MOUNT_TURN else term for term in terms]).model
+    free = fit_alone(blocks, [MOUNT if term == MOUNT_TURN else term for term in terms]).model
     given = blocks[0].frames
     turned = free.X_GB.inverse() @ given.X_GT
     X_BT = Pose((given.X_BG @ given.X_GT).position_m, turned.quaternion_xyzw)

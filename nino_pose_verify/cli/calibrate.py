@@ -30,30 +30,36 @@ def run(args: argparse.Namespace) -> int:
     """Fit the calibration, and write or print it."""
     from nino_pose_verify.api import calibrate
     from nino_pose_verify.report import calibration as report
+    from nino_pose_verify.report.grippers import in_turn, of_grippers
 
-    keep = options.names_in(args.keep)
-    settings = options.settings_from(args)
+    keep, settings = options.names_in(args.keep), options.all_grippers(args)
     path = None
     if args.out:
         path = claim_folder(args.out, [report.CALIBRATION_FILE]) / report.CALIBRATION_FILE
     with console.progress_bar("Reading") as progress:
-        result = calibrate(args.input, settings, mocap=args.mocap, keep=keep, progress=progress)
-    usable = report.is_usable(result)
+        found = calibrate(args.input, settings, mocap=args.mocap, keep=keep, progress=progress)
+    results = found if isinstance(found, dict) else {"": found}
+    usable = all(map(report.is_usable, results.values()))
+    text = "".join(map(report.calibration_file, results.values())) * usable
     if path and usable:
-        save_text(path, report.calibration_file(result))
-    for note in result.notes:
-        console.warn(note)
+        save_text(path, text)
+    console.warn_of_each({name: each.notes for name, each in results.items()})
     if args.json:
-        console.say_json(report.calibration_document(result))
+        console.say_json(
+            of_grippers({n: report.calibration_document(r) for n, r in results.items()})
+        )
     else:
-        console.say(f"{report.calibration_summary(result)}\n\n{_ending(args, result, path)}")
+        said = in_turn({name: report.calibration_summary(each) for name, each in results.items()})
+        console.say(f"{said}\n\n{_ending(args, next(iter(results.values())), text, path)}")
     return EXIT_DONE if usable else EXIT_INCONCLUSIVE
 
 
-def _ending(args: argparse.Namespace, result: CalibrationResult, path: Path | None) -> str:
-    from nino_pose_verify.report.calibration import CALIBRATION_FILE, calibration_file, is_usable
+def _ending(
+    args: argparse.Namespace, result: CalibrationResult, text: str, path: Path | None
+) -> str:
+    from nino_pose_verify.report.calibration import CALIBRATION_FILE
 
-    if not is_usable(result):
+    if not text:
         return (
             "No file was written.\nNext: correct the mistake and calibrate again. If there is "
             "none, 'nino-verify verify --fit' looks for a fault in the robot."
@@ -61,7 +67,7 @@ def _ending(args: argparse.Namespace, result: CalibrationResult, path: Path | No
     saved = f"Saved: {path}"
     if path is None:
         saved = f"No file was written. --out DIR saves this as {CALIBRATION_FILE}:\n"
-        saved += calibration_file(result)
+        saved += text
     return f"{saved}\nNext: {_verify_command(args, result, path or Path(CALIBRATION_FILE))}"
 
 

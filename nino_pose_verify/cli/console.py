@@ -4,7 +4,7 @@ import contextlib
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from nino_pose_verify.wording import printable
@@ -52,3 +52,11 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None] | None
         yield update
     finally:
         bar.stop()
+
+
+def warn_of_each(notes: Mapping[str, Iterable[str]]) -> None:
+    """Print each gripper's notes, with its name unless all of them have the note."""
+    each = {name: dict.fromkeys(own) for name, own in notes.items()}
+    for note in dict.fromkeys(note for own in each.values() for note in own):
+        names = [name for name, own in each.items() if note in own]
+        warn(note if len(names) == len(each) else f"{', '.join(names)}: {note}")

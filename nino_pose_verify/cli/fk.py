@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
     from nino_pose_verify.formats.models.corrections import corrections_for, model_path
     from nino_pose_verify.geometry.pose import Pose
-    from nino_pose_verify.kinematics.corrections import CorrectedChain
+    from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
     from nino_pose_verify.report.kinematics import fk_document, fk_text
 
     settings = settings_from(args)
@@ -65,8 +65,9 @@ def run(args: argparse.Namespace) -> int:
         args.frame or (TOOL_CENTRE if has_tool else postures.gripper_link(settings, model)),
     )
     given = postures.posture_from(args.posture, chain.joint_names, model, settings)
-    own = model.chain(corrections.from_link, corrections.to_link) if corrections else None
-    corrected_joints = own.joint_names if own and {*own.joint_names} & {*chain.joint_names} else ()
+    parts = CorrectedRobot.parts_of(model, corrections) if corrections else []
+    parts = [each for each in parts if {*each.limbs.joint_names} & {*chain.joint_names}]
+    corrected_joints = [name for each in parts for name in each.limbs.joint_names]
     posture = {name: given.get(name, 0.0) for name in (*chain.joint_names, *corrected_joints)}
     if unset := [name for name in posture if name not in given]:
         warn(f"taken as 0: {listing(unset, 30)}. --posture sets them.")
@@ -75,14 +76,16 @@ def run(args: argparse.Namespace) -> int:
             warn(f"{clause}.{postures.degrees_hint(settings)}", "warning")
 
     corrected = None
-    if corrections and own and corrected_joints:
-        (q,) = CorrectedChain(own, corrections).joints(
-            np.array([[posture[n] for n in corrected_joints]])
-        )
-        corrected = posture | dict(zip(corrected_joints, q.tolist(), strict=True))
+    if parts:
+        corrected = dict(posture)
+        for each in parts:
+            (q,) = each.joints(np.array([[posture[name] for name in each.limbs.joint_names]]))
+            corrected |= dict(zip(each.limbs.joint_names, q.tolist(), strict=True))
+        ends = [own for each in parts for own in each.limbs.chains]
         warn(
             f"the joints are corrected by {settings.robot_corrections}, for the pose of "
-            f"{own.source!r} in {own.target!r}, as before any joint has moved."
+            f"{listing(own.source for own in ends)} in {ends[0].target!r}, as before any joint "
+            "has moved."
         )
     elif corrections:
         warn("robot_corrections have no effect: none of their joints lies between these frames.")

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a bag or a table with joint feedback; several of one set-up are fitted together",
+        help="a bag or a table with joint feedback; several of one robot are fitted together",
     )
     parser.add_argument(
         "--mocap",
@@ -45,19 +45,19 @@ def run(args: argparse.Namespace) -> int:
     if not args.out:
         raise InputError("--out is empty. Give the folder for the corrected model.")
     with console.progress_bar("Reading") as progress:
-        result = identify(
+        found = identify(
             args.inputs,
-            options.settings_from(args),
+            options.all_grippers(args),
             mocap=args.mocap,
             keep=options.names_in(args.keep),
             without=options.names_in(args.without),
             out=args.out,
             progress=progress,
         )
-    for note in result.notes:
-        console.warn(note)
+    results = found if isinstance(found, dict) else {"": found}
+    console.warn_of_each({name: each.notes for name, each in results.items()})
     if args.json:
-        console.say_json(identification_document(result))
+        console.say_json(identification_document(results))
     else:
-        console.say(identification_summary(result, user_path(args.out)))
-    return EXIT_DONE if result.improved else EXIT_INCONCLUSIVE
+        console.say(identification_summary(results, user_path(args.out)))
+    return EXIT_DONE if all(each.improved for each in results.values()) else EXIT_INCONCLUSIVE

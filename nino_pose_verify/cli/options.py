@@ -85,6 +85,12 @@ def each_gripper(args: argparse.Namespace, namespaces: Collection[str] = ()) -> 
     ]
 
 
+def all_grippers(args: argparse.Namespace) -> Settings | list[Settings]:
+    """Return what `calibrate` and `identify` take: a list only if there are several grippers."""
+    grippers = each_gripper(args)
+    return grippers if len(grippers) > 1 else grippers[0]
+
+
 def add_out(parser: argparse.ArgumentParser, what: str, *, required: bool = False) -> None:
     """Add ``--out``, under which ``what`` is written."""
     parser.add_argument("--out", metavar="DIR", required=required, help=f"write {what} here")

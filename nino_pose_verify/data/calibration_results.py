@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -29,6 +29,15 @@ class FitErrors:
         position, *orientation = statistics
         assert position
         return cls(position, orientation[0] if orientation else None)
+
+    @property
+    def rmse(self) -> list[float]:
+        """In metres, and then in radians if there is an orientation."""
+        return [each.rmse for each in (self.position_error_m, self.orientation_error_rad) if each]
+
+    def exceeds(self, limits: Sequence[float]) -> bool:
+        """Return whether either RMSE is over its limit."""
+        return any(own > limit for own, limit in zip(self.rmse, limits, strict=False))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from nino_pose_verify.data.calibration_results import CalibrationResult, FitErrors
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.data.summary import FitSamples, Summarised
 from nino_pose_verify.geometry.arrays import Bools, Floats
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.dh import DhTable
-from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 from nino_pose_verify.kinematics.planning.clearance import Margins
 
 
@@ -104,6 +105,12 @@ class IdentificationResult(Summarised):
     """Of the full model at the ends of each joint's range, fitted without those ends."""
     holds_at_ends: bool = field(default=True, kw_only=True)
     """False if that is surely more than ``frames_alone`` leaves there."""
+    faults: tuple[Finding, ...] = field(default=(), kw_only=True)
+    """The gross faults of the joints that are corrected, such as a reversed one."""
+    moves: tuple[str, ...] = field(default=(), kw_only=True)
+    """Which recordings have a mocap origin of their own, in sentences."""
+    chain: KinematicChain = field(repr=False, kw_only=True)
+    """That of this gripper in ``model``. Internal."""
 
     @property
     def per_sample(self) -> FitSamples:

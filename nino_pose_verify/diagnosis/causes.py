@@ -1,6 +1,6 @@
 """A diagnosis from start to finish."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,8 +13,9 @@ from nino_pose_verify.diagnosis.findings import findings_of, is_gross
 from nino_pose_verify.diagnosis.flaws import NEAR, with_ranked_flaws
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
-from nino_pose_verify.diagnosis.misreadings.messages import misread_joints
+from nino_pose_verify.diagnosis.misreadings.messages import joint_faults, misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
+from nino_pose_verify.diagnosis.misreadings.wirings import with_end_turns
 from nino_pose_verify.diagnosis.quoting import (
     Again,
     Candidate,
@@ -35,10 +36,13 @@ from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.diagnosis.symptoms import symptom
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 
 #: A fit to senseless numbers can end in a singular matrix, or in a pose that is not finite. That
 #: must cost the finding, and never the verdict.
@@ -72,18 +76,53 @@ def gross_mistakes(
     segment: Segment, settings: Settings, reread: Reread | None = None
 ) -> tuple[Finding, ...]:
     """Return the mistakes in the data, or in reading it, that no choice of frames makes up for."""
+    return without_errors(_gross_mistakes(segment, settings, reread))
+
+
+def correctable_wiring(
+    segment: Segment, settings: Settings, keep: Collection[str], reread: Reread | None = None
+) -> tuple[Wiring, tuple[Finding, ...]]:
+    """Return the gross faults of the joints, or else all `gross_mistakes` if there are others.
+
+    A frame that is kept also shows a quarter turn of the joint beside it.
+    """
+    findings = _gross_mistakes(segment, settings, reread)
+    wiring = robot_convention(findings).wiring
+    chain = segment.feedback.chain if segment.feedback else None
+    own = joint_faults(wiring, chain.joint_names if chain else ())
+    if [each.message for each in findings] != [each.message for each in own]:
+        return Wiring(), without_errors(findings)
+    free = [frame for frame, name in zip(FRAMES, FRAME_SETTINGS, strict=True) if name not in keep]
+    subsample = free != [*FRAMES] and Subsample.of(segment, settings, given_offset_ns(settings))
+    if subsample and subsample.observations.arm and chain:
+        given = Hypothesis.as_given(subsample)
+        fits = {
+            w: closed_form(given.read_with(wiring=w), free) for w in with_end_turns(wiring, chain)
+        }
+        if fits[wiring].is_poor():
+            sound = [each for each, fit in fits.items() if not fit.is_poor()]
+            wiring = min(sound, key=lambda each: len(each.faults), default=wiring)
+    return wiring, ()
+
+
+def _gross_mistakes(
+    segment: Segment, settings: Settings, reread: Reread | None
+) -> tuple[Finding, ...]:
     findings: tuple[Finding, ...] = ()
     with suppress(*_BREAKDOWNS):
         subsample = Subsample.of(segment, settings, given_offset_ns(settings))
         screening = _screening(segment, settings, subsample)
         if screening and screening.subsample.moves:
-            sound = screening.best.close and set(screening.best.hypothesis.causes) <= {DELAY}
+            sound = screening.best.close and set(screening.best.hypothesis.causes) <= {
+                DELAY,
+                "stale",
+            }
             if not sound and (choice := choose(Search(screening, refit=True))):
                 findings = _only_gross(choice, None, refit=True)
         if subsample and not _settle_it(findings, subsample):
             fault = source_fault(segment, subsample, reread)
             findings = (fault[0],) if fault else findings
-    return without_errors(findings)
+    return findings
 
 
 def _with_sources(

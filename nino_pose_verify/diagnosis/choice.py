@@ -9,7 +9,7 @@ from nino_pose_verify.diagnosis.misreadings.conventions import MIRRORS, Axes
 from nino_pose_verify.diagnosis.residual_pattern import ResidualPattern
 from nino_pose_verify.diagnosis.scoring import LEFT_OF_MOTION, Fitted
 from nino_pose_verify.diagnosis.search import MISTAKE, Search
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import Term
@@ -160,7 +160,9 @@ def _may_leave(search: Search, hypothesis: Hypothesis, cause: Cause, share: floa
 def _effect(hypothesis: Hypothesis, cause: Cause) -> float:
     """Return how far a cause moves the residuals, in tolerances."""
     change = norm(hypothesis.without(cause).residuals - hypothesis.residuals)
-    return float(np.max(np.percentile(change, 95, axis=1) / hypothesis.subsample.limits))
+    # A joint that is wired wrongly matters even if no tolerance is set.
+    limits = hypothesis.subsample.scales if cause == "wiring" else hypothesis.subsample.limits
+    return float(np.max(np.percentile(change, 95, axis=1) / limits))
 
 
 def _alternatives(

@@ -9,8 +9,7 @@ import numpy as np
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.misreadings.robot_side import RobotConvention
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR
-from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.error_model import GROSS_ERROR, ErrorModel
 from nino_pose_verify.geometry.arrays import Floats, blocks
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline

@@ -47,7 +47,9 @@ def fit(start: Hypothesis, rival: float = np.inf) -> Fitted | None:
         settled=_SETTLED,
         gives_up=lambda r, change: change < _SLOWING and misfit(typical(r, scales), scales) > rival,
     )
-    size = typical(estimate.held_out(subsample.folds)[:, estimate.model.known], scales)
+    # The held-out residuals are to first order, and so promise too much of a fit that is cut short.
+    both = estimate.held_out(subsample.folds), estimate.model.residuals
+    size = np.maximum(*(typical(each[:, estimate.model.known], scales) for each in both))
     fitted = Fitted(start.having(estimate.model.values), size, misfit(size, scales), estimate.steps)
     if not all(term.makes_sense(fitted.hypothesis) for term in start.values):
         return None

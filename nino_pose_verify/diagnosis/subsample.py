@@ -10,6 +10,7 @@ import numpy as np
 
 from nino_pose_verify.data.recording import PoseStream
 from nino_pose_verify.estimation.arm import Arm
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.estimation.folds import folds_of
 from nino_pose_verify.estimation.motion import LEVER_M, spread
 from nino_pose_verify.estimation.observations import Observations
@@ -21,8 +22,8 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.holds import settled_rows
 from nino_pose_verify.verdict.limits import Limit
 
-#: In metres and radians: what stands in for a tolerance that is not set, and the usual ones.
-GROSS_ERROR, USUAL_TOLERANCE = (0.05, np.radians(10)), (0.005, np.radians(2))
+#: In metres and radians. For one that is not set, a finding needs a gross error.
+USUAL_TOLERANCE = (0.005, np.radians(2))
 #: Residuals under this share of the tolerance are all equally good.
 NEGLIGIBLE = 0.03
 

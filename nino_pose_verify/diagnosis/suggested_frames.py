@@ -13,6 +13,7 @@ from nino_pose_verify.data.spread import ROWS, spread_of
 from nino_pose_verify.diagnosis.quoting import Candidate, is_alternative, judged_errors
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.level import robots_share
+from nino_pose_verify.estimation.solver import SIX_VALUES_DIFFER
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.pipeline.segment import Segment
@@ -32,8 +33,6 @@ from nino_pose_verify.verdict.tilt import robots_tilt
 FRAME_KINDS = dict(zip(FRAME_SETTINGS, ("world_offset", "tool_offset"), strict=True))
 #: The settings that act on a segment's raw pairs. Others would need the input read again.
 _OF_THE_PAIRING = {*names_in(READING, CALIBRATION, RECORD), "mocap_clock_offset_s"}
-#: Six standard normal values have a larger sum of squares once in a thousand times.
-_MOVED = 22.5
 
 
 def with_sound_frames(
@@ -86,7 +85,7 @@ def _has_moved(names: Sequence[str], segment: Segment, given: Settings, fit: Fit
         new, old = (Pose.from_values(getattr(each, name)) for each in (fit.settings, given))
         spread = np.hstack(spreads)[ROWS[name]]
         draws = np.linalg.lstsq(spread, new.minus(old).ravel(), rcond=None)[0]
-        if draws @ draws > _MOVED:
+        if draws @ draws > SIX_VALUES_DIFFER:
             return True
     return False
 

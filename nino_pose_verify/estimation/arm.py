@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from nino_pose_verify.geometry.arrays import Floats, shorter_way
+from nino_pose_verify.geometry.arrays import Bools, Floats, shorter_way
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import Brackets, PoseTimeline, bracket, interpolate
 from nino_pose_verify.geometry.units import FROM_DEGREES, TO_DEGREES
 from nino_pose_verify.kinematics.chain import KinematicChain
 from nino_pose_verify.kinematics.from_links import chain_of
-from nino_pose_verify.kinematics.loads import Loads, Weight
+from nino_pose_verify.kinematics.limbs import Limbs
+from nino_pose_verify.kinematics.loads import Loads
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
 
@@ -29,6 +31,15 @@ _LEAST_LOAD = 0.02
 _FLICKER_BOUNDS = (1e-5, 5e-3)
 
 
+class Beside(NamedTuple):
+    """Chains that share joints, of which an arm is one."""
+
+    chains: tuple[KinematicChain, ...]
+    own: int
+    q: Floats
+    """The positions of all their joints at the arm's rows, in the order of `Limbs`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Arm:
     """``X_WG = X_WA @ FK(q)`` at each reported pose, for the chain's anchor A."""
@@ -42,6 +53,8 @@ class Arm:
     """The factor that the joint angles needed before they gave the reported poses."""
     found_down: tuple[float, ...] | None = None
     """Gravity's direction in A, if a fit has shown that it is not as `down` would have it."""
+    beside: Beside | None = None
+    """The robot's other limbs, if any share a joint with this one."""
     cache: dict[object, Floats] = field(default_factory=dict, init=False)
     """For what terms work out from the whole history of ``q``."""
 
@@ -95,14 +108,35 @@ class Arm:
         return tuple(np.median(down.reshape(-1, 3), axis=0).tolist())
 
     @cached_property
-    def weight(self) -> Weight:
-        """What loads the joints."""
-        return Weight(self.chain, self.down)
+    def limbs(self) -> Limbs:
+        """This chain, and any beside it."""
+        chains = self.beside.chains if self.beside else [self.chain]
+        return Limbs(chains, self.down, self.chain.target)
+
+    @property
+    def limb(self) -> int:
+        """Which of the `limbs` this one is."""
+        return self.beside.own if self.beside else 0
+
+    @cached_property
+    def whole(self) -> Floats:
+        """The positions of the joints of all `limbs`, as (rows, joints)."""
+        return self.beside.q if self.beside else self.q
+
+    @cached_property
+    def each_limb(self) -> list[Arm]:
+        """The joints of each of the `limbs` at the same rows."""
+        parts = enumerate(zip(self.limbs.chains, self.limbs.columns, strict=True))
+        return [
+            self if i == self.limb else Arm(c, self.whole[:, at], Pose()) for i, (c, at) in parts
+        ]
 
     @cached_property
     def loaded(self) -> Loads:
         """1 for each load that is ever of some size, and 0 for the others."""
-        loads = self.weight.on(self.chain, self.q[:: 1 + len(self.q) // _ROWS_WEIGHED])
+        loads = self.limbs.loads(
+            self.limb, self.chain, self.whole[:: 1 + len(self.q) // _ROWS_WEIGHED]
+        )
         return Loads(*(1.0 * (np.abs(each).max(axis=0) > _LEAST_LOAD) for each in astuple(loads)))
 
     @cached_property
@@ -122,13 +156,22 @@ class Arm:
         return X_WA @ self.chain.forward(self.q[rows])
 
     def at(self, where: Brackets) -> Floats:
-        """Return q between rows. An angle may wrap from one row to the next."""
-        step = shorter_way(self.q[where.after] - self.q[where.before], self.chain.angular)
-        return np.asarray(self.q[where.before] + where.fraction[:, None] * step)
+        """Return q between rows."""
+        return joints_between(self.q, self.chain.angular, where)
+
+    def whole_at(self, where: Brackets) -> Floats:
+        """Return `whole` between rows."""
+        return joints_between(self.whole, np.array([j.angular for j in self.limbs.joints]), where)
 
     def anchor_at(self, where: Brackets) -> Pose:
         """Return X_WA between rows."""
         return interpolate(self.X_WA, where) if self.X_WA.shape else self.X_WA
+
+
+def joints_between(q: Floats, angular: Bools, where: Brackets) -> Floats:
+    """Interpolate the rows of q (rows, joints). An angle may wrap from one row to the next."""
+    step = shorter_way(q[where.after] - q[where.before], angular)
+    return np.asarray(q[where.before] + where.fraction[:, None] * step)
 
 
 def _agree(calculated: Pose, reported: Pose) -> bool:

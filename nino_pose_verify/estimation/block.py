@@ -24,6 +24,8 @@ class Names(NamedTuple):
     origin: str = ""
     mount: str = ""
     clock: str = ""
+    place: str = ""
+    """Where the instrument stood, if it or the robot has been moved from where the origin is."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

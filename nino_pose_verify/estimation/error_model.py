@@ -39,6 +39,8 @@ _OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
 #: A fit is poor if it leaves this share of the motion's spread, and more than the floor. The real
 #: robots of docs/calibration.md leave less, and a wrong unit or order leaves far more.
 _POOR_SHARE, _POOR_FLOOR = 0.15, np.array([0.01, np.radians(2)])
+#: In metres and radians: no sound robot is off by this much.
+GROSS_ERROR = (0.05, np.radians(10))
 #: To either side: a few periods of a usual tf.
 _VELOCITY_REACH_NS = 15_000_000
 
@@ -146,6 +148,11 @@ class ErrorModel:
     def feedback(self) -> Floats:
         """The reported joint positions, as (n, joints)."""
         return self.arm.at(self.where)
+
+    @cached_property
+    def whole(self) -> Floats:
+        """The same with the joints of any limbs beside the arm."""
+        return self.arm.whole_at(self.where) if self.arm.beside else self.feedback
 
     @cached_property
     def q(self) -> Floats:
@@ -259,7 +266,7 @@ class ErrorModel:
     @cached_property
     def loads(self) -> Loads:
         """What gravity does to each joint, by the joints' feedback."""
-        loads, counts = self.arm.weight.on(self.chain, self.feedback), self.arm.loaded
+        loads, counts = self.arm.limbs.loads(self.arm.limb, self.chain, self.whole), self.arm.loaded
         return Loads(loads.torques * counts.torques, loads.bending * counts.bending)
 
     def misfit(self, percentile: float = 50) -> Floats:

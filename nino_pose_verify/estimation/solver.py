@@ -22,6 +22,8 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
 #: 95% of the lengths of three standard normal values are below this.
 RADIUS_SIGMAS = 2.7955
+#: Six standard normal values have a larger sum of squares once in a thousand times.
+SIX_VALUES_DIFFER = 22.5
 
 
 @dataclass(frozen=True, eq=False)

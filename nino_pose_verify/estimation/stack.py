@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.estimation.block import Block, Paired
+from nino_pose_verify.estimation.block import Block, Names, Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import Bools, Floats
@@ -95,10 +95,15 @@ class Stack:
 
     @cached_property
     def as_one(self) -> ErrorModel:
-        """The known rows as one block without joints, for blocks that share their frames."""
+        """The known rows as one block without joints, for the blocks of one body.
+
+        Those of another place are taken to where the origin is.
+        """
         if len(self.models) == 1:
             return self.first
-        X_MB = Pose.concatenate([model.block.X_MB[model.known] for model in self.models])
-        X_WG = Pose.concatenate([model.X_WG[model.known] for model in self.models])
         values = {t: v for t, v in self.values.items() if t.is_frame or t.acts_on("marker")}
-        return ErrorModel(Paired.of(X_MB, X_WG, self.first.block.frames), values)
+        first = replace(self.first.block, names=Names())
+        X_MW = ErrorModel(first, values).X_WM.inverse()
+        X_MB = Pose.concatenate([X_MW @ m.X_WM @ m.block.X_MB[m.known] for m in self.models])
+        X_WG = Pose.concatenate([model.X_WG[model.known] for model in self.models])
+        return ErrorModel(Paired.of(X_MB, X_WG, first.frames), values)

@@ -7,6 +7,7 @@ import math
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -192,9 +193,9 @@ class KinematicChain:
         Both are in the target's axes.
         """
         bodies = self.bodies(q)
-        return self._jacobian(bodies, bodies[..., -1].transform_points(point_m))
+        return self.jacobian_on(bodies, bodies[..., -1].transform_points(point_m))
 
-    def _jacobian(self, bodies: Pose, point_m: Floats) -> Floats:
+    def jacobian_on(self, bodies: Pose, point_m: Floats) -> Floats:
         """Return `jacobian` at a point (..., 3) that moves with the source, given in the target."""
         stages, joints = self._arrays, bodies[..., 1:-1]
         axes = joints.rotate_vectors(stages.axes)
@@ -205,23 +206,8 @@ class KinematicChain:
     def nearest(
         self, q: Floats, goal: Pose, damping_m: float, point_m: ArrayLike = (0, 0, 0)
     ) -> Floats:
-        """Return (n, k) after one damped Newton step from q towards the poses ``goal``.
-
-        Distances are taken at a point of the source. A motion that moves it by less than
-        ``damping_m`` for each radian is hardly used.
-        """
-        q, scales = q.copy(), np.repeat([1.0, METRES_PER_RAD], 3)
-        for block in blocks(len(q)):
-            bodies, wanted = self.bodies(q[block]), goal[block]
-            now = bodies[:, -1]
-            apart, at_m = wanted.minus(now), now.transform_points(point_m)
-            apart = np.hstack([wanted.transform_points(point_m) - at_m, apart[1]]) * scales
-            # Row by row, so that a posture's result does not depend on the others.
-            moves = np.abs(apart).max(axis=1, keepdims=True) > _SAME_M
-            if moves.any():
-                J = self._jacobian(bodies, at_m) * scales[:, None]
-                q[block] += damped_step(J, apart, damping_m) * moves
-        return q
+        """Return `nearest` for this chain alone."""
+        return nearest(q, [Goal(self, list(range(q.shape[1])), goal, point_m)], damping_m)
 
     def _checked(self, q: ArrayLike) -> Floats:
         postures = np.asarray(q, dtype=np.float64)
@@ -263,6 +249,40 @@ class KinematicChain:
             positions.swapaxes(0, 1).reshape(*batch, count, 3),
             turned.swapaxes(0, 1).reshape(*batch, count, 4),
         )
+
+
+class Goal(NamedTuple):
+    """Where a chain's source is to be."""
+
+    chain: KinematicChain
+    columns: list[int]
+    """Those of its joints."""
+    poses: Pose
+    point_m: ArrayLike
+    """The point of the source at which distances are taken."""
+
+
+def nearest(q: Floats, goals: Sequence[Goal], damping_m: float) -> Floats:
+    """Return (n, k) after one damped Newton step from q towards all of the goals.
+
+    A motion that moves them by less than ``damping_m`` for each radian is hardly used.
+    """
+    q, scales = q.copy(), np.repeat([1.0, METRES_PER_RAD], 3)
+    for block in blocks(len(q)):
+        found, apart = [], []
+        for chain, columns, poses, point_m in goals:
+            bodies, wanted = chain.bodies(q[block][:, columns]), poses[block]
+            found.append((bodies, at_m := bodies[:, -1].transform_points(point_m)))
+            turn = wanted.minus(bodies[:, -1])[1]
+            apart.append(np.hstack([wanted.transform_points(point_m) - at_m, turn]) * scales)
+        # Row by row, so that a posture's result does not depend on the others.
+        moves = np.abs(error := np.hstack(apart)).max(axis=1, keepdims=True) > _SAME_M
+        if moves.any():
+            J = np.zeros((*error.shape, q.shape[1]))
+            for goal, own, at in zip(goals, np.split(J, len(goals), axis=1), found, strict=True):
+                own[..., goal.columns] = goal.chain.jacobian_on(*at) * scales[:, None]
+            q[block] += damped_step(J, error, damping_m) * moves
+    return q
 
 
 def damped_step(J: Floats, error: Floats, damping: float) -> Floats:

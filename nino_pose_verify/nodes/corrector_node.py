@@ -25,6 +25,7 @@ from nino_pose_verify.nodes.topics.subscriptions import (
     why_quiet,
 )
 from nino_pose_verify.pipeline.robot.corrector import CORRECTED_TOPIC, JointCorrector
+from nino_pose_verify.remarks import together
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import printable
 
@@ -53,7 +54,7 @@ class CorrectorNode(TickingNode):
                 f"the node would read and publish {output}, and so correct its own messages. "
                 f"Change joint_states_topic, or remap {CORRECTED_TOPIC}."
             )
-        self._corrector = JointCorrector(model, corrections, settings)
+        self._correctors = JointCorrector.each_of(model, corrections, settings)
         self._count = self._counted = 0
         self._diagnostics = Diagnostics(self, corrections.to_link)
         # The names as given, since ROS would remap the resolved ones again.
@@ -64,7 +65,7 @@ class CorrectorNode(TickingNode):
         self._description = self.create_subscription(
             String, "robot_description", self._check_model, LATCHED
         )
-        joints = listing(self._corrector.chain.joint_names, 30)
+        joints = listing((n for each in self._correctors for n in each.limbs.joint_names), 30)
         line = f"correcting {joints} from {self._topic} to {output}, for {self._model_path}"
         self.get_logger().info(printable(line))
         self.start_ticking(_TICK_S)
@@ -75,25 +76,28 @@ class CorrectorNode(TickingNode):
             status = Status(*self._state(), {"messages": self._count})
             self._diagnostics.publish({"joints": status}, ("joints",))
             self._counted = self._count
-            self._corrector.outside.clear()
+            for each in self._correctors:
+                each.outside.clear()
 
     def _state(self) -> tuple[Level, str]:
         if self._count == self._counted:
             return Level.STALE, f"no joint states: {why_quiet(self, self._topic)}"
-        if awaited := self._corrector.awaited:
+        if awaited := [name for each in self._correctors for name in each.awaited]:
             return Level.ERROR, (
                 f"{self._topic} has no position of {listing(awaited)}. Until it has, the joints "
                 "that are to be corrected are left out"
             )
-        if warning := self._corrector.warning:
+        if warning := together(*(each.warning for each in self._correctors)):
             return Level.WARN, warning
         return Level.OK, f"correcting {self._topic}"
 
     def _correct(self, first: JointState) -> None:
         """A batch costs little more than one message, so all that wait are taken along."""
         messages = [first, *take_waiting(self._states)[0]]
-        names = self._corrector.names
-        joints = self._corrector.correct(_as_rows(messages, names))
+        names = [name for each in self._correctors for name in each.names]
+        joints = _as_rows(messages, names)
+        for each in self._correctors:
+            joints = each.correct(joints)
         self._count += len(messages)
         for message, row in zip(messages, joints.positions, strict=True):
             if _has_positions(message):

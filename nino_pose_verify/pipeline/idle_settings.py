@@ -42,12 +42,11 @@ def idle_note(
 def idle_corrections(robot: RobotSide) -> str:
     """Say so if ``robot_corrections`` do not reach the judged pose. This holds live too."""
     feedback = robot.feedback
-    if feedback.corrector is None or robot.recording.reported_is_calculated:
+    if (chain := feedback.corrected_chain) is None or robot.recording.reported_is_calculated:
         return ""
     if (robot.given or robot.on_tf) and not robot.stands_in:
         return remark("corrections_not_reported")
     if feedback.arm and not feedback.corrected_joints:
-        chain = feedback.corrector.chain
         return remark("corrections_idle", target=chain.target, source=chain.source)
     return ""
 

@@ -53,9 +53,9 @@ def robot_notes(robot: RobotSide) -> list[str]:
 def applied_corrections(robot: RobotSide) -> str:
     """Say that the joint feedback is corrected, if it is."""
     feedback = robot.feedback
-    if not (feedback.corrector and feedback.corrected_joints) or feedback.missing:
+    chain, path = feedback.corrected_chain, robot.settings.robot_corrections
+    if not (chain and feedback.corrected_joints) or feedback.missing:
         return ""
-    chain, path = feedback.corrector.chain, robot.settings.robot_corrections
     said = [remark("corrections_applied", path=path)]
     if set(chain.joint_names) != set(feedback.joint_names):
         said.append(remark("corrections_of_other_chain", source=chain.source, target=chain.target))

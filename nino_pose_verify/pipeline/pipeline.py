@@ -205,13 +205,10 @@ class Pipeline:
             said += [
                 length_note(self.mocap.recording, self.mocap.chosen, self.settings, "mocap_units")
             ]
-            corrector = self.robot.feedback.corrector
             said += [notes.mocap_choice(self.mocap, self.settings)]
             said += [self.mocap.newcomers(self.settings), self.refusal]
             said += notes.segment_notes(self.segments, self.settings, live=self._live)
-            said += marks.notes(
-                self.segments, self.settings, corrector.chain if corrector else None
-            )
+            said += marks.notes(self.segments, self.settings, self.robot.feedback.corrected_chain)
         said += [*self.unused.notes, self.idle_note(self._given_settings)]
         return tuple(dict.fromkeys(filter(None, said)))
 

@@ -37,8 +37,27 @@ TEMPLATES = {
         "range."
     ),
     "gravity": (
-        "The arm sags as if gravity pointed along {plus:?plus|minus} {axis} of {link!r}, so that "
-        "is taken. Check that the robot is mounted so."
+        "The arm sags as if gravity pointed along {along} of {link!r}, so that is taken. Check "
+        "that the robot is mounted so."
+    ),
+    "along_axis": "{plus:?plus|minus} {axis}",
+    "along_slant": "the direction ({parts:join, })",
+    "places": (
+        "The tracker or the robot was moved between the recordings, so these have an origin of "
+        "their own: {moved:and}. The saved origin is that of {saved:and}."
+    ),
+    "own_origin": "{path} ({by:pose} away)",
+    "gripper_not_in": "One recording is used only for the other grippers. {why}",
+    "sides_disagree": "in {path} the two sides disagree too much for a robot's flaws.",
+    "groups_left_out": "The fit predicts better without {groups:and}, so those are left out.",
+    "no_flaws_explain": (
+        "no flaws of a robot explain the measurements: the best model is still {left:pose} off. "
+        "Check the units, the names of the body and the gripper frame, and any frame that is kept. "
+        "'nino-verify verify --fit' looks for the cause."
+    ),
+    "all_outliers": (
+        "no model of the robot explains the measurements of {link!r} together with the others. "
+        "Identify each gripper by itself, with --namespace."
     ),
     "corrections_refitted": "The given robot_corrections are left out, and fitted anew.",
     "mixes_with_origin": "The data cannot tell the mocap origin from {flaws:join, nor from }.",

@@ -47,3 +47,15 @@ def write_joint_results(results: GripperResults, folder: Path) -> None:
     verified = {name: result for name, result in results.items() if not isinstance(result, str)}
     page = joint_report_html(joint_verdict(results), overview(results), verified)
     write_text(folder / REPORT_FILE, page)
+
+
+def of_grippers(documents: Mapping[str, dict[str, Any]], *shared: str) -> dict[str, Any]:
+    """Return the document of a fit's only gripper, or one for all with the keys that they share."""
+    first, *others = documents.values()
+    keys = ("format_version", "version", *shared)
+    return {**{key: first[key] for key in keys}, "grippers": dict(documents)} if others else first
+
+
+def in_turn(texts: Mapping[str, str]) -> str:
+    """Return each gripper's text under its name, unless there is only one."""
+    return "\n\n".join(f"== {n} ==\n" * (len(texts) > 1) + text for n, text in texts.items())

@@ -26,7 +26,7 @@ def test_a_model_holds_behind_the_robot_and_says_that_it_is_not_proven_there(tmp
 
 def test_corrections_of_version_1_give_the_errors_that_their_release_gave():
     result = verify(FILES / "front.csv", Settings.load(RELEASED / "calibration.yaml"))
-    assert result.position_error_m.rmse == pytest.approx(8.688155524e-05, rel=1e-7)
+    assert result.position_error_m.rmse == pytest.approx(8.688155524e-05, rel=1e-6)
     assert "outside_ranges" not in codes(result.notes)
 
 

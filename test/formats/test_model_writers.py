@@ -12,8 +12,8 @@ from nino_pose_verify import Pose
 from nino_pose_verify.formats.models.dh_table import format_dh_table
 from nino_pose_verify.formats.models.reader import load_model, parse_urdf
 from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, format_urdf
+from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
 from nino_pose_verify.kinematics.corrections import (
-    CorrectedChain,
     Corrections,
     JointCorrection,
     OriginCorrection,
@@ -145,8 +145,10 @@ def test_the_corrections_of_a_dh_table_do_the_same_to_its_urdf(dh_file, ends):
         },
     )
     q = rng.uniform(-1, 1, (5, len(chain.joint_names)))
-    ours = CorrectedChain(written, corrections_for_urdf(corrections, model, written)).true(q)[1]
-    meant = CorrectedChain(chain, corrections).true(q)[1]
+    ours = CorrectedRobot(
+        [written], corrections_for_urdf(corrections, model, parse_urdf(format_urdf(model)))
+    ).true(q)[1]
+    meant = CorrectedRobot([chain], corrections).true(q)[1]
     np.testing.assert_allclose(ours.as_matrix(), meant.as_matrix(), atol=1e-9, rtol=0)
 
 

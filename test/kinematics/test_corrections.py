@@ -5,8 +5,8 @@ import pytest
 from corrected_arm import CORRECTIONS, MODEL, OLD_URDF, by_hand, hand, joint, link, robot
 
 from nino_pose_verify.formats.models.urdf import parse_urdf
+from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
 from nino_pose_verify.kinematics.corrections import (
-    CorrectedChain,
     Corrections,
     JointCorrection,
     OriginCorrection,
@@ -16,7 +16,7 @@ Q = np.random.default_rng(0).uniform((-1, 0.5), (1, 2), (30, 2))
 
 
 def corrected(**changes):
-    return CorrectedChain(MODEL.chain("base", "hand"), replace(CORRECTIONS, **changes))
+    return CorrectedRobot([MODEL.chain("base", "hand")], replace(CORRECTIONS, **changes))
 
 
 def test_no_corrections_change_nothing():
@@ -60,7 +60,7 @@ def test_slides_make_up_for_a_shift_as_far_as_they_can():
     parts += [joint("y", "bridge", "tool", kind="prismatic")]
     chain = parse_urdf(robot(*parts)).chain("base", "tool")
     origins = {"x": OriginCorrection(shift_m=(0.001, -0.002, 0.003))}
-    found = CorrectedChain(chain, Corrections("base", "tool", "", origins=origins)).joints(Q)
+    found = CorrectedRobot([chain], Corrections("base", "tool", "", origins=origins)).joints(Q)
     np.testing.assert_allclose(found, Q + (0.001, -0.002), atol=1e-6)
 
 

@@ -16,7 +16,7 @@ NAN = np.nan
 
 
 def corrector(**settings):
-    return JointCorrector(MODEL, CORRECTIONS, Settings(**settings))
+    return JointCorrector.each_of(MODEL, CORRECTIONS, Settings(**settings))[0]
 
 
 def stream(rows, t=None, names=NAMES, units=None):
@@ -87,7 +87,7 @@ def test_joints_are_not_corrected_twice():
 def ranged(**more):
     """The shoulder's gear is 1% off from -0.5 to 0.5."""
     joints = {"shoulder": JointCorrection(gear_ratio=0.01, range=(-0.5, 0.5))}
-    return JointCorrector(MODEL, replace(CORRECTIONS, joints=joints, **more), Settings())
+    return JointCorrector.each_of(MODEL, replace(CORRECTIONS, joints=joints, **more), Settings())[0]
 
 
 def test_a_gear_ratio_stops_at_the_end_of_its_range():
@@ -120,7 +120,7 @@ def test_a_published_mimic_joint_follows_its_leaders_correction(units):
     model = parse_urdf(URDF.replace("</robot>", f"{link('rod')}{mimic}</robot>"))
     size, names = np.degrees(1) if units else 1, (*NAMES, "rod")
     rows = stream(size * np.array([[0.5, 1, 0], [NAN, NAN, 0]]), names=names)
-    found = JointCorrector(model, CORRECTIONS, Settings(joint_units=units)).correct(rows)
+    found = JointCorrector.each_of(model, CORRECTIONS, Settings(joint_units=units))[0].correct(rows)
     np.testing.assert_allclose(
         found.positions[:, 2] / size, 1 - 2 * by_hand([0.5, 1])[0], atol=1e-6
     )

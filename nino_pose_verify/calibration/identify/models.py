@@ -7,15 +7,17 @@ much of the sag as its origins can, and both go with the same frames.
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from nino_pose_verify.calibration.together import gripper_of
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.block import Block, Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import Estimate, solve
-from nino_pose_verify.estimation.stack import Stack
+from nino_pose_verify.estimation.stack import Stack, Values
 from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.estimation.terms.backlash import Gaps, left_sides
 from nino_pose_verify.estimation.terms.dh import DhChanges
@@ -24,15 +26,17 @@ from nino_pose_verify.estimation.terms.joints import GearRatios, Harmonics, Zero
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
 from nino_pose_verify.kinematics.corrections import (
-    CorrectedChain,
     Corrections,
     JointCorrection,
     OriginCorrection,
 )
 from nino_pose_verify.kinematics.dh import DhTable
 from nino_pose_verify.kinematics.joint_errors import ranges_of
+from nino_pose_verify.kinematics.limbs import that_share
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.wiring import Wiring
 
 #: Models are compared at so many postures, strewn around the recorded ones by this share of each
 #: joint's standard deviation.
@@ -42,46 +46,50 @@ _LEAST_M = 1e-7
 
 
 class Models:
-    """The models that follow from one fit of a robot."""
+    """The models that follow from one fit of a robot. Lists have an entry for each gripper."""
 
     def __init__(self, estimate: Estimate, given: RobotModel, rows: Stack | None = None) -> None:
         """``rows`` are those of the estimate, or some of them with values near its own."""
         rows = estimate.stack if rows is None else rows
         local = [term for term in estimate.terms if isinstance(term, GearRatios | Harmonics)]
         lab = [term for term in estimate.terms if not isinstance(term, Flaw)]
-        self._plainer = estimate.lacking(local, lab, rows).first if local else None
+        self._plainer = estimate.lacking(local, lab, rows).values if local else None
         """Without the terms that only describe the ranges, and that bend the others to suit."""
-        fit, self._postures = rows.first, rows.feedback
-        self._fit, self._given, self._chain = fit, given, fit.arm.chain
-        self._flaws = {type(term): term for term in fit.values if isinstance(term, Flaw)}
-        self._in_origins = [term for term in fit.values if term.acts_on("links")]
+        grouped = [[*each] for _, each in groupby(rows.models, lambda m: gripper_of(m.block))]
+        self._fits = [each[0] for each in grouped]
+        self._postures = [np.vstack([model.whole for model in each]) for each in grouped]
+        self._given, self._chains, self._values = (
+            given,
+            [f.arm.chain for f in self._fits],
+            rows.values,
+        )
+        self._flaws = {type(term): term for term in rows.values if isinstance(term, Flaw)}
 
-    def errors(self, rows: Block) -> dict[str, Floats]:
-        """Return the (1 or 2, n) errors of each model at some observations, by its name."""
-        at = ErrorModel(rows, self._fit.values)
-        corrected = CorrectedChain(self._urdf.chain, self.corrections(self._urdf.chain))
-        X_AG = {
-            "after": corrected.chain.forward(corrected.joints(at.feedback, left_sides(at))),
-            "urdf_alone": corrected.chain.forward(at.feedback),
-        }
+    def errors(self, rows: Block, mixing: Wiring) -> dict[str, Floats]:
+        """Return the (1 or 2, n) errors of each model at some observations, by its name.
+
+        Their joints have been put through ``mixing``, which a model alone cannot do.
+        """
+        at, limb = ErrorModel(rows, self._values), rows.arm.limb if rows.arm else 0
+        robot = self._corrected[gripper_of(rows)]
+        q = robot.joints(at.whole, _sides(at))[:, robot.limbs.columns[limb]]
+        found = {"after": _errors(at, robot.limbs.chains[limb].forward(q))}
+        found["urdf_alone"] = errors_of(at, robot.limbs.chains[limb], mixing)
         if self._dh:
-            term, values = self._dh
-            X_AG["dh_alone"] = term.chain(at, values).forward(at.feedback)
-        X_WA = at.arm.anchor_at(at.where)
-        return {name: norm(at.error_vectors(X_WA @ X)) for name, X in X_AG.items()}
+            found["dh_alone"] = errors_of(at, self._dh[0].chain(at, self._dh[1]), mixing)
+        return found
 
     def true_errors(self, rows: Block) -> Floats:
         """Return those of the full model itself, which takes no URDF to be fitted."""
-        at, full = ErrorModel(rows, self._fit.values), self.corrections(self._chain)
-        X_AG = CorrectedChain(self._chain, full).true(at.feedback, left_sides(at))[1]
-        return norm(at.error_vectors(at.arm.anchor_at(at.where) @ X_AG))
+        at = ErrorModel(rows, self._values)
+        return _errors(at, self._true[gripper_of(rows)].true(at.whole, _sides(at), at.arm.limb)[1])
 
     @cached_property
     def model(self) -> RobotModel:
         """The best URDF. A zero goes into its joint's origin, and the limits stay as they are."""
-        more, joints = _zeros(self._urdf), []
-        zeros = {name: zero + more[name] for name, zero in _zeros(self._fit).items()}
-        origins = {step.joint.name: step.joint.origin for step in self._urdf.chain.places}
+        more, joints = _zeros(self._urdf.values), []
+        zeros = {name: zero + more[name] for name, zero in _zeros(self._values).items()}
+        origins = {s.joint.name: s.joint.origin for m in self._urdf.models for s in m.chain.places}
         for name, joint in self._given.joints.items():
             drive = self._given.drive(name)
             zero = drive.multiplier * zeros.get(drive.joint, 0.0) if joint.moves else 0.0
@@ -95,10 +103,14 @@ class Models:
         """The best DH table, if the model is one."""
         return self._dh[0].changed(self._dh[1]) if self._dh else None
 
-    def corrections(self, chain: KinematicChain) -> Corrections:
-        """Return what the full model has beyond the origins of a chain."""
-        fit, ranges = self._fit, _plain(ranges_of(self._chain, self._postures).T)
+    def corrections(self, chains: Sequence[KinematicChain]) -> Corrections:
+        """Return what the full model has beyond the origins of each gripper's chain."""
+        return Corrections.of([*map(self._corrections, self._fits, self._postures, chains)])
+
+    def _corrections(self, fit: ErrorModel, whole: Floats, chain: KinematicChain) -> Corrections:
+        ranges = _plain(ranges_of(chain, whole[:, fit.arm.limbs.columns[fit.arm.limb]]).T)
         joints = zip(self._joints(fit).items(), ranges, strict=True)
+        plainer = ErrorModel(fit.block, self._plainer) if self._plainer else None
         return Corrections(
             chain.target,
             chain.source,
@@ -107,8 +119,8 @@ class Models:
             fit.arm.down,
             {name: replace(joint, range=ends) for (name, joint), ends in joints},
             self._origins(fit, chain),
-            self._joints(self._plainer) if self._plainer else {},
-            self._origins(self._plainer, chain) if self._plainer else {},
+            self._joints(plainer) if plainer else {},
+            self._origins(plainer, chain) if plainer else {},
         )
 
     def _joints(self, fit: ErrorModel) -> dict[str, JointCorrection]:
@@ -118,7 +130,7 @@ class Models:
         return {
             name: JointCorrection(sag, gaps, flicker, gear, middles.get(name, 0.0), waves)
             for name, flicker, (sag,), gaps, (gear,), waves in zip(
-                self._chain.joint_names, fit.arm.flicker.tolist(), *values, strict=True
+                fit.arm.chain.joint_names, fit.arm.flicker.tolist(), *values, strict=True
             )
         }
 
@@ -130,9 +142,25 @@ class Models:
             origins[old.joint.name] = OriginCorrection(shift, turn, flex)
         return origins
 
+    def _robots(self, chains: Sequence[KinematicChain]) -> dict[int, CorrectedRobot]:
+        """Return the robot that each gripper is a limb of."""
+        each, found = self.corrections(chains).each, dict[int, CorrectedRobot]()
+        for group in that_share(chains):
+            own = Corrections.of([each[i] for i in group])
+            found |= dict.fromkeys(group, CorrectedRobot([chains[i] for i in group], own))
+        return found
+
     @cached_property
-    def _urdf(self) -> ErrorModel:
-        return self._nearest(self._in_origins)
+    def _true(self) -> dict[int, CorrectedRobot]:
+        return self._robots(self._chains)
+
+    @cached_property
+    def _corrected(self) -> dict[int, CorrectedRobot]:
+        return self._robots([model.chain for model in self._urdf.models])
+
+    @cached_property
+    def _urdf(self) -> Stack:
+        return self._nearest([term for term in self._values if term.acts_on("links")])
 
     @cached_property
     def _dh(self) -> tuple[DhChanges, Floats] | None:
@@ -144,39 +172,55 @@ class Models:
         return term, self._nearest([term]).values[term] if cells else np.empty(0)
 
     @cached_property
-    def _full(self) -> Paired:
+    def _full(self) -> list[Paired]:
         """The full model's poses, with what no origin can hold as their noise."""
-        rng, q = np.random.default_rng(0), self._postures
-        rows = np.linspace(0, len(q) - 1, _POSTURES).round().astype(int)
-        q = q[rows] + _STREWN * q.std(axis=0) * rng.normal(size=(_POSTURES, q.shape[1]))
-        X_AG = CorrectedChain(self._chain, self.corrections(self._chain)).true(q)[1]
-        frames = self._fit.frames
-        seen = Paired.exact(
-            Arm(self._fit.chain, q, Pose()),
-            frames.X_GP,
-            position_only=frames.position_only,
-            X_WG=X_AG,
-        )
+        rng, blocks, beyond = np.random.default_rng(0), [], []
+        for gripper, (fit, q) in enumerate(zip(self._fits, self._postures, strict=True)):
+            rows = np.linspace(0, len(q) - 1, _POSTURES).round().astype(int)
+            q = q[rows] + _STREWN * q.std(axis=0) * rng.normal(size=(_POSTURES, q.shape[1]))
+            X_AG, frames = self._true[gripper].true(q, None, fit.arm.limb)[1], fit.frames
+            arm = Arm(fit.chain, q[:, fit.arm.limbs.columns[fit.arm.limb]], Pose())
+            blocks.append(
+                Paired.exact(arm, frames.X_GP, position_only=frames.position_only, X_WG=X_AG)
+            )
+            beyond.append(norm(blocks[-1].X_MB.minus(arm.poses() @ frames.X_GP)))
         scales = np.array([1.0, METRES_PER_RAD])
-        beyond = norm(seen.X_MB.minus(self._fit.chain.forward(q) @ frames.X_GP))
-        noise_m = max(float(np.max(np.median(beyond, axis=1) * scales)), _LEAST_M)
-        return replace(seen, noise_floor=noise_m / scales, least_outlier=np.full(2, np.inf))
+        noise_m = max(float(np.max(np.median(np.hstack(beyond), axis=1) * scales)), _LEAST_M)
+        never = np.full(2, np.inf)
+        return [replace(each, noise_floor=noise_m / scales, least_outlier=never) for each in blocks]
 
-    def _nearest(self, terms: Sequence[Term]) -> ErrorModel:
+    def _nearest(self, terms: Sequence[Term]) -> Stack:
         """Fit some terms on top of the full model's own origins."""
-        return solve([self._full], terms, most_steps=8, settled=0.02).model
+        return solve(self._full, terms, most_steps=8, settled=0.02).stack
 
     def _each(self, flaw: type[Flaw], fit: ErrorModel) -> list[tuple[float, ...]]:
         """Return a flaw's values for each joint: zeros if it is switched off."""
         if flaw in self._flaws:
             return _plain(self._flaws[flaw].each(fit))
-        return [(0.0,) * len(flaw.names)] * len(flaw.joints_of(self._chain))
+        return [(0.0,) * len(flaw.names)] * len(flaw.joints_of(fit.arm.chain))
 
 
-def _zeros(fit: ErrorModel) -> dict[str, float]:
+def errors_of(at: ErrorModel, chain: KinematicChain, mixing: Wiring) -> Floats:
+    """Return the (1 or 2, n) errors of a chain that gets the feedback as it was before a mixing."""
+    return _errors(at, chain.forward(mixing.feedback(chain.joint_names, at.feedback)))
+
+
+def _errors(at: ErrorModel, X_AG: Pose) -> Floats:
+    return norm(at.error_vectors(at.arm.anchor_at(at.where) @ X_AG))
+
+
+def _sides(at: ErrorModel) -> Floats:
+    """Return `left_sides` for the joints of all limbs."""
+    sides = np.empty_like(at.whole)
+    for arm, columns in zip(at.arm.each_limb, at.arm.limbs.columns, strict=True):
+        sides[:, columns] = left_sides(ErrorModel(replace(at.block, arm=arm), at.values))
+    return sides
+
+
+def _zeros(values: Values) -> dict[str, float]:
     """Return each joint's zero, or nothing if that group is switched off."""
-    found = [values.tolist() for term, values in fit.values.items() if type(term) is Zeros]
-    return dict(zip(fit.arm.chain.joint_names, found[0], strict=True)) if found else {}
+    found = (zip(t.joints, v.tolist(), strict=True) for t, v in values.items() if type(t) is Zeros)
+    return dict(next(found, ()))
 
 
 def _cells(table: DhTable, groups: Collection[str]) -> Iterable[tuple[int, str]]:

@@ -11,7 +11,7 @@ from nino_pose_verify.estimation.folds import postures_of
 from nino_pose_verify.estimation.outliers import OUTLIER
 from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.stack import Stack
-from nino_pose_verify.estimation.terms import Flaw
+from nino_pose_verify.estimation.terms import Flaw, Term
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.kinematics.corrections import same_posture
 
@@ -39,7 +39,7 @@ def units_of(rows: Stack, alone: FramesAlone) -> Ints:
 
 
 def fit_without_outliers(
-    rows: Stack, alone: FramesAlone, flaws: Sequence[type[Flaw]], folds: Ints
+    rows: Stack, terms: Sequence[Term], flaws: Sequence[type[Flaw]], folds: Ints
 ) -> tuple[Estimate, Bools]:
     """Return the fit of the rows that are no outliers, and which those are.
 
@@ -59,19 +59,19 @@ def fit_without_outliers(
             limits = np.maximum([_limit(each, share) for each in lengths], least[: len(lengths)])
             before, usual = usual, np.all(lengths <= limits[:, None], axis=0)
             some = [replace(block, least_outlier=limits) for block in rows.only(usual).blocks]
-            fit = fit_flaws(some, alone.terms, flaws, fit.stack.values)
+            fit = fit_flaws(some, terms, flaws, fit.stack.values)
             if np.array_equal(before, usual):
                 break
         return fit, usual
 
     least = rows.first.block.least_outlier
-    first = fit_flaws(rows.blocks, alone.terms, flaws, rows.values)
+    first = fit_flaws(rows.blocks, terms, flaws, rows.values)
     strict = trusting(0.5)
     if strict[1].mean() >= _MOST:
         return strict
     lenient = trusting(_MOST)
     # Other frames alone would gain a little too, if the marker slipped for part of the rows.
-    between = solve(lenient[0].stack.blocks, alone.terms, strict[0].stack.values).stack
+    between = solve(lenient[0].stack.blocks, terms, strict[0].stack.values).stack
     left, other = np.sum(held_out(*lenient)[0, lenient[1]] ** 2), np.sum(between.residuals[0] ** 2)
     return lenient if left < _PREDICTED**2 * other else strict
 
@@ -100,7 +100,11 @@ def gains(before: Floats, after: Floats, units: Ints) -> Floats:
     return np.column_stack([gone[0], *np.percentile(gone[1:], (5, 95), axis=0)])
 
 
-def is_proven(gone: Floats) -> bool:
-    """Return whether position or orientation surely gains, and position does not lose."""
+def is_proven(gone: Floats, grippers: Sequence[Floats]) -> bool:
+    """Return whether position or orientation surely gains, and position does not lose.
+
+    Nor may it surely lose at any one of the grippers.
+    """
     share, low, _ = gone.T
-    return bool(np.any((low > 0) & (share >= LEAST_GAIN)) and share[0] >= 0)
+    is_harmless = share[0] >= 0 and all(each[0, -1] >= 0 for each in grippers)
+    return bool(np.any((low > 0) & (share >= LEAST_GAIN)) and is_harmless)

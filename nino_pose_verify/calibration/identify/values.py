@@ -20,7 +20,7 @@ _NOUNS = {"zeros": "zeros", "gear_ratio": "gear ratios", "harmonics": "encoder h
 
 
 def values_of(fit: Estimate) -> tuple[tuple[FittedValue, ...], tuple[str, ...]]:
-    """Return every value that has an effect, and a sentence for each pair of things that mix."""
+    """Return the first chain's values that have an effect, and a sentence on each two that mix."""
     system, model = fit.system, fit.model
     H, terms = fit.normal_equations[0].sum(axis=0), fit.terms
     covariance = fit.covariance(correlated=True)
@@ -37,8 +37,11 @@ def values_of(fit: Estimate) -> tuple[tuple[FittedValue, ...], tuple[str, ...]]:
         if not isinstance(term, Flaw):
             continue
         joints = [model.arm.chain.model_joints[name] for name in term.joints]
+        own = {joint.name for joint in term.joints_of(model.arm.chain)}
         labels = [(joint, name) for joint in joints for name in term.names]
         for i, (joint, name) in zip(columns, labels, strict=True):
+            if joint.name not in own:
+                continue
             if H[i, i] > _NO_EFFECT * start[i]:
                 numbers = float(system.values[i]), float(1.96 * sigma[i]), not is_open[i]
                 values.append(FittedValue(term.group, joint.name, name, term.unit(joint), *numbers))
@@ -51,7 +54,7 @@ def _noun(term: Term) -> str:
     if isinstance(term, Flaw):
         return _NOUNS.get(term.group, term.group)
     assert isinstance(term, LabTerm)
-    return term.belongs_to
+    return "origin" if term.belongs_to == "place" else term.belongs_to
 
 
 def _sentences(mixed: dict[tuple[str, str], dict[str, None]]) -> list[str]:

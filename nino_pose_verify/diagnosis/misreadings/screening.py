@@ -23,9 +23,9 @@ from nino_pose_verify.diagnosis.misreadings.conventions import (
 from nino_pose_verify.diagnosis.misreadings.robot_side import W_FIRST, stale_ns
 from nino_pose_verify.diagnosis.misreadings.wirings import likely_wirings, with_end_turns
 from nino_pose_verify.diagnosis.scoring import misfit, typical
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
+from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation import starting_values as guess
-from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.estimation.error_model import GROSS_ERROR, ErrorModel
 from nino_pose_verify.estimation.motion import spread
 from nino_pose_verify.estimation.terms import FRAMES, SCALE
 from nino_pose_verify.geometry import quaternion

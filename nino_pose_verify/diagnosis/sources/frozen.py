@@ -10,8 +10,8 @@ from nino_pose_verify.diagnosis.sources.every_pose import (
     with_any_frames,
     without_spans,
 )
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
-from nino_pose_verify.estimation.error_model import ErrorModel
+from nino_pose_verify.diagnosis.subsample import Subsample
+from nino_pose_verify.estimation.error_model import GROSS_ERROR, ErrorModel
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.rests import stays_of

@@ -8,7 +8,8 @@ import numpy as np
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
 from nino_pose_verify.diagnosis.quoting import Candidate
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
+from nino_pose_verify.diagnosis.subsample import Subsample
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.remarks import remark

@@ -7,7 +7,8 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, Subsample
+from nino_pose_verify.diagnosis.subsample import Subsample
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.remarks import remark

@@ -21,7 +21,8 @@ from nino_pose_verify.diagnosis.sources.trials import (
     length_m,
     set_to,
 )
-from nino_pose_verify.diagnosis.subsample import GROSS_ERROR, NEGLIGIBLE, Subsample
+from nino_pose_verify.diagnosis.subsample import NEGLIGIBLE, Subsample
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.estimation.motion import steps_m
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.geometry.timeline import PoseTimeline

@@ -74,6 +74,26 @@ class MocapOrigin(_Frame):
         return Finding("world_offset", said, settings=fix)
 
 
+class Move(MocapOrigin):
+    """``X_WM @ pose(values)``: the instrument stood elsewhere, or the robot did."""
+
+    parameter = belongs_to = "place"
+
+    @classmethod
+    def candidates(cls, block: Block) -> list[Term]:
+        return super().candidates(block) if block.names.place else []
+
+    def prior(self, model: ErrorModel) -> Floats:
+        return np.full(self.size, np.inf)
+
+    def on_origin(self, model: ErrorModel, X_WM: Pose) -> Pose:
+        return X_WM @ _pose(model.values[self])
+
+    def stepped(self, model: ErrorModel, step: Floats) -> Floats:
+        X_MP = model.X_WM.inverse() @ Pose(model.pivot_m)
+        return _values(_pose(model.values[self]) @ X_MP @ _pose(step) @ X_MP.inverse())
+
+
 class MarkerMount(_Frame):
     """``X_GB = given @ pose(values)``. A step is in B. A lone marker leaves the turn open."""
 

@@ -1,36 +1,42 @@
 """corrections.yaml: what a URDF cannot hold of an identified robot."""
 
-import contextlib
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, fields
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from nino_pose_verify.errors import InputError, did_you_mean, listing
+from nino_pose_verify.errors import InputError, did_you_mean, listing, naming
 from nino_pose_verify.formats.models.reader import load_model
+from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
 from nino_pose_verify.kinematics.corrections import Corrections, JointCorrection, OriginCorrection
-from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
+from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TEXT, Kind, Spec, integer, number, numbers
 from nino_pose_verify.settings.parameter_files import is_parameter_file, load_yaml
 
-#: Version 1 has no ranges, and nothing beyond them.
+#: Version 1 has one chain, no mixing, no ranges, and nothing beyond them.
 FORMAT_VERSION = 2
 _HEAD = """\
 # Made by nino-verify identify, for the model that is named below and no other.
 # The node joint_corrector and the setting robot_corrections apply it to joint feedback.
 # Values are in radians and metres.
 """
-_KEYS = ("format_version", "robot_model", *(each.name for each in fields(Corrections)))
+_OF_ALL = ("mixing", "beside")
+_OF_A_CHAIN = tuple(each.name for each in fields(Corrections) if each.name not in _OF_ALL)
+_KEYS = ("format_version", "robot_model", *_OF_A_CHAIN, *_OF_ALL)
 _REMEDY = "Put it right, or make the file again with 'nino-verify identify'."
 
 
 def format_corrections(corrections: Corrections, model_file: str) -> str:
     """Return the file's text. ``model_file`` is the name of the model's, which lies beside it."""
-    document = {"format_version": FORMAT_VERSION, "robot_model": model_file, **asdict(corrections)}
+    first, *beside = ({k: asdict(one)[k] for k in _OF_A_CHAIN} for one in corrections.each)
+    document = {"format_version": FORMAT_VERSION, "robot_model": model_file, **first}
+    document |= {"mixing": {name: dict(row) for name, row in corrections.mixing.rows}}
+    document |= {"beside": beside}
     text = yaml.safe_dump(document, default_flow_style=None, sort_keys=False, allow_unicode=True)
     return _HEAD + text
 
@@ -61,29 +67,42 @@ def corrections_for(model: RobotModel, name: str, settings: Settings) -> Correct
     if not (path := settings.robot_corrections):
         return None
     corrections, own = read_corrections(path)
-    if not corrections.are_for(model):
+    if others := [one for one in corrections.each if not one.are_for(model)]:
         remedy = f"Use {own}, which identify wrote with them, or go without robot_corrections."
         if user_path(name).resolve() == own.resolve():
             remedy = "One of the two has been changed. Restore it, or run identify again."
         raise InputError(
             f"{path} holds corrections for another robot model than {name}: the chain from "
-            f"{corrections.from_link!r} to {corrections.to_link!r} differs. {remedy}"
+            f"{others[0].from_link!r} to {others[0].to_link!r} differs. {remedy}"
         )
-    chain = model.chain(corrections.from_link, corrections.to_link)
-    with _in(path):
-        if not chain.joint_names:
-            raise InputError(f"no joint moves between from_link and to_link. {_REMEDY}")
-        places = [step.joint.name for step in chain.places]
-        for key, known in (("joints", chain.joint_names), ("origins", places)):
-            for name in (key, f"{key}_beyond"):
-                with _in(name):
-                    _check_keys(getattr(corrections, name), known, required=False)
+    with naming(str(path)):
+        for one in corrections.each:
+            _check_joints(one, model.chain(one.from_link, one.to_link))
+        with naming("mixing"):
+            _check_mixing(corrections, model)
     return corrections
+
+
+def _check_joints(corrections: Corrections, chain: KinematicChain) -> None:
+    if not chain.joint_names:
+        raise InputError(f"no joint moves between from_link and to_link. {_REMEDY}")
+    places = [step.joint.name for step in chain.places]
+    for key, known in (("joints", chain.joint_names), ("origins", places)):
+        for name in (key, f"{key}_beyond"):
+            with naming(name):
+                _check_keys(getattr(corrections, name), known, required=False)
+
+
+def _check_mixing(corrections: Corrections, model: RobotModel) -> None:
+    groups = [each.limbs.joint_names for each in CorrectedRobot.parts_of(model, corrections)]
+    for name, row in corrections.mixing.rows:
+        known = next((group for group in groups if name in group), groups[0])
+        _check_keys([name, *dict(row)], known, required=False)
 
 
 def read_corrections(path: str | Path) -> tuple[Corrections, Path]:
     """Return a file's corrections, and where the model that it names should lie."""
-    with _in(path):
+    with naming(str(path)):
         document = load_yaml(Path(path))
         if is_parameter_file(document):
             raise InputError(
@@ -104,25 +123,42 @@ def read_corrections(path: str | Path) -> tuple[Corrections, Path]:
                 )
         if version == 1:
             document = {"joints_beyond": {}, "origins_beyond": {}} | document
+        document = {"mixing": {}, "beside": []} | document
         _check_keys(document, _KEYS)
-        down = None if document["down"] is None else _value(document, "down", _list_of(3))
-        if down and max(map(abs, down)) < 1e-6:
-            raise InputError(f"down is gravity's direction, which cannot be zero. {_REMEDY}")
-        joints = _by_joint(document, "joints", JointCorrection, ["range"] * (version == 1))
-        if wrong := [name for name, j in joints.items() if sorted(j.range) != [*j.range]]:
-            raise InputError(f"the range of {wrong[0]!r} must have its lowest end first. {_REMEDY}")
-        corrections = Corrections(
-            from_link=_value(document, "from_link", TEXT),
-            to_link=_value(document, "to_link", TEXT),
-            checksum=_value(document, "checksum", TEXT),
-            point_m=_value(document, "point_m", _list_of(3)),
-            down=down,
-            joints=joints,
-            origins=_by_joint(document, "origins", OriginCorrection),
-            joints_beyond=_by_joint(document, "joints_beyond", JointCorrection),
-            origins_beyond=_by_joint(document, "origins_beyond", OriginCorrection),
-        )
+        each = [_of_a_chain(document, version)]
+        with naming("beside"):
+            if not isinstance(document["beside"], list):
+                raise InputError(f"a list of chains is to follow. {_REMEDY}")
+            for entry in document["beside"]:
+                _check_keys(_mapping(entry), _OF_A_CHAIN)
+                each.append(_of_a_chain(entry, version))
+        with naming("mixing"):
+            rows = tuple(
+                (name, tuple((of, _value(row, of, number(-100, 100))) for of in _mapping(row)))
+                for name, row in _mapping(document["mixing"]).items()
+            )
+        corrections = replace(Corrections.of(each), mixing=Wiring(rows))
         return corrections, user_path(path).parent / _value(document, "robot_model", TEXT)
+
+
+def _of_a_chain(document: Mapping[str, Any], version: int) -> Corrections:
+    down = None if document["down"] is None else _value(document, "down", _list_of(3))
+    if down and max(map(abs, down)) < 1e-6:
+        raise InputError(f"down is gravity's direction, which cannot be zero. {_REMEDY}")
+    joints = _by_joint(document, "joints", JointCorrection, ["range"] * (version == 1))
+    if wrong := [name for name, j in joints.items() if sorted(j.range) != [*j.range]]:
+        raise InputError(f"the range of {wrong[0]!r} must have its lowest end first. {_REMEDY}")
+    return Corrections(
+        from_link=_value(document, "from_link", TEXT),
+        to_link=_value(document, "to_link", TEXT),
+        checksum=_value(document, "checksum", TEXT),
+        point_m=_value(document, "point_m", _list_of(3)),
+        down=down,
+        joints=joints,
+        origins=_by_joint(document, "origins", OriginCorrection),
+        joints_beyond=_by_joint(document, "joints_beyond", JointCorrection),
+        origins_beyond=_by_joint(document, "origins_beyond", OriginCorrection),
+    )
 
 
 def _by_joint(
@@ -137,9 +173,9 @@ def _by_joint(
         if each.name not in lacking
     }
     entries = {}
-    with _in(key):
+    with naming(key):
         for joint, entry in _mapping(document[key]).items():
-            with _in(repr(joint)):
+            with naming(repr(joint)):
                 _check_keys(_mapping(entry), kinds)
                 entries[joint] = entry_class(**{n: _value(entry, n, k) for n, k in kinds.items()})
     return entries
@@ -172,12 +208,3 @@ def _check_keys(given: Collection[str], known: Collection[str], *, required: boo
             )
     if required and (missing := [key for key in known if key not in given]):
         raise InputError(f"there is no {listing(missing)}. {_REMEDY}")
-
-
-@contextlib.contextmanager
-def _in(place: str | Path) -> Iterator[None]:
-    """Put a place before an error's message."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None

@@ -13,7 +13,7 @@ from nino_pose_verify.formats.models.xml_text import parse_xml
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.corrections import Corrections, OriginCorrection
 from nino_pose_verify.kinematics.joint import Joint
-from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
+from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.text import decode_text
 
 #: A smaller change, in metres or radians, would not show in the written decimals.
@@ -28,15 +28,15 @@ _Edit = tuple[int, int, bytes]
 
 
 def format_urdf(model: RobotModel) -> bytes:
-    """Return the file. Of the model's own document, only joint origins are changed."""
+    """Return the file. Of the model's own document, only joint origins and axes are changed."""
     own = model.document
     return _encoded(_edited(own, model) if isinstance(own, str) else _generated(model))
 
 
 def corrections_for_urdf(
-    corrections: Corrections, model: RobotModel, written: KinematicChain
+    corrections: Corrections, model: RobotModel, written: RobotModel
 ) -> Corrections:
-    """Return a model's corrections for their chain as it is read back from `format_urdf`."""
+    """Return a model's corrections for that model as it is read back from `format_urdf`."""
 
     def moved(name: str, old: OriginCorrection) -> OriginCorrection:
         # A fixed joint's tail has gone into its origin, and so the change now comes after it.
@@ -46,11 +46,15 @@ def corrections_for_urdf(
         shift_m, turn_rad = X.position_m.tolist(), X.as_rotation_vector_rad().tolist()
         return replace(old, shift_m=tuple(shift_m), turn_rad=tuple(turn_rad))
 
-    origins, beyond = (
-        {name: moved(name, old) for name, old in each.items()}
-        for each in (corrections.origins, corrections.origins_beyond)
-    )
-    return replace(corrections, checksum=written.checksum, origins=origins, origins_beyond=beyond)
+    def of_chain(one: Corrections) -> Corrections:
+        origins, beyond = (
+            {name: moved(name, old) for name, old in each.items()}
+            for each in (one.origins, one.origins_beyond)
+        )
+        checksum = written.chain(one.from_link, one.to_link).checksum
+        return replace(one, checksum=checksum, origins=origins, origins_beyond=beyond)
+
+    return Corrections.of([*map(of_chain, corrections.each)])
 
 
 def _edited(document: str, model: RobotModel) -> str:
@@ -61,11 +65,15 @@ def _edited(document: str, model: RobotModel) -> str:
             continue
         old, new = given.joints[name], model.joints[name]
         origin = element.find("origin")
-        values = _origin(new.origin, old.origin, {} if origin is None else origin.attrib)
-        if origin is not None:
-            edits += _set(data, starts[origin], values)
-        elif values:
-            edits.append(_first_child(data, starts[element], ElementTree.Element("origin", values)))
+        changes = {
+            "origin": _origin(new.origin, old.origin, {} if origin is None else origin.attrib)
+        }
+        changes["axis"] = {} if new.axis == old.axis else {"xyz": _words(new.axis)}
+        for tag, values in changes.items():
+            if (child := element.find(tag)) is not None:
+                edits += _set(data, starts[child], values)
+            elif values:
+                edits.append(_first_child(data, starts[element], ElementTree.Element(tag, values)))
     changed = bytearray(data)
     for start, end, text in sorted(edits, reverse=True):
         changed[start:end] = text

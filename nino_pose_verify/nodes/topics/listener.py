@@ -79,7 +79,7 @@ class Listener:
         if model:  # Each of these raises if it does not go with the settings.
             ModelChain(model, settings, TfTree())
             if corrections:
-                JointCorrector(model, corrections, settings)
+                JointCorrector.each_of(model, corrections, settings)
         self._subscriptions = robot_subscriptions(node, settings)
         self.tf_topic = self._subscriptions["tf"].topic
         self.follow(())

@@ -1,6 +1,9 @@
 """Joint feedback, corrected as it comes: for the pipeline and for the node joint_corrector."""
 
+from __future__ import annotations
+
 import itertools
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +11,9 @@ import numpy as np
 from nino_pose_verify.data.recording import JointStream
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import NEVER_NS, Floats, Ints, blocks
-from nino_pose_verify.kinematics.corrections import CorrectedChain, Corrections
+from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.corrected_robot import CorrectedRobot
+from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.robot.joints import unit_sizes
 from nino_pose_verify.pipeline.watermark import REWIND_NS
@@ -28,36 +33,46 @@ class JointCorrector:
     latest position, and until each has one, none is corrected.
     """
 
-    def __init__(self, model: RobotModel, corrections: Corrections, settings: Settings) -> None:
+    def __init__(self, model: RobotModel, robot: CorrectedRobot, settings: Settings) -> None:
         if settings.joint_states_topic.rpartition("/")[2] == CORRECTED_TOPIC:
             raise InputError(
                 f"joint_states_topic is {settings.joint_states_topic!r}, whose joints are "
                 "corrected already. Set it to the driver's own joint states."
             )
-        self.chain = model.chain(corrections.from_link, corrections.to_link)
-        self._corrected, self._settings = CorrectedChain(self.chain, corrections), settings
-        self._latest = np.full(len(self.chain.joint_names), np.nan)
+        self.limbs, self._corrected, self._settings = robot.limbs, robot, settings
+        self._latest = np.full(len(self.limbs.joint_names), np.nan)
         self._last_ns = -NEVER_NS
         drives = {j.name: (j, model.drive(j.name)) for j in model.joints.values() if j.moves}
         self._followers = {
-            name: (joint, self.chain.joint_names.index(drive.joint), drive.multiplier)
+            name: (joint, self.limbs.joint_names.index(drive.joint), drive.multiplier)
             for name, (joint, drive) in drives.items()
-            if drive.joint != name and drive.joint in self.chain.joint_names
+            if drive.joint != name and drive.joint in self.limbs.joint_names
         }
         self._added = np.full(len(self._latest), np.nan)
         """The latest correction of each joint."""
         self.outside: dict[str, Amount] = {}
         """The joints that have left the range in which they are proven, and by how much at most."""
 
+    @classmethod
+    def each_of(
+        cls, model: RobotModel, corrections: Corrections, settings: Settings
+    ) -> list[JointCorrector]:
+        """Return one for each group of chains that needs no joint of the others."""
+        return [cls(model, each, settings) for each in CorrectedRobot.parts_of(model, corrections)]
+
+    def chain_for(self, joint_names: Collection[str]) -> KinematicChain:
+        """Return that of its chains which is the most like some joints."""
+        return min(self.limbs.chains, key=lambda each: len({*each.joint_names} ^ {*joint_names}))
+
     @property
     def names(self) -> list[str]:
         """The joints that it changes: the chain's, and those that mimic them."""
-        return [*self.chain.joint_names, *self._followers]
+        return [*self.limbs.joint_names, *self._followers]
 
     @property
     def awaited(self) -> list[str]:
         """The joints of which no position has come in this pass over time."""
-        return list(itertools.compress(self.chain.joint_names, np.isnan(self._latest)))
+        return list(itertools.compress(self.limbs.joint_names, np.isnan(self._latest)))
 
     def correct(self, joints: JointStream, *, separate_postures: bool = False) -> JointStream:
         """Return the next rows in their own units, with NaN where a joint cannot be corrected.
@@ -65,10 +80,10 @@ class JointCorrector:
         A joint that mimics a corrected one follows it, and others stay as they are. Rows that are
         ``separate_postures`` say nothing about each other's blanks.
         """
-        names = self.chain.joint_names
+        names = self.limbs.joint_names
         own = [i for i, name in enumerate(names) if name in joints.names]
         columns = [joints.names.index(names[i]) for i in own]
-        sizes = unit_sizes(self.chain, self._settings, joints.units)
+        sizes = unit_sizes(self.limbs, self._settings, joints.units)
         q = np.full((len(joints), len(names)), np.nan)
         q[:, own] = joints.positions[:, columns]
         q = np.where(np.abs(q) < _LARGEST, q * sizes, np.nan)
@@ -92,7 +107,7 @@ class JointCorrector:
 
     def _note_outside(self, q: Floats) -> None:
         beyond = np.nan_to_num(self._corrected.unproven(q)).max(axis=0, initial=0)
-        for joint, by in zip(self.chain.joints, beyond.tolist(), strict=True):
+        for joint, by in zip(self.limbs.joints, beyond.tolist(), strict=True):
             if by > (self.outside[joint.name].value if joint.name in self.outside else 0):
                 self.outside[joint.name] = Amount(by, DEG if joint.angular else MM)
 

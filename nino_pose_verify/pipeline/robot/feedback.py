@@ -20,7 +20,7 @@ from nino_pose_verify.pipeline.watermark import Watermark
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
-    from nino_pose_verify.kinematics.model import RobotModel
+    from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 JOINTS, COMMANDS = "the joint states", "the commands"
 
@@ -40,7 +40,7 @@ class Feedback:
         self.settings = settings
         self.model: RobotModel | None = None
         self.arm: ModelChain | None = None
-        self.corrector: JointCorrector | None = None
+        self._correctors: list[JointCorrector] = []
         self.joints, self.commands = JointHistory(), JointHistory()
         """The feedback is corrected already. The commands are not."""
         self.offered: dict[str, None] | None = None
@@ -60,15 +60,26 @@ class Feedback:
         return self.arm.chain.joint_names if self.arm else ()
 
     @property
+    def corrector(self) -> JointCorrector | None:
+        """That of the corrections which has the most of the chain's joints."""
+        names = {*self.joint_names}
+        return max(self._correctors, key=lambda c: len(names & {*c.names}), default=None)
+
+    @property
+    def corrected_chain(self) -> KinematicChain | None:
+        """The chain that the corrections were made for."""
+        return self.corrector.chain_for(self.joint_names) if self.corrector else None
+
+    @property
     def corrected_joints(self) -> list[str]:
         """Those of the chain that the corrections change."""
-        names = self.corrector.chain.joint_names if self.corrector else ()
+        names = self.corrector.limbs.joint_names if self.corrector else ()
         return [name for name in self.joint_names if name in names]
 
     @property
     def needed_joints(self) -> Sequence[str]:
         """Those of the chain, and any others that their corrections depend on."""
-        more = self.corrector.chain.joint_names if self.corrector and self.corrected_joints else ()
+        more = self.corrector.limbs.joint_names if self.corrector and self.corrected_joints else ()
         return list(dict.fromkeys([*self.joint_names, *more]))
 
     @property
@@ -95,8 +106,10 @@ class Feedback:
         if chunk.model:
             self._models.setdefault(chunk.robot_description, chunk.model)
             self.model = self.model or chunk.model
-            if chunk.corrections and not self.corrector:
-                self.corrector = JointCorrector(chunk.model, chunk.corrections, self.settings)
+            if chunk.corrections and not self._correctors:
+                self._correctors = JointCorrector.each_of(
+                    chunk.model, chunk.corrections, self.settings
+                )
         self._kind = chunk.kind
 
     def obstacle(self, path: str) -> str:
@@ -118,10 +131,11 @@ class Feedback:
                 f"{self.settings.joint_states_topic}, or give a table a column for each joint."
             )
         if self.missing and self.corrector and self.corrected_joints and self.corrector.awaited:
-            chain = self.corrector.chain
+            chains = self.corrector.limbs.chains
             return (
                 f"{path} has no positions of {listing(self.corrector.awaited)}, and "
-                f"robot_corrections needs every joint from {chain.target!r} to {chain.source!r}. "
+                f"robot_corrections needs every joint from {chains[0].target!r} to "
+                f"{listing(chain.source for chain in chains)}. "
                 f"Record those too; it has {listing(self.offered or ())}."
             )
         if self.arm and (blank := [name for name in self.missing if name in (self.offered or ())]):

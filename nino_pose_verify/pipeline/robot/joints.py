@@ -21,6 +21,7 @@ from nino_pose_verify.pipeline.slow_edges import slow_ends_ns
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
+    from nino_pose_verify.kinematics.limbs import Limbs
     from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 
@@ -30,14 +31,18 @@ class _Positions(Rows):
     values: Floats
 
 
-def angle_units(chain: KinematicChain, settings: Settings, stated: Mapping[str, str]) -> list[str]:
+def angle_units(
+    chain: KinematicChain | Limbs, settings: Settings, stated: Mapping[str, str]
+) -> list[str]:
     """Return each joint's unit: the setting, its own, the one that the others share, or none."""
     others = {stated[name] for name in chain.joint_names if name in stated}
     shared = others.pop() if len(others) == 1 else ""
     return [settings.joint_units or stated.get(name, shared) for name in chain.joint_names]
 
 
-def unit_sizes(chain: KinematicChain, settings: Settings, stated: Mapping[str, str]) -> Floats:
+def unit_sizes(
+    chain: KinematicChain | Limbs, settings: Settings, stated: Mapping[str, str]
+) -> Floats:
     """Return each joint's unit in radians or metres, where the source has ``stated`` its own."""
     units = angle_units(chain, settings, stated)
     return np.array([j.unit_size(unit) for j, unit in zip(chain.joints, units, strict=True)])

@@ -1,5 +1,6 @@
 """result.json of an identification."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -7,14 +8,20 @@ from nino_pose_verify import __version__
 from nino_pose_verify.data.identification_results import FittedValue, IdentificationResult
 from nino_pose_verify.formats.result_folder import FORMAT_VERSION
 from nino_pose_verify.report.calibration import errors_entry, frames_entries
-from nino_pose_verify.report.document import joint_range_entry, json_ready
+from nino_pose_verify.report.document import finding_entry, joint_range_entry, json_ready
+from nino_pose_verify.report.grippers import of_grippers
 from nino_pose_verify.report.identify import names, sentences, tables
 
 _MODELS = ("before", "frames_alone", "after", "urdf_alone", "dh_alone", "zeros_alone", "at_ends")
 
 
-def identification_document(result: IdentificationResult) -> dict[str, Any]:
-    """Return the result in the types of strict JSON."""
+def identification_document(results: Mapping[str, IdentificationResult]) -> dict[str, Any]:
+    """Return the result for one gripper or several, in the types of strict JSON."""
+    each = {name: _document(result) for name, result in results.items()}
+    return of_grippers(each, "improved", "files")
+
+
+def _document(result: IdentificationResult) -> dict[str, Any]:
     models = {name: getattr(result, name) for name in _MODELS}
     document = {
         "format_version": FORMAT_VERSION,
@@ -24,6 +31,8 @@ def identification_document(result: IdentificationResult) -> dict[str, Any]:
         "reasons": sentences.reasons(result),
         "caveats": [*filter(None, [sentences.zeros_warning(result)]), *sentences.caveats(result)],
         "notes": result.notes,
+        "faults": [finding_entry(each) for each in result.faults],
+        "moves": result.moves,
         "gain": result.gain,
         "gain_interval": result.gain_interval,
         "rows": {"fitted": (~result.rows.outlying).sum(), "outlying": len(result.outliers)},

@@ -1,5 +1,6 @@
 """The files that an identification leaves."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from nino_pose_verify.data.identification_results import IdentificationResult
@@ -9,7 +10,7 @@ from nino_pose_verify.formats.models.urdf import parse_urdf
 from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, format_urdf
 from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text, write_whole
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
-from nino_pose_verify.kinematics.chain import KinematicChain
+from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.pipeline.marks import model_mark
 from nino_pose_verify.report.calibration import CALIBRATION_FILE, settings_file
 from nino_pose_verify.report.files import write_json
@@ -34,24 +35,29 @@ def claim(folder: str | Path) -> Path:
     return claim_folder(folder, FILES)
 
 
-def write_identification(result: IdentificationResult, folder: Path) -> None:
-    """Write the files into a claimed folder, all or none. May raise OSError."""
-    urdf = format_urdf(result.model)
-    chain = parse_urdf(urdf).chain(result.corrections.from_link, result.corrections.to_link)
-    corrections = corrections_for_urdf(result.corrections, result.model, chain)
+def write_identification(results: Mapping[str, IdentificationResult], folder: Path) -> None:
+    """Write the files for one gripper or several into a claimed folder, all or none.
+
+    May raise OSError.
+    """
+    first = next(iter(results.values()))
+    written = parse_urdf(urdf := format_urdf(first.model))
+    corrections = corrections_for_urdf(first.corrections, first.model, written)
     with all_or_none(folder) as draft:
         write_whole(draft / URDF_FILE, [urdf])
         write_text(draft / CORRECTIONS_FILE, format_corrections(corrections, URDF_FILE))
-        write_text(draft / CALIBRATION_FILE, _calibration_file(result, chain))
-        if result.dh_table:
-            given = result.calibration.settings.robot_model
-            write_text(draft / DH_FILE, format_dh_table(result.dh_table, given))
-        write_json(draft / DOCUMENT_FILE, identification_document(result))
-        write_text(draft / REPORT_FILE, identification_html(result, folder))
+        sections = (_calibration_file(each, written) for each in results.values())
+        write_text(draft / CALIBRATION_FILE, "".join(sections))
+        if first.dh_table:
+            given = first.calibration.settings.robot_model
+            write_text(draft / DH_FILE, format_dh_table(first.dh_table, given))
+        write_json(draft / DOCUMENT_FILE, identification_document(results))
+        write_text(draft / REPORT_FILE, identification_html(results, folder))
 
 
-def _calibration_file(result: IdentificationResult, written: KinematicChain) -> str:
+def _calibration_file(result: IdentificationResult, model: RobotModel) -> str:
     """Return all that a new recording needs. The model's files are named as its neighbours."""
+    written = model.chain(result.chain.target, result.chain.source)
     fitted, mark = result.calibration.settings, model_mark(written)
     kind = mark.partition("=")[0]
     others = [each for each in fitted.calibration.marks if each.partition("=")[0] != kind]

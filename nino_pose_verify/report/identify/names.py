@@ -15,9 +15,9 @@ FILES = (URDF_FILE, DH_FILE, CORRECTIONS_FILE, CALIBRATION_FILE, DOCUMENT_FILE, 
 def purposes(result: IdentificationResult) -> dict[str, str]:
     """Return what each file that is written holds, by its name."""
     improved, given = result.improved, result.calibration.settings.robot_model
-    change = "with corrected joint origins and limits" if improved else "unchanged"
+    change = "with corrected joints" if improved else "unchanged"
     source = "Your URDF" if given else "The recording's robot description"
-    if result.dh_table:
+    if result.calibration.settings.dh_convention and not isinstance(result.model.document, str):
         source = "Your DH table as a URDF"
     elif given and is_xacro(given):
         source = "Your xacro file expanded to a plain URDF"

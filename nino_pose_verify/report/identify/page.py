@@ -1,5 +1,6 @@
 """report.html of an identification."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from nino_pose_verify import __version__
@@ -13,12 +14,22 @@ from nino_pose_verify.wording import DEG, MM
 _MOST_OUTLIERS = 50
 
 
-def identification_html(result: IdentificationResult, folder: Path) -> str:
-    """Return the whole page, for the files in ``folder``."""
+def identification_html(results: Mapping[str, IdentificationResult], folder: Path) -> str:
+    """Return the whole page on one gripper or several, for the files in ``folder``."""
     return template("identification.html.j2").render(
+        outcome=sentences.outcome(next(iter(results.values()))),
+        overview={name: sentences.headline(each) for name, each in results.items()},
+        say=sentences,
+        parts=[_part(each, name * (len(results) > 1), folder) for name, each in results.items()],
+        version=__version__,
+    )
+
+
+def _part(result: IdentificationResult, name: str, folder: Path) -> str:
+    return template("identified.html.j2").render(
+        name=name,
         result=result,
         settings=result.calibration.settings,
-        version=__version__,
         MM=MM,
         DEG=DEG,
         say=sentences,

@@ -3,11 +3,14 @@
 from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.calibration import what_it_hides
-from nino_pose_verify.report.identify.names import URDF_FILE
+from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, URDF_FILE
 from nino_pose_verify.report.kinematics import clearance_text
 from nino_pose_verify.wording import DEG, MM, Unit, counted
 
 PERCENT = Unit("%", 100.0)
+ONE_ROBOT = (
+    "These grippers are fitted as one robot, and its gain is proven on all of them together."
+)
 ZEROS_USE = (
     "These zeros are the best if nothing else is corrected, so they stand in for other flaws too. "
     "To set them in the driver, add each to the position that the driver reports, and "
@@ -60,8 +63,19 @@ def reasons(result: IdentificationResult) -> list[str]:
             "measurements can show, or it takes more varied postures to find its flaws."
         )
     elif result.gain < LEAST_GAIN or result.gain_interval[0] <= 0:
-        said.append("The gain is proven for the orientation only.")
-    return said
+        alone = not result.corrections.beside
+        said.append(
+            "The gain is proven for the orientation only."
+            if alone
+            else "No gain is proven for this gripper's position by itself."
+        )
+    said += [f"Corrected: {fault.message}" for fault in result.faults]
+    if result.corrections.mixing:
+        said.append(
+            f"No URDF can hold a swap or a coupling, so {URDF_FILE} needs {CORRECTIONS_FILE}. It "
+            f"is better to correct the driver, whose commands are as wrong, and to identify again."
+        )
+    return [*said, *result.moves]
 
 
 def zeros_warning(result: IdentificationResult) -> str:
@@ -89,6 +103,11 @@ def outliers_lead(result: IdentificationResult) -> str:
 
 def postures_lead(result: IdentificationResult) -> str:
     """Say what the next postures are for and what they keep clear of, or why there are none."""
+    if "joint_faults" in result.groups:
+        return (
+            "No next postures are advised, since a robot with such faults may not go where "
+            "it is sent."
+        )
     if not result.next_margins:
         return (
             "No next postures are advised: those near the recorded ones would move a leg that the "

@@ -117,8 +117,7 @@ def _cell(value: FittedValue) -> str:
 
 def _values_table(values: Sequence[FittedValue], result: IdentificationResult) -> Table:
     """A column's unit is in its heading, or in its cells if some joints turn and others slide."""
-    chain = result.model.chain(result.corrections.from_link, result.corrections.to_link)
-    order = dict.fromkeys([*(step.joint.name for step in chain.steps), *result.joint_names])
+    order = dict.fromkeys([*(step.joint.name for step in result.chain.steps), *result.joint_names])
     columns = {"Joint": [joint for joint in order if any(v.joint == joint for v in values)]}
     for name in dict.fromkeys(name for flaw in ROBOT_FLAWS for name in flaw.names):
         if named := [value for value in values if value.name == name]:

@@ -1,17 +1,32 @@
 """An identification as the terminal shows it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from nino_pose_verify.data.identification_results import IdentificationResult
+from nino_pose_verify.report.grippers import in_turn
 from nino_pose_verify.report.identify import names, sentences, tables
 from nino_pose_verify.wording import paragraphs
 
 _MOST_OUTLIERS = 5
 
 
-def identification_summary(result: IdentificationResult, folder: Path) -> str:
+def identification_summary(results: Mapping[str, IdentificationResult], folder: Path) -> str:
     """Return the outcome, the errors, what to know about the fit, the files and the next step."""
-    files = [f"  {name:18}{purpose}" for name, purpose in names.purposes(result).items()]
+    first = next(iter(results.values()))
+    files = [f"  {name:18}{purpose}" for name, purpose in names.purposes(first).items()]
+    overview = [f"{name}: {sentences.headline(each)}" for name, each in results.items()]
+    blocks = (
+        [in_turn({name: _of_gripper(each) for name, each in results.items()})],
+        [sentences.ONE_ROBOT, *overview] if len(results) > 1 else [],
+        sentences.caveats(first),
+        [f"Saved in {folder}:", *files],
+        [sentences.next_step(first), f"Next: {names.next_command(first, folder)}"],
+    )
+    return paragraphs(blocks)
+
+
+def _of_gripper(result: IdentificationResult) -> str:
     blocks = (
         [sentences.headline(result), *(f"  {reason}" for reason in sentences.reasons(result))],
         tables.models_table(result).lines(),
@@ -20,9 +35,6 @@ def identification_summary(result: IdentificationResult, folder: Path) -> str:
         result.inseparable if result.improved else (),
         _outliers(result),
         [sentences.postures_lead(result), *tables.postures_table(result).lines()],
-        sentences.caveats(result),
-        [f"Saved in {folder}:", *files],
-        [sentences.next_step(result), f"Next: {names.next_command(result, folder)}"],
     )
     return paragraphs(blocks)
 

@@ -1,40 +1,39 @@
-"""From inputs and settings to a result."""
+"""verify, compare and survey, and the files of any result."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from nino_pose_verify.api.loading import (
+    checked,
+    for_new_fit,
+    load,
+    rereader,
+    why_unfitted,
+)
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
 from nino_pose_verify.data.results import ArmTrack, Finding, Fitted, VerificationResult
-from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.data.series import PoseSeries
 from nino_pose_verify.errors import CannotFitError, InputError, WrongTypeError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
-from nino_pose_verify.formats.inputs import Source, both_sides, input_chunks
+from nino_pose_verify.formats.inputs import Source, input_chunks
 from nino_pose_verify.formats.journal import is_journal, read_journal
-from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.pipeline.notes import passed_over, robot_notes, static_notes
+from nino_pose_verify.pipeline.notes import passed_over
 from nino_pose_verify.pipeline.pipeline import Pipeline
-from nino_pose_verify.pipeline.refusals import refuse_no_samples
-from nino_pose_verify.pipeline.robot.choice import with_reported
-from nino_pose_verify.pipeline.robot.side import RobotSide
-from nino_pose_verify.pipeline.typed import with_own_order, without_measurement
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 from nino_pose_verify.settings.fields import CALIBRATION, RECORD, names_in
 from nino_pose_verify.verdict.description import description, with_description, with_other_model
 from nino_pose_verify.verdict.evaluation import evaluate
@@ -42,12 +41,10 @@ from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.live_run import judge_run, restated
 
 if TYPE_CHECKING:
-    from nino_pose_verify.calibration import CalibrationResult
     from nino_pose_verify.data.change_results import CompareResult
-    from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.data.survey_results import SurveyResult
     from nino_pose_verify.diagnosis.sources.trials import Reread
-    from nino_pose_verify.pipeline.segment import Segment
+
 
 Stored = str | Path | VerificationResult
 
@@ -74,15 +71,15 @@ def verify(
     Raises `InputError` for input or settings that cannot be used. If the data cannot support
     the fit, the result is inconclusive and its first reason says why.
     """
-    given = _checked(settings, recording=recording, mocap=mocap)
+    given = checked(settings, recording=recording, mocap=mocap)
     is_alone = mocap is None and not isinstance(recording, PoseSeries)
     if is_alone and is_journal(folder := user_path(cast(Path, recording))):
         return _verify_journal(folder, given, fits=sync or fit)
     if not fit:
         refuse_unfinished(given)
     may_lack_mocap = mocap is None and not (fit or sync)
-    data = load(recording, _for_new_fit(given) if fit else given, mocap, progress, may_lack_mocap)
-    reread = _reread(recording, data, mocap)
+    data = load(recording, for_new_fit(given) if fit else given, mocap, progress, may_lack_mocap)
+    reread = rereader(recording, data, mocap)
 
     def again(fix: Mapping[str, Any]) -> Floats | None:
         """Return the judged errors that this verification gives with some settings changed."""
@@ -91,7 +88,7 @@ def verify(
             return JudgedSamples.of(data.compare(fixed), fixed).figures
         with suppress(InputError, CannotFitError):
             fixed = given.replace(**fix)
-            anew = load(recording, _for_new_fit(fixed) if fit else fixed, mocap, None)
+            anew = load(recording, for_new_fit(fixed) if fit else fixed, mocap, None)
             return (_verify_fitted(anew) if fit else _verify_given(anew, sync)).figures
         return None
 
@@ -121,27 +118,6 @@ def verify(
     return replace(result, reasons=reasons, notes=notes, inputs=data.inputs, arm=arm)
 
 
-def _checked(settings: Settings | None, **sources: object) -> Settings:
-    """Return the settings, or raise for an argument of the wrong type."""
-    for name, source in sources.items():
-        is_left_out = source is None and name == "mocap"
-        if not isinstance(source, str | PathLike | PoseSeries) and not is_left_out:
-            raise WrongTypeError(name, source, "a path, or arrays in a PoseSeries(time_s, poses)")
-    if not isinstance(settings, Settings | None):
-        wanted = "Settings(name=value) or Settings.load(file), with mocap given as mocap=..."
-        raise WrongTypeError("settings", settings, wanted)
-    return settings or Settings()
-
-
-def _sources(given: Any, name: str) -> list[Source]:
-    """Return one source, several or none as a list."""
-    is_one = isinstance(given, str | np.ndarray | dict) or not isinstance(given, Iterable | None)
-    sources = [given] if is_one else list(given or ())
-    for each in sources:
-        _checked(None, **{f"each of {name}": each})
-    return sources
-
-
 def _arm_on_tf(data: Pipeline, rows: Comparison) -> ArmTrack | None:
     """Return the joints that tf's own edges show, for a run that has no model."""
     segment, *later = data.segments
@@ -152,97 +128,6 @@ def _arm_on_tf(data: Pipeline, rows: Comparison) -> ArmTrack | None:
     if (arm := Arm.of_links(segment.links, segment.robot)) is None:
         return None
     return ArmTrack(arm.chain, arm.at(bracket(segment.robot.stamps_ns, rows.stamps_ns)), "tf")
-
-
-def calibrate(
-    recording: Source,
-    settings: Settings | None = None,
-    *,
-    mocap: Source | None = None,
-    keep: Collection[str] = (),
-    progress: Progress | None = None,
-) -> CalibrationResult:
-    """Fit ``mocap_in_reference``, ``gripper_in_body`` and ``mocap_delay_s``, but for ``keep``.
-
-    The other arguments are those of `verify`. Raises `InputError` as that does, and
-    `CannotFitError` if the data cannot support a fit.
-    """
-    given = _checked(settings, recording=recording, mocap=mocap)
-    data = load(recording, _for_new_fit(given, keep), mocap, progress)
-    with naming_damage(data.damage):
-        result = calibrate_pairs(data.longest, data.settings, keep, _reread(recording, data, mocap))
-    notes = (*passed_over(data.robot), *data.notes, *result.notes)
-    return replace(result, notes=notes, inputs=data.inputs)
-
-
-def calibrate_pairs(
-    segment: Segment, settings: Settings, keep: Collection[str], reread: Reread | None = None
-) -> CalibrationResult:
-    """Fit as `calibrate` does, to pairs that have been read or heard."""
-    from nino_pose_verify.calibration import fit_calibration
-    from nino_pose_verify.diagnosis import gross_mistakes
-
-    settings = _for_new_fit(settings, keep)
-    try:
-        result = fit_calibration(segment, settings, keep)
-    except CannotFitError as error:
-        raise _with_cause(error, gross_mistakes(segment, settings, reread)) from None
-    return replace(result, findings=gross_mistakes(segment, settings, reread))
-
-
-def identify(
-    recordings: Source | Sequence[Source],
-    settings: Settings | None = None,
-    *,
-    mocap: Source | Sequence[Source] | None = None,
-    keep: Collection[str] = (),
-    without: Collection[str] = (),
-    out: str | Path | None = None,
-    progress: Progress | None = None,
-) -> IdentificationResult:
-    """Fit the robot's own flaws together with the frames, and test the gain on held-out data.
-
-    ``recordings`` are one or several of what `calibrate` takes, all with the same markers and
-    mocap origin, and ``mocap`` is a separate export for each. They need joint feedback and a
-    robot model. ``without`` switches groups off: ``zeros``, ``geometry``, ``compliance``,
-    ``backlash``, ``gear_ratio`` or ``harmonics``. ``keep`` is that of `calibrate`. With ``out``,
-    the files of the command ``identify`` are written into that folder.
-
-    Raises `InputError` for input that cannot be used, and `CannotFitError`, with what to record,
-    if the data cannot support the fit.
-    """
-    from nino_pose_verify.calibration.identify.identify import flaws_but, identify_robot
-    from nino_pose_verify.report.identify import files
-
-    paths, exports = _sources(recordings, "recordings"), _sources(mocap, "mocap")
-    flaws, given = flaws_but(without), _for_new_fit(_checked(settings), keep)
-    folder = files.claim(out) if out else None
-    known = {each if isinstance(each, PoseSeries) else user_path(each).resolve() for each in paths}
-    if len(known) < max(len(paths), 1):
-        raise InputError("give one or more recordings, and each of them only once.")
-    if exports and len(exports) != len(paths):
-        raise InputError(
-            f"there are {len(paths)} recordings and {len(exports)} mocap files. Give --mocap once "
-            "for each recording, in the same order."
-        )
-    raw = given.replace(
-        judged_pose="calculated", robot_model=model_path(given), robot_corrections=""
-    )
-    data = []
-    for path, export in zip_longest(paths, exports):
-        data.append(load(path, raw, export, progress))
-        if mistakes := _gross_mistakes(data[-1], _reread(path, data[-1], export)):
-            error = CannotFitError(
-                f"in {path} the two sides disagree too much for a robot's flaws."
-            )
-            raise _with_cause(error, mistakes)
-    with naming_damage([note for each in data for note in each.damage]):
-        result = identify_robot(data, keep, flaws)
-    anew = (remark("corrections_refitted"),)
-    result = replace(result, notes=result.notes + anew * bool(given.robot_corrections))
-    if folder:
-        files.write_identification(result, folder)
-    return result
 
 
 def compare(before: Stored, *after: Stored | Sequence[Stored]) -> CompareResult:
@@ -289,55 +174,6 @@ def write_report(result: object, folder: str | Path) -> Path:
     return write_any(result, folder)
 
 
-def sample(
-    recording: Source, settings: Settings, progress: Progress | None = None
-) -> tuple[list[SampleBatch], RobotSide, list[str]]:
-    """Return what the sampler node would record of a file, where it came from, and notes."""
-    batches: list[SampleBatch] = []
-    notes: list[str] = []
-    robot = RobotSide(settings, record=lambda _, batch: batches.append(batch))
-    for chunk in input_chunks(recording, settings, progress, mocap=False):
-        robot.add(with_own_order(with_reported(chunk, settings, holds_mocap=False), settings))
-        notes += chunk.notes
-    with naming_damage(chunk.damage):
-        robot.finish()
-        refuse_no_samples(robot)
-    return batches, robot, [*notes, *passed_over(robot), *robot_notes(robot), *static_notes(robot)]
-
-
-def load(
-    recording: Source,
-    settings: Settings,
-    mocap: Source | None,
-    progress: Progress | None,
-    may_lack_mocap: bool = False,
-) -> Pipeline:
-    """Read the inputs and choose the robot's side and the mocap side."""
-    chunks, mocap_chunks = both_sides(recording, settings, mocap, progress)
-    if may_lack_mocap:
-        first = next(chunks)
-        first, settings = without_measurement(first, settings) or (first, settings)
-        chunks = chain([first], chunks)
-    return Pipeline.of(chunks, settings, mocap_chunks)
-
-
-def _for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
-    """A calibration that is about to be replaced need not suit this set-up."""
-    keeps_frame = not set(keep).isdisjoint(FRAME_SETTINGS)
-    return settings if keeps_frame else settings.replace(calibrated_for=(), calibration_marks=())
-
-
-def _reread(recording: Source, data: Pipeline, mocap: Source | None) -> Reread:
-    return partial(both_sides, recording, data.settings, mocap, None, every_topic=True)
-
-
-def _with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFitError:
-    if not findings:
-        return error
-    causes = [finding.message for finding in findings]
-    return CannotFitError(remark("likely_cause", why=_why_unfitted(error, findings), causes=causes))
-
-
 def _verify_journal(folder: Path, given: Settings, *, fits: bool) -> VerificationResult:
     if fits:
         raise InputError(
@@ -379,17 +215,8 @@ def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> Verifica
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
     result = evaluate(rows, data.settings, data.notes, labels=data.labels)
     findings = _gross_mistakes(data, reread)
-    reason = remark("cannot_fit", why=_why_unfitted(error, findings))
+    reason = remark("cannot_fit", why=why_unfitted(error, findings))
     return replace(result, reasons=(reason,), holds=(), findings=findings)
-
-
-def _why_unfitted(error: CannotFitError, findings: Sequence[Finding]) -> str:
-    """Asking for more motion would mislead where the robot's motion was not recorded."""
-    from nino_pose_verify.diagnosis import SOURCE_KINDS
-
-    if findings and findings[0].kind in SOURCE_KINDS:
-        return remark("other_motion", kind=findings[0].kind)
-    return str(error)
 
 
 def _gross_mistakes(data: Pipeline, reread: Reread) -> tuple[Finding, ...]:
