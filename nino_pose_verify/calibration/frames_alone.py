@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nino_pose_verify.calibration.support import fit_shortfall
+from nino_pose_verify.calibration.support import LEAST_POINTS, LEAST_POSTURES, fit_shortfall
 from nino_pose_verify.calibration.takes import Take
 from nino_pose_verify.data.calibration_results import Stretches
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
@@ -34,8 +34,6 @@ _KEPT_FRAME_ALLOWANCE = 4.0
 _SCATTERED_S, _SCATTERED_ROWS = 1.0, 3
 #: This bounds the time. Mocap's noise is averaged away long before.
 _MOST_OBSERVATIONS = 6000
-#: Two frames need three poses or four points, and a fit must be able to leave some out.
-_LEAST_POSTURES, LEAST_POINTS = 4, 6
 #: Shorter stretches are tried if a long one holds all of some motion that the fit needs.
 _STRETCH_COUNTS, _FOLD_LENIENCY = (10, 20, 40), 2.0
 
@@ -119,7 +117,7 @@ def fit_alone(blocks: Sequence[Observations], terms: Sequence[Term]) -> Estimate
     if MOUNT_TURN in terms:
         blocks = _roughly_turned(blocks, terms)
     frames, count = [term for term in terms if term.is_frame], sum(map(len, blocks))
-    least = _LEAST_POSTURES if blocks[0].has_orientation or len(frames) < 2 else LEAST_POINTS
+    least = LEAST_POSTURES if blocks[0].has_orientation or len(frames) < 2 else LEAST_POINTS
     if count < least:
         raise CannotFitError(
             f"a fit needs {least} measured poses and has {count}. Record 10 or more "

@@ -7,6 +7,7 @@ import numpy as np
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import mostly_moving, scatter, spread, swings_rad
 from nino_pose_verify.estimation.outliers import outlier_limit
+from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.starting_values import rotation_from_orientations, with_rotation
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
@@ -28,6 +29,9 @@ _LEAST_OUTLIER = np.array([0.02, np.radians(5)])
 #: About a hand's length, for a marker that sits on the gripper's origin.
 _LEAST_LEVER_M = 0.1
 
+#: Two frames need three poses or four points, and a fit must be able to leave some out.
+LEAST_POSTURES, LEAST_POINTS = 4, 6
+
 _TURN_BOTH = "Turn it by 30 degrees or more about each of two different axes"
 
 
@@ -46,9 +50,21 @@ def motion_shortfall(robot: PoseTimeline, position_only: bool) -> str:
 def fit_shortfall(stack: Stack, terms: Collection[Term], leniency: float = 1.0) -> str:
     """Return which motion the observations lack for the fitted frames, given their noise.
 
-    ``leniency`` divides what is asked for.
+    ``leniency`` divides what is asked for. Several recordings lack nothing if one of them has it.
     """
-    fit, robot = stack.as_one, stack.first.observations.robot
+    shortfall = _shortfall(stack.as_one, stack.first.observations.robot, terms, leniency)
+    for block in stack.blocks if shortfall and stack.blocks[1:] else ():
+        own = solve([block], [t for t in terms if t.applies_to(block)], stack.values).model
+        if len(block) >= LEAST_POINTS and not _shortfall(
+            own, own.observations.robot, terms, leniency
+        ):
+            return ""
+    return shortfall
+
+
+def _shortfall(
+    fit: ErrorModel, robot: PoseTimeline, terms: Collection[Term], leniency: float
+) -> str:
     lengths = norm(fit.residuals)[:, fit.known]
     usual = np.all(lengths <= outlier_limit(lengths, _LEAST_OUTLIER[: len(lengths)]), axis=0)
     X_WG = fit.X_WG[fit.known][usual]

@@ -38,7 +38,8 @@ _OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
 
 #: A fit is poor if it leaves this share of the motion's spread, and more than the floor. The real
 #: robots of docs/calibration.md leave less, and a wrong unit or order leaves far more.
-_POOR_SHARE, _POOR_FLOOR = 0.15, np.array([0.01, np.radians(2)])
+#: A camera's orientations are noisier than its positions.
+_POOR_SHARE, _POOR_FLOOR = np.array([0.15, 0.3]), np.array([0.01, np.radians(2)])
 #: In metres and radians: no sound robot is off by this much.
 GROSS_ERROR = (0.05, np.radians(10))
 #: To either side: a few periods of a usual tf.

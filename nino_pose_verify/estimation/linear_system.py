@@ -57,6 +57,14 @@ class LinearSystem:
         kinds = len(changes)
         return np.asarray(np.einsum("naibj,bnjm->anim", self._whitening[:, :kinds], changes))
 
+    def cost(self, stack: Stack) -> float:
+        """Return what a step minimises, under these weights and priors, at a stack nearby."""
+        r = self.whitened(stack.residuals[..., None])[..., 0]
+        values = np.concatenate([[], *(t.from_prior(stack.model_of(t)) for t in self.columns)])
+        return float(
+            np.sum(self.W * stack.known * np.sum(r**2, axis=-1)) + self.precision @ values**2
+        )
+
     def noise_share(self, left: Floats) -> Floats:
         """Return the share (1 or 2,) of the present residuals that a step would leave as noise."""
         return np.asarray(np.minimum(misfit(left, self.known, self._floor) / self._median, 1.0))

@@ -2,7 +2,8 @@
 
 It minimises ``sum_i w_i |r_i|^2 / sigma^2 + sum_j (value_j / prior_j)^2``. The noise ``sigma`` and
 Cauchy's weights ``w`` are estimated anew from the residuals at each step, which is why this is no
-call to scipy. The priors' widths can be learned on the way, too.
+call to scipy. The priors' widths can be learned on the way, too. A step that raises the cost by much
+is shortened.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -24,6 +25,9 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 RADIUS_SIGMAS = 2.7955
 #: Six standard normal values have a larger sum of squares once in a thousand times.
 SIX_VALUES_DIFFER = 22.5
+#: A curved valley is quickest to follow by steps that climb its side. So the cost may rise by this
+#: factor in all, and a step that goes higher is halved up to so many times.
+_MOST_UPHILL, _HALVINGS = 2.0, 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +160,7 @@ def solve(
     observations. ``learns`` takes the width of each term's prior from the observations.
     """
     stack = Stack.of(blocks, {**{term: np.zeros(term.size) for term in terms}, **(start or {})})
-    precision = None
+    precision, uphill = None, 1.0
     for steps in range(most_steps + 1):
         system = LinearSystem(stack, terms, faulty)
         H, g = system.normal_equations()
@@ -169,7 +173,14 @@ def solve(
         if steps == most_steps or change < settled:
             break
         reaches = (t.overreach(stack.model_of(t), step[at]) for t, at in system.columns.items())
-        moved = _stepped(stack, system, step / max(1.0, *reaches))
+        step, cost = step / max(1.0, *reaches), system.cost(stack)
+        for _ in range(_HALVINGS):
+            moved, step = _stepped(stack, system, step), step / 2
+            if (rise := uphill * system.cost(moved) / cost) <= _MOST_UPHILL:
+                break
+        else:
+            break
+        uphill = max(rise, 1.0)
         if 2 * sum(model.known.sum() for model in moved.models) < len(stack) or (
             gives_up and gives_up(system.r + gain, change)
         ):

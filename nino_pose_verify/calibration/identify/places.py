@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.calibration.flaws import fit_flaws
-from nino_pose_verify.calibration.frames_alone import LEAST_POINTS, fit_alone
-from nino_pose_verify.calibration.support import fit_shortfall
+from nino_pose_verify.calibration.frames_alone import fit_alone
+from nino_pose_verify.calibration.support import LEAST_POINTS, fit_shortfall
 from nino_pose_verify.calibration.together import origins_of
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.block import Names

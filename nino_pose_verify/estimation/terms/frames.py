@@ -53,7 +53,11 @@ class MocapOrigin(_Frame):
         return _pose(model.values[self]) @ X_WM
 
     def jacobian(self, model: ErrorModel) -> Floats:
-        return frame_jacobian(model.measured.position_m - model.pivot_m)
+        """It leaves out that the residuals turn too, which changes none of their lengths.
+
+        Else a fit would take the residuals for a way to tell the origin from the first joint.
+        """
+        return frame_jacobian(model.rigid_X_WB.position_m - model.pivot_m)
 
     def in_setting(self, model: ErrorModel) -> Floats:
         return about(model.pivot_m - model.X_WM.position_m)

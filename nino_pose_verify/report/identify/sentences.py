@@ -37,7 +37,9 @@ def headline(result: IdentificationResult) -> str:
 
 def reasons(result: IdentificationResult) -> list[str]:
     """Return the gain with its interval, and what follows from it."""
-    gain, low, high = (PERCENT.fixed(share, 0) for share in (result.gain, *result.gain_interval))
+    gain, low, high = (
+        PERCENT.fixed(min(share, 0.99), 0) for share in (result.gain, *result.gain_interval)
+    )
     rows = counted(int((~result.rows.outlying).sum()), "row")
     said = [
         f"The gain is {gain}% of the position error (90% interval {low}% to {high}%).",

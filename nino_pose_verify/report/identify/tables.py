@@ -15,6 +15,8 @@ from nino_pose_verify.wording import DEG, MM, Unit, words
 _UNITS = {"m": MM, "rad": DEG, "ratio": PERCENT}
 #: Marks a value that the data hardly shows, or cannot tell from others.
 OPEN = "*"
+#: Errors that are further apart than this factor cannot share their decimals.
+_MOST_APART = 30
 
 
 def models_table(result: IdentificationResult) -> Table:
@@ -107,7 +109,9 @@ def _errors_table(title: str, models: dict[str, FitErrors], statistics: Sequence
         errors = [getattr(each, field) for each in models.values()]
         for statistic in statistics if all(errors) else ():
             header.append(f"{statistic} ({unit.name})")
-            columns.append(unit.numbers([getattr(each, statistic) for each in errors]))
+            sizes = [getattr(each, statistic) for each in errors]
+            is_even = max(sizes) < _MOST_APART * min(sizes)
+            columns.append(unit.numbers(sizes) if is_even else [*map(unit.number, sizes)])
     return Table(header, list(zip(*columns, strict=True)))
 
 
