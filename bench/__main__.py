@@ -12,6 +12,7 @@ BENCHMARKS = (
     "trust",
     "trust_faults",
     "identify",
+    "joint_faults",
     "changes",
 )
 

@@ -19,9 +19,12 @@ from pathlib import Path
 # Before numpy loads: threads would only spin on such small matrices, as the command knows.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import numpy as np
+
 from bench import identify_public as public
 from bench.identify_public import other_side_mm
 from bench.identify_robots import Trial, run_robot
+from bench.identify_whole import long_chain, two_arms_mm
 from bench.speed import NINO, Figure, run, show
 from bench.trust import FIRST_SEED
 from nino_pose_verify import Settings
@@ -31,6 +34,8 @@ from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.observations import Observations
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
+
+_TWO_ARMS = 6
 
 
 def public_figures(scratch: Path) -> Iterator[Figure]:
@@ -50,6 +55,21 @@ def public_figures(scratch: Path) -> Iterator[Figure]:
         full_mm, urdf_mm = public.held_out_mm(data, scratch / name)
         detail = f"{urdf_mm:.2f} with robot.urdf alone"
         yield Figure(f"{name}: held-out RMSE in mm", full_mm, data.target_mm, detail)
+
+
+def whole_figures(scratch: Path) -> Iterator[Figure]:
+    """Yield the time for a long chain, and what fitting two arms together gains."""
+    yield Figure(
+        "30 joints, 100 postures: s", run([*NINO, "identify", *long_chain(scratch)]).seconds, 10
+    )
+    together, apart = np.transpose([two_arms_mm(seed, scratch) for seed in range(_TWO_ARMS)])
+    detail = (
+        f"{together.mean():.2f} against {apart.mean():.2f} mm, and less on "
+        f"{np.sum(together < apart)} of {_TWO_ARMS} robots"
+    )
+    yield Figure(
+        "Two arms together: share of their RMSE apart", together.mean() / apart.mean(), 0.9, detail
+    )
 
 
 def _fit_s(data: public.PublicSet, scratch: Path) -> float:
@@ -98,6 +118,7 @@ def main() -> int:
             yield from public_figures(scratch)
         else:
             print(f"No public data in {public.FOLDER}, so only simulated robots are measured.")
+        yield from whole_figures(scratch)
         seeds = range(args.first_seed, args.first_seed + args.robots)
         with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
             trials = list(filter(None, pool.map(partial(run_robot, cache=args.cache), seeds)))

@@ -32,13 +32,14 @@ from nino_pose_verify.api.loading import (
     for_new_fit,
     load,
     rereader,
-    sample,
     sources,
     with_cause,
 )
 from nino_pose_verify.errors import naming
+from nino_pose_verify.formats.inputs import input_chunks
 from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.pipeline.robot.joints import JointTrack
+from nino_pose_verify.pipeline.robot.side import RobotSide
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration.identify.inputs import Input
@@ -232,7 +233,10 @@ def _inputs(
 def _joints_alone(recording: Source, settings: Settings) -> JointTrack | None:
     """Return the joints of a gripper that was not measured. They still load the others."""
     with suppress(InputError):
-        robot = sample(recording, settings)[1]
+        robot = RobotSide(settings)
+        for chunk in input_chunks(recording, settings, None, mocap=False):
+            robot.add(chunk)
+        robot.finish()
         if robot.feedback.arm and (rows := max(robot.passes, key=len).rows).joints is not None:
             return JointTrack(robot.feedback.arm.chain, rows)
     return None

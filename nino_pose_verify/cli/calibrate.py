@@ -75,5 +75,5 @@ def _verify_command(args: argparse.Namespace, result: CalibrationResult, file: P
     """Return the command that verifies another recording, with what the file does not hold."""
     from nino_pose_verify.report.calibration import SAVED_SETTINGS, verify_command
 
-    words = options.flags_again(args, file, (*SAVED_SETTINGS, "mocap_clock_offset_s"))
+    words = options.flags_again(args, [file], (*SAVED_SETTINGS, "mocap_clock_offset_s"))
     return verify_command(result, words, export=bool(args.mocap))

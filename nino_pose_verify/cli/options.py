@@ -1,7 +1,7 @@
 """The flags that commands share, generated from the settings."""
 
 import argparse
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +60,9 @@ def settings_from(args: argparse.Namespace) -> Settings:
     return Settings.load(*args.config, **_flags(args, specs(Settings)))
 
 
-def flags_again(args: argparse.Namespace, file: Path, but: Collection[str]) -> list[str]:
-    """Return the words that give a next command the same settings, and one more ``file``."""
-    words = [word for path in (*args.config, file) for word in ("--config", str(path))]
+def flags_again(args: argparse.Namespace, files: Sequence[Path], but: Collection[str]) -> list[str]:
+    """Return the words that give a next command the same settings, and more ``files``."""
+    words = [word for path in (*args.config, *files) for word in ("--config", str(path))]
     for name, value in _flags(args, known := specs(Settings)).items():
         if name not in but:
             words += [known[name].flag, *(value if isinstance(value, list) else [value])]

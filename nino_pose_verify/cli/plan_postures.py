@@ -65,7 +65,7 @@ def count_from(args: argparse.Namespace) -> int:
                     f"Add that, or leave out {flag}.{count_hint(args)}"
                 )
         return 0
-    from nino_pose_verify.calibration.identify.inputs import LEAST_POSTURES
+    from nino_pose_verify.data.identification_results import LEAST_POSTURES
 
     for flag, given in {
         "--visits": isinstance(args.visits, str),  # Its default is a number.

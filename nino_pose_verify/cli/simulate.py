@@ -38,8 +38,10 @@ def run(args: argparse.Namespace) -> int:
     given = given_values(args, SimSettings, Settings)
     settings = SimSettings(**{name: given[name] for name in given.keys() & specs(SimSettings)})
     wants_table = args.mocap_table or settings.needs_table
-    if wants_table and (settings.has_base_body or settings.mocap_output == "tf"):
-        raise InputError("the mocap table holds one body's topic. Leave out the base body and tf.")
+    if wants_table and (
+        settings.has_base_body or settings.second_gripper_link or settings.mocap_output == "tf"
+    ):
+        raise InputError("the mocap table holds one body's topic. Leave out other bodies and tf.")
     simulator = Simulator(settings)
     if simulator.duration_s * max(settings.tf_rate_hz, settings.mocap_rate_hz) > MAX_MESSAGES:
         raise InputError(
@@ -57,9 +59,15 @@ def run(args: argparse.Namespace) -> int:
         values["euler_order"] = stream.euler and stream.euler.order
     comments = ["The simulated run's true frames and calibration. They correct none of its faults."]
     comments += recording.notes
+    text = format_parameter_file(values, comments)
+    if settings.second_gripper_link:
+        second = simulator.true_settings(1) | settings.judged
+        text = format_parameter_file(values, comments, "first") + format_parameter_file(
+            second, (), "second"
+        )
     with all_or_none(folder) as draft:
         write_bag(draft / BAG, recording)
-        write_text(draft / SETTINGS_FILE, format_parameter_file(values, comments))
+        write_text(draft / SETTINGS_FILE, text)
         if wants_table:
             write_table(draft / TABLE_FILE, stream, zero_ns)
 

@@ -108,7 +108,7 @@ def _calibrate_command(args: argparse.Namespace, result: SurveyResult, file: Pat
     held = {*result.saved, *(result.settings.made_for.keys() & CALIBRATION_CONTEXT)}
     # Only in these parts is the chosen body sure to be the gripper's.
     dropped = held if result.pivot or result.rests else {*held, *_BODY}
-    words = ["nino-verify", "calibrate", "TAKE", *options.flags_again(args, file, dropped)]
+    words = ["nino-verify", "calibrate", "TAKE", *options.flags_again(args, [file], dropped)]
     for name in result.settings.calibration.surveyed:
         words += ["--keep", name]
     return shlex.join([*words, "--out", str(file.parent) if args.out else "DIR"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,7 @@ from nino_pose_verify.settings import fields as groups
 if TYPE_CHECKING:
     from nino_pose_verify.data.results import VerificationResult
     from nino_pose_verify.report.grippers import GripperResults
+    from nino_pose_verify.report.next_step import Typed
 
 _SHOWN = (
     *("namespace", "reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s"),
@@ -100,7 +102,7 @@ def _verify_all(args: argparse.Namespace) -> list[tuple[str, VerificationResult 
                 label = " ".join([path] * compared + [name] * (len(jobs) > 1))
                 results[name] = result = _verify(job, args, label, draft)
                 rows.append((label, result))
-            text = _summary(results, jobs, out)
+            text = _summary(results, jobs, args, out)
             if len(jobs) > 1:
                 documents.append(joint_document(results))
                 if draft and not all(isinstance(each, str) for each in results.values()):
@@ -159,13 +161,15 @@ def _verify(
     return result
 
 
-def _summary(results: GripperResults, jobs: Mapping[str, _Job], out: Path | None) -> str:
+def _summary(
+    results: GripperResults, jobs: Mapping[str, _Job], args: argparse.Namespace, out: Path | None
+) -> str:
     """Return each gripper's summary, and then a line on each if there are several."""
     from nino_pose_verify.report.grippers import overview
     from nino_pose_verify.report.terminal import summary
 
     verified = {
-        n: summary(r, out and out / jobs[n].place)
+        n: summary(r, out and out / jobs[n].place, typed=_typed(args, jobs[n]))
         for n, r in results.items()
         if not isinstance(r, str)
     }
@@ -173,3 +177,17 @@ def _summary(results: GripperResults, jobs: Mapping[str, _Job], out: Path | None
         return "".join(verified.values())
     lines = "\n".join(f"{name}: {line}" for name, line in overview(results).items())
     return "\n\n".join([*(f"== {name} ==\n{text}" for name, text in verified.items()), lines])
+
+
+def _typed(args: argparse.Namespace, job: _Job) -> Typed | None:
+    """Return the command, unless its input is a live run, which keeps its own settings."""
+    from nino_pose_verify.formats.journal import is_journal
+    from nino_pose_verify.report.next_step import Typed
+
+    inputs = [job.path, *["--mocap", args.mocap] * bool(args.mocap)]
+    fits = ["--fit"] * args.fit + ["--sync"] * args.sync
+    return (
+        None
+        if is_journal(user_path(job.path))
+        else Typed(inputs, fits, partial(options.flags_again, args))
+    )

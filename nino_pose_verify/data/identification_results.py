@@ -12,6 +12,9 @@ from nino_pose_verify.kinematics.dh import DhTable
 from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 from nino_pose_verify.kinematics.planning.clearance import Margins
 
+#: Two for each fold.
+LEAST_POSTURES = 10
+
 
 @dataclass(frozen=True)
 class FittedValue:

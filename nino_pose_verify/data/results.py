@@ -216,6 +216,8 @@ FLAW_KINDS = (
     "gear_ratio",
     "encoder_harmonics",
 )
+#: The gross faults that it corrects too.
+WIRING_KINDS = ("joint_sign", "joints_swapped", "joint_coupling")
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 It minimises ``sum_i w_i |r_i|^2 / sigma^2 + sum_j (value_j / prior_j)^2``. The noise ``sigma`` and
 Cauchy's weights ``w`` are estimated anew from the residuals at each step, which is why this is no
-call to scipy. The priors' widths can be learned on the way, too. A step that raises the cost by much
-is shortened.
+call to scipy. The priors' widths can be learned on the way, too. A step that raises the cost by
+much is shortened.
 """
 
 from collections.abc import Callable, Collection, Sequence

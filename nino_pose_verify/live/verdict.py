@@ -9,7 +9,8 @@ from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Verdict
 from nino_pose_verify.formats.journal import KeptRows
 from nino_pose_verify.live.background import Repeated
-from nino_pose_verify.report.terminal import headline, next_step
+from nino_pose_verify.report.next_step import next_step
+from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.description import description
 from nino_pose_verify.verdict.limits import Limit

@@ -1,16 +1,15 @@
 """Results as plain text, without markup."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nino_pose_verify.data.results import FLAW_KINDS, OLD_MODEL, Finding, Judged, VerificationResult
+from nino_pose_verify.data.results import Finding, Judged, VerificationResult
 from nino_pose_verify.remarks import remark, within
+from nino_pose_verify.report.next_step import Typed, next_step
 from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
     FRAME_WARNING,
-    SUGGESTION_FILE,
     moves_a_frame,
     suggested_settings,
 )
@@ -21,10 +20,8 @@ from nino_pose_verify.report.tables import (
     statistics_table,
     targets_table,
 )
-from nino_pose_verify.settings.fields import CALIBRATION, RECORD, RECORD_SETTINGS
-from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.fields import RECORD_SETTINGS
 from nino_pose_verify.settings.parameter_files import format_value
-from nino_pose_verify.verdict import commanded
 from nino_pose_verify.wording import (
     DEG,
     MM,
@@ -40,11 +37,6 @@ from nino_pose_verify.wording import (
 REPORT_FILE = "report.html"
 MOTION_ONLY = " (motion only)"
 _MOST_LISTED = 8
-_TO_PROVE = {
-    "frames": "survey them (5 minutes)",
-    "reading": "if mocap is really set up so, put that in your own settings",
-    "timing": "correct the driver's stamps or the clocks",
-}
 
 
 def outcome_words(result: VerificationResult) -> str:
@@ -106,7 +98,13 @@ def sample_noun(result: VerificationResult) -> str:
     return "posture" if result.rows.run_info.is_posture_table else "sample"
 
 
-def summary(result: VerificationResult, folder: Path | None, *, live: bool = False) -> str:
+def summary(
+    result: VerificationResult,
+    folder: Path | None,
+    *,
+    live: bool = False,
+    typed: Typed | None = None,
+) -> str:
     """Return the verdict, why, the figures and the next step. ``folder`` holds the files."""
     verdict = [headline(result), *(f"  {reason}" for reason in result.reasons)]
     missed = joined(missed_holds(result), _MOST_LISTED)
@@ -120,7 +118,7 @@ def summary(result: VerificationResult, folder: Path | None, *, live: bool = Fal
         budget_table(result).lines(),
         _target_lines(result),
         [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
-        [f"Next: {next_step(result, folder, live=live)}", _files_line(folder)],
+        [f"Next: {next_step(result, folder, live=live, typed=typed)}", _files_line(folder)],
     )
     return paragraphs(blocks)
 
@@ -161,76 +159,6 @@ def _effect(finding: Finding) -> str:
     ]
     known = changes and finding.kind != "unexplained"
     return f"Corrected, the error goes {joined(changes)}." if known else ""
-
-
-def next_step(result: VerificationResult, folder: Path | None, *, live: bool = False) -> str:
-    """Return what the user should do now."""
-    lacking = _missing_tolerances(result)
-    is_table = result.rows.run_info.is_posture_table
-    failed = [check.name for check in result.checks if check.outcome == "fail"]
-    if result.rows.run_info.nothing_measured:
-        return "measure the gripper at these postures, and add the columns measured_x, _y and _z."
-    if result.unproven:
-        ways = "; ".join(_TO_PROVE[part] for part in result.unproven)
-        how = " See 'nino-verify survey --help'." * ("frames" in result.unproven)
-        claim = "judged_claim:=motion" if live else "--judged-claim motion"
-        return f"{ways}, or add {claim} if the motion is all that you need.{how}"
-    if result.findings and result.findings[0].kind == OLD_MODEL:
-        return (
-            "run the robot with this model and any corrections, and record it again. To test the "
-            "model alone, add --judged-pose calculated."
-        )
-    if failed == [commanded.CHECK]:
-        return "see why the joints miss their commands: a load, a low gain or a low voltage."
-    if result.hangs_on_frames and result.settings.calibration.is_fitted:
-        return "survey the frames with 'nino-verify survey', which narrows the interval."
-    if result.settings.calibration.lacks_frames and _looks_uncalibrated(result):
-        if is_table:
-            return (
-                "check that you measure the point that the robot reports, from the robot's own "
-                "origin. If you do, the robot is off. If you cannot, 'nino-verify calibrate' on "
-                "another table lets you test the motion."
-            )
-        return (
-            "there is no calibration. Measure the frames with 'nino-verify survey'. To test the "
-            "motion only, launch with auto_calibrate:=true, or run 'nino-verify calibrate'."
-        )
-    if fix := suggested_settings(result.findings):
-        when = "if the cause is right"
-        if moves_a_frame(fix):
-            when = "survey the frames anew, to tell whether they moved. To test the motion only"
-        if folder is None:
-            return f"{when}, apply the fix and verify again."
-        return f"{when}, verify again and add --config {shlex.quote(str(folder / SUGGESTION_FILE))}"
-    if result.findings and result.findings[0].kind in FLAW_KINDS:
-        return "correct the robot's model: run 'nino-verify identify' on the same input."
-    if result.findings and result.findings[0].kind != "unexplained":
-        return "remove the likely cause, then verify again."
-    if not result.samples.compared and "not_fitted" not in result.samples.skipped:
-        return "run 'nino-verify doctor' on the same input, to see which data is missing."
-    if result.verdict == "fail":
-        when = "in which rows" if is_table else "when"
-        return f"see in the report {when}, and along which axis, the error arises."
-    if lacking:
-        return f"set {joined(lacking)} to get a verdict."
-    if result.verdict == "inconclusive":
-        return "each reason under the verdict says what is lacking. Supply that, and verify again."
-    if result.missing_motions and is_table:
-        return (
-            "keep the report. To complete the procedure, add postures that make the missing moves."
-        )
-    if result.missing_motions and result.rows.run_info.position_only:
-        return "to test orientation too, track the gripper as a rigid body and verify again."
-    if result.missing_motions:
-        return "record the missing motion to complete the procedure. 'nino-verify plan' makes it."
-    return "keep the report as the record of this test."
-
-
-def _looks_uncalibrated(result: VerificationResult) -> bool:
-    """Return whether the fix holds only what a calibration finds."""
-    fix = suggested_settings(result.findings)
-    groups = {specs(result.settings)[name].group for name in fix}
-    return moves_a_frame(fix) and groups <= {CALIBRATION, RECORD}
 
 
 def comparison_table(rows: Sequence[tuple[str, VerificationResult | str]]) -> str:
@@ -288,14 +216,6 @@ def interval_text(judged: Judged, unit: Unit) -> str:
     high = unit.number(judged.interval[1])
     low = unit.fixed(judged.interval[0], len(high.partition(".")[2]))
     return "" if low == high else f"interval {low} to {high}"
-
-
-def _missing_tolerances(result: VerificationResult) -> list[str]:
-    judged = {
-        "position_tolerance_m": result.judged_position_m,
-        "orientation_tolerance_deg": result.judged_orientation_rad,
-    }
-    return [name for name, j in judged.items() if j.error is not None and j.tolerance is None]
 
 
 def _samples_line(result: VerificationResult) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.limbs import Limbs
 from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 from nino_pose_verify.sim.motions import Backlash, size_unit
 from nino_pose_verify.sim.randomness import generator
@@ -30,21 +31,22 @@ _GRAVITY_M_PER_S2 = 9.81
 
 
 class TrueWeight:
-    """An arm of uniform rods, from the chain's first moving joint to its end.
+    """Arms of uniform rods, from each chain's first moving joint to its end.
 
-    ``chain`` starts at the model's root, whose z axis is taken to point up.
+    Each chain starts at the model's root, whose z axis is taken to point up.
     """
 
-    def __init__(self, model: RobotModel, chain: KinematicChain) -> None:
-        self._joint_names = chain.joint_names
-        steps = list(itertools.dropwhile(lambda step: not step.joint.moves, chain.steps))
-        rods_m = [float(norm(step.joint.origin.position_m)) for step in steps[1:]]
-        # A rod loads the joints as half of its mass at each end does.
-        shares = np.add([0, *rods_m], [*rods_m, 0]) if any(rods_m) else np.ones(len(steps))
-        self._masses = [
-            (model.chain(chain.target, step.link), ARM_MASS_KG * share / shares.sum())
-            for step, share in zip(steps, shares, strict=True)
-        ]
+    def __init__(self, model: RobotModel, *chains: KinematicChain) -> None:
+        self._joint_names, self._masses = Limbs(chains).joint_names, []
+        for chain in chains:
+            steps = list(itertools.dropwhile(lambda step: not step.joint.moves, chain.steps))
+            rods_m = [float(norm(step.joint.origin.position_m)) for step in steps[1:]]
+            # A rod loads the joints as half of its mass at each end does.
+            shares = np.add([0, *rods_m], [*rods_m, 0]) if any(rods_m) else np.ones(len(steps))
+            self._masses += [
+                (model.chain(chain.target, step.link), ARM_MASS_KG * share / shares.sum())
+                for step, share in zip(steps, shares, strict=True)
+            ]
 
     def loads(self, q: Floats) -> Floats:
         """Return ``sum of m J^T g``, (n, k), for the chain's postures (n, k).
@@ -60,7 +62,7 @@ class TrueWeight:
 
 @dataclass(frozen=True)
 class Flaws:
-    """One robot's flaws. Arrays are (k,), in the order of its chain's ``joint_names``.
+    """One robot's flaws. Arrays are (k,), in the order of its limbs' ``joint_names``.
 
     Units are radians and N m or, for a sliding joint, metres and N.
     """
@@ -80,21 +82,25 @@ class Flaws:
     feedback_step_deg: float
 
 
-def draw_flaws(chain: KinematicChain, robot_seed: int, scale: float) -> Flaws:
+def draw_flaws(limbs: Limbs, robot_seed: int, scale: float) -> Flaws:
     """Return the flaws of robot number ``robot_seed``. All but friction grow with ``scale``."""
-    rng, count = generator(robot_seed, "flaws"), len(chain.joint_names)
-    unit, rad = scale * size_unit(chain.angular), np.radians(scale)
+    rng, count = generator(robot_seed, "flaws"), len(limbs.joints)
+    unit, rad = (
+        scale * size_unit(np.array([joint.angular for joint in limbs.joints])),
+        np.radians(scale),
+    )
     return Flaws(
         zeros=unit * rng.normal(0, _ZERO_DEG, count),
         gaps=unit * rng.uniform(*_GAP_DEG, count),
         friction=rng.uniform(*_FRICTION_NM, count),
         compliance=unit * rng.uniform(*_COMPLIANCE_DEG_PER_NM, count),
         origin_errors={
-            step.joint.name: Pose.from_rotation_vector(
+            name: Pose.from_rotation_vector(
                 scale * rng.normal(0, _ORIGIN_M, 3), rad * rng.normal(0, _TILT_DEG, 3)
             )
-            for step in chain.steps
-            if step.joint.moves
+            for name in dict.fromkeys(
+                s.joint.name for c in limbs.chains for s in c.steps if s.joint.moves
+            )
         },
         lean=Pose.from_rotation_vector((0, 0, 0), (*rad * rng.normal(0, _LEAN_DEG, 2), 0)),
         feedback_step_deg=scale * float(rng.choice(_FEEDBACK_STEPS_DEG)),
@@ -102,7 +108,7 @@ def draw_flaws(chain: KinematicChain, robot_seed: int, scale: float) -> Flaws:
 
 
 class FlawedArm:
-    """A chain from the model's root R to the gripper G, as it was built and not as it was drawn.
+    """The chains from the model's root R to each gripper G, as they were built and not as drawn.
 
     ``drive`` gives the postures (n, k) that a perfect arm would have at times (n,).
     """
@@ -110,18 +116,20 @@ class FlawedArm:
     def __init__(
         self,
         model: RobotModel,
-        chain: KinematicChain,
+        limbs: Limbs,
         flaws: Flaws,
         drive: Callable[[Floats], Floats],
     ) -> None:
-        self._flaws, self._drive = flaws, drive
-        self._weight = TrueWeight(model, chain)
+        self._flaws, self._drive, self._columns = flaws, drive, limbs.columns
+        self._weight = TrueWeight(model, *limbs.chains)
         self._play = Backlash(drive, flaws.gaps, self._held_sides)
-        steps = []
-        for step in chain.steps:
-            origin = step.joint.origin @ flaws.origin_errors.get(step.joint.name, Pose())
-            steps.append(replace(step, joint=replace(step.joint, origin=origin)))
-        self._as_built = KinematicChain(chain.target, chain.source, steps, model.joints)
+        self._as_built = []
+        for chain in limbs.chains:
+            steps = []
+            for step in chain.steps:
+                origin = step.joint.origin @ flaws.origin_errors.get(step.joint.name, Pose())
+                steps.append(replace(step, joint=replace(step.joint, origin=origin)))
+            self._as_built.append(KinematicChain(chain.target, chain.source, steps, model.joints))
 
     def joints(self, times_s: Floats) -> Floats:
         """Return the true postures (n, k): ``q + zero + compliance * load(q) + lag in the gap``."""
@@ -129,9 +137,9 @@ class FlawedArm:
         sag = self._flaws.compliance * self._weight.loads(q)
         return q + self._flaws.zeros + sag + self._play.lag(times_s)
 
-    def gripper(self, times_s: Floats) -> Pose:
+    def gripper(self, times_s: Floats, limb: int = 0) -> Pose:
         """Return the true X_RG."""
-        return self._as_built.forward(self.joints(times_s))
+        return self._as_built[limb].forward(self.joints(times_s)[:, self._columns[limb]])
 
     def _held_sides(self, q: Floats) -> Floats:
         loads = self._weight.loads(q)

@@ -17,8 +17,13 @@ from nino_pose_verify.sim.settings import SimSettings
 
 MOCAP_FRAME = "mocap"
 GRIPPER_TOPIC, BASE_TOPIC = "/mocap/gripper/pose", "/mocap/base/pose"
+SECOND_TOPIC = "/mocap/second_gripper/pose"
 #: The tf frame that stands for each topic when mocap is on tf.
-BODY_FRAMES = {GRIPPER_TOPIC: "gripper_markers", BASE_TOPIC: "base_markers"}
+BODY_FRAMES = {
+    GRIPPER_TOPIC: "gripper_markers",
+    BASE_TOPIC: "base_markers",
+    SECOND_TOPIC: "second_markers",
+}
 
 #: With a base body, nothing depends on where the cameras' origin L is.
 _X_LW = Pose.from_euler((1.2, -0.7, 0), (0, 0, 0.6), "sxyz")
@@ -33,7 +38,7 @@ def measure(
     markers: Mapping[str, MarkerBody] | None = None,
     lab_delay_s: float = 0.0,
 ) -> list[PoseStream]:
-    """Return the gripper's stream, then the base's if there is one.
+    """Return the gripper's stream, then the base's and the second gripper's if there are any.
 
     ``times_s`` are the stamps counted from the run's start, without their jitter. ``markers``
     holds each topic's body in a realistic lab. Nothing is occluded yet.
@@ -41,19 +46,20 @@ def measure(
     faults = settings.faults
     size = {kind: fault.size for kind, fault in faults.items()}
     late_s = settings.true_mocap_delay_s + lab_delay_s + size.get("clock_offset", 0)
-    X_WR, X_WG = robot.truth((times_s - late_s) / (1 + size.get("clock_drift", 0)))
+    true_s = (times_s - late_s) / (1 + size.get("clock_drift", 0))
     X_WM = _slip(size.get("world_offset", 0)) @ Pose.from_values(settings.true_mocap_in_reference)
     X_BG = Pose.from_values(settings.true_gripper_in_body) @ _slip(size.get("tool_offset", 0))
-    X_WB = X_WG @ X_BG.inverse()
-    if markers:
-        X_WB = markers[GRIPPER_TOPIC].measured(X_WB, times_s, rng)
+    X_LW, bodies = _X_LW if settings.has_base_body else X_WM.inverse(), {}
+
+    def see(topic: str, X_WB: Pose) -> None:
+        bodies[topic] = X_LW @ (markers[topic].measured(X_WB, times_s, rng) if markers else X_WB)
+
+    X_WR, X_WG = robot.truth(true_s)
+    see(GRIPPER_TOPIC, X_WG @ X_BG.inverse())
     if settings.has_base_body:
-        X_L_base = _X_LW @ X_WR @ X_WM
-        if markers:
-            X_L_base = _X_LW @ markers[BASE_TOPIC].measured(X_WR @ X_WM, times_s, rng)
-        bodies = {GRIPPER_TOPIC: _X_LW @ X_WB, BASE_TOPIC: X_L_base}
-    else:
-        bodies = {GRIPPER_TOPIC: X_WM.inverse() @ X_WB}
+        see(BASE_TOPIC, X_WR @ X_WM)
+    if settings.second_gripper_link:
+        see(SECOND_TOPIC, robot.truth(true_s, 1)[1] @ X_BG.inverse())
     frames = np.full(len(stamps_ns), MOCAP_FRAME, dtype=object)
     streams = []
     for topic, X in bodies.items():
@@ -66,7 +72,7 @@ def measure(
             stream = replace(stream, quaternion=stream.quaternion[:, order])
         streams.append(stream)
     if settings.mocap_output == "position":
-        streams[0] = replace(streams[0], quaternion=None)
+        return [s if s.topic == BASE_TOPIC else replace(s, quaternion=None) for s in streams]
     return streams
 
 

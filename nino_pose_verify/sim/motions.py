@@ -35,7 +35,10 @@ def arm_motion(model: RobotModel, settings: SimSettings) -> Motion:
         _joints(model, trajectory.joint_names)
         return Motion(trajectory.joint_names, trajectory.at, trajectory.duration_s)
     chain = model.chain(model.root, settings.true_gripper_link)
-    names = tuple(dict.fromkeys(settings.moving_joints or chain.joint_names))
+    every = (
+        name for link in settings.grippers for name in model.chain(model.root, link).joint_names
+    )
+    names = tuple(dict.fromkeys(settings.moving_joints or every))
     joints = _joints(model, names)
     if not joints:
         raise InputError(f"no joint moves {chain.source!r}. Choose another true_gripper_link.")

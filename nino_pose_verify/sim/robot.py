@@ -9,6 +9,7 @@ from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.models.reader import load_model, load_urdf_text
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.limbs import Limbs
 from nino_pose_verify.kinematics.planning.trajectory import limits
 from nino_pose_verify.sim.faults import JOINT_KINDS
 from nino_pose_verify.sim.flaws import FlawedArm, draw_flaws
@@ -17,6 +18,7 @@ from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 
 STAND_IN_URDF = Path(__file__).with_name("stand_in.urdf")
+TWO_ARMS_URDF = Path(__file__).with_name("two_arms.urdf")
 
 #: The pose of odom in world. They differ, so that a mix-up shows.
 X_WO = Pose.from_euler((0.1, -0.05, 0), (0, 0, 0.05), "sxyz")
@@ -33,12 +35,15 @@ class Robot:
 
     def __init__(self, settings: SimSettings) -> None:
         self._settings, self._faults = settings, settings.faults
-        path = settings.true_model or STAND_IN_URDF
+        path = settings.true_model or (
+            TWO_ARMS_URDF if settings.second_gripper_link else STAND_IN_URDF
+        )
         description = load_urdf_text(path)
         if description is None:
             raise InputError(f"true_model must be a URDF or xacro file, and {path} is not XML.")
         self.description, self.model = description, load_model(path)
-        self._chain = self.model.chain(self.model.root, settings.true_gripper_link)
+        self._limbs = Limbs([self.model.chain(self.model.root, each) for each in settings.grippers])
+        self._chain = self._limbs.chains[0]
         # A model with a world of its own is bolted to it.
         self._stands_free = not {"world", "odom"} & set(self.model.links)
         self.world_frame = "world" if self._stands_free else self.model.root
@@ -48,7 +53,7 @@ class Robot:
         self._angular = np.array([joint.angular for joint in joints])
         self._rest = np.clip(0.0, *limits(joints))
         self.motion = arm_motion(self.model, settings)
-        looks_about = not settings.true_model and settings.motion != "rest"
+        looks_about = path == STAND_IN_URDF and settings.motion != "rest"
         self._motions = [head_motion(settings.seed)] * looks_about + [self.motion]
         self._sway = Waves(generator(settings.seed, "sway"), 2, 0.2, 0.7)
         self._drift = Waves(generator(settings.seed, "base_motion"), 3, 0.03, 0.2)
@@ -59,8 +64,8 @@ class Robot:
         self._step_deg = settings.feedback_step_deg
         self.flaws, self._flawed_arm = None, None
         if settings.flaw_scale:
-            self.flaws = draw_flaws(self._chain, settings.robot_seed, settings.flaw_scale)
-            self._flawed_arm = FlawedArm(self.model, self._chain, self.flaws, self._faulty_arm)
+            self.flaws = draw_flaws(self._limbs, settings.robot_seed, settings.flaw_scale)
+            self._flawed_arm = FlawedArm(self.model, self._limbs, self.flaws, self._faulty_arm)
             self._step_deg = self._step_deg or self.flaws.feedback_step_deg
 
     def feedback(self, times_s: Floats) -> tuple[Floats, list[Edge]]:
@@ -85,7 +90,7 @@ class Robot:
         X_WR = self._reported_X_WR(times_s)
         return X_WR, X_WR @ self._X_RG(self._readings(times_s)[1])
 
-    def truth(self, times_s: Floats) -> tuple[Pose, Pose]:
+    def truth(self, times_s: Floats, limb: int = 0) -> tuple[Pose, Pose]:
         """Return the true X_WR and X_WG."""
         X_WR = self._reported_X_WR(times_s)
         if self.flaws:
@@ -93,9 +98,11 @@ class Robot:
         if fault := self._faults.get("base_motion"):
             X_WR = X_WR @ _leaning(fault.size * self._drift.at(times_s))
         if self._flawed_arm:
-            X_RG = self._flawed_arm.gripper(times_s)
+            X_RG = self._flawed_arm.gripper(times_s, limb)
         else:
-            X_RG = self._chain.forward(self._faulty_arm(times_s))
+            X_RG = self._limbs.chains[limb].forward(
+                self._faulty_arm(times_s)[:, self._limbs.columns[limb]]
+            )
         if fault := self._faults.get("unexplained"):
             waves = np.sin(2 * np.pi * X_RG.position_m[:, [1, 2, 0]] / _WAVE_M)
             X_RG = Pose(fault.size * waves / np.sqrt(3)) @ X_RG
@@ -129,7 +136,7 @@ class Robot:
         return q, q
 
     def _faulty_arm(self, times_s: Floats) -> Floats:
-        """Return the positions of the chain's joints, with their faults but without flaws."""
+        """Return the positions of the limbs' joints, with their faults but without flaws."""
         q = self._commanded(times_s)
         if "backlash" in self._faults:
             q[:, self._faulty["backlash"]] += self._play.lag(times_s)
@@ -137,7 +144,7 @@ class Robot:
             q[:, self._faulty["joint_sign"]] *= -1
         if "joint_offset" in self._faults:
             q[:, self._faulty["joint_offset"]] += self._size("joint_offset")
-        return q[:, self._columns(self._chain.joint_names)]
+        return q[:, self._columns(self._limbs.joint_names)]
 
     def _reported_X_WR(self, times_s: Floats) -> Pose:
         if self._stands_free:
@@ -155,10 +162,10 @@ class Robot:
         names = [name for name in self._chain.joint_names if name in self.motion.joint_names]
         names = names or list(self.motion.joint_names)
         name = self._faults[kind].variant or names[(len(names) - 1) // 2]
-        if name not in self._chain.joint_names:
+        if name not in self._limbs.joint_names:
             raise InputError(
                 f"{kind} needs a joint that moves the gripper, not {name!r}"
-                f"{did_you_mean(name, names)}. Choose from {listing(self._chain.joint_names)}."
+                f"{did_you_mean(name, names)}. Choose from {listing(self._limbs.joint_names)}."
             )
         return self.joint_names.index(name)
 

@@ -55,6 +55,9 @@ class SimSettings:
     true_gripper_link: str = setting(
         "r_gripper", FRAME, ROBOT,
         "The link that carries the markers.")
+    second_gripper_link: str = setting(
+        "", FRAME, ROBOT,
+        "More markers, on this link. Without true_model, l_gripper gives two arms on a torso.")
     moving_joints: tuple[str, ...] = setting(
         (), TEXTS, ROBOT,
         "The joints that move. Unset: all between the model's root and the gripper.")
@@ -134,9 +137,18 @@ class SimSettings:
                     f"a realistic lab draws its own noise, so {name} would have no effect. "
                     "Leave it unset, or set lab to ideal."
                 )
+        if self.second_gripper_link == self.true_gripper_link:
+            raise InputError("second_gripper_link is true_gripper_link. Name another link.")
+        if self.second_gripper_link and self.motion == "procedure":
+            raise InputError("the procedure is for one gripper. Leave out second_gripper_link.")
         turning = self.needs_table or "quaternion_order" in self.faults
         if turning and self.mocap_output == "position":
             raise InputError("that fault needs orientations. Set mocap_output to pose.")
+
+    @property
+    def grippers(self) -> list[str]:
+        """The links that carry markers."""
+        return [self.true_gripper_link, *filter(None, [self.second_gripper_link])]
 
     @property
     def faults(self) -> dict[str, Fault]:

@@ -13,7 +13,14 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.sim.lab import Lab, MarkerBody
-from nino_pose_verify.sim.mocap import BASE_TOPIC, BODY_FRAMES, GRIPPER_TOPIC, MOCAP_FRAME, measure
+from nino_pose_verify.sim.mocap import (
+    BASE_TOPIC,
+    BODY_FRAMES,
+    GRIPPER_TOPIC,
+    MOCAP_FRAME,
+    SECOND_TOPIC,
+    measure,
+)
 from nino_pose_verify.sim.randomness import generator
 from nino_pose_verify.sim.robot import Robot
 from nino_pose_verify.sim.settings import SimSettings
@@ -110,18 +117,19 @@ class Simulator:
             notes=() if self.settings.true_model else (STAND_IN_NOTE,),
         )
 
-    def true_settings(self) -> dict[str, Any]:
+    def true_settings(self, limb: int = 0) -> dict[str, Any]:
         """Return the values of `Settings` under which a run without faults or flaws passes."""
         settings, based = self.settings, self.settings.has_base_body
+        topic = (GRIPPER_TOPIC, SECOND_TOPIC)[limb]
         if settings.mocap_output == "tf":
             origin = BODY_FRAMES[BASE_TOPIC] if based else MOCAP_FRAME
-            source = {"mocap_frame": BODY_FRAMES[GRIPPER_TOPIC], "mocap_origin_frame": origin}
+            source = {"mocap_frame": BODY_FRAMES[topic], "mocap_origin_frame": origin}
         else:
-            source = {"mocap_topic": GRIPPER_TOPIC}
+            source = {"mocap_topic": topic}
             source |= {"mocap_base_topic": BASE_TOPIC} if based else {}
         return {
             "reference_frame": self.robot.model.root if based else self.robot.world_frame,
-            "gripper_frame": settings.true_gripper_link,
+            "gripper_frame": settings.grippers[limb],
             **source,
             "mocap_in_reference": settings.true_mocap_in_reference,
             "gripper_in_body": settings.true_gripper_in_body,
@@ -167,7 +175,7 @@ class Simulator:
         return [self._occluded(stream, body) for body, stream in enumerate(streams)]
 
     def _occluded(self, stream: PoseStream, body: int) -> PoseStream:
-        """Hide the markers of a body: 0 for the gripper's, and 1 for the base's."""
+        """Hide the markers of a body: that of the gripper is 0."""
         ticks, shown_as = self._mocap_ticks, self.settings.lost_marker
         own = ticks.nearest((stream.stamps_ns - self.start_ns) / NS_PER_S)
         times_s, last_seen = ticks.at(own), own.copy()

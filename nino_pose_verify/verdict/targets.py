@@ -40,6 +40,10 @@ def find_targets(
     measured = Pose.concatenate([hold.measured for hold in holds if hold.measured])
     radius_m, radius_rad = (_TARGET_RADII * radius for radius in settling_radius(settings))
     labels, commands = [holds[i].label for i in seen], [_command(holds[i], run_info) for i in seen]
+    names = run_info.joint_names
+    joints = np.reshape(
+        [[holds[i].joints.get(n, np.nan) for n in names] for i in seen], (len(seen), len(names))
+    )
     return tuple(
         _with_command(
             _target(
@@ -47,7 +51,7 @@ def find_targets(
             ),
             holds,
         )
-        for name, i in group_visits(reported, labels, commands, (radius_m, radius_rad))
+        for name, i in group_visits(reported, labels, commands, (radius_m, radius_rad), joints)
     )
 
 

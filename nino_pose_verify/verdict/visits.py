@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from nino_pose_verify.estimation.motion import middle_of
-from nino_pose_verify.geometry.arrays import Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import Floats, Ints, norm, shorter_way
 from nino_pose_verify.geometry.pose import Pose
 
 #: Poses this many radii from their middle are different poses: 60 mm or 20 degrees at the least,
@@ -24,11 +24,13 @@ def group_visits(
     labels: Sequence[str],
     commands: Sequence[Hashable],
     radius: tuple[float, float],
+    joints: Floats | None = None,
 ) -> list[tuple[str, Ints]]:
     """Return the name and the indices of each group of two or more, in order of first visit.
 
     An empty label or command is none. Without either, poses within ``radius`` (m, rad) of a first
-    one are a group. A group without a label of its own is named T1, T2 and so on.
+    one are a group. A group without a label of its own is named T1, T2 and so on. Visits whose
+    ``joints`` (n, k) are far apart, as with the elbow up and down, are two groups.
     """
     folded = [label.casefold() for label in labels]
     groups: list[Ints] = []
@@ -43,6 +45,8 @@ def group_visits(
                 groups.append(visits)
                 left[visits] = False
     groups += _by_distance(reported, np.flatnonzero(left), radius)
+    if joints is not None:
+        groups = [part for visits in groups for part in _by_posture(joints, visits, radius[1])]
 
     named, uses = [], Counter(folded)
     numbers = (f"T{n}" for n in range(1, 2 * len(labels) + 1) if f"t{n}" not in uses)
@@ -75,6 +79,16 @@ def _by_distance(poses: Pose, left: Ints, radius: tuple[float, float]) -> list[I
     while len(left):
         near = norm(p[left] - p[left[0]]) <= radius[0]
         near &= np.abs(q[left] @ q[left[0]]) >= math.cos(radius[1] / 2)
+        groups.append(left[near])
+        left = left[~near]
+    return [visits for visits in groups if len(visits) > 1]
+
+
+def _by_posture(joints: Floats, left: Ints, radius_rad: float) -> list[Ints]:
+    groups = []
+    while len(left):
+        apart = np.abs(shorter_way(joints[left] - joints[left[0]], True))
+        near = ~np.any(apart > _APART_RADII * radius_rad, axis=1)
         groups.append(left[near])
         left = left[~near]
     return [visits for visits in groups if len(visits) > 1]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import four_joints
 import numpy as np
 import pytest
 from scenarios import codes
@@ -11,7 +12,16 @@ from bench import trust_files as files
 from bench.trust_arm import Arm, forward, values
 from bench.trust_lab import Lab
 from bench.trust_robots import record
-from nino_pose_verify import CannotFitError, InputError, Settings, identify, verify
+from nino_pose_verify import (
+    CannotFitError,
+    InputError,
+    Pose,
+    PoseSeries,
+    Settings,
+    identify,
+    verify,
+)
+from nino_pose_verify.formats.models.reader import load_model
 
 NOISE_M = 1e-4
 FRAMES = ("mocap_in_reference", "gripper_in_body")
@@ -187,3 +197,44 @@ def test_a_short_table_that_disagrees_is_left_out_whole(tmp_path, first):
         (str(tables[1]), f"row {number}") for number in (1, 2, 3)
     }
     assert rmse_m(result.after) < 6 * NOISE_M
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_fit_is_worse_than_a_simpler_one_with_outliers_and_flipped_poses(tmp_path, seed):
+    rig = Rig(tmp_path, seed=seed)
+    rng, count = rig.rng, (20, 40, 64)[seed % 3]
+    q = rig.postures(count)
+    X = Pose.from_values(
+        np.loadtxt(rig.table("a.csv", q, columns=7), delimiter=",", skiprows=1)[:, -7:]
+    )
+    wild, flipped = (rng.random((count, 1)) < share for share in (0.05, 0.15))
+    shift_m = rng.normal(0, 0.002 + 0.08 * wild, (count, 3))
+    turn_rad = rng.normal(0, 0.01, (count, 3)) + flipped * rng.uniform(0.5, 3, (count, 1)) * (
+        1,
+        0,
+        0,
+    )
+    seen = Pose(shift_m) @ X @ Pose.from_rotation_vector((0, 0, 0), turn_rad)
+    joints = {f"joint_{i + 1}": column for i, column in enumerate(q.T)}
+    reported = PoseSeries(None, np.tile([0, 0, 0, 0, 0, 0, 1.0], (count, 1)), joints=joints)
+    result = identify(reported, rig.settings, mocap=PoseSeries(None, seen.as_values()))
+    simplest = min(map(rmse_m, [result.frames_alone, *result.groups.values()]))
+    assert rmse_m(result.after) < min(1.1 * simplest, 0.008)
+
+
+@pytest.mark.parametrize("slant_deg", [0, 35])
+def test_gravity_is_fitted_for_a_robot_on_a_slant(tmp_path, slant_deg):
+    rng, down = (
+        np.random.default_rng(0),
+        Rotation.from_rotvec((np.radians(slant_deg), 0, 0)).apply((0, 0, -1)),
+    )
+    q = rng.uniform(-1.5, 1.5, (80, 4))
+    chain = load_model(four_joints.URDF).chain("world", "gripper")
+    # A weight in the hand pulls each joint by the Jacobian's transpose.
+    sag = 0.1 * np.einsum("nij,i->nj", chain.jacobian(q)[:, :3], down)
+    table = four_joints.write(
+        tmp_path / "a.csv", measured=four_joints.seen(four_joints.gripper(q + sag), rng), joints=q
+    )
+    result = identify(table, Settings(**four_joints.MODEL), without=WITHOUT)
+    assert ("gravity" in codes(result.notes)) == bool(slant_deg)
+    assert (result.corrections.down or (0, 0, -1)) == pytest.approx(down, abs=0.05)

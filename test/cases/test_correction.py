@@ -53,3 +53,32 @@ def test_a_gain_does_not_count_if_it_turns_into_a_loss_at_the_ends(tmp_path, at_
     found = identify(table, settings, keep=["mocap_in_reference", "gripper_in_body"])
     assert found.gain_interval[0] > 0.05
     assert (found.improved, found.holds_at_ends) == (holds, holds)
+
+
+def test_a_coupled_arm_from_a_dh_table_is_corrected(tmp_path):
+    settings = Settings(robot_model=FILES / "coupled_dh.csv", dh_convention="standard")
+    found = identify(FILES / "coupled.csv", settings, out=tmp_path)
+    assert [(each.kind, {*each.joints}) for each in found.faults] == [
+        ("joint_coupling", {"j2", "j3"})
+    ]
+    assert found.after.position_error_m.rmse < 0.001
+    assert not (tmp_path / "robot_dh.csv").exists()
+    again = verify(FILES / "coupled.csv", Settings.load(tmp_path / "calibration.yaml"))
+    assert again.position_error_m.p95 < 0.001
+
+
+def test_elbow_up_and_elbow_down_are_two_targets():
+    settings = Settings(robot_model=FILES / "branches_dh.csv", dh_convention="standard")
+    targets = verify(FILES / "branches.csv", settings).targets
+    assert [len(each.holds) for each in targets] == [2] * 10
+    assert max(each.repeatability_m for each in targets) < 1e-6
+
+
+def test_zeros_alone_are_no_worse_than_frames_alone_on_a_real_arm(shared_data):
+    folder = shared_data / "ur10e"
+    model = {"robot_model": folder / "robot.urdf", "reference_frame": "base_link"}
+    reading = {"mocap_units": "mm", "euler_order": "rxyz", "angle_units": "deg"}
+    settings = Settings(**model, **reading, gripper_frame="wrist_3_link")
+    without = ["compliance", "backlash", "gear_ratio", "harmonics"]
+    found = identify(folder / "other_side.csv", settings, without=without)
+    assert found.zeros_alone.position_error_m.rmse < 1.1 * found.frames_alone.position_error_m.rmse

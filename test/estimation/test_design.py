@@ -13,6 +13,7 @@ from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import FRAMES, ROBOT_FLAWS
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.arrays import norm
+from nino_pose_verify.kinematics.limbs import Limbs
 from nino_pose_verify.kinematics.planning.trajectory import mid_range
 from nino_pose_verify.sim.flaws import TrueWeight, draw_flaws
 from nino_pose_verify.sim.robot import STAND_IN_URDF
@@ -29,7 +30,7 @@ def postures(count, seed=0):
 
 def measured(robot, q, noise_m):
     """Return the observations of one of the simulator's robots, with gravity in its gaps."""
-    flaws = draw_flaws(CHAIN, robot, 1.0)
+    flaws = draw_flaws(Limbs([CHAIN]), robot, 1.0)
     changes = [flaws.origin_errors.get(step.joint.name, Pose()) for step in CHAIN.places]
     built = CHAIN.with_origins(Pose.from_values([X.as_values() for X in changes]))
     noise = Pose(np.random.default_rng(robot).normal(0, noise_m, (len(q), 3)))

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from nino_pose_verify.formats.models.reader import load_model
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.kinematics.limbs import Limbs
 from nino_pose_verify.sim.flaws import FlawedArm, Flaws, TrueWeight, draw_flaws
 from nino_pose_verify.sim.robot import STAND_IN_URDF
 from nino_pose_verify.sim.settings import SimSettings
@@ -49,7 +50,7 @@ def rod(urdf):
         none = Flaws(*np.zeros((4, 1)), {}, Pose(), 0.0)
         flaws = {k: v if isinstance(v, dict) else np.array([v]) for k, v in flaws.items()}
         chain = model.chain("world", "tip")
-        return FlawedArm(model, chain, replace(none, **flaws), lambda t: drive(t)[:, None])
+        return FlawedArm(model, Limbs([chain]), replace(none, **flaws), lambda t: drive(t)[:, None])
 
     return make
 
@@ -108,7 +109,7 @@ def test_gravity_picks_the_side_of_the_gap_unless_friction_wins(rod, centre, fri
 
 def test_the_sizes_over_many_robots():
     chain = load_model(STAND_IN_URDF).chain("base_link", "r_gripper")
-    robots = [draw_flaws(chain, seed, 2.0) for seed in range(200)]
+    robots = [draw_flaws(Limbs([chain]), seed, 2.0) for seed in range(200)]
     origins = Pose.concatenate([X for each in robots for X in each.origin_errors.values()])
     leans = Pose.concatenate([each.lean for each in robots]).as_rotation_vector_rad()
     for values, deviation in [

@@ -19,6 +19,7 @@ from nino_pose_verify.calibration.together import (
     with_limbs,
 )
 from nino_pose_verify.data.frames import same_body
+from nino_pose_verify.data.identification_results import LEAST_POSTURES
 from nino_pose_verify.data.recording import row_number
 from nino_pose_verify.errors import CannotFitError, InputError, naming
 from nino_pose_verify.estimation.observations import Observations
@@ -36,8 +37,6 @@ from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import row_name
 
-#: Two for each fold.
-LEAST_POSTURES = 10
 #: This bounds the memory of the Jacobian.
 _MOST_ROWS = 5000
 
@@ -164,6 +163,8 @@ class Inputs:
         said: list[str] = []
         for one in (own := self.of_gripper(gripper)):
             block, notes = rows.blocks[at := self.inputs.index(one)], list(one.recording.notes)
+            if self.chains[1:]:  # What one gripper does not use is mostly another's.
+                notes = [each for each in notes if getattr(each, "code", "") != "unused"]
             used, count = len(block), len(self.takes[at].segment.mocap)
             if block.in_time:
                 notes.append(remark("frames_used", used=used))

@@ -43,6 +43,8 @@ from nino_pose_verify.kinematics.wiring import Wiring
 _POSTURES, _STREWN = 400, 0.3
 #: Anything smaller is the rounding of a model's file.
 _LEAST_M = 1e-7
+#: So many joints can give a gripper any pose nearby.
+_ANY_POSE = 6
 
 
 class Models:
@@ -160,7 +162,40 @@ class Models:
 
     @cached_property
     def _urdf(self) -> Stack:
-        return self._nearest([term for term in self._values if term.acts_on("links")])
+        """The origins take up what they can of the sag, unless the joints cannot undo that."""
+        terms = [term for term in self._values if term.acts_on("links")]
+        best = self._nearest(terms)
+        zeros = [term for term in terms if isinstance(term, Zeros)]
+        if zeros == terms or all(len(own) >= _ANY_POSE for own in self._own_joints):
+            return best
+        return min(best, self._nearest(zeros), key=self._loss)
+
+    @property
+    def _own_joints(self) -> list[set[str]]:
+        each = [{*chain.joint_names} for chain in self._chains]
+        return [own.difference(*each[:i], *each[i + 1 :]) for i, own in enumerate(each)]
+
+    def _loss(self, urdf: Stack) -> float:
+        """Return the product of the errors to expect of a URDF, alone and with its corrections."""
+        robots, left = self._robots([model.chain for model in urdf.models]), []
+        for gripper, (at, fit) in enumerate(zip(urdf.models, self._fits, strict=True)):
+            q = robots[gripper].joints(self._strewn[gripper])[
+                :, fit.arm.limbs.columns[fit.arm.limb]
+            ]
+            left.append([at.errors[0], _errors(at, at.chain.forward(q))[0]])
+        squares = np.mean(np.hstack(left) ** 2, axis=1) + self._fits[0].misfit()[0] ** 2
+        return float(np.prod(squares))
+
+    @cached_property
+    def _strewn(self) -> list[Floats]:
+        """Postures around the recorded ones."""
+        rng, found = np.random.default_rng(0), []
+        for q in self._postures:
+            rows = np.linspace(0, len(q) - 1, _POSTURES).round().astype(int)
+            found.append(
+                q[rows] + _STREWN * q.std(axis=0) * rng.normal(size=(_POSTURES, q.shape[1]))
+            )
+        return found
 
     @cached_property
     def _dh(self) -> tuple[DhChanges, Floats] | None:
@@ -174,10 +209,8 @@ class Models:
     @cached_property
     def _full(self) -> list[Paired]:
         """The full model's poses, with what no origin can hold as their noise."""
-        rng, blocks, beyond = np.random.default_rng(0), [], []
-        for gripper, (fit, q) in enumerate(zip(self._fits, self._postures, strict=True)):
-            rows = np.linspace(0, len(q) - 1, _POSTURES).round().astype(int)
-            q = q[rows] + _STREWN * q.std(axis=0) * rng.normal(size=(_POSTURES, q.shape[1]))
+        blocks, beyond = [], []
+        for gripper, (fit, q) in enumerate(zip(self._fits, self._strewn, strict=True)):
             X_AG, frames = self._true[gripper].true(q, None, fit.arm.limb)[1], fit.frames
             arm = Arm(fit.chain, q[:, fit.arm.limbs.columns[fit.arm.limb]], Pose())
             blocks.append(

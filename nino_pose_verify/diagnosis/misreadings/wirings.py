@@ -72,7 +72,8 @@ def likely_wirings(given: ErrorModel) -> list[Wiring]:
     chain, count = model.arm.chain, len(model.arm.chain.joints)
     faults = [*_single_faults(chain)]
     beam = _Wirings(np.eye(count)[None], np.zeros((1, count)), np.zeros(1))
-    best = before = float(_misfits(model, beam)[0, 0])
+    (before,), (left_as_given,) = _misfits(model, beam).tolist()
+    best = before
     found: dict[Wiring, float] = {}
     for level in range(1, _MOST_FAULTS + 1):
         tried, parents = beam.with_each([*faults, *_several_signs(count)] if level == 1 else faults)
@@ -82,7 +83,7 @@ def likely_wirings(given: ErrorModel) -> list[Wiring]:
             found.setdefault(Wiring.of(chain.joint_names, tried.A[i], tried.b[i]), costs[i])
         gains, best, rest = costs.min() < best, min(best, costs.min()), left[ranked[0]]
         # Two faults may undo most of a third, so a level that gains nothing is no end by itself.
-        is_sound = rest < _SOUND and best >= before
+        is_sound = left_as_given < _SOUND and best >= before
         if rest < _NOTHING or is_sound or (level == _MOST_FAULTS - 1 and not gains):
             break
         # The children of one near miss would fill the beam, so each parent's best come first.

@@ -12,6 +12,7 @@ from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.report import scope, suggestion, terminal
 from nino_pose_verify.report.html import observations, record, worked
 from nino_pose_verify.report.html.traces import Traces
+from nino_pose_verify.report.next_step import next_step
 from nino_pose_verify.report.tables import Table, commanded_table, following_table, statistics_table
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def _part(result: VerificationResult, title: str) -> str:
         title=title,
         result=result,
         outcome=terminal.outcome_words(result),
-        next_step=terminal.next_step(result, None),
+        next_step=next_step(result, None),
         settings=result.settings,
         run_info=result.rows.run_info,
         noun=terminal.sample_noun(result),

@@ -48,7 +48,7 @@ def reasons(result: IdentificationResult) -> list[str]:
     before, least = (
         MM.amount(e.position_error_m.rmse) for e in (result.before, result.frames_alone)
     )
-    if least != before:
+    if least != before and result.frames_alone.rmse[0] < result.before.rmse[0]:
         said[0] = (
             f"Frames that bend to hide the robot's flaws would leave {least}. Against that, the "
             f"gain is {gain}% (90% interval {low}% to {high}%)."
