@@ -1,6 +1,7 @@
 """The chains of a robot's grippers, which share some joints and so load each other."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,10 +23,13 @@ class Limbs:
         self.joint_names = tuple(joint.name for joint in self.joints)
         self.columns = [[*map(self.joint_names.index, chain.joint_names)] for chain in chains]
         """Those of each chain's joints."""
-        self._weights = [
-            Weight(chain, None if down is None else direction_in(chain, down, link), chains)
-            for chain in chains
-        ]
+        self._down, self._link = down, link
+
+    @cached_property
+    def _weights(self) -> list[Weight]:
+        down, chains = self._down, self.chains
+        downs = (None if down is None else direction_in(c, down, self._link) for c in chains)
+        return [Weight(chain, own, chains) for chain, own in zip(chains, downs, strict=True)]
 
     def down(self, limb: int) -> Floats:
         """Return gravity's direction in a limb's target, with the joints at zero."""
