@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <!-- Two arms on a torso, with assumed dimensions, for the simulator. It is not a model of the NINO V2. -->
-<robot name="stand_in_two_arms">
+<robot name="stand_in_biped_two_arms">
   <link name="base_link"/>
 
   <link name="waist"/>
