@@ -12,7 +12,7 @@ test: export MALLOC_TRIM_THRESHOLD_ = 268435456
 test: export MALLOC_MMAP_THRESHOLD_ = 33554432
 
 help:
-	@echo 'make demo [FAULT=name]   verify a simulated robot'
+	@echo 'make demo [FAULT=name]   verify a simulated robot; CAMERA=1 does it with a webcam'
 	@echo 'make test [ARGS=...]     run the tests'
 	@echo 'make lint                check style, types and layers'
 	@echo 'make bench [ARGS=...]    run the benchmarks'
@@ -20,7 +20,7 @@ help:
 	@echo 'make lock                pin the ROS 2 wheels anew (needs uv)'
 
 demo:
-	@tools/run --env demo nino-verify demo $(if $(FAULT),--fault $(FAULT))
+	@tools/run --env demo nino-verify demo $(if $(FAULT),--fault $(FAULT)) $(if $(CAMERA),--measured-by camera)
 
 test:
 	tools/run python -m compileall -q nino_pose_verify

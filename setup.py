@@ -16,6 +16,7 @@ LIBRARIES = [
     "mcap>=1.1",
     "numpy>=1.21",
     "openpyxl>=3.0.9",
+    "Pillow>=9.0",
     "PyYAML>=5.4",
     "rich>=11.2",
     "rosbags>=0.11",
@@ -50,7 +51,10 @@ setup(
         (f"share/{PACKAGE}/config", [*map(str, Path("config").glob("*.*"))]),
     ],
     install_requires=[] if built_by_colcon else LIBRARIES,
-    extras_require={"test": ["hypothesis", "pytest", "pytest-timeout", "pytest-xdist"]},
+    extras_require={
+        "camera": ["opencv-python-headless>=4.8"],
+        "test": ["hypothesis", "pytest", "pytest-timeout", "pytest-xdist"],
+    },
     entry_points={
         "console_scripts": [
             f"nino-verify = {PACKAGE}.cli.main:main",

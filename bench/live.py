@@ -129,7 +129,7 @@ def simulated_day(hours: float, folder: Path) -> list[Row]:
             reported = PoseStream(every.stamps_ns, X_WG.position_m, X_WG.quaternion_xyzw)
             work.add(replace(part, reported=reported))
             work.advance().position_error_m.tofile(errors)
-            work.trim()
+            work.tidy()
             memory_mb.append(_memory_mb("VmRSS"))
         last = pipeline.advance(final=True)
         work.journal.append(last)

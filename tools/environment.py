@@ -84,13 +84,14 @@ def install_libraries(env: Venv, kind: str, distro: str | None) -> None:
     """Install the package, editable, and what this kind of environment needs beside it."""
     manifest = [ROOT / "setup.py"]
     if kind == "demo":
-        env.pip_install("the package", "-e", str(ROOT), watch=manifest)
+        env.pip_install("the package", "-e", f"{ROOT}[camera]", watch=manifest)
         return
     lists = ["floor.txt"] if kind == "floor" else ["lint.txt"]
     # Pinocchio would replace the numpy that a sourced ROS 2 was built against.
     if kind == "dev" and distro is None:
         lists.append("oracles.txt")
-    arguments: list[str | Path] = ["-e", f"{ROOT}[test]"]
+    # Before 4.7 only the contrib build of OpenCV has markers, and floor.txt names that.
+    arguments: list[str | Path] = ["-e", f"{ROOT}[{'camera,' * (kind != 'floor')}test]"]
     for name in lists:
         arguments += ["-r", REQUIREMENTS / name]
     env.pip_install("the package and its test tools", *arguments, watch=manifest)

@@ -22,7 +22,6 @@ from nino_pose_verify.api.loading import (
 from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.frames import refuse_unfinished
 from nino_pose_verify.data.results import ArmTrack, Finding, Fitted, VerificationResult
-from nino_pose_verify.data.series import PoseSeries
 from nino_pose_verify.errors import CannotFitError, InputError, WrongTypeError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import Source, input_chunks
@@ -72,7 +71,7 @@ def verify(
     the fit, the result is inconclusive and its first reason says why.
     """
     given = checked(settings, recording=recording, mocap=mocap)
-    is_alone = mocap is None and not isinstance(recording, PoseSeries)
+    is_alone = mocap is None and isinstance(recording, str | PathLike)
     if is_alone and is_journal(folder := user_path(cast(Path, recording))):
         return _verify_journal(folder, given, fits=sync or fit)
     if not fit:
@@ -209,7 +208,7 @@ def _verify_fitted(data: Pipeline) -> VerificationResult:
     return evaluate(rows, calibration.settings, notes, fitted="everything", labels=data.labels)
 
 
-def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> VerificationResult:
+def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread | None) -> VerificationResult:
     """Judge nothing, since errors under frames or a clock that nobody vouches for mean nothing."""
     rows = data.compare(data.settings)
     rows = replace(rows, outcome=np.full(len(rows), Outcome.NOT_FITTED))
@@ -219,7 +218,7 @@ def _unfitted(data: Pipeline, error: CannotFitError, reread: Reread) -> Verifica
     return replace(result, reasons=(reason,), holds=(), findings=findings)
 
 
-def _gross_mistakes(data: Pipeline, reread: Reread) -> tuple[Finding, ...]:
+def _gross_mistakes(data: Pipeline, reread: Reread | None) -> tuple[Finding, ...]:
     from nino_pose_verify.diagnosis import gross_mistakes
 
     return gross_mistakes(data.longest, data.settings, reread)
@@ -252,6 +251,7 @@ def survey(
 
     Raises `InputError` for input that cannot be used, and `CannotFitError` for a poor survey.
     """
+    from nino_pose_verify.calibration.survey.saving import of_lens
     from nino_pose_verify.calibration.survey.survey import run_survey
     from nino_pose_verify.data.recording_log import join_chunks
 
@@ -274,14 +274,15 @@ def survey(
         raise InputError("--bar-length-m is a length above 0, in metres.")
     given = settings or Settings()
     paths = {"points": points, "touches": touches, "rests": rests, "pivot": pivot, "bar": bar}
-    read = partial(input_chunks, settings=given, progress=progress, robot=False, every_topic=True)
-    recordings = {
-        part: join_chunks(read(path, prefix="" if part in ("points", "rests") else "mocap_"))
-        for part, path in paths.items()
-        if path
-    }
+    read = partial(input_chunks, progress=progress, robot=False, every_topic=True)
+    recordings, lens = {}, dict[str, Any]()
+    for part, path in paths.items():
+        if path:
+            prefix = "" if part in ("points", "rests") else "mocap_"
+            recordings[part] = join_chunks(read(path, given.replace(**lens), prefix=prefix))
+            lens = lens or of_lens(recordings[part], given)
     with naming_damage([note for each in recordings.values() for note in each.damage]):
         of_rests = rests_uncertainty_m, rests_uncertainty_deg
         return run_survey(
-            recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m, of_rests
+            recordings, given, probe, points_uncertainty_m, bar_bodies, bar_length_m, of_rests, lens
         )

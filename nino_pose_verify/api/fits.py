@@ -9,7 +9,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from nino_pose_verify.data.series import PoseSeries
 from nino_pose_verify.errors import CannotFitError, InputError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import Source
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.diagnosis.sources.trials import Reread
     from nino_pose_verify.pipeline.segment import Segment
 
+from os import PathLike
 from typing import TypeVar, overload
 
 from nino_pose_verify.api.loading import (
@@ -169,7 +169,9 @@ def identify(
     paths, exports = sources(recordings, "recordings"), sources(mocap, "mocap")
     flaws, grippers = flaws_but(without), _grippers(settings, keep)
     folder = files.claim(out) if out else None
-    known = {each if isinstance(each, PoseSeries) else user_path(each).resolve() for each in paths}
+    known = {
+        user_path(each).resolve() if isinstance(each, str | PathLike) else each for each in paths
+    }
     if len(known) < max(len(paths), 1):
         raise InputError("give one or more recordings, and each of them only once.")
     if exports and len(exports) != len(paths):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nino_pose_verify.camera.postures import Postures
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.data.samples import SampleBatch
 from nino_pose_verify.data.series import PoseSeries
@@ -34,7 +35,7 @@ def checked(settings: Settings | None, **given: object) -> Settings:
     """Return the settings, or raise for an argument of the wrong type."""
     for name, source in given.items():
         is_left_out = source is None and name == "mocap"
-        if not isinstance(source, str | PathLike | PoseSeries) and not is_left_out:
+        if not isinstance(source, str | PathLike | PoseSeries | Postures) and not is_left_out:
             raise WrongTypeError(name, source, "a path, or arrays in a PoseSeries(time_s, poses)")
     if not isinstance(settings, Settings | None):
         wanted = "Settings(name=value) or Settings.load(file), with mocap given as mocap=..."
@@ -70,11 +71,14 @@ def load(
 def for_new_fit(settings: Settings, keep: Collection[str] = ()) -> Settings:
     """A calibration that is about to be replaced need not suit this set-up."""
     keeps_frame = not set(keep).isdisjoint(FRAME_SETTINGS)
-    return settings if keeps_frame else settings.replace(calibrated_for=(), calibration_marks=())
+    lapsed = ("calibrated_for", "calibration_marks", "camera_lens", "camera_lens_spread")
+    return settings if keeps_frame else settings.replace(**dict.fromkeys(lapsed))
 
 
-def rereader(recording: Source, data: Pipeline, mocap: Source | None) -> Reread:
-    """Return what reads the same input once more, with all of its topics."""
+def rereader(recording: Source, data: Pipeline, mocap: Source | None) -> Reread | None:
+    """Return what reads the input once more, with all of its topics. A camera has no others."""
+    if data.longest.mocap.pictures:
+        return None
     return partial(both_sides, recording, data.settings, mocap, None, every_topic=True)
 
 

@@ -38,6 +38,7 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.claims import seeming_early_s
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
 from nino_pose_verify.verdict.tilt import robots_tilt, tilt_note
+from nino_pose_verify.verdict.uncertainty.camera import focus_notes
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 from nino_pose_verify.verdict.uncertainty.region import region_of
 
@@ -184,7 +185,7 @@ def calibration_of(fit: FittedFrames) -> CalibrationResult:
         held_out=_residuals(unseen),
         poor_fit=fit.poor_fit,
         folds=fit.folds,
-        notes=fit.notes,
+        notes=(*fit.notes, *focus_notes(judged[0].rows, settings)),
         expected=expected,
         robot_error=expected if fit.shows_robot else None,
         per_sample=FitSamples.of(
@@ -232,6 +233,9 @@ def _with_fit(settings: Settings, fit: ErrorModel, other_clock: bool) -> Setting
         settings = settings.replace(mocap_in_reference=as_setting(fit.X_WM, *_DECIMALS))
     if MOUNT in fit.values or MOUNT_TURN in fit.values:
         settings = settings.replace(gripper_in_body=as_setting(fit.X_GB.inverse(), *_DECIMALS))
+    if pictures := fit.block.pictures:
+        lens = (float(f"{value:.8g}") for value in fit.frames.lens or pictures.lens)
+        settings = settings.replace(camera_lens=(*pictures.size, *lens))
     if other_clock:
         rest_ns = fit.offset_ns - to_ns(settings.mocap_delay_s)
         offset = {"mocap_clock_offset_s": rest_ns / NS_PER_S}

@@ -21,6 +21,7 @@ from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import DELAY, FRAMES, MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.clock import Delay
 from nino_pose_verify.estimation.terms.frames import MOUNT_TURN, Move
+from nino_pose_verify.estimation.terms.lens import Lens
 from nino_pose_verify.geometry.arrays import Floats, Ints, runs
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
@@ -56,6 +57,9 @@ class FramesAlone:
         # Of recordings that have all been moved, one has to carry the origin.
         moves = moves[all(t.observations.names.place for t in takes) and ORIGIN in unkept_terms :]
         terms = [term for term in unkept_terms if term.is_frame] + moves + delays
+        # Beside a frame that is kept, a lens could hide what that frame is there to show.
+        if set(FRAMES) <= set(terms):
+            terms += Lens.shared_by([take.observations for take in takes])
         estimate = fit_alone([take.observations for take in takes], terms)
         return cls(takes, estimate, *_fit_folds(estimate.stack, terms))
 

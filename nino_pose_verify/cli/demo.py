@@ -22,7 +22,7 @@ from nino_pose_verify.sim.simulator import Simulator
 
 _BAG = "bag"
 #: The simulator's settings that choose the robot and the lab.
-_RIG = ("flaw_scale", "lab", "robot_seed")
+_RIG = ("measured_by", "flaw_scale", "lab", "robot_seed")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(_DURATION.flag, metavar="NUMBER", help=f"{_DURATION.help} (default: 5)")
     options.add_out(parser, "a parameter file to start from")
     options.add_json(parser)
-    options.add_settings(parser, (groups.SAMPLING, groups.SOURCE, *groups.ROBOT_SOURCE))
+    options.add_settings(
+        parser, (groups.SAMPLING, groups.SOURCE, groups.CAMERA, *groups.ROBOT_SOURCE)
+    )
 
 
 def run(args: argparse.Namespace) -> int:

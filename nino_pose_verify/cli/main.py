@@ -21,6 +21,7 @@ from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, EXIT_INCONCLUSIV
 COMMANDS = {
     "verify": "compare the reported pose with mocap, and judge it",
     "template": "write a table of postures to fill in by hand",
+    "board": "write boards to print, for a camera in place of mocap",
     "compare": "tell from result folders whether the robot has changed",
     "calibrate": "fit the mocap origin, the marker's offset and the delay",
     "identify": "fit the robot's own flaws, and write a corrected model of it",

@@ -13,7 +13,14 @@ from nino_pose_verify.settings.parameter_files import grippers_in, read_paramete
 #: The settings that the help of calibrate and identify lists.
 FOR_A_FIT = (
     *("namespace", "reference_frame", "gripper_frame", "max_tf_gap_s", "tf_topic"),
-    *(fields.ROBOT, fields.SOURCE, fields.READING, fields.TABLES, fields.CALIBRATION),
+    *(
+        fields.ROBOT,
+        fields.SOURCE,
+        fields.CAMERA,
+        fields.READING,
+        fields.TABLES,
+        fields.CALIBRATION,
+    ),
 )
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import shutil
 
 from nino_pose_verify.cli.console import say
 from nino_pose_verify.cli.options import add_out, add_settings, given_values
@@ -32,6 +33,7 @@ def run(args: argparse.Namespace) -> int:
     """Write the run, and print the command that verifies it."""
     from nino_pose_verify.formats.bags.writer import write_bag
     from nino_pose_verify.geometry.arrays import NS_PER_S
+    from nino_pose_verify.sim.camera import BOARD_FILES
     from nino_pose_verify.sim.mocap import write_table
     from nino_pose_verify.sim.simulator import Simulator
 
@@ -39,17 +41,32 @@ def run(args: argparse.Namespace) -> int:
     settings = SimSettings(**{name: given[name] for name in given.keys() & specs(SimSettings)})
     wants_table = args.mocap_table or settings.needs_table
     if wants_table and (
-        settings.has_base_body or settings.second_gripper_link or settings.mocap_output == "tf"
+        settings.measured_by == "camera"
+        or settings.has_base_body
+        or settings.second_gripper_link
+        or settings.mocap_output == "tf"
     ):
-        raise InputError("the mocap table holds one body's topic. Leave out other bodies and tf.")
+        raise InputError(
+            "the mocap table holds one body's topic. Leave out other bodies, tf and the camera."
+        )
     simulator = Simulator(settings)
     if simulator.duration_s * max(settings.tf_rate_hz, settings.mocap_rate_hz) > MAX_MESSAGES:
         raise InputError(
             f"that makes over {MAX_MESSAGES:,} messages a topic. Lower duration_s or the rates."
         )
-    folder = claim_folder(args.out, [BAG, SETTINGS_FILE, TABLE_FILE])
+    folder = claim_folder(
+        args.out,
+        [
+            BAG,
+            SETTINGS_FILE,
+            TABLE_FILE,
+            *(p.name for p in BOARD_FILES.values() if settings.measured_by == "camera"),
+        ],
+    )
     recording = simulator.recording()
     values = simulator.true_settings() | simulator.settings.judged
+    boards = {name: path for name, path in BOARD_FILES.items() if name in values}
+    values |= {name: path.name for name, path in boards.items()}
     command = ["nino-verify", "verify", str(folder / BAG), "--config", str(folder / SETTINGS_FILE)]
     if wants_table:
         stream = recording.streams[0]
@@ -68,6 +85,8 @@ def run(args: argparse.Namespace) -> int:
     with all_or_none(folder) as draft:
         write_bag(draft / BAG, recording)
         write_text(draft / SETTINGS_FILE, text)
+        for path in boards.values():
+            shutil.copyfile(path, draft / path.name)
         if wants_table:
             write_table(draft / TABLE_FILE, stream, zero_ns)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from nino_pose_verify.cli import console, options
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
-from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, READING
+from nino_pose_verify.settings.fields import CALIBRATION_CONTEXT, CAMERA, READING
 
 if TYPE_CHECKING:
     from nino_pose_verify.data.survey_results import SurveyResult
@@ -25,7 +25,15 @@ _SHOWN = (
         *_BODY,
         "mocap_origin_frame",
     ),
-    *("mocap_base_body", "mocap_base_topic", READING, "time_units", "angle_units", "euler_order"),
+    *(
+        "mocap_base_body",
+        "mocap_base_topic",
+        CAMERA,
+        READING,
+        "time_units",
+        "angle_units",
+        "euler_order",
+    ),
     *("position_uncertainty_m", "orientation_uncertainty_deg"),
 )
 _INPUTS = (

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _SHOWN = (
     *("namespace", "reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s"),
     *("tf_topic", *groups.CAPTIONS),
-    *(groups.ROBOT, groups.SOURCE, groups.READING, groups.TABLES),
+    *(groups.ROBOT, groups.SOURCE, groups.CAMERA, groups.READING, groups.TABLES),
     *(groups.CALIBRATION, groups.VERDICT),
 )
 

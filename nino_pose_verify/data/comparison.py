@@ -17,6 +17,7 @@ from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.rows import Rows
 
 if TYPE_CHECKING:
+    from nino_pose_verify.data.pictures import Pictures
     from nino_pose_verify.data.recording import JointStream, PoseStream
     from nino_pose_verify.kinematics.chain import KinematicChain
 
@@ -95,6 +96,8 @@ class RunInfo:
     """A table's commanded joints, in radians and metres."""
     typed_joints: JointStream | None = field(default=None, compare=False)
     """Their feedback, where there is no model to take it."""
+    pictures: Pictures | None = field(default=None, compare=False)
+    """Those that the measured poses come from, if a camera is the instrument."""
 
     def posture(self, joints: Mapping[str, float]) -> list[float] | None:
         """Return the positions of the chain's joints in its order, if all of them are given."""

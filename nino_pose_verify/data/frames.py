@@ -21,6 +21,8 @@ class Frames:
     offset_ns: int
     """A mocap stamp minus the robot's stamp for the same instant."""
     position_only: bool
+    lens: tuple[float, ...] = ()
+    """A camera's, if it is not to be that of the pictures alone."""
 
     @classmethod
     def of(cls, settings: Settings, position_only: bool) -> Frames:
@@ -31,6 +33,7 @@ class Frames:
             Pose.from_values(settings.tool_in_gripper),
             given_offset_ns(settings),
             position_only,
+            settings.camera_lens[2:],
         )
 
     @property

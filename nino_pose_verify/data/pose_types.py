@@ -43,3 +43,5 @@ BODIES_SHAPES = {
 }
 POSE_TYPES = (*POSE_SHAPES, *BODIES_SHAPES)
 TYPES_READ = f"Poses are read from these types: {listing(POSE_TYPES)}."
+IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+PICTURE_TYPES = (IMAGE, COMPRESSED_IMAGE)

@@ -16,6 +16,7 @@ from nino_pose_verify.geometry.rows import Rows
 from nino_pose_verify.geometry.tf_edge import Transforms
 
 if TYPE_CHECKING:
+    from nino_pose_verify.data.pictures import CameraFrame, CameraInfo, Pictures
     from nino_pose_verify.kinematics.corrections import Corrections
     from nino_pose_verify.kinematics.model import RobotModel
 
@@ -69,6 +70,8 @@ class PoseStream(Rows):
     """Where the poses come from, as far as the body's name in a table says."""
     shape: str = ""
     """For a body that is made of loose markers, its entry for ``calibration_marks``."""
+    pictures: Pictures | None = None
+    """If a camera has measured it, what is known of each pose. They go by stamp, not by row."""
 
     @property
     def name(self) -> str:
@@ -180,6 +183,11 @@ class Recording:
     """Those of the notes that say why part of the recording may be missing."""
     surviving_share: float = 1.0
     """How much of the recording was found, where it says how much it once held."""
+    images: tuple[str, ...] = ()
+    """The file that each row of a posture table names, if it has a column for that."""
+    frames: Sequence[CameraFrame] = ()
+    """Those on ``camera_topic``."""
+    camera_info: CameraInfo | None = None
 
     @property
     def poses(self) -> list[PoseStream]:

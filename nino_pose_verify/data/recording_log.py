@@ -84,6 +84,8 @@ def join_chunks(chunks: Iterable[Recording]) -> Recording:
         robot_description=next(filter(None, (p.robot_description for p in parts[::-1])), None),
         model=next(filter(None, (part.model for part in parts)), None),
         corrections=next(filter(None, (part.corrections for part in parts)), None),
+        frames=[frame for part in parts for frame in part.frames],
+        camera_info=next(filter(None, (part.camera_info for part in parts)), None),
         applied=frozenset().union(*(part.applied for part in parts)),
         notes=tuple(note for part in parts for note in part.notes),
     )

@@ -66,6 +66,8 @@ class Budget:
     timing: float
     """What uneven stamps and an uncertain delay do at the gripper's speed."""
     frames: float
+    lens_and_print: float = 0.0
+    """A camera's: what is unknown of them, apart from what the frames were fitted with."""
 
 
 @dataclass(frozen=True)

@@ -63,7 +63,8 @@ class Subsample:
             return None
         stream = _excerpt(segment, 0 if segment.is_posture_table else offset_ns)
         usable = Observations.of(replace(segment, mocap=stream), settings, offset_ns)
-        chosen = usable.thinned(_MOST_FRAMES)
+        # Other conventions would turn the poses, and not the pictures' covariances.
+        chosen = replace(usable.thinned(_MOST_FRAMES), pictures=None)
         if len(chosen) < _FEWEST_FRAMES:
             return None
         period_ns = max(float(np.median(np.diff(stream.stamps_ns[:1000]))), 1e6)
@@ -87,7 +88,7 @@ class Subsample:
         arm, robot = Arm.of(segment.feedback if given.arm else None, segment.robot)
         if given.arm and not arm:
             return self
-        every = replace(every, robot=robot, arm=arm, start_ns=given.start_ns)
+        every = replace(every, robot=robot, arm=arm, start_ns=given.start_ns, pictures=None)
         rows = np.searchsorted(stream.stamps_ns, every.marker.stamps_ns)
         return Subsample(every, stream, _base_at(segment, stream), rows[None], segment)
 

@@ -31,6 +31,7 @@ from nino_pose_verify.pipeline.pairing import bodies_of
 from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.pipeline.robot.choice import judged_source
 from nino_pose_verify.pipeline.robot.recorder import Recorder
+from nino_pose_verify.remarks.camera import CAMERA_FAULTS
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import changed_values
 
@@ -95,7 +96,7 @@ class Examiner:
             "Input": self.input(),
             "tf": self.tf(),
             "Robot": self.robot(),
-            "Mocap": self.mocap(),
+            "Camera" if self.settings.has_board else "Mocap": self.mocap(),
             "Pairing": pairing,
             "Clocks": self.clocks(),
             "Motion": self.motion(),
@@ -188,6 +189,8 @@ class Examiner:
 
     def mocap(self) -> list[Line]:
         settings, candidates = self.settings, self.candidates
+        if self._live and settings.camera_topic:
+            return [mocap_lines.live_camera(absolute(settings.camera_topic), self._topics)]
         if error := self._errors.get("mocap"):
             offered = [
                 Line("ok", f"{mocap_lines.overview(s, is_posture_table=self._is_posture_table)}.")
@@ -318,6 +321,8 @@ def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:
 
 def _input_lines(chunk: Recording) -> list[Line]:
     if not chunk.incomplete:
-        return [Line("ok", note) for note in chunk.notes]
+        is_fault = [getattr(note, "code", "") in CAMERA_FAULTS for note in chunk.notes]
+        pairs = zip(chunk.notes, is_fault, strict=True)
+        return [Line.of("warning", note) if fault else Line("ok", note) for note, fault in pairs]
     message = f"{chunk.path} is incomplete. {' '.join(chunk.notes)}"
     return [Line("warning", message, "What survives is used. Record again if you can.")]

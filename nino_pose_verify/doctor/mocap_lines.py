@@ -1,9 +1,13 @@
 """The rate, the lost share and the noise of a mocap stream."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from nino_pose_verify.data.recording import PoseStream
+from nino_pose_verify.data.pose_types import PICTURE_TYPES
+from nino_pose_verify.data.recording import PoseStream, Topic
 from nino_pose_verify.doctor.lines import Level, Line, Timing
+from nino_pose_verify.errors import listing
 from nino_pose_verify.estimation.motion import scatter
 from nino_pose_verify.geometry.arrays import NS_PER_S, Ints, norm
 from nino_pose_verify.pipeline.mocap.faults import non_unit_note
@@ -35,6 +39,15 @@ def overview(stream: PoseStream, *, is_posture_table: bool) -> str:
     return f"{title(stream)}: {len(stream)} {kind}{rate}"
 
 
+def live_camera(topic: str, topics: Mapping[str, Topic]) -> Line:
+    """Say whether a camera publishes. What it sees, the verifier shows."""
+    cameras = [name for name, each in topics.items() if each.type in PICTURE_TYPES]
+    if topic in cameras:
+        return Line("ok", f"{topic} has a publisher. The verifier says whether the board is seen.")
+    remedy = f"Start the camera's driver, or set camera_topic; pictures come on {listing(cameras)}."
+    return Line("failure", f"No pictures come on {topic}.", remedy)
+
+
 def stream_lines(
     stream: PoseStream, settings: Settings, *, is_posture_table: bool, paired: bool = False
 ) -> list[Line]:
@@ -52,6 +65,8 @@ def stream_lines(
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
         return [Line("failure", message, "Make the driver stamp each frame.")]
     position_m, quaternion = usable.poses.position_m, usable.poses.quaternion_xyzw
+    if stream.pictures:
+        return [_pictured(stream, len(usable), settings)]
     lines = [_lost(said, np.bincount(track.status, minlength=len(Validity)), settings)]
     if not (is_posture_table or paired):
         lines += _gaps(stream, timing, settings)
@@ -76,6 +91,18 @@ def stream_lines(
         remedy = "If it is a single marker, take it from the driver's topic and not from tf."
         lines.append(Line("warning", message, remedy))
     return lines
+
+
+def _pictured(stream: PoseStream, count: int, settings: Settings) -> Line:
+    assert stream.pictures
+    noise_m = 1.96 * float(np.sqrt(np.trace(stream.pictures.covariance.mean(axis=0)[:3, :3])))
+    said = f"{count} of {len(stream)} postures have a pose, to about {MM.fixed(noise_m, 1)} mm."
+    if (lost := 1 - count / len(stream)) > _MUCH_LOST:
+        return Line(_level(lost, settings), said, "Keep the board in view, tilted and sharp.")
+    if noise_m > (settings.position_tolerance_m or np.inf) / 3:
+        remedy = "That is over a third of the tolerance. Move the camera nearer, or add light."
+        return Line("warning", said, remedy)
+    return Line("ok", said)
 
 
 def _lost(said: str, tally: Ints, settings: Settings) -> Line:

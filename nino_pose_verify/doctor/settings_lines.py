@@ -18,12 +18,13 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
         f"{settings.fallback_reference_frame!r}, gripper {settings.gripper_frame!r}. "
         "Errors are in ROS axes (REP 103).",
     )
-    yield Line(
-        "ok",
-        f"Mocap is read with axes {settings.mocap_axes}, units "
-        f"{settings.mocap_units or 'as stated or m'}, quaternions "
-        f"{settings.mocap_quaternion_order}, inverted: {settings.mocap_inverted}.",
-    )
+    if not settings.has_board:
+        yield Line(
+            "ok",
+            f"Mocap is read with axes {settings.mocap_axes}, units "
+            f"{settings.mocap_units or 'as stated or m'}, quaternions "
+            f"{settings.mocap_quaternion_order}, inverted: {settings.mocap_inverted}.",
+        )
     if settings.pose_convention:
         yield Line("ok", f"The sampler records as {settings.pose_convention}.")
     else:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from nino_pose_verify.data.frames import Frames
+from nino_pose_verify.data.pictures import Pictures
 from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints
 from nino_pose_verify.geometry.pose import Pose
@@ -45,6 +46,8 @@ class Block(ABC):
     It says how the observations weigh against each other. The size of the noise still comes from
     the residuals. Without it, they weigh the same in every direction.
     """
+    pictures: Pictures | None = None
+    """A camera's. They give each covariance in full, and the robot's scatter is added to it."""
     noise_floor: Floats = field(default_factory=lambda: np.array([1e-7, 1e-6]))
     """In metres and radians: smaller residuals count as none. By default, what rounding leaves."""
     least_outlier: Floats = field(default_factory=lambda: np.array([5e-4, 2e-3]))
@@ -74,6 +77,11 @@ class Block(ABC):
     @abstractmethod
     def measuring(self: AnyBlock, X_MB: Pose) -> AnyBlock:
         """Return the block with other measured poses in the same rows."""
+
+    @property
+    def stated_covariance(self) -> Floats | None:
+        """``covariance``, or that of the pictures."""
+        return self.covariance
 
     @property
     def in_time(self) -> bool:

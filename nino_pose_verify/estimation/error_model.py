@@ -31,7 +31,9 @@ from nino_pose_verify.kinematics.loads import Loads
 if TYPE_CHECKING:
     from nino_pose_verify.estimation.terms import Term
 
-Part = Literal["clock", "coverage", "origin", "marker", "mount", "links", "joints", "gripper"]
+Part = Literal[
+    "clock", "coverage", "origin", "marker", "lens", "mount", "links", "joints", "gripper"
+]
 Model = TypeVar("Model", bound="ErrorModel")
 _Value = TypeVar("_Value")
 _OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
@@ -199,7 +201,8 @@ class ErrorModel:
     @cached_property
     def frames(self) -> Frames:
         """The frames, with the terms applied."""
-        return replace(self.block.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse())
+        lens = self._through("lens", self.block.frames.lens)
+        return replace(self.block.frames, X_WM=self.X_WM, X_BG=self.X_GB.inverse(), lens=lens)
 
     @property
     def timed_frames(self) -> Frames:

@@ -50,7 +50,11 @@ def learn(
     """
     start = system.precision
     P, scales = (start if precision is None else precision).copy(), np.ones(len(Hs))
-    learned = {term: columns for term, columns in system.columns.items() if start[columns].all()}
+    learned = {
+        term: columns
+        for term, columns in system.columns.items()
+        if start[columns].all() and not term.has_known_prior
+    }
 
     def posterior() -> tuple[Floats, Floats]:
         covariance = np.linalg.inv(regular(np.tensordot(scales, Hs, 1) + np.diag(P)))

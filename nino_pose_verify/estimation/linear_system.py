@@ -15,6 +15,8 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 _MEDIAN_LENGTH = 1.538
 #: This share of a normal matrix's diagonal is too little to tell from rounding.
 SINGULAR = 1e-12
+#: A few suffice, and leave some scatter to a robot whose residuals a fit has used up.
+_SCATTER_STEPS = 4
 
 
 class LinearSystem:
@@ -102,7 +104,7 @@ def prior(stack: Stack, term: Term) -> Floats:
 
 def _whitening(stack: Stack) -> Floats | None:
     """Return ``S L^-1`` as (n, c, 3, c, 3), for ``C = L L^T`` in W and the typical sigmas S."""
-    stated = [model for model in stack.models if model.block.covariance is not None]
+    stated = [model for model in stack.models if model.block.stated_covariance is not None]
     if not stated:
         return None
     kinds = len(stack.residuals)
@@ -126,10 +128,29 @@ def _whitening(stack: Stack) -> Floats | None:
 
 def _factor(model: ErrorModel) -> Floats:
     """Return the Cholesky factors (n, 3 or 6, 3 or 6) of a block's covariance, in W's axes."""
-    assert model.block.covariance is not None
+    stated, size = model.block.stated_covariance, 3 * len(model.residuals)
+    assert stated is not None
     R = np.kron(np.eye(2), quaternion.to_matrix(model.X_WM.quaternion_xyzw))
-    size = 3 * len(model.residuals)
-    return np.asarray(np.linalg.cholesky((R @ model.block.covariance @ R.T)[:, :size, :size]))
+    covariance = (R @ stated @ R.T)[:, :size, :size]
+    if model.block.pictures and model.known.any():
+        covariance = covariance + _scatter(covariance[model.known], model.residuals[:, model.known])
+    return np.asarray(np.linalg.cholesky(covariance))
+
+
+def _scatter(covariance: Floats, residuals: Floats) -> Floats:
+    """Return the robot's own covariance, the same on every axis, that makes residuals likeliest.
+
+    At the optimum ``|S^-1 r|^2 = trace(S^-1)`` in each quantity, for the whole covariance S.
+    Medians stand for the sums, so that outliers do not count.
+    """
+    variances = (np.median(norm(residuals), axis=1) / _MEDIAN_LENGTH) ** 2 + SINGULAR**2
+    for _ in range(_SCATTER_STEPS):
+        inverse = np.linalg.inv(covariance + np.diag(variances.repeat(3)))
+        pulls = (inverse @ np.hstack([*residuals])[..., None]).reshape(len(inverse), -1, 3)
+        traces = np.diagonal(inverse, axis1=1, axis2=2).reshape(pulls.shape).mean(axis=-1)
+        variances = variances * np.median(np.sum(pulls**2, axis=-1) / traces, axis=0)
+        variances = variances / _MEDIAN_LENGTH**2
+    return np.diag(variances.repeat(3))
 
 
 def newton_step(H: Floats, gradient: Floats) -> Floats:

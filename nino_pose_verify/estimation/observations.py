@@ -56,6 +56,7 @@ class Observations(Block):
             segment.is_posture_table,
             start_ns,
             frames=frames,
+            pictures=segment.mocap.pictures,
             level_sigma_rad=level_sigma_rad(settings),
             robot_is_point=segment.reported_is_point,
         )
@@ -68,6 +69,12 @@ class Observations(Block):
     @property
     def X_WG(self) -> Pose:
         return self.robot.poses
+
+    @property
+    def stated_covariance(self) -> Floats | None:
+        if self.pictures is None:
+            return self.covariance
+        return self.pictures.covariance[self.pictures.rows_at(self.marker.stamps_ns)]
 
     @property
     def in_time(self) -> bool:

@@ -21,8 +21,6 @@ from nino_pose_verify.estimation.stack import Stack, Values
 from nino_pose_verify.estimation.terms import Parameter, Term
 from nino_pose_verify.geometry.arrays import Bools, Floats, Ints, norm
 
-#: 95% of the lengths of three standard normal values are below this.
-RADIUS_SIGMAS = 2.7955
 #: Six standard normal values have a larger sum of squares once in a thousand times.
 SIX_VALUES_DIFFER = 22.5
 #: A curved valley is quickest to follow by steps that climb its side. So the cost may rise by this

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from nino_pose_verify.camera.postures import Postures
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.series import PoseSeries, recording_of
 from nino_pose_verify.errors import InputError, did_you_mean
@@ -29,7 +31,7 @@ from nino_pose_verify.pipeline.mocap.markers import with_marker_bodies
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
-Source = str | Path | PoseSeries
+Source = str | Path | PoseSeries | Postures
 _Robot = tuple[RobotModel | None, Corrections | None]
 
 #: The simulator's URDF has this name, so that no result of it passes for a real robot's.
@@ -56,7 +58,7 @@ def both_sides(
     mocap_chunks = input_chunks(
         mocap, settings, progress, robot=False, every_topic=every_topic, prefix="mocap_"
     )
-    paths = [_existing(each) for each in (recording, mocap) if not isinstance(each, PoseSeries)]
+    paths = [_existing(each) for each in (recording, mocap) if isinstance(each, str | PathLike)]
     if len(paths) == 2 and not any(is_bag(path) or is_c3d(path) for path in paths):
         main, separate = _two_tables(paths[0], paths[1], settings)
         chunks = mocap_chunks = iter(())
@@ -128,7 +130,15 @@ def input_chunks(
         table = recording_of(path, robot=robot)
         yield with_model(table, settings) if robot else table
         return
+    if isinstance(path, Postures):
+        yield path.measured(settings)
+        return
     path = _existing(path)
+    if is_bag(path) and robot and mocap and (settings.camera_topic or settings.has_board):
+        from nino_pose_verify.formats.pictures.bag import read_rests
+
+        yield read_rests(path, input_chunks(path, settings, None, mocap=False), settings, progress)
+        return
     topics = {settings.pose_topic} if robot else set()
     topics |= {settings.mocap_topic, settings.mocap_base_topic} if mocap else set()
     every_topic |= mocap and not (settings.mocap_topic or settings.mocap_frame)
@@ -153,7 +163,12 @@ def input_chunks(
             (table,) = by_content([read], settings, is_run=robot and mocap)
         chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
-    yield with_model(first, settings, loaded) if robot else first
+    first = with_model(first, settings, loaded) if robot else first
+    if first.images and mocap:
+        from nino_pose_verify.formats.pictures.table import with_pictures
+
+        first = with_pictures(first, settings)
+    yield first
     for chunk in chunks:
         has_other_model = robot and chunk.robot_description and not settings.has_model
         yield with_model(chunk, settings) if has_other_model else chunk

@@ -12,6 +12,8 @@ NS_PER_S = 1_000_000_000
 NEVER_NS = 2**62
 
 _BLOCK = 8192
+#: 95% of the lengths of three standard normal values are below this.
+RADIUS_SIGMAS = 2.7955
 
 
 def to_ns(seconds: float) -> int:

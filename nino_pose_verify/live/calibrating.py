@@ -10,12 +10,10 @@ from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.live.background import Repeated
+from nino_pose_verify.live.run import Progress, Run
 from nino_pose_verify.live.status import Level, Status
-from nino_pose_verify.live.verification import Verification
-from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.report import calibration as report
 from nino_pose_verify.report.terminal import finding_lines
-from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import joined
 
 #: A fit that has failed is tried again by itself after this long, on the motion since too.
@@ -28,13 +26,11 @@ class LiveCalibration:
     ``on_fit`` is told of each fit: whether it is in force and saved, and what to say of it.
     """
 
-    def __init__(
-        self, work: Verification, service: str, on_fit: Callable[[bool, str], None]
-    ) -> None:
+    def __init__(self, work: Run, service: str, on_fit: Callable[[bool, str], None]) -> None:
         self._work, self._service, self._on_fit = work, service, on_fit
-        self._watching: Repeated[tuple[float, tuple[str, ...]]] = Repeated(1.0, 0.005, saves_s=40)
+        self._watching: Repeated[Progress] = Repeated(1.0, 0.005, saves_s=40)
         self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
-        self._progress: tuple[float, tuple[str, ...]] | None = None
+        self._progress: Progress | None = None
         self._made, self._failure = "", ""
         self._retry_at_s = 0.0
 
@@ -44,12 +40,12 @@ class LiveCalibration:
         if not self._work.settings.calibration.lacks_frames:
             said = "mocap's delay is not known yet. Move the gripper about, and it will be fitted."
             return said * self._work.awaits_calibration
-        start = "there is no calibration. Move and turn the gripper in view of mocap"
+        start = f"there is no calibration. {self._work.first_step}"
         if self._work.awaits_calibration:
             return f"{start}. One is made once the motion suffices, and judging starts then."
         return (
-            f"{start}, and then run: {self._command}. Until then, mocap is taken to measure the "
-            "gripper in the reference frame."
+            f"{start}, and then run: {self._command}. Until then, {self._instrument} is taken to "
+            f"measure the gripper in the reference frame."
         )
 
     @property
@@ -61,9 +57,11 @@ class LiveCalibration:
             return None
         share, missing = self._progress
         values = {"progress": f"{int(100 * share)}%", "missing": joined(missing)}
-        judgement = self._work.verdict.judgement
+        judgement = self._work.judgement
         if judgement and judgement.verdict == "pass":
-            return Status(Level.OK, "none is needed: mocap agrees without one", values)
+            return Status(
+                Level.OK, f"none is needed: {self._instrument} agrees without one", values
+            )
         if missing:
             message = f"none yet, {values['progress']} of the motion done: {joined(missing)}"
         elif self._failure:
@@ -77,8 +75,7 @@ class LiveCalibration:
     def fit(self) -> None:
         """Start a fit, unless one is going on."""
         if self._fitting.due:
-            pipeline = self._work.pipeline
-            self._fitting.start(partial(_fit, pipeline.longest, pipeline.settings))
+            self._fitting.start(partial(_fit, self._work.calibration()))
 
     def advance(self) -> None:
         """Keep the background work going, and put a finished fit into force."""
@@ -88,15 +85,23 @@ class LiveCalibration:
         if not (work.settings.calibration.lacks_frames or work.awaits_calibration):
             return
         self._progress = self._watching.collect() or self._progress
-        if self._watching.due and len(work.journal):
-            self._watching.start(partial(_progress, work.pipeline.longest, work.pipeline.settings))
+        if self._watching.due and len(work):
+            self._watching.start(work.progress())
         if work.awaits_calibration:
-            missing = self._progress[1] if self._progress else ("start the robot and mocap",)
+            missing = (
+                self._progress[1]
+                if self._progress
+                else (f"start the robot and {self._instrument}",)
+            )
             if not missing and time.monotonic() >= self._retry_at_s:
                 self.fit()
             why = f"To get one, {joined(missing)}." if missing else self._failure
             said = f"No calibration was made, so nothing is judged. {why}"
             work.obstacles["calibration"] = said.rstrip()
+
+    @property
+    def _instrument(self) -> str:
+        return "the camera" if self._work.instrument == "camera" else "mocap"
 
     @property
     def _command(self) -> str:
@@ -119,28 +124,17 @@ class LiveCalibration:
             self._on_fit(True, f"{said} Saved: {path}")
 
 
-def _progress(segment: Segment, settings: Settings) -> tuple[float, tuple[str, ...]]:
-    from nino_pose_verify.calibration.progress import motion_progress
-
-    return motion_progress(segment, settings)
-
-
-def _fit(segment: Segment, settings: Settings) -> CalibrationResult | str:
-    """Return a usable fit, or why there is none. What a survey has measured is kept."""
-    from nino_pose_verify.api import calibrate_pairs
-
-    if not (segment.robot and segment.mocap):
-        side = "mocap" if segment.robot else "the robot"
-        return f"Cannot calibrate: nothing has come from {side} yet."
+def _fit(work: Callable[[], CalibrationResult]) -> CalibrationResult | str:
+    """Return a usable fit, or why there is none."""
     try:
-        result = calibrate_pairs(segment, settings, settings.calibration.surveyed)
+        result = work()
     except (CannotFitError, InputError) as error:
         return f"Cannot calibrate: {error}"
     except Exception as error:  # The run must go on.
         return f"Cannot calibrate: the fit broke down ({type(error).__name__}: {error})."
     if report.is_usable(result):
         return result
-    causes = finding_lines(result.findings) or [report.SUSPECTS]
+    causes = finding_lines(result.findings) or [report.suspects(result)]
     return " ".join([f"Cannot calibrate: {report.calibration_headline(result)}.", *causes])
 
 

@@ -14,7 +14,7 @@ from nino_pose_verify.wording import DEG, MM
 CAPTURES_FILE = "captures.csv"
 
 #: By judgement, longer than any move that ends in a hold.
-_PATIENCE_S = 20.0
+PATIENCE_S = 20.0
 #: A posture counts once it has been held this long.
 _HELD_S = 1.0
 
@@ -37,7 +37,7 @@ class Captures:
 
     def request(self, answer: Callable[[Hold | str], None]) -> None:
         """Capture the next posture that the robot holds."""
-        self._requests.append(_Request(answer, time.monotonic() + _PATIENCE_S, NO_ROWS))
+        self._requests.append(_Request(answer, time.monotonic() + PATIENCE_S, NO_ROWS))
 
     def add(self, rows: Comparison, settings: Settings) -> None:
         """Take the new rows, also if there are none, and answer what can be answered."""
@@ -51,7 +51,7 @@ class Captures:
                 self.holds.append(replace(hold, label=label, start_s=start_s))
                 request.answer(self.holds[-1])
             elif time.monotonic() >= request.give_up_at_s:
-                request.answer(f"nothing captured in {_PATIENCE_S:g} s: {request.obstacle}")
+                request.answer(f"nothing captured in {PATIENCE_S:g} s: {request.obstacle}")
             else:
                 continue
             self._requests = [other for other in self._requests if other is not request]

@@ -1,6 +1,7 @@
 """The verifier's diagnostics, from the rows of one period and the state of its sources."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,15 +20,19 @@ def robot_status(rows: Comparison, settings: Settings) -> Status:
     """Return the status of samples that do arrive."""
     values = {"samples": len(rows)}
     if (rows.outcome == Outcome.WRONG_FRAME).any():
-        message = (
-            f"poses come in {listing(rows.run_info.other_frames)}, and only those in "
-            f"{settings.compared_frame!r} are compared. Publish the missing link, or set "
-            "reference_frame"
-        )
-        return Status(Level.ERROR, message, values)
+        return replace(other_frames_status(rows.run_info.other_frames, settings), values=values)
     if not rows:
         return Status(Level.WARN, "samples arrive, and wait for mocap", values)
     return Status(Level.OK, f"samples arrive in {settings.compared_frame!r}", values)
+
+
+def other_frames_status(frames: Sequence[str], settings: Settings) -> Status:
+    """Return the status of samples that are not in the compared frame."""
+    message = (
+        f"poses come in {listing(frames)}, and only those in {settings.compared_frame!r} are "
+        "compared. Publish the missing link, or set reference_frame"
+    )
+    return Status(Level.ERROR, message)
 
 
 def mocap_status(rows: Comparison, settings: Settings, source: str, lead_ns: int) -> Status:

@@ -6,7 +6,7 @@ from functools import partial
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.live_run import LiveRun
-from nino_pose_verify.data.results import Verdict
+from nino_pose_verify.data.results import Verdict, VerificationResult
 from nino_pose_verify.formats.journal import KeptRows
 from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.report.next_step import next_step
@@ -37,6 +37,23 @@ class Judgement:
     motion_verdict: Verdict = "inconclusive"
     next_step: str = ""
     """What leads from a motion that passes to a pass, if anything is needed."""
+
+    @classmethod
+    def of(cls, result: VerificationResult, count: int, noun: str = "sample") -> "Judgement":
+        """Take the result on so many rows."""
+        covers = f"all {count} {noun}s so far"
+        if result.rows.run_info.judges_model:
+            covers += ", of the calculated pose and not the reported one"
+        return cls(
+            result.verdict,
+            headline(result),
+            result.reasons,
+            covers,
+            count,
+            description(result),
+            result.motion_verdict,
+            next_step(result, None, live=True) if result.unproven else "",
+        )
 
 
 class LiveVerdict:
@@ -95,17 +112,6 @@ def _within_limits(rows: Comparison, settings: Settings) -> bool:
 
 
 def _judge(running: RunningVerdict, kept: KeptRows, run: LiveRun) -> Judgement:
-    result = running.judge(partial(kept.read, run.run_info), kept.count, run)
-    covers = f"all {kept.count} samples so far"
-    if run.run_info.judges_model:
-        covers += ", of the calculated pose and not the reported one"
-    return Judgement(
-        result.verdict,
-        headline(result),
-        result.reasons,
-        covers,
-        kept.count,
-        description(result),
-        result.motion_verdict,
-        next_step(result, None, live=True) if result.unproven else "",
+    return Judgement.of(
+        running.judge(partial(kept.read, run.run_info), kept.count, run), kept.count
     )

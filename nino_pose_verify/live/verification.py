@@ -1,42 +1,46 @@
-"""The verifier's work apart from ROS: a run, its verdict and likely cause so far, and its files."""
+"""A verifier's run with mocap: its rows, its verdict and likely cause so far, and its files."""
 
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome
 from nino_pose_verify.data.live_run import LiveRun
-from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.data.results import Finding, Hold, VerificationResult
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.journal import Journal, KeptRows
 from nino_pose_verify.formats.output import new_run_folder, write_text
 from nino_pose_verify.live.background import Repeated
-from nino_pose_verify.live.captures import CAPTURES_FILE, Captures
+from nino_pose_verify.live.captures import CAPTURES_FILE, Captures, describe
 from nino_pose_verify.live.likely_cause import LikelyCause
-from nino_pose_verify.live.pauses import Pauses
+from nino_pose_verify.live.run import Answer, Progress, Run
 from nino_pose_verify.live.run_folder import RunFolder
-from nino_pose_verify.live.status import Level, Status
-from nino_pose_verify.live.verdict import LiveVerdict
+from nino_pose_verify.live.verdict import Judgement, LiveVerdict
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
 from nino_pose_verify.pipeline.segment import Segment
-from nino_pose_verify.remarks import remark
 from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
-from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
+from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
-from nino_pose_verify.verdict.live_run import change_note, judge_run
+from nino_pose_verify.verdict.live_run import judge_run
 
 #: The raw pairs of this long are kept for a calibration, which a person may guide by hand.
 CALIBRATION_SPAN_NS = 5 * RECENT_NS
+#: The notes that a power cut leaves are no older than this.
+_NOTES_EVERY_S = 5.0
 
 
-class Verification:
+class Verification(Run):
     """Keeps every row of a live pipeline, and judges them."""
+
+    instrument = "mocap"
+    first_step = "Move and turn the gripper in view of mocap"
 
     def __init__(
         self,
@@ -45,44 +49,34 @@ class Verification:
         pipeline: Pipeline,
         on_reset: Callable[[], None] = lambda: None,
     ) -> None:
-        self._on_reset = on_reset
-        self.settings, self.folder, self.pipeline = settings, folder, pipeline
-        self.journal, self.captures, self.pauses = Journal(folder.made), Captures(), Pauses()
-        self.inputs: dict[str, str] = {}
-        """Where the data comes from."""
-        self.obstacles: dict[str, str] = {}
-        """Why samples are or were refused or not judged, by the part that says so."""
+        super().__init__(settings, folder, pipeline, on_reset)
+        self.journal, self.captures = Journal(folder.made), Captures()
         self.verdict, self._cause = LiveVerdict(), LikelyCause()
         self._commits: Repeated[None] = Repeated(least_pause_s=0.3)
         self._commit_error: OSError | None = None
         self._pipeline_notes: tuple[str, ...] = ()
-        self._calibration_note = ""
+        self._notes_at_s = 0.0
         self._start_ns: int | None = None
-        self._changes: list[str] = []
         self._refused, self._first_capture, self._diagnosed_count = False, 0, 0
 
+    def __len__(self) -> int:
+        return len(self.journal)
+
     @property
-    def awaits_calibration(self) -> bool:
-        """Whether nothing is judged, because the frames or the delay are yet to be fitted."""
-        return (
-            self.settings.auto_calibrate
-            and self.settings.calibration.needs_fit
-            and not self._calibration_note
-        )
+    def judgement(self) -> Judgement | None:
+        return self.verdict.judgement
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.verdict.outdated
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        """The likely causes so far."""
         judgement = self.verdict.judgement
         said = judgement.description if judgement and self._cause.has_looked else ""
         return with_description(self._cause.findings, said)
 
-    def add(self, chunk: Recording) -> None:
-        """Take what has arrived."""
-        self.pipeline.add(self.pauses.admit(chunk))
-
     def advance(self) -> Comparison:
-        """Return the rows that can now be decided, and keep the background work going."""
         rows = self._new_rows(final=False)
         self.captures.add(rows, self.settings)
         kept, run = self.journal.kept, self._run
@@ -100,47 +94,30 @@ class Verification:
             self._cause.offer(self._recent(self.pipeline.segments[-1]), self.settings)
         return rows
 
-    def trim(self) -> None:
-        """Drop the raw pairs that are no longer needed."""
+    def tidy(self) -> None:
+        """Drop the raw pairs that are no longer needed. Notes take a look at every pair."""
         self.pipeline.trim(CALIBRATION_SPAN_NS)
+        if time.monotonic() >= self._notes_at_s:
+            self._notes_at_s = time.monotonic() + _NOTES_EVERY_S
+            self._pipeline_notes = self.pipeline.notes
 
-    def take_notes(self) -> None:
-        """Bring the pipeline's notes up to date, which takes a look at every pair."""
-        self._pipeline_notes = self.pipeline.notes
+    def progress(self) -> Callable[[], Progress]:
+        return partial(_progress, self.pipeline.longest, self.pipeline.settings)
 
-    def change_settings(self, values: Mapping[str, Any]) -> None:
-        """Judge the whole run by other verdict settings. Raises InputError for a bad value."""
-        old, self.settings = self.settings, self.settings.replace(**values)
-        for name in values:
-            if (value := getattr(self.settings, name)) != getattr(old, name):
-                self._changes.append(change_note(name, old, value, len(self.journal)))
-        self._judge_afresh()
+    def calibration(self) -> Callable[[], CalibrationResult]:
+        return partial(_calibration, self.pipeline.longest, self.pipeline.settings)
 
-    def reset(self) -> int:
-        """Drop the samples so far, and return how many there were. captures.csv keeps its rows."""
-        dropped = len(self.journal)
-        self.journal.restart()
-        self.pipeline.reset()
-        self.pauses.forget()
-        self._first_capture, self._changes, self.obstacles = len(self.captures.holds), [], {}
-        self._judge_afresh()
-        self._on_reset()
-        return dropped
+    def capture(self, answer: Answer) -> None:
+        def held(outcome: Hold | str) -> None:
+            if isinstance(outcome, str):
+                return answer(False, outcome)
+            try:
+                self.write_captures()
+            except OSError as error:
+                return answer(False, f"{describe(outcome)}, but {self.folder.explain(error)}")
+            return answer(True, describe(outcome))
 
-    def recalibrate(self, fitted: Settings) -> None:
-        """Start the run again with a new calibration."""
-        self.settings = fitted.replace(**{n: getattr(self.settings, n) for n in VERDICT_SETTINGS})
-        self.pipeline.recalibrate(self.settings)
-        self._calibration_note = remark("calibrated_before", samples=self.reset())
-
-    def files_status(self) -> Status:
-        """Make the folder, and return whether the results could be written there now."""
-        error = self.folder.write_error() or self.journal.error or self._commit_error
-        values = {"folder": self.folder, "samples_kept": len(self.journal)}
-        if error:
-            message = f"{self.folder.explain(error)} Verification goes on in memory."
-            return Status(Level.ERROR, message, values)
-        return Status(Level.OK, f"results go to {self.folder}", values)
+        self.captures.request(held)
 
     def write_captures(self) -> None:
         """Write captures.csv, which has the columns of observations.csv. May raise OSError."""
@@ -149,8 +126,7 @@ class Verification:
         write_text(self.folder.made() / CAPTURES_FILE, text)
 
     def interim_report(self) -> Callable[[], tuple[VerificationResult, Path]]:
-        """Return the work of writing the results so far into a new folder, for another thread."""
-        self.take_notes()
+        self._pipeline_notes = self.pipeline.notes
         kept, run = self.journal.kept, self._run
 
         def work() -> tuple[VerificationResult, Path]:
@@ -162,9 +138,8 @@ class Verification:
         return work
 
     def conclude(self) -> tuple[VerificationResult, OSError | None]:
-        """Judge the whole run and write the results. Return them, and why they are not written."""
         self._new_rows(final=True)
-        self.take_notes()
+        self._pipeline_notes = self.pipeline.notes
         self._commits.collect(wait=True)
         kept, run = self.journal.kept, replace(self._run, ended=True)
         self._commit(kept, run)
@@ -190,8 +165,17 @@ class Verification:
         return result, None
 
     @property
+    def _write_error(self) -> OSError | None:
+        return self.journal.error or self._commit_error
+
+    def _restart(self) -> None:
+        """captures.csv keeps its rows."""
+        self.journal.restart()
+        self._first_capture = len(self.captures.holds)
+
+    @property
     def _run(self) -> LiveRun:
-        notes = (*self._pipeline_notes, self._calibration_note, self.pauses.note, *self._changes)
+        notes = (*self._pipeline_notes, *self._own_notes)
         return LiveRun(
             self.settings,
             self.pipeline.run_info,
@@ -226,3 +210,17 @@ class Verification:
             self._start_ns = int(rows.stamps_ns[0])
         self.journal.append(rows)
         return rows
+
+
+def _progress(segment: Segment, settings: Settings) -> Progress:
+    from nino_pose_verify.calibration.progress import motion_progress
+
+    return motion_progress(segment, settings)
+
+
+def _calibration(segment: Segment, settings: Settings) -> CalibrationResult:
+    from nino_pose_verify.api import calibrate_pairs
+
+    if not (segment.robot and segment.mocap):
+        raise InputError(f"nothing has come from {'mocap' if segment.robot else 'the robot'} yet.")
+    return calibrate_pairs(segment, settings, settings.calibration.surveyed)

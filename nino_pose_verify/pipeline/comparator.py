@@ -112,7 +112,10 @@ class Comparator:
             ends_ns = [int(stream.stamps_ns.min()), int(stream.stamps_ns.max())]
             ends_ns += self._run_info.mocap_span_ns or ()
             self._frames = replace(self._frames, position_only=stream.quaternion is None)
-            self._run_info = replace(self._run_info, mocap_span_ns=(min(ends_ns), max(ends_ns)))
+            span_ns = min(ends_ns), max(ends_ns)
+            self._run_info = replace(
+                self._run_info, mocap_span_ns=span_ns, pictures=stream.pictures
+            )
 
     def advance(self, *, final: bool = False) -> Comparison:
         """Return the rows that can now be decided. ``final`` gives up waiting for more data."""
@@ -212,6 +215,8 @@ class Comparator:
     def _marker_at(self, stamps_ns: Ints) -> tuple[Pose, Ints]:
         mocap_ns, max_gap_ns = stamps_ns + self.offset_ns, to_ns(self._settings.max_gap_s)
         X_MB, status = self._bodies[0].track.at(mocap_ns, max_gap_ns)
+        if pictures := self._run_info.pictures:
+            X_MB = pictures.under(self._frames.lens, X_MB, mocap_ns)
         for base in self._bodies[1:]:
             X_MS, base_status = base.track.at(mocap_ns, max_gap_ns)
             # A base may well stand still while the gripper moves.

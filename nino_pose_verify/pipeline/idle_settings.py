@@ -23,6 +23,7 @@ _READ_WITH = {
     **dict.fromkeys(("euler_order", "pose_euler_order"), "no_euler"),
     "dh_convention": "no_dh",
     "xacro_args": "no_xacro",
+    **dict.fromkeys(("board", "reference_board", "camera_on", "camera_info"), "no_pictures"),
 }
 
 
@@ -30,10 +31,10 @@ def idle_note(
     settings: Settings, robot: RobotSide, mocap: MocapSource, applied: Collection[str]
 ) -> str:
     """Name the idle settings, each with the reason. ``applied`` are those that the readers used."""
-    given = changed_values(settings).keys() - _from_calibration(settings)
+    given = changed_values(settings).keys() - _from_calibration(settings) - {*applied}
     said = [
         remark("idle_setting", names=idle, reason=remark(f"idle_{reason}"))
-        for names, reason in _without_effect(robot, mocap, applied)
+        for names, reason in _without_effect(robot, mocap)
         if (idle := [name for name in names if name in given])
     ]
     return remark("idle_settings", settings=said) if said else ""
@@ -57,11 +58,9 @@ def _from_calibration(settings: Settings) -> set[str]:
     return same | {"mocap_delay_s"} if made_for or settings.calibration.is_fitted else same
 
 
-def _without_effect(
-    robot: RobotSide, mocap: MocapSource, applied: Collection[str]
-) -> Iterator[tuple[tuple[str, ...], str]]:
+def _without_effect(robot: RobotSide, mocap: MocapSource) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield the settings that would have no effect if they were set, and the code of why."""
-    yield from (((name,), reason) for name, reason in _READ_WITH.items() if name not in applied)
+    yield from (((name,), reason) for name, reason in _READ_WITH.items())
     yield from _on_the_robot(robot)
     yield from _on_mocap(mocap)
 
@@ -78,7 +77,7 @@ def _on_the_robot(robot: RobotSide) -> Iterator[tuple[tuple[str, ...], str]]:
         unread = tuple(name for name, logs in zip(joint_topics, read, strict=True) if not logs)
         yield unread, "no_joints"
     else:
-        yield ("pose_topic", "tf_topic", *joint_topics), "table"
+        yield ("pose_topic", "tf_topic", "camera_topic", *joint_topics), "table"
         if table.kind == "postures":
             yield TIMING_SETTINGS, "postures"
         if table.reported is None:

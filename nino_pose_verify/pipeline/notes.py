@@ -82,7 +82,7 @@ def unused_model(robot: RobotSide) -> str:
 def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
     """Say which body was taken for the gripper's, unless the settings name it."""
     marker = mocap.chosen[0]
-    if marker.role == "stand_in":
+    if marker.role == "stand_in" or marker.pictures:
         return ""
     if marker.role != "measured":
         return remark("mocap_by_other_name", body=marker.body, role=marker.role)

@@ -112,6 +112,9 @@ class Segment:
             where = bracket(self.robot.stamps_ns, track.stamps_ns[held] - offset_ns)
             keep[held] = ~moving(self.robot.poses)[where.before]
         marker = PoseTimeline(track.stamps_ns, track.poses)[keep]
+        if pictures := self.mocap.pictures:
+            X_MB = pictures.under(settings.camera_lens[2:], marker.poses, marker.stamps_ns)
+            return PoseTimeline(marker.stamps_ns, X_MB)
         if self.base is None:
             return marker
         base = clean(self.base, settings, is_posture_table=self.is_posture_table)

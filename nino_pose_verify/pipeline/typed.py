@@ -52,7 +52,7 @@ def with_orientation(table: Recording, settings: Settings) -> Recording:
     if not reported or reported.quaternion is not None or settings.judges_calculated:
         return table
     in_rows = joints and np.array_equal(joints.stamps_ns, reported.stamps_ns)
-    if in_rows and (calculated := _calculated(table, settings)) is not None:
+    if in_rows and (calculated := calculated_poses(table, settings)) is not None:
         note = remark("orientation_calculated")
         turned = replace(reported, quaternion=calculated[:, 3:])
         return replace(table, reported=turned, notes=(*table.notes, note))
@@ -88,7 +88,7 @@ def without_measurement(table: Recording, settings: Settings) -> tuple[Recording
         return None
     own = [each for each in table.streams if each.role == "calculated"][:1]
     units = settings.pose_units
-    if not own and table.joints and (values := _calculated(table, settings)) is not None:
+    if not own and table.joints and (values := calculated_poses(table, settings)) is not None:
         stamps_ns, units = table.joints.stamps_ns, None
         own = [PoseStream(stamps_ns, values[:, :3], values[:, 3:], body="calculated", units="m")]
     if not own:
@@ -101,7 +101,7 @@ def without_measurement(table: Recording, settings: Settings) -> tuple[Recording
     return replace(table, streams=streams), plain
 
 
-def _calculated(table: Recording, settings: Settings) -> Floats | None:
+def calculated_poses(table: Recording, settings: Settings) -> Floats | None:
     """Return X_WG for each row of joints as (n, 7), NaN where unknown, if the model gives it."""
     if table.model is None or (joints := table.joints) is None:
         return None

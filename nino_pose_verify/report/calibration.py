@@ -33,16 +33,25 @@ _VALUES = (
 #: What the file holds. The clock offset belongs to one recording, and is not among them.
 SAVED_SETTINGS = (
     *_VALUES,
-    *("level_within_deg", "mocap_units", "calibration_source", "calibrated_for"),
+    *("level_within_deg", "mocap_units", "camera_on", "calibration_source", "calibrated_for"),
     *RECORD_SETTINGS,
 )
 
 #: A held-out error of this many times U is more than measurement noise.
 _BEYOND_NOISE = 2
-SUSPECTS = (
+_CAMERA_SUSPECTS = (
+    "Check that each picture is in its own posture's row, and camera_on, square_m, joint_units, "
+    "the gripper frame and any frame that is kept."
+)
+_SUSPECTS = (
     "Check mocap_units, mocap_axes, mocap_quaternion_order, mocap_inverted and joint_units, the "
     "names of the body and the gripper frame, and any frame that is kept."
 )
+
+
+def suspects(result: CalibrationResult) -> str:
+    """Say what to check after a poor fit that has no finding."""
+    return _CAMERA_SUSPECTS if result.settings.camera_lens else _SUSPECTS
 
 
 def is_usable(result: CalibrationResult) -> bool:
@@ -125,7 +134,7 @@ def calibration_summary(result: CalibrationResult) -> str:
     else:
         blocks = [
             [calibration_headline(result), "  The two sides disagree too much for a calibration."],
-            finding_lines(result.findings) or [SUSPECTS],
+            finding_lines(result.findings) or [suspects(result)],
             _errors_table(result).lines(),
         ]
     return paragraphs(blocks)
@@ -196,6 +205,8 @@ def interval_cells(
 def time_lines(result: CalibrationResult) -> list[str]:
     """Return the delay, and any clock offset."""
     settings, sure = result.settings, result.uncertainty
+    if settings.camera_lens:
+        return []
     delay = f"{MS.fixed(settings.mocap_delay_s, 1)} ms (not fitted)"
     if sure.mocap_delay_s is not None:
         delay = f"{interval_cells(MS, [settings.mocap_delay_s], (sure.mocap_delay_s,))[0]} ms"
@@ -210,6 +221,11 @@ def time_lines(result: CalibrationResult) -> list[str]:
 
 
 def _uncertainty_line(result: CalibrationResult) -> str:
+    if lens := result.settings.camera_lens:
+        return (
+            "Lens, for {:g} by {:g} pixels: focal length {:.1f} and {:.1f}, centre {:.1f} and "
+            "{:.1f}. It is saved with the frames, so leave the camera and its focus as they are."
+        ).format(*lens)
     amounts = [MM.amount(result.settings.position_uncertainty_m)]
     if result.residual.orientation_error_rad:
         amounts.append(DEG.amount(math.radians(result.settings.orientation_uncertainty_deg)))
@@ -239,7 +255,8 @@ def what_it_hides(settings: Settings) -> list[str]:
 def _caveats(result: CalibrationResult) -> list[str]:
     lines = what_it_hides(result.settings)
     noise_m = result.settings.position_uncertainty_m
-    if result.expected.position_error_m.p95 > _BEYOND_NOISE * max(noise_m, 1e-4):
+    is_beyond = result.expected.position_error_m.p95 > _BEYOND_NOISE * max(noise_m, 1e-4)
+    if is_beyond and not result.settings.camera_lens:
         lines.append(
             "The error is larger than the measurement's uncertainty. The rest is the robot's own, "
             "or a distortion of the measured volume: 'nino-verify verify' looks for its cause."

@@ -221,6 +221,7 @@ def _budget(budget: Budget) -> dict[str, float]:
         "slow_mocap_error": budget.slow_mocap_error,
         "timing": budget.timing,
         "frames": budget.frames,
+        **({"lens_and_print": budget.lens_and_print} if budget.lens_and_print else {}),
     }
 
 

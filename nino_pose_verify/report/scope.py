@@ -12,6 +12,7 @@ from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, ro
 _SOURCES = {"pivoted_and_fitted": "surveyed in position, and fitted in rotation"}
 _CHAINS = {"model": "with the robot model", "tf": "with the joints in tf", "none": "alone"}
 _PARTS = ("mocap noise", "slow mocap error", "timing", "frames")
+_CAMERA_PARTS = ("picture noise", "slow error", "timing", "frames", "lens and print")
 
 
 def scope_lines(result: VerificationResult) -> dict[str, str]:
@@ -57,12 +58,16 @@ def budget_table(result: VerificationResult) -> Table:
         ("Position", MM, result.judged_position_m),
         ("Orientation", DEG, result.judged_orientation_rad),
     )
+    parts = _CAMERA_PARTS if result.rows.run_info.pictures else _PARTS
     rows = [
-        [f"{name} ({unit.name})", *(unit.fixed(v, 2) for v in (*astuple(j.budget), j.uncertainty))]
+        [
+            f"{name} ({unit.name})",
+            *(unit.fixed(v, 2) for v in (*astuple(j.budget)[: len(parts)], j.uncertainty)),
+        ]
         for name, unit, j in judged
         if j.budget
     ]
-    return Table(["Uncertainty (95%)", *_PARTS, "together"], rows)
+    return Table(["Uncertainty (95%)", *parts, "together"], rows)
 
 
 def _frames(scope: Scope, settings: Settings) -> str:
@@ -75,6 +80,8 @@ def _frames(scope: Scope, settings: Settings) -> str:
         )
     if "given" not in (origin, mount):
         return said
+    if settings.has_board:
+        return f"{said}; each board taken to be placed as well as its file says"
     what = said if settings.calibration.has_frames else "none given, so mocap is taken as it is"
     if settings.position_uncertainty_m:
         return f"{what}; taken to be within position_uncertainty_m"

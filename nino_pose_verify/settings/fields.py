@@ -78,6 +78,7 @@ _UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
 SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
 TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
+CAMERA = "Camera"
 VERIFIER, RECORD = "The live verifier", "Written by calibrate and survey"
 
 
@@ -189,6 +190,22 @@ class Settings:
         0.0, number(-4e9, 4e9), SOURCE,
         "The mocap clock minus the robot's, for one recording.")
 
+    board: str = setting(
+        "", FILE, CAMERA,
+        "The file of the printed board that a camera sees, in place of mocap.")
+    reference_board: str = setting(
+        "", FILE, CAMERA,
+        "The file of a second board that lies still. Its marked axes are then the origin.")
+    camera_on: str | None = setting(
+        None, choice("room", "gripper"), CAMERA,
+        "Where the camera is. Unset: in the room or the head, with the board on the gripper.")
+    camera_topic: str = setting(
+        "", TOPIC, CAMERA,
+        "A topic of Image or CompressedImage. A picture is taken at each rest of the robot.")
+    camera_info: str = setting(
+        "", FILE, CAMERA,
+        "A camera_calibration file, as a prior of the lens. Unset: the topic beside camera_topic.")
+
     mocap_units: str | None = setting(
         None, choice("m", "mm"), READING,
         "The unit of mocap positions. Unset: what an export's header says, else m.")
@@ -294,6 +311,12 @@ class Settings:
     mocap_delay_spread: tuple[float, ...] = setting(
         (), numbers(13), RECORD,
         "The last row.")
+    camera_lens: tuple[float, ...] = setting(
+        (), numbers(21), RECORD,
+        "Width and height; fx, fy, cx, cy, k1, k2, p1, p2, k3; and the shape of each print.")
+    camera_lens_spread: tuple[float, ...] = setting(
+        (), numbers(437), RECORD,
+        "The 19 further rows of the factor, for those values.")
     calibration_chain: str | None = setting(
         None, choice("model", "tf", "none"), RECORD,
         "Where the fit took the robot's joints and links from.")
@@ -361,6 +384,10 @@ class Settings:
         convert_fields(self)
         if self.mocap_topic and self.mocap_frame:
             raise InputError("mocap_topic and mocap_frame are both set. Keep one of them.")
+        if self.camera_topic and (self.mocap_topic or self.mocap_frame):
+            raise InputError("camera_topic is set, and mocap is named too. Keep one of them.")
+        if self.camera_lens and min(self.camera_lens[:4]) <= 0:
+            raise InputError("camera_lens has no size or focal length. Calibrate again.")
         if not self.tf_topic:
             raise InputError("tf_topic is empty. Name a topic, or leave the setting out.")
         if not self.compared_frame:
@@ -456,6 +483,11 @@ class Settings:
     def has_model(self) -> bool:
         """Whether a robot model is named, directly or by its corrections."""
         return bool(self.robot_model or self.robot_corrections)
+
+    @property
+    def has_board(self) -> bool:
+        """Whether a board is named, for a camera to see."""
+        return bool(self.board or self.reference_board)
 
     @property
     def judges_calculated(self) -> bool:

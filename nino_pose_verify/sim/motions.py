@@ -1,22 +1,26 @@
 """What the simulated robot's joints are told to do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.plans import read_trajectory
 from nino_pose_verify.geometry.arrays import Bools, Floats
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.joint import Joint
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.plan import SHORT_FORM, plan_procedure
 from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
+from nino_pose_verify.sim.camera import Camera
 from nino_pose_verify.sim.randomness import Waves, generator
 from nino_pose_verify.sim.settings import SimSettings
 
 _DEFAULT_DURATION_S = 20.0
+#: Before a camera: so many postures, the best seen of the second number, and their times.
+_POSTURES, _CANDIDATES, _MOVE_S, _REST_S = 24, 4000, 0.6, 1.6
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,44 @@ class Motion:
     joint_names: tuple[str, ...]
     at: Callable[[Floats], Floats]
     duration_s: float = _DEFAULT_DURATION_S
+    camera: Camera | None = None
+    """Any that it is made for, in the frame of the model's root."""
 
 
 def arm_motion(model: RobotModel, settings: SimSettings) -> Motion:
     """Return the motion that the settings ask for."""
+    if settings.measured_by == "mocap":
+        return _free_motion(model, settings)
+    free = _free_motion(
+        model, settings if settings.trajectory else replace(settings, motion="varied")
+    )
+    chain, names = model.chain(model.root, settings.true_gripper_link), free.joint_names
+    joints, X_GB = _joints(model, names), Pose.from_values(settings.true_gripper_in_body).inverse()
+
+    def drawn(seed: int) -> tuple[Floats, Pose]:
+        centre, rng = mid_range(joints), generator(seed, "postures")
+        q = centre + swing(joints, centre) * rng.uniform(-1, 1, (_CANDIDATES, len(joints)))
+        columns = dict(zip(names, q.T, strict=True))
+        whole = [
+            columns.get(j.name, np.full(len(q), np.clip(0, j.lower, j.upper))) for j in chain.joints
+        ]
+        return q, chain.forward(np.transpose(whole)) @ X_GB
+
+    camera, (q, X_RB) = Camera.facing(drawn(0)[1]), drawn(settings.seed)
+    if settings.trajectory:
+        return replace(free, camera=camera)
+    q = q[np.argsort(~camera.sees_well(X_RB), kind="stable")[:_POSTURES]]
+
+    def at(times_s: Floats) -> Floats:
+        number, within_s = np.divmod(np.maximum(times_s, 0), _REST_S + _MOVE_S)
+        start, end = (q[(number.astype(int) + step) % len(q)] for step in (0, 1))
+        share = (1 - np.cos(np.pi * np.maximum(within_s - _REST_S, 0) / _MOVE_S)) / 2
+        return np.asarray(start + share[:, None] * (end - start))
+
+    return Motion(names, at, _POSTURES * (_REST_S + _MOVE_S), camera)
+
+
+def _free_motion(model: RobotModel, settings: SimSettings) -> Motion:
     if settings.trajectory:
         trajectory = read_trajectory(settings.trajectory)
         _joints(model, trajectory.joint_names)

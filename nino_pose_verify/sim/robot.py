@@ -11,6 +11,7 @@ from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.limbs import Limbs
 from nino_pose_verify.kinematics.planning.trajectory import limits
+from nino_pose_verify.settings.kinds import changed_values
 from nino_pose_verify.sim.faults import JOINT_KINDS
 from nino_pose_verify.sim.flaws import FlawedArm, draw_flaws
 from nino_pose_verify.sim.motions import Backlash, arm_motion, head_motion, size_unit
@@ -56,6 +57,8 @@ class Robot:
         looks_about = path == STAND_IN_URDF and settings.motion != "rest"
         self._motions = [head_motion(settings.seed)] * looks_about + [self.motion]
         self._sway = Waves(generator(settings.seed, "sway"), 2, 0.2, 0.7)
+        stands_still = self.motion.camera and "sway_m" not in changed_values(settings)
+        self._sway_m = 0.0 if stands_still else settings.sway_m
         self._drift = Waves(generator(settings.seed, "base_motion"), 3, 0.03, 0.2)
         self._faulty = {k: self._faulty_column(k) for k in JOINT_KINDS if k in self._faults}
         if "backlash" in self._faults:
@@ -152,7 +155,7 @@ class Robot:
         return Pose(np.zeros((len(times_s), 3)))
 
     def _X_OR(self, times_s: Floats) -> Pose:
-        sway_m = self._settings.sway_m * np.pad(self._sway.at(times_s), [(0, 0), (0, 1)])
+        sway_m = self._sway_m * np.pad(self._sway.at(times_s), [(0, 0), (0, 1)])
         return Pose((0, 0, _BASE_HEIGHT_M)) @ _leaning(sway_m)
 
     def _columns(self, names: tuple[str, ...]) -> list[int]:

@@ -16,10 +16,13 @@ from nino_pose_verify.settings.kinds import (
     integer,
     number,
     setting,
+    specs,
 )
-from nino_pose_verify.sim.faults import FAULTS, Fault, parse_fault
+from nino_pose_verify.sim.faults import FAULTS, JOINT_KINDS, Fault, parse_fault
 
 RUN, ROBOT, MOCAP = "Simulated run", "Simulated robot", "Simulated mocap"
+#: The faults that a camera can see, beside those of a joint.
+_OF_THE_ROBOT = ("base_motion", "compliance", "unexplained")
 
 
 # fmt: off
@@ -75,11 +78,14 @@ class SimSettings:
         "The step size of joint feedback. 0: no steps, or those drawn for a flawed robot.")
     sway_m: float = setting(
         0.001, number(0, 1), ROBOT,
-        "How far the body sways. tf knows of it.")
+        "How far the body sways. tf knows of it. Before a camera, the default is to stand still.")
     position_bias_m: tuple[float, ...] = setting(
         (0.0, 0.0, 0.0), NUMBERS, ROBOT,
         "The true gripper position minus the reported one, as x, y and z in the world.")
 
+    measured_by: str = setting(
+        "mocap", choice("mocap", "camera"), MOCAP,
+        "A camera films a board on the gripper and a sheet, and the arm rests in 24 postures.")
     lab: str = setting(
         "ideal", choice("ideal", "realistic"), MOCAP,
         "A realistic lab has noisy markers that hide at times, a warped volume and late stamps.")
@@ -141,9 +147,18 @@ class SimSettings:
             raise InputError("second_gripper_link is true_gripper_link. Name another link.")
         if self.second_gripper_link and self.motion == "procedure":
             raise InputError("the procedure is for one gripper. Leave out second_gripper_link.")
+        if self.measured_by == "camera":
+            self._refuse_mocap()
         turning = self.needs_table or "quaternion_order" in self.faults
         if turning and self.mocap_output == "position":
             raise InputError("that fault needs orientations. Set mocap_output to pose.")
+
+    def _refuse_mocap(self) -> None:
+        own = {"measured_by", "true_gripper_in_body", "true_mocap_delay_s"}
+        names = [n for n in changed_values(self) if specs(self)[n].group == MOCAP and n not in own]
+        names += [kind for kind in self.faults if kind not in (*JOINT_KINDS, *_OF_THE_ROBOT)]
+        if names := names + ["second_gripper_link"] * bool(self.second_gripper_link):
+            raise InputError(f"the simulated camera has no use for {names[0]}. Leave it out.")
 
     @property
     def grippers(self) -> list[str]:

@@ -6,12 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nino_pose_verify.data.pose_types import POINT_STAMPED, POSE_STAMPED
+from nino_pose_verify.data.pictures import CameraFrame, Pixels
+from nino_pose_verify.data.pose_types import COMPRESSED_IMAGE, POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.data.recording import JointStream, PoseStream, Recording, Topic
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, to_ns
+from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.row_log import joined
 from nino_pose_verify.geometry.tf_edge import Transforms
+from nino_pose_verify.sim.camera import BOARD_FILES, CAMERA_TOPIC, RATE_HZ, Camera
 from nino_pose_verify.sim.lab import Lab, MarkerBody
 from nino_pose_verify.sim.mocap import (
     BASE_TOPIC,
@@ -74,6 +77,9 @@ class Simulator:
         self.lab = lab = Lab(settings.robot_seed) if settings.lab == "realistic" else None
         self._markers = {t: MarkerBody(lab, settings.seed, t) for t in BODY_FRAMES} if lab else {}
         self._lab_delay_s = lab.delay_s if lab else 0.0
+        self._camera = self.robot.motion.camera
+        if self._camera:
+            self._camera = Camera(self.robot.reported(np.zeros(1))[0][0] @ self._camera.X_WC)
         self._robot_block = functools.lru_cache(2)(self._make_robot_block)
         self._mocap_block = functools.lru_cache(4)(self._make_mocap_block)
 
@@ -89,7 +95,8 @@ class Simulator:
         start_ns = min(max(start_ns, self.start_ns), self.end_ns)
         end_ns = min(max(end_ns, start_ns), self.end_ns)
         joints, transforms = self._robot_between(start_ns, end_ns)
-        streams = self._mocap_between(start_ns, end_ns)
+        streams = [] if self._camera else self._mocap_between(start_ns, end_ns)
+        frames = self._frames_between(start_ns, end_ns)
         if start_ns == self.start_ns < end_ns:
             stamp = np.array([start_ns])
             transforms += [
@@ -112,7 +119,9 @@ class Simulator:
             topics={
                 s.topic: Topic(POSE_STAMPED if s.quaternion is not None else POINT_STAMPED, len(s))
                 for s in streams
-            },
+            }
+            | ({CAMERA_TOPIC: Topic(COMPRESSED_IMAGE, len(frames))} if self._camera else {}),
+            frames=frames,
             robot_description=self.robot.description,
             notes=() if self.settings.true_model else (STAND_IN_NOTE,),
         )
@@ -120,6 +129,15 @@ class Simulator:
     def true_settings(self, limb: int = 0) -> dict[str, Any]:
         """Return the values of `Settings` under which a run without faults or flaws passes."""
         settings, based = self.settings, self.settings.has_base_body
+        if self._camera:
+            return {
+                "reference_frame": self.robot.world_frame,
+                "gripper_frame": settings.true_gripper_link,
+                "camera_topic": CAMERA_TOPIC,
+                **{name: str(path) for name, path in BOARD_FILES.items()},
+                "mocap_in_reference": tuple(self._camera.X_WM.as_values().round(9).tolist()),
+                "gripper_in_body": settings.true_gripper_in_body,
+            }
         topic = (GRIPPER_TOPIC, SECOND_TOPIC)[limb]
         if settings.mocap_output == "tf":
             origin = BODY_FRAMES[BASE_TOPIC] if based else MOCAP_FRAME
@@ -162,6 +180,22 @@ class Simulator:
         rows = slice(*np.searchsorted(joints.stamps_ns, [start_ns, end_ns]))
         edges = [joined(first, rest)[rows] for first, *rest in zip(*edge_parts, strict=True)]
         return joints[rows], edges
+
+    def _frames_between(self, start_ns: int, end_ns: int) -> list[CameraFrame]:
+        if not (camera := self._camera):
+            return []
+        X_GB = Pose.from_values(self.settings.true_gripper_in_body).inverse()
+
+        def grey(tick: int) -> Pixels:
+            time_s = max(tick / RATE_HZ - self.settings.true_mocap_delay_s, 0)
+            X_WB = self.robot.truth(np.array([time_s]))[1][0] @ X_GB
+            return camera.picture(X_WB, generator(self.settings.seed, "picture", tick))
+
+        period_ns = to_ns(1 / RATE_HZ)
+        ticks = range(*(-((self.start_ns - ns) // period_ns) for ns in (start_ns, end_ns)))
+        return [
+            CameraFrame(self.start_ns + i * period_ns, functools.partial(grey, i)) for i in ticks
+        ]
 
     def _mocap_between(self, start_ns: int, end_ns: int) -> list[PoseStream]:
         blocks = self._mocap_ticks.blocks(start_ns - self.start_ns, end_ns - self.start_ns)

@@ -14,6 +14,7 @@ from nino_pose_verify.geometry.timeline import bracket, interpolate
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
+from nino_pose_verify.verdict.uncertainty.camera import focus_notes
 
 #: The settings for reading mocap that can make up for a fault of the robot.
 _HIDING = ("mocap_axes", "mocap_inverted", "mocap_quaternion_order")
@@ -38,7 +39,7 @@ def unproven(samples: JudgedSamples, fitted: Fitted) -> dict[Unproven, str]:
     """Return what the verdict takes from the robot's own reports, and what that hides."""
     said: dict[Unproven, str] = {
         "frames": fitted_frames(samples.settings),
-        "reading": _matched_reading(samples.settings),
+        "reading": _matched_reading(samples.settings) or _symmetric_board(samples),
         "timing": _late_robot(samples, fitted),
     }
     return {part: sentence for part, sentence in said.items() if sentence}
@@ -58,6 +59,11 @@ def _matched_reading(settings: Settings) -> str:
     return remark(
         "matched_reading", names=names, hidden=[remark(f"hidden_by_{name}") for name in names]
     )
+
+
+def _symmetric_board(samples: JudgedSamples) -> str:
+    pictures = samples.rows.run_info.pictures
+    return remark("symmetric_board") if pictures and pictures.is_symmetric else ""
 
 
 def seeming_early_s(settings: Settings, *, is_fitted: bool, one_recording: bool) -> float:
@@ -110,7 +116,7 @@ def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list
             is_measured and run_info.position_only and settings.orientation_tolerance_deg is None
         ),
     }
-    return [said for said, holds in holding.items() if holds]
+    return [*focus_notes(samples.rows, settings), *(s for s, holds in holding.items() if holds)]
 
 
 def calibration_notes(settings: Settings) -> list[str]:

@@ -169,7 +169,7 @@ def _positions(rows: Stack, joint: str) -> Floats:
 def _judged(take: Take, fit: ErrorModel, most: int) -> tuple[JudgedSamples, Observations]:
     """Return about ``most`` of a verification's samples, and the judged ones as observations."""
     given, frames = fit.observations, fit.timed_frames
-    rows = comparer(take, given)(fit.values)
+    rows = comparer(take, given)({t: v for t, v in fit.values.items() if not t.acts_on("lens")})
     samples = JudgedSamples.of(rows[:: 1 + int(rows.compared.sum()) // most], given.settings)
     rows = samples.rows
     marker = PoseTimeline(rows.stamps_ns + frames.offset_ns, frames.marker(rows.measured))

@@ -18,6 +18,7 @@ from nino_pose_verify.estimation.stack import Stack
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Flaw, Term
 from nino_pose_verify.estimation.terms.frames import MarkerMount, Move
+from nino_pose_verify.estimation.terms.lens import Lens
 from nino_pose_verify.geometry.pose import Pose
 
 #: Of each recording. This bounds the time.
@@ -40,7 +41,7 @@ def with_places(
     blocks, mounts = _guessed(grippers, origins, terms)
     if not blocks:
         return list(grippers)
-    fit = fit_flaws(blocks, [*Move.shared_by(blocks), *mounts], flaws, {})
+    fit = fit_flaws(blocks, [*Move.shared_by(blocks), *mounts, *Lens.shared_by(blocks)], flaws, {})
     models = {model.block.names.place: model for model in reversed(fit.stack.models)}
     found: dict[_Key, tuple[str, Pose]] = {}
     for origin in dict.fromkeys(origins):

@@ -10,8 +10,7 @@ from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.survey_results import BarSurvey
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.estimation.motion import spread
-from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
-from nino_pose_verify.geometry.arrays import Floats, norm, to_ns
+from nino_pose_verify.geometry.arrays import RADIUS_SIGMAS, Floats, norm, to_ns
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import MM
 

@@ -14,10 +14,10 @@ from nino_pose_verify.data.survey_results import OriginSurvey
 from nino_pose_verify.errors import CannotFitError
 from nino_pose_verify.estimation.block import Paired
 from nino_pose_verify.estimation.error_model import ErrorModel
-from nino_pose_verify.estimation.solver import RADIUS_SIGMAS, Estimate, solve
+from nino_pose_verify.estimation.solver import Estimate, solve
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import ORIGIN
-from nino_pose_verify.geometry.arrays import Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import RADIUS_SIGMAS, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.twists import about
 from nino_pose_verify.wording import MM

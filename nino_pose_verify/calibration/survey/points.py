@@ -86,16 +86,24 @@ def known_rows(
             f"such as {row}, known_x_mm, known_y_mm, known_z_mm."
         )
     known = found[0]
+    stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
     typed = table.labels or [""] * len(known)
     labels = tuple(label or str(number) for number, label in enumerate(typed, 1))
+    others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
+    known = replace(known, stamps_ns=stamps_ns)
+    if any(each.pictures for each in others):  # Further pictures only serve the lens.
+        rows = np.flatnonzero(~np.isnan(known.position).all(axis=1))
+        known, others, labels = (
+            known[rows],
+            [each[rows] for each in others],
+            tuple(labels[i] for i in rows),
+        )
     known_m = known.position * METRES_PER_UNIT[known.units or "m"]
     if blank := [labels[i] for i in np.flatnonzero(np.isnan(known_m).any(axis=1))]:
         raise InputError(f"{table.path} has no known position for {listing(blank)}. Fill it in.")
     if not known.units:
         notes.append(remark("known_in_metres"))
-    stamps_ns = np.arange(len(known)) * POSTURE_SPACING_NS
-    others = [replace(each, stamps_ns=stamps_ns) for each in table.streams if each is not known]
-    return replace(known, stamps_ns=stamps_ns, position=known_m, units="m"), labels, others
+    return replace(known, position=known_m, units="m"), labels, others
 
 
 def _touched(body: TrackedBody, known_m: Floats, notes: list[str]) -> Floats:

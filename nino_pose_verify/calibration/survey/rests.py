@@ -9,13 +9,13 @@ from scipy.special import chdtri
 from nino_pose_verify.calibration.survey import intervals
 from nino_pose_verify.calibration.survey.bodies import offered, read_body
 from nino_pose_verify.calibration.survey.points import known_rows
+from nino_pose_verify.data.pictures import Pictures
 from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.data.spread import ROWS, spread_of
+from nino_pose_verify.data.spread import LENS_ROWS, ROWS, spread_of, spread_with
 from nino_pose_verify.data.survey_results import RestsSurvey
 from nino_pose_verify.errors import CannotFitError, InputError, listing
-from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
 from nino_pose_verify.geometry import quaternion
-from nino_pose_verify.geometry.arrays import Floats, norm
+from nino_pose_verify.geometry.arrays import RADIUS_SIGMAS, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.geometry.twists import frame_jacobian
 from nino_pose_verify.pipeline.mocap.faults import count_non_unit, present
@@ -32,6 +32,7 @@ _ORIGIN = (
     "Check the units, and that mocap's origin and axes are those of the reference frame. If they "
     "are not, survey the origin too, with --points."
 )
+_NO_SHEET = "A camera needs a reference_board at the robot's origin, or at mocap_in_reference."
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,9 @@ class Rests:
     has_orientation: bool
     """Whether mocap gives one. The known poses always do."""
     body_name: str
+    pictures: Pictures | None = None
+    rows: Ints | None = None
+    """Which of the pictures they are."""
 
 
 def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
@@ -77,6 +81,9 @@ def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
     )
     # A table's headings are not the names that the bodies have in a recording.
     name = settings.mocap_frame or settings.mocap_body * (settings.mocap_body != "measured")
+    if pictures := next((each.pictures for each in others if each.pictures), None):
+        rows = pictures.rows_at(body.track.stamps_ns)
+        return Rests(labels, X_WG, body.track.poses, True, body.name, pictures, rows)
     return Rests(labels, X_WG, body.track.poses, body.has_orientation, name)
 
 
@@ -94,13 +101,26 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
     each = X_WB.inverse() @ rests.X_WG
     X_BG = Pose(each.position_m.mean(axis=0), quaternion.mean(each.quaternion_xyzw))
     if (lever_m := float(norm(X_BG.position_m))) > _FURTHEST_MOUNT_M:
-        raise CannotFitError(f"the markers would be {lever_m:.3g} m from the gripper. {_ORIGIN}")
+        raise CannotFitError(
+            f"the markers would be {lever_m:.3g} m from the gripper. "
+            f"{_NO_SHEET if rests.pictures else _ORIGIN}"
+        )
     # Moving the origin by a small shift and turn in W moves each X_BG by minus that, seen from B.
     R_BW = quaternion.to_matrix(X_WB.inverse().quaternion_xyzw)
     turns = np.repeat([1.0, rests.has_orientation], 3)
     moved = -R_BW @ frame_jacobian(rests.X_WG.position_m - X_WM.position_m)
     from_origin = turns[:, None] * np.hstack(list(moved))
-    from_origin = from_origin @ spread_of(settings)[ROWS["mocap_in_reference"], :6]
+    spread = spread_with(rests.pictures, settings)
+    from_origin = from_origin @ spread[ROWS["mocap_in_reference"]]
+    if rests.pictures:  # A change of X_MB, about B and in M's axes, acts as one of the origin does.
+        R_WM = quaternion.to_matrix(X_WM.quaternion_xyzw)
+        moved = np.hstack(
+            [*(-R_BW @ frame_jacobian(rests.X_WG.position_m - X_WB.position_m, R_WM))]
+        )
+        from_origin = from_origin + moved @ rests.pictures.by_lens[rests.rows] @ spread[LENS_ROWS]
+        noise = np.diagonal(
+            moved @ rests.pictures.covariance[rests.rows] @ moved.swapaxes(1, 2), 0, 1, 2
+        )
     shared = from_origin.mean(axis=0)
 
     own = settings.with_own_uncertainty()
@@ -108,6 +128,8 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
         Limit.position(own).uncertainty or _MOCAP_M,
         Limit.orientation(own).uncertainty or _MOCAP_RAD,
     )
+    if rests.pictures:
+        mocap = tuple(RADIUS_SIGMAS * np.sqrt(noise.reshape(-1, 2, 3).max(axis=(0, 2))))
     sigmas = np.hypot(stated, mocap) / RADIUS_SIGMAS
     # The body's measured turn, or for a lone marker the known one, acts over the lever.
     turn_rad = mocap[1] if rests.has_orientation else stated[1]
@@ -122,11 +144,11 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
             raise CannotFitError(_disagreement(rests, residuals / sigmas[:, None], residuals))
         sigmas = np.maximum(sigmas, np.sqrt(squares / freedom))
     # What is stated may be common to all rests, such as the block's height, and is not averaged.
-    spread = np.hstack([shared, np.diag(np.repeat(sigmas, 3) * turns)])
+    whole = np.hstack([shared, np.diag(np.repeat(sigmas, 3) * turns)])
     return RestsSurvey(
         gripper_in_body=X_BG,
-        covariance=spread @ spread.T,
-        with_origin=shared @ spread_of(settings)[ROWS["mocap_in_reference"], :6].T,
+        covariance=whole @ whole.T,
+        with_origin=shared[:, :6] @ spread_of(settings)[ROWS["mocap_in_reference"], :6].T,
         labels=rests.labels,
         residuals_m=residuals[0],
         residuals_rad=residuals[1] if rests.has_orientation else None,

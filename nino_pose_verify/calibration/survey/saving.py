@@ -7,7 +7,8 @@ import numpy as np
 
 from nino_pose_verify.data.calibration_results import as_setting
 from nino_pose_verify.data.frames import Frames, calibrated_for, refuse_other_setup
-from nino_pose_verify.data.spread import ROWS, SIZE, spread_of, spread_settings
+from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.spread import ROWS, SIZE, spread_of, spread_settings, spread_with
 from nino_pose_verify.data.survey_results import BarSurvey, OriginSurvey, PivotSurvey, RestsSurvey
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.geometry.pose import Pose
@@ -58,6 +59,21 @@ def of_rests(rests: RestsSurvey, settings: Settings) -> dict[str, Any]:
     return _frame("gripper_in_body", rests.gripper_in_body, "surveyed", both)
 
 
+def of_lens(recording: Recording, settings: Settings) -> dict[str, Any]:
+    """Return the lens of any pictures, if a frame is the camera's own and so depends on it."""
+    pictures = next((each.pictures for each in recording.streams if each.pictures), None)
+    is_free = settings.reference_board and settings.camera_on != "gripper"
+    if pictures is None or is_free or settings.camera_lens:
+        return {}
+    L = spread_with(pictures, Settings())
+    L[:SIZE] = 0
+    lens = *pictures.size, *(float(f"{value:.8g}") for value in pictures.lens)
+    return {
+        "camera_lens": lens,
+        "camera_lens_spread": spread_settings(L @ L.T)["camera_lens_spread"],
+    }
+
+
 def context(saved: dict[str, Any], settings: Settings, body: str, base: str) -> dict[str, Any]:
     """Return what the saved frames hold for, together with what a frame that stays holds for."""
     new = {name for frame, names in _DEPENDS_ON.items() if frame in saved for name in names}
@@ -70,7 +86,8 @@ def context(saved: dict[str, Any], settings: Settings, body: str, base: str) -> 
     earlier = settings.calibrated_for
     refuse_other_setup(settings.replace(calibrated_for=among(earlier, old & new)), body, base)
     entries = among(calibrated_for(settings, body, base), new) + among(earlier, old - new)
-    values = {"mocap_units": settings.mocap_units, "calibrated_for": entries if new else None}
+    values = {name: getattr(settings, name) for name in ("mocap_units", "camera_on")}
+    values["calibrated_for"] = entries if new else None
     return {name: value for name, value in values.items() if value}
 
 

@@ -17,6 +17,7 @@ from nino_pose_verify.data.survey_results import (
     RESTS_UNCERTAINTY_DEG,
     SurveyResult,
 )
+from nino_pose_verify.geometry.arrays import RADIUS_SIGMAS
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
@@ -29,11 +30,12 @@ def run_survey(
     bar_bodies: Sequence[str],
     bar_length_m: float | None,
     rests_uncertainty: tuple[float | None, float | None],
+    lens: dict[str, Any],
 ) -> SurveyResult:
     """Survey from the ``recordings``: ``points``, ``touches``, ``rests``, ``pivot``, ``bar``."""
     # That a typed table has no time column is how it should be.
     notes = [n for each in recordings.values() for n in each.notes if n != remark("no_time_column")]
-    saved: dict[str, Any] = {}
+    saved = dict(lens)
     origin, pivot, bar, rests, body_name, base_name = None, None, None, None, "", ""
     if "pivot" in recordings:
         body = in_room(recordings["pivot"], settings, notes)
@@ -49,6 +51,8 @@ def run_survey(
         )
         own_m = settings.with_own_uncertainty().position_uncertainty_m
         mocap_m = max(own_m, bar.position_uncertainty_m if bar else 0.0)
+        for each in filter(None, (s.pictures for r in recordings.values() for s in r.streams)):
+            mocap_m = max(mocap_m, RADIUS_SIGMAS * math.sqrt(each.covariance[:, :3, :3].max()))
         origin = survey_origin(points, points_uncertainty_m or POINTS_UNCERTAINTY_M, mocap_m)
         saved, base_name = saved | saving.of_origin(origin), points.base_name
     if "rests" in recordings:

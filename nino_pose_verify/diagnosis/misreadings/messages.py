@@ -53,6 +53,10 @@ def mistake(hypothesis: Hypothesis, name: str) -> Finding:
         return Finding(name, said, settings={} if by_source else {"mocap_quaternion_order": true})
     if name != "inverted":
         return _axes(hypothesis, name)
+    if subsample.stream.pictures:
+        side = "room" if hypothesis.observations.settings.camera_on == "gripper" else "gripper"
+        said = remark("camera_side", on_gripper=side == "gripper")
+        return Finding("inverted_transform", said, settings={"camera_on": side})
     said = remark(f"inverted_{true}", read=read)
     return Finding("inverted_transform", said, settings={"mocap_inverted": true})
 

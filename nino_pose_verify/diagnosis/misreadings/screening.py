@@ -92,7 +92,10 @@ class Screening:
         if not self.best.close:
             for a, b in self._pairs:
                 self._sift(a | b)
-        if not self.best.close and self.subsample.observations.has_orientation:
+        may_be_misread = (
+            self.subsample.observations.has_orientation and not self.subsample.stream.pictures
+        )
+        if not self.best.close and may_be_misread:
             for C in ALL_AXIS_MAPS[1:]:
                 self._sift({"position_axes": C})
 
@@ -133,7 +136,10 @@ class Screening:
         joints = [*_joint_changes(self._base), *({"wiring": each} for each in self.wirings)]
         groups: list[list[Change]] = [[{"axes": Axes(MIRRORS[0])}], joints]
         groups.append([{"stale": True}] * any(stale_ns(self.subsample.observations)))
-        if self.subsample.observations.has_orientation:
+        if self.subsample.stream.pictures:  # We read those ourselves. Only the side can be wrong.
+            groups[0] = [{"inverted": "pose"}] * self.subsample.observations.has_orientation
+            groups.append([{"robot_rotation": each} for each in self._robot_rotations()])
+        elif self.subsample.observations.has_orientation:
             groups[0] += [{"position_axes": C} for C in (*MIRRORS, Y_UP, Y_UP.inverse())]
             groups.append(_others(convention, "inverted", ("none", "pose", "rotation")))
             groups.append(_others(convention, "quaternion_order", ("xyzw", "wxyz", "yzwx")))
@@ -224,6 +230,8 @@ def _scaled(hypothesis: Hypothesis, scale: float) -> Hypothesis:
     """Return the hypothesis in the units, or else at the scale, that the positions need."""
     units, other = ("m", "mm") if hypothesis.convention.units == "m" else ("mm", "m")
     ratio = METRES_PER_UNIT[other] / METRES_PER_UNIT[units]
+    if hypothesis.subsample.stream.pictures:
+        other, ratio = units, 1e9
     if not hypothesis.subsample.moves:
         return min(hypothesis, hypothesis.read_with(units=other), key=_given_cost)
     if decades(scale) == decades(ratio):
@@ -278,7 +286,7 @@ def _rotations_instead(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
 
 def _in_other_axes(hypothesis: Hypothesis) -> Iterator[Hypothesis]:
     subsample, convention = hypothesis.subsample, hypothesis.convention
-    if not _is_far(hypothesis):
+    if subsample.stream.pictures or not _is_far(hypothesis):
         return
     for C in ALL_AXIS_MAPS[1:]:
         if C.mirrors == convention.axes.change.mirrors:

@@ -1,6 +1,15 @@
 """The physical effects that a fit can switch on, each in one class."""
 
-from nino_pose_verify.estimation.terms import backlash, clock, gravity, joints, link, scale, warp
+from nino_pose_verify.estimation.terms import (
+    backlash,
+    clock,
+    gravity,
+    joints,
+    lens,
+    link,
+    scale,
+    warp,
+)
 from nino_pose_verify.estimation.terms.clock import DELAY
 from nino_pose_verify.estimation.terms.flaw import Flaw
 from nino_pose_verify.estimation.terms.frames import FRAMES, MOUNT, ORIGIN, MarkerMount, MocapOrigin
@@ -28,6 +37,7 @@ TERMS: tuple[type[Term], ...] = (
     MarkerMount,
     scale.Scale,
     warp.Warp,
+    lens.Lens,
     clock.Delay,
     clock.Drift,
     joints.Zeros,

@@ -44,6 +44,8 @@ class Scale(Term):
 
     def finding(self, model: ErrorModel) -> Finding:
         factor = np.exp(-model.value(self))
+        if model.observations.settings.has_board:
+            return Finding("units", remark("board_or_robot_size", factor=factor))
         unit = next((name for f, name in _UNITS.items() if abs(factor / f - 1) < 0.01), "")
         in_metres = model.observations.settings.mocap_units != "mm"
         said = remark(

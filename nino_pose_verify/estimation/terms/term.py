@@ -35,6 +35,7 @@ class Term(ABC):
         on_clock(model, late_s)     how late each mocap stamp is, beyond the given offset: (n,)
         on_coverage(model, known)   where the robot's pose is known: (n,)
         on_origin(model, X_WM), on_marker(model, X_MB), on_mount(model, X_GB)
+        on_lens(model, lens)        the lens that does what `on_marker` has done
         on_links(model, changes)    from each of the model's origins to the true one: (places,)
         on_joints(model, q)         the joint positions, in radians and metres: (n, joints)
         on_gripper(model, X_WG)
@@ -48,6 +49,8 @@ class Term(ABC):
     """The standard deviation of each value on a healthy robot. Infinity is no prior."""
     fault_scale: ClassVar[float] = 100.0
     """How many times wider the prior is for a fault, such as a gap of 0.2 rad."""
+    has_known_prior: ClassVar[bool] = False
+    """Whether the prior is a measurement, whose width no fit is to learn."""
     kind: ClassVar[str] = "unexplained"
     """That of its `finding`."""
     is_frame: ClassVar[bool] = False

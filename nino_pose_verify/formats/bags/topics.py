@@ -3,11 +3,18 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from nino_pose_verify.data.pose_types import POSE_TYPES
+from nino_pose_verify.data.pose_types import PICTURE_TYPES, POSE_TYPES
 from nino_pose_verify.data.recording import Topic, absolute
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError, did_you_mean, listing
 from nino_pose_verify.formats.messages.chunks import Role
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_TYPES
+from nino_pose_verify.formats.messages.decode import (
+    CAMERA_INFO,
+    JOINT_STATE,
+    STRING,
+    TF_TYPES,
+    info_topic,
+    no_picture_error,
+)
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
@@ -34,6 +41,7 @@ class Selection:
     joint_commands_topic: str = ""
     joints_need_description: bool = False
     """Read joints only if the bag has a robot description, or no tf."""
+    camera_topic: str = ""
 
 
 class TopicRoles:
@@ -64,6 +72,7 @@ class TopicRoles:
             asked = {absolute(name) for name in selection.pose_topics}
             self.poses = [name for name in self.poses if name in asked]
 
+        self.camera = self._of_camera(absolute(selection.camera_topic))
         self.description = self._description()
         self.joint_states = self.joint_commands = ""
         if self.description or not has_tf or not selection.joints_need_description:
@@ -79,7 +88,21 @@ class TopicRoles:
         roles[self.joint_commands] = "joint_commands"
         roles[self.joint_states] = "joints"
         roles[self.description] = "robot_description"
-        return {name: role for name, role in roles.items() if name}
+        return {name: role for name, role in (roles | self.camera).items() if name}
+
+    def _of_camera(self, topic: str) -> dict[str, Role]:
+        if not topic:
+            return {}
+        if topic not in self._topics:
+            cameras = self._of_type(PICTURE_TYPES)
+            raise InputError(
+                f"the bag has no pictures on {topic!r}{did_you_mean(topic, cameras)}. Set "
+                f"camera_topic; its topics with pictures are {listing(cameras)}."
+            )
+        if self._topics[topic].type not in PICTURE_TYPES:
+            raise no_picture_error(topic, self._topics[topic].type)
+        infos = [name for name in self._of_type([CAMERA_INFO]) if name == info_topic(topic)]
+        return {topic: "pictures", **dict.fromkeys(infos, "camera_info")}
 
     def _of_type(self, types: Collection[str]) -> list[str]:
         return sorted(name for name, topic in self._topics.items() if topic.type in types)

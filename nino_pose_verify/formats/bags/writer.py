@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from nino_pose_verify.data.pose_types import POINT_STAMPED, POSE_STAMPED
+from nino_pose_verify.data.pose_types import COMPRESSED_IMAGE, POINT_STAMPED, POSE_STAMPED
 from nino_pose_verify.data.recording import Recording, absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.storage import bag_libraries
@@ -21,6 +21,7 @@ from nino_pose_verify.formats.bags.topics import (
 )
 from nino_pose_verify.formats.messages import encode
 from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
+from nino_pose_verify.formats.messages.pictures import encode_frames
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Qos
@@ -53,6 +54,8 @@ def channels_of(recording: Recording) -> Iterator[Channel]:
     for stream in recording.streams:
         kind = POINT_STAMPED if stream.quaternion is None else POSE_STAMPED
         yield Channel(absolute(stream.topic), kind, encode.encode_poses(stream))
+    for topic in (name for name, each in recording.topics.items() if each.type == COMPRESSED_IMAGE):
+        yield Channel(topic, COMPRESSED_IMAGE, encode_frames(recording.frames))
 
 
 def write_bag(path: str | Path, recording: Recording) -> None:

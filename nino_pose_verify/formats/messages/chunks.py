@@ -15,8 +15,18 @@ from nino_pose_verify.formats.messages.decode import (
     decode_string,
     decode_transforms,
 )
+from nino_pose_verify.formats.messages.pictures import decode_frames, decode_info
 
-Role = Literal["tf", "tf_static", "poses", "joints", "joint_commands", "robot_description"]
+Role = Literal[
+    "tf",
+    "tf_static",
+    "poses",
+    "joints",
+    "joint_commands",
+    "robot_description",
+    "pictures",
+    "camera_info",
+]
 LATCHED_ROLES: tuple[Role, ...] = ("tf_static", "robot_description")
 #: Is given a topic, and why a message on it is left out.
 OnError = Callable[[str, InputError], None]
@@ -76,6 +86,10 @@ def _decoded(empty: Recording, batch: Messages) -> Recording:
     role, topic, message_type, data, ros1, arrivals_ns = batch
     if role == "poses":
         return replace(empty, streams=decode_poses(message_type, topic, data, ros1=ros1))
+    if role == "pictures":
+        return replace(empty, frames=decode_frames(message_type, topic, data, ros1=ros1))
+    if role == "camera_info":
+        return replace(empty, camera_info=decode_info(data[-1], ros1=ros1))
     if role == "joints":
         return replace(empty, joints=decode_joints(data, ros1=ros1))
     if role == "joint_commands":

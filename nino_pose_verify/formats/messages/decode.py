@@ -19,6 +19,7 @@ from nino_pose_verify.geometry.tf_edge import Transforms
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 STRING = "std_msgs/msg/String"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 TF_MESSAGE = "tf2_msgs/msg/TFMessage"
 TF_TYPES = (TF_MESSAGE, "tf/msg/tfMessage")
 
@@ -89,6 +90,18 @@ def decode_poses(
 def no_pose_error(topic: str, message_type: str) -> InputError:
     """Return the error for a topic that is of none of the `POSE_TYPES`."""
     return InputError(f"{topic} is a {message_type}, which holds no stamped pose. {TYPES_READ}")
+
+
+def info_topic(camera_topic: str) -> str:
+    """Return the topic on which a camera's driver says what its lens is."""
+    return camera_topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
+
+
+def no_picture_error(topic: str, message_type: str) -> InputError:
+    """Return the error for a topic that is of none of the `PICTURE_TYPES`."""
+    return InputError(
+        f"{topic} is a {message_type}. Set camera_topic to an Image or a CompressedImage."
+    )
 
 
 def decode_joints(messages: Sequence[bytes], *, ros1: bool = False) -> JointStream:

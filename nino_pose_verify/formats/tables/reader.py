@@ -17,6 +17,7 @@ from nino_pose_verify.formats.tables.plain.header_row import find_header
 from nino_pose_verify.formats.tables.plain.reader import read_plain_table
 from nino_pose_verify.settings import Settings
 
+POSTURES_FILE = "postures.csv"
 #: What recognises each instrument's export by its first rows, and what reads it.
 EXPORTS = (
     (is_motive, read_motive),
@@ -27,12 +28,13 @@ EXPORTS = (
 
 
 def open_sheet(path: str | Path, settings: Settings, prefix: str = "") -> Sheet:
-    """Return the lines of a table, or of the one in a sampler's folder.
+    """Return the lines of a table, or of the one in the folder of a sampler or of a camera's run.
 
     With the ``prefix`` ``mocap_``, it goes by ``mocap_sheet`` and ``mocap_columns``.
     """
     if Path(path).is_dir():
-        folder, path = path, Path(path) / POSES_FILE
+        folder = path
+        path = max((Path(folder) / name for name in (POSES_FILE, POSTURES_FILE)), key=Path.exists)
         if not path.exists():
             raise InputError(f"the folder {folder} holds no bag and no {POSES_FILE}. Name a file.")
     return read_sheet(path, getattr(settings, f"{prefix}sheet"), prefix)

@@ -7,6 +7,7 @@ from typing import Any
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.corrections import load_robot, model_path
+from nino_pose_verify.formats.pictures.boards import load_rig
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.sim.settings import SimSettings
@@ -47,6 +48,8 @@ def node_settings(values: Mapping[str, Any]) -> Settings:
             if settings.namespace:  # So that a name means what it does in a bag.
                 settings = settings.replace(**{name: topic})
     load_robot(settings)
+    if settings.camera_topic:
+        load_rig(settings)
     return settings
 
 
@@ -74,6 +77,8 @@ def demo_settings(grippers: Sequence[Mapping[str, Any]]) -> tuple[dict[str, Any]
     simulated = {**_SIMULATED, **given}
     if given.get("trajectory") and "motion" not in given:
         del simulated["motion"]
+    if given.get("measured_by") == "camera" and "true_mocap_in_reference" not in given:
+        del simulated["true_mocap_in_reference"]
     simulator = Simulator(SimSettings(**simulated))
     if simulator.settings.needs_table:
         raise InputError(

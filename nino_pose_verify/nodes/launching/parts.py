@@ -118,6 +118,9 @@ def viewers(processes: Processes, given: Given, grippers: Sequence[Settings]) ->
     if given.switch("rqt"):
         # The monitor spins its process's node once a second, which starves plots beside it.
         actions += processes.optional("rqt_robot_monitor", "rqt_robot_monitor")
+        if any(each.camera_topic for each in grippers) and share_of("rqt_image_view") is None:
+            remedy = how_to_install("rqt_image_view")
+            warn(f"rqt_image_view is missing, so the camera's picture is not shown. {remedy}")
         if share_of("rqt_plot") is None:
             warn(f"rqt_plot is missing, so no errors are plotted. {how_to_install('rqt_plot')}")
         else:

@@ -87,10 +87,11 @@ class Playback:
             joint_states_topic=settings.joint_states_topic,
             joint_commands_topic=settings.joint_commands_topic,
             joints_need_description=not settings.robot_model,
+            camera_topic=settings.camera_topic,
         )
         plan = TopicRoles(dict(topics), selection)
         self.notes += plan.notes
-        if not (settings.mocap_topic or settings.mocap_frame):
+        if not (settings.mocap_topic or settings.mocap_frame or settings.camera_topic):
             bag = Recording("the bag", "bag", topics=dict(topics))
             settings = settings.replace(mocap_topic=only_topic(bag, plan.poses, settings))
             self.notes.append(f"Mocap is taken from {settings.mocap_topic}, the only candidate.")
@@ -105,6 +106,7 @@ class Playback:
             self.remappings[absolute(settings.joint_commands_topic)] = names[plan.joint_commands]
         names["" if settings.robot_model else plan.description] = description
         names.pop("", None)
+        names |= {topic: topic for topic in plan.camera}
         for setting in ("pose_topic", "mocap_topic", "mocap_base_topic"):
             if topic := absolute(getattr(settings, setting)):
                 _check_poses(topic, setting, plan)
@@ -125,7 +127,8 @@ class Playback:
         for settings in self.grippers:
             sampler, verifier = named(settings, "pose_sampler"), named(settings, "pose_verifier")
             source = absolute(judged_source(settings))
-            mocap = map(absolute, filter(None, (settings.mocap_topic, settings.mocap_base_topic)))
+            measured = settings.mocap_topic, settings.mocap_base_topic, settings.camera_topic
+            mocap = map(absolute, filter(None, measured))
             heard = [f"/{sampler}/pose", f"/{sampler}/pose_all", *mocap]
             heard += [source] * settings.judges_calculated
             found += [f"{sampler} {source}", *(f"{verifier} {topic}" for topic in heard)]

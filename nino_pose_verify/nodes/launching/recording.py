@@ -12,6 +12,7 @@ from nino_pose_verify.data.pose_types import POSE_TYPES
 from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
+from nino_pose_verify.formats.messages.decode import info_topic
 from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.live.run_folder import RunFolder
@@ -37,6 +38,8 @@ def recorded_topics(grippers: Sequence[Settings]) -> dict[str, Mapping[str, Any]
         named = (getattr(settings, n) for n, spec in specs(settings).items() if spec.kind is TOPIC)
         topics |= dict.fromkeys(map(absolute, filter(None, named)), _BEST_EFFORT)
         topics |= dict.fromkeys((tf_static, description), LATCHED)
+        if camera := absolute(settings.camera_topic):  # So many pictures would fill the memory.
+            topics |= {each: {**_BEST_EFFORT, "depth": 30} for each in (camera, info_topic(camera))}
     return topics
 
 
@@ -53,7 +56,9 @@ def record_command(
     Humble has no --topics and Jazzy deprecates a plain list, so a regex names the topics.
     Humble cannot choose by type either, so there all is recorded if mocap is not named.
     """
-    unnamed = any(not (each.mocap_topic or each.mocap_frame) for each in grippers)
+    unnamed = any(
+        not (each.mocap_topic or each.mocap_frame or each.camera_topic) for each in grippers
+    )
     chosen = ["--regex", f"^({'|'.join(recorded_topics(grippers))})$"]
     if knows_types and (unnamed or any(each.calibration.lacks_frames for each in grippers)):
         chosen += ["--topic-types", *POSE_TYPES, "--exclude-regex", "/pose_(sampler|verifier)/"]
@@ -118,4 +123,8 @@ class RecordingFolder:
         if settings.robot_corrections:
             values["robot_corrections"] = name = f"{prefix}corrections.yaml"
             shutil.copyfile(user_path(settings.robot_corrections), self.path / name)
+        for setting in ("board", "reference_board", "camera_info"):
+            if values[setting]:
+                shutil.copyfile(user_path(values[setting]), self.path / f"{prefix}{setting}.yaml")
+                values[setting] = f"{prefix}{setting}.yaml"
         return values

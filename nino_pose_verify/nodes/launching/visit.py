@@ -8,6 +8,7 @@ from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
+from nino_pose_verify.formats.tables.reader import POSTURES_FILE
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.nodes.launching.recording import BAG, RecordingFolder
 from nino_pose_verify.report.calibration import CALIBRATION_FILE
@@ -15,6 +16,8 @@ from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, worst_status
 from nino_pose_verify.report.grippers import GripperResults, overview, write_joint_results
 from nino_pose_verify.report.terminal import REPORT_FILE
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.kinds import specs
+from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 
 class Visit:
@@ -36,7 +39,7 @@ class Visit:
         try:
             calibration = self._keep_calibrations(folders)
             if self._shared:
-                results = _results(folders)
+                results = _results(folders, self.grippers)
                 lines += [f"{name}: {line}" for name, line in overview(results).items()]
                 write_joint_results(results, self._shared)
         except OSError as error:
@@ -78,14 +81,22 @@ def _shared_folder(grippers: Sequence[Settings]) -> Path:
         raise InputError(folder.explain(error)) from None
 
 
-def _results(folders: dict[str, Path]) -> GripperResults:
+def _results(folders: dict[str, Path], grippers: Sequence[Settings]) -> GripperResults:
     from nino_pose_verify.api import verify
     from nino_pose_verify.formats.journal import is_journal
 
     results: dict[str, VerificationResult | str] = {}
-    for name, folder in folders.items():
+    for (name, folder), settings in zip(folders.items(), grippers, strict=True):
         try:
-            results[name] = verify(folder) if is_journal(folder) else "its verifier left no run."
+            if (folder / POSTURES_FILE).is_file():
+                made = [file for file in [folder / CALIBRATION_FILE] if file.is_file()]
+                results[name] = verify(
+                    folder, settings.replace(**read_parameter_files(made, specs(Settings)))
+                )
+            else:
+                results[name] = (
+                    verify(folder) if is_journal(folder) else "its verifier left no run."
+                )
         except InputError as error:
             results[name] = str(error)
     return results

@@ -1,5 +1,6 @@
 """The files under config/ for the aggregator, rqt and RViz, fitted to the grippers of a launch."""
 
+import ast
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,10 @@ def aggregator_parameters(text: str, grippers: Sequence[Settings]) -> str:
     for index, settings in enumerate(grippers):
         for key, group in groups.items():
             names = ("find_and_remove_prefix", "expected")
+            if settings.camera_topic:
+                group = group | {
+                    "expected": [e.replace(": mocap", ": camera") for e in group["expected"]]
+                }
             fitted[f"{key}_{index}"] = group | {
                 "path": f"{group['path']} {settings.namespace.replace('/', ' ')}".strip(),
                 **{name: [named(settings, each) for each in group[name]] for name in names},
@@ -25,11 +30,20 @@ def aggregator_parameters(text: str, grippers: Sequence[Settings]) -> str:
 
 
 def plot_perspective(text: str, grippers: Sequence[Settings]) -> str:
-    """Return rqt's perspective, with a curve for each gripper in each plot."""
+    """Return rqt's perspective, with a curve for each gripper in each plot, and any pictures."""
     document = json.loads(text)
-    for plot in document["groups"]["pluginmanager"]["groups"].values():
+    manager = document["groups"]["pluginmanager"]
+    for plot in manager["groups"].values():
         topics = plot["groups"]["plugin"]["keys"]["topics"]
         topics["repr"] = repr([f"/{named(each, topics['repr'][2:-1])}" for each in grippers])
+    if cameras := dict(enumerate((each for each in grippers if each.camera_topic), 1)):
+        running = manager["keys"]["running-plugins"]
+        viewers = {"rqt_image_view/ImageView": [*cameras]}
+        running["repr"] = repr(ast.literal_eval(running["repr"]) | viewers)
+    for number, each in cameras.items():
+        topic = {"type": "repr", "repr": repr(f"/{named(each, 'pose_verifier/picture')}")}
+        viewer = {"groups": {"plugin": {"keys": {"topic": topic}}}}
+        manager["groups"][f"plugin__rqt_image_view__ImageView__{number}"] = viewer
     return json.dumps(document)
 
 

@@ -11,7 +11,13 @@ from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.inputs import with_model
 from nino_pose_verify.formats.messages.chunks import Messages, Role, decode_chunk
-from nino_pose_verify.formats.messages.decode import JOINT_STATE, STRING, TF_MESSAGE
+from nino_pose_verify.formats.messages.decode import (
+    CAMERA_INFO,
+    JOINT_STATE,
+    STRING,
+    TF_MESSAGE,
+    info_topic,
+)
 from nino_pose_verify.formats.messages.places import with_places
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.geometry.tf_tree import TfTree
@@ -19,6 +25,7 @@ from nino_pose_verify.nodes.topics.subscriptions import (
     BEST_EFFORT,
     LATCHED,
     RELIABLE,
+    PictureSubscription,
     PolledSubscription,
     PoseSubscription,
     resolved,
@@ -32,7 +39,7 @@ LIVE_SYSTEM = "the live system"
 #: Added to the name of the sampler's ~/pose, for the topic that has every pose.
 EVERY_POSE = "_all"
 
-_POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic")
+_POSE_TOPICS = ("pose_topic", "mocap_topic", "mocap_base_topic", "camera_topic")
 
 
 def doubled_samplers(node: Node, topic: str) -> str:
@@ -74,6 +81,7 @@ class Listener:
         self.obstacles: dict[str, str] = {}
         """What was wrong with a topic in the latest tick."""
         self._node, self._poses = node, dict[str, PoseSubscription]()
+        self._cameras: dict[str, PoseSubscription] = {}
         self._topics: dict[str, Topic] = {}
         self._unsent = model, corrections = load_robot(settings)
         if model:  # Each of these raises if it does not go with the settings.
@@ -92,6 +100,13 @@ class Listener:
         for topic in sorted(wanted - self._poses.keys()):
             self._poses[topic] = PoseSubscription(self._node, topic)
 
+    def follow_camera(self) -> None:
+        """Listen to ``camera_topic`` too, and to what its driver says of the lens."""
+        topic = self.settings.camera_topic
+        self._cameras = {topic: PictureSubscription(self._node, topic)}
+        info = PolledSubscription(self._node, info_topic(topic), CAMERA_INFO, BEST_EFFORT)
+        self._subscriptions["camera_info"] = info
+
     def ignore_model(self) -> None:
         """Stop listening to all but tf and poses."""
         for role in self._subscriptions.keys() - {"tf", "tf_static"}:
@@ -104,12 +119,13 @@ class Listener:
             # A chunk holds one description, and none may go unseen.
             data = each.take(1) if role == "robot_description" else each.take()
             batches.append(Messages(role, each.topic, each.type, data, False, each.arrivals_ns))
-        for topic, subscription in self._poses.items():
+        for topic, subscription in (heard := self._poses | self._cameras).items():
             if data := subscription.take():
                 kind, arrivals_ns = subscription.type, subscription.arrivals_ns
-                batches.append(Messages("poses", topic, kind, data, False, arrivals_ns))
+                role = "pictures" if topic in self._cameras else "poses"
+                batches.append(Messages(role, topic, kind, data, False, arrivals_ns))
                 self._topics[topic] = Topic(kind, len(data))
-        self.obstacles = {topic: s.obstacle for topic, s in self._poses.items() if s.obstacle}
+        self.obstacles = {topic: s.obstacle for topic, s in heard.items() if s.obstacle}
         empty = Recording(LIVE_SYSTEM, "bag", topics=self._topics)
         (model, corrections), self._unsent = self._unsent, (None, None)
         chunk = decode_chunk(empty, [*batches, *more], self._leave_out)

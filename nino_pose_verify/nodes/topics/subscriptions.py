@@ -10,9 +10,9 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
-from nino_pose_verify.data.pose_types import POSE_TYPES
+from nino_pose_verify.data.pose_types import PICTURE_TYPES, POSE_TYPES
 from nino_pose_verify.errors import InputError
-from nino_pose_verify.formats.messages.decode import no_pose_error
+from nino_pose_verify.formats.messages.decode import no_picture_error, no_pose_error
 
 #: Enough for several seconds in which the node gets no time to run.
 DEPTH = 4000
@@ -79,6 +79,8 @@ class PolledSubscription:
 class PoseSubscription:
     """A topic of any pose type, subscribed to once a publisher shows which."""
 
+    _types: tuple[str, ...] = POSE_TYPES
+
     def __init__(self, node: Node, topic: str) -> None:
         self.topic = resolved(node, topic)
         self.type = ""
@@ -110,13 +112,37 @@ class PoseSubscription:
             self._polled.close()
 
     def _subscribe(self) -> None:
-        types = [info.topic_type for info in self._node.get_publishers_info_by_topic(self.topic)]
-        usable = [each for each in types if each in POSE_TYPES]
-        if usable:
-            self._polled = PolledSubscription(self._node, self.topic, usable[0], BEST_EFFORT)
-            self.type = usable[0]
-        elif types:
-            raise no_pose_error(self.topic, types[0])
+        publishers = self._node.get_publishers_info_by_topic(self.topic)
+        if usable := [each for each in publishers if each.topic_type in self._types]:
+            self._polled = PolledSubscription(
+                self._node, self.topic, usable[0].topic_type, self._qos(usable)
+            )
+            self.type = usable[0].topic_type
+        elif publishers:
+            raise self._refusal(publishers[0].topic_type)
+
+    def _qos(self, publishers: list[Any]) -> QoSProfile:
+        return BEST_EFFORT
+
+    def _refusal(self, message_type: str) -> InputError:
+        return no_pose_error(self.topic, message_type)
+
+
+class PictureSubscription(PoseSubscription):
+    """The same for a camera, of whose large messages only the newest wait."""
+
+    _types = PICTURE_TYPES
+
+    def _qos(self, publishers: list[Any]) -> QoSProfile:
+        """Without resending, one lost packet of hundreds would cost the picture."""
+        offered = {each.qos_profile.reliability for each in publishers}
+        lossy = ReliabilityPolicy.BEST_EFFORT
+        return QoSProfile(
+            depth=2, reliability=lossy if lossy in offered else ReliabilityPolicy.RELIABLE
+        )
+
+    def _refusal(self, message_type: str) -> InputError:
+        return no_picture_error(self.topic, message_type)
 
 
 def take_waiting(subscription: Any, most: int = DEPTH) -> tuple[list[Any], list[int]]:

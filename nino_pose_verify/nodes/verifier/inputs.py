@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from rclpy.node import Node
 
 from nino_pose_verify.data.frames import refuse_other_setup, refuse_unfinished
@@ -68,6 +69,10 @@ class VerifierInputs:
         self._own_topics = {self._samples.topic, every_pose, *others}
         if not settings.auto_calibrate:
             refuse_unfinished(settings)
+        if settings.camera_topic:
+            self._listener.follow_camera()
+        elif settings.has_board:
+            raise InputError("a board is set, but no camera_topic. Name the camera's topic.")
         self._refuse_at_once()
         self._faults = {"robot": Problem(), "mocap": Problem()}
         self.pipeline = Pipeline(
@@ -94,6 +99,8 @@ class VerifierInputs:
     @property
     def mocap_source(self) -> str:
         """The topic and body, once they are chosen."""
+        if self._settings.camera_topic:
+            return f"the camera on {self._settings.camera_topic}"
         if self._settings.mocap_frame:
             return f"the tf frame {self._settings.mocap_frame!r}"
         chosen = self.pipeline.mocap.chosen[:1]
@@ -114,7 +121,7 @@ class VerifierInputs:
         if self.doubled:
             thinned, every = [], []
         self._mocap_topics = self._find_mocap_topics()
-        self._listener.follow(self._mocap_topics)
+        self._listener.follow(() if self._settings.camera_topic else self._mocap_topics)
         own, messages = self._every_pose.topic, every if self._has_every_pose else thinned
         chunk = self._listener.take(Messages("poses", own, POSE_STAMPED, messages))
         reported = next((each for each in chunk.streams if each.topic == own), NO_POSES)
@@ -127,6 +134,7 @@ class VerifierInputs:
             self._faults["mocap" if topic in self._mocap_topics else "robot"].note(obstacle)
         for pulse, logs in zip(self._mocap_pulses, self.pipeline.mocap.passes, strict=True):
             pulse.note(logs[-1].rows.stamps_ns)
+        self._mocap_pulses[0].note(np.array([each.stamp_ns for each in chunk.frames], np.int64))
 
     def robot_trouble(self) -> Status | None:
         """Return why no samples come, if none do."""
@@ -144,9 +152,10 @@ class VerifierInputs:
         """Return why no mocap comes, if none does."""
         if fault := self.pipeline.refusal or self._faults["mocap"].message:
             return Status(Level.ERROR, fault)
+        what = "pictures" if self._settings.camera_topic else "mocap"
         for index, pulse in enumerate(self._mocap_pulses):
             if not pulse.alive:
-                return Status(Level.STALE, f"no mocap: {self._why_quiet(index)}")
+                return Status(Level.STALE, f"no {what}: {self._why_quiet(index)}")
         return None
 
     def _why_quiet(self, body: int) -> str:
@@ -160,8 +169,8 @@ class VerifierInputs:
     def _find_mocap_topics(self) -> list[str]:
         """Return the topics that are mocap's, or could be, with the base's last."""
         settings, chosen = self._settings, self.pipeline.mocap.chosen
-        if settings.mocap_frame:
-            return []
+        if settings.mocap_frame or settings.camera_topic:
+            return [settings.camera_topic] * bool(settings.camera_topic)
         topics = [settings.mocap_topic]
         if chosen:
             topics = [chosen[0].topic]

@@ -12,14 +12,15 @@ from rclpy.parameter import Parameter
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from nino_pose_verify.data.results import Hold
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.live.background import in_background
 from nino_pose_verify.live.calibrating import LiveCalibration
-from nino_pose_verify.live.captures import describe
+from nino_pose_verify.live.camera_run import CameraRun
+from nino_pose_verify.live.run import Run
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.base import TickingNode, unless_null
+from nino_pose_verify.nodes.topics.camera import PicturePublisher
 from nino_pose_verify.nodes.topics.diagnostics import full_name
 from nino_pose_verify.nodes.verifier.error_topics import ErrorTopics
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
@@ -57,7 +58,9 @@ class VerifierNode(TickingNode):
         self._inputs = VerifierInputs(self, settings)
         self._topics = ErrorTopics(self, settings)
         self._folder = RunFolder(settings, "pose_verifier")
-        self._work = Verification(settings, self._folder, self._inputs.pipeline, self._forget)
+        kind = CameraRun if settings.camera_topic else Verification
+        self._work: Run = kind(settings, self._folder, self._inputs.pipeline, self._forget)
+        self._picture = PicturePublisher(self) if settings.camera_topic else None
         self._calibration = LiveCalibration(
             self._work, f"/{full_name(self)}/calibrate", self._calibrated
         )
@@ -83,6 +86,8 @@ class VerifierNode(TickingNode):
         self._calibration.advance()
         if rows := self._work.advance():
             self._topics.publish(rows, self._work.settings)
+        if self._picture and isinstance(self._work, CameraRun) and self._work.view:
+            self._picture.publish(*self._work.view)
         for running in [each for each in self._awaited if each.done()]:
             self._awaited.pop(running).set_result(None)
         self._reporter.advance(rows)
@@ -136,15 +141,8 @@ class VerifierNode(TickingNode):
             why = "the run is paused" if self._work.pauses.active else "there is no calibration yet"
             return self._answer(False, f"nothing captured: {why}")
         answer = Future(executor=self.executor)
-        self._work.captures.request(answer.set_result)
-        outcome = await answer
-        if not isinstance(outcome, Hold):
-            return self._answer(False, outcome)
-        try:
-            self._work.write_captures()
-        except OSError as error:
-            return self._answer(False, f"{describe(outcome)}, but {self._folder.explain(error)}")
-        return self._answer(True, describe(outcome))
+        self._work.capture(lambda *outcome: answer.set_result(outcome))
+        return self._answer(*await answer)
 
     def _pause(self, *_: object) -> Trigger.Response:
         self._poll()

@@ -7,16 +7,15 @@ from rclpy.node import Node
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.live import statuses
 from nino_pose_verify.live.calibrating import LiveCalibration
+from nino_pose_verify.live.camera_run import CameraRun
+from nino_pose_verify.live.run import Run
 from nino_pose_verify.live.status import Level, Status
-from nino_pose_verify.live.verification import Verification
 from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.pipeline.notes import mocap_choice
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import printable
 
-#: The notes that a power cut leaves are no older than this.
-_NOTES_EVERY_S = 5.0
 #: The terminal shows progress towards a calibration at most this often.
 _PROGRESS_EVERY_S = 5.0
 
@@ -25,7 +24,7 @@ class Reporter:
     """Publishes the statuses once a second."""
 
     def __init__(
-        self, node: Node, inputs: VerifierInputs, work: Verification, calibration: LiveCalibration
+        self, node: Node, inputs: VerifierInputs, work: Run, calibration: LiveCalibration
     ) -> None:
         self._log, self._inputs = node.get_logger(), inputs
         self._work, self._calibration = work, calibration
@@ -33,7 +32,7 @@ class Reporter:
         self._period: list[Comparison] = []
         self._period_is_shown = False
         self._said: dict[str, object] = {"source": ""}
-        self._notes_at_s = self._progress_at_s = 0.0
+        self._progress_at_s = 0.0
 
     def advance(self, rows: Comparison) -> None:
         """Take the rows of a tick, and say what is due."""
@@ -44,14 +43,12 @@ class Reporter:
         if self._is_new("source", inputs.mocap_source):
             mocap = work.pipeline.mocap
             note = mocap.chosen and mocap_choice(mocap, work.settings)
-            self._log.info(printable(note or f"mocap comes from {inputs.mocap_source}"))
+            subject = "mocap comes" if work.instrument == "mocap" else "poses come"
+            self._log.info(printable(note or f"{subject} from {inputs.mocap_source}"))
         if not self._diagnostics.due:
             return
-        work.trim()
-        if time.monotonic() >= self._notes_at_s:
-            self._notes_at_s = time.monotonic() + _NOTES_EVERY_S
-            work.take_notes()
-        logged = ("files",) if work.pauses.active else ("tf", "mocap", "files")
+        work.tidy()
+        logged = ("files",) if work.pauses.active else ("tf", work.instrument, "files")
         self._diagnostics.publish(self._statuses(), logged)
         self._say_changes()
 
@@ -67,10 +64,18 @@ class Reporter:
         # With samples or mocap slower than the diagnostics, the last period's rows stand.
         rows = Comparison.concatenate(self._period, work.pipeline.run_info)
         self._period_is_shown = True
+        if isinstance(work, CameraRun):  # Rows come only at rests.
+            robot, measuring = Status(Level.OK, "samples arrive"), work.status
+            if foreign := work.foreign_frames:
+                robot = statuses.other_frames_status(foreign, settings)
+        else:
+            robot = statuses.robot_status(rows, settings)
+            measuring = statuses.mocap_status(
+                rows, settings, inputs.mocap_source, inputs.mocap_lead_ns
+            )
         sources = {
-            "tf": inputs.robot_trouble() or statuses.robot_status(rows, settings),
-            "mocap": inputs.mocap_trouble()
-            or statuses.mocap_status(rows, settings, inputs.mocap_source, inputs.mocap_lead_ns),
+            "tf": inputs.robot_trouble() or robot,
+            work.instrument: inputs.mocap_trouble() or measuring,
         }
         if work.pauses.active:
             sources = dict.fromkeys(sources, Status(Level.WARN, "paused"))
@@ -89,7 +94,7 @@ class Reporter:
         if work.pauses.active or (work.awaits_calibration and rows):
             why = "paused" if work.pauses.active else "not judged until there is a calibration"
             parts = dict.fromkeys(parts, Status(Level.WARN, why))
-        verdict = statuses.verdict_status(work.verdict.judgement, work.findings, self._caution)
+        verdict = statuses.verdict_status(work.judgement, work.findings, self._caution)
         parts |= {
             "verdict": statuses.unless_troubled(verdict, sources),
             "files": work.files_status(),
@@ -101,16 +106,16 @@ class Reporter:
     @property
     def _caution(self) -> str:
         """Why the verdict so far says little about the robot as it is now, if it does."""
-        work, judgement = self._work, self._work.verdict.judgement
+        work, judgement = self._work, self._work.judgement
         passes = judgement is not None and judgement.motion_verdict == "pass"
         if work.pauses.active:
             return "paused"
         if work.settings.calibration.lacks_frames and not passes:
             return "no calibration is given"
-        return "out of date" if passes and work.verdict.outdated else ""
+        return "out of date" if passes and work.is_outdated else ""
 
     def _say_changes(self) -> None:
-        judgement, findings = self._work.verdict.judgement, self._work.findings
+        judgement, findings = self._work.judgement, self._work.findings
         status = self._calibration.status
         if status and status.level == Level.WARN:
             is_due = time.monotonic() >= self._progress_at_s or not status.values["missing"]

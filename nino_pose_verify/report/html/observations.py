@@ -1,5 +1,6 @@
 """The report's tables of holds and targets."""
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -88,6 +89,16 @@ def worst_table(result: VerificationResult) -> Table:
         cells.append([name_of(result, row).removeprefix("the sample "), sizes[0], *along, sizes[1]])
         errors[np.abs(rows.elapsed_s - rows.elapsed_s[row]) < _APART_S] = -1
     return Table(["Where", "error (mm)", "along x", "along y", "along z", "error (deg)"], cells)
+
+
+def worst_picture(result: VerificationResult) -> tuple[str, str] | None:
+    """Return the picture with the largest position error as a data address, and its caption."""
+    rows, errors = result.rows, np.where(result.judged_rows, result.rows.position_error_m, -1)
+    if not (pictures := rows.run_info.pictures) or errors.max(initial=-1) < 0:
+        return None
+    (own,) = pictures.rows_at(rows.stamps_ns[[row := int(np.argmax(errors))]])
+    address = "data:image/jpeg;base64," + base64.b64encode(pictures.previews[own]).decode()
+    return address, f"{pictures.names[own]}, where the gripper is {MM.amount(errors[row])} off"
 
 
 def joint_tables(result: VerificationResult) -> list[Table]:

@@ -96,6 +96,7 @@ def _part(result: VerificationResult, title: str) -> str:
         check_titles=_CHECK_TITLES,
         worked=worked.worked(result),
         worst=observations.worst_table(result),
+        picture=observations.worst_picture(result),
         commanded=commanded_table(result),
         following=following_table(result),
         gauges=[

@@ -8,7 +8,7 @@ import numpy as np
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.results import Budget
-from nino_pose_verify.data.spread import spread_of
+from nino_pose_verify.data.spread import LENS_ROWS, SIZE, spread_with
 from nino_pose_verify.geometry import quaternion
 from nino_pose_verify.geometry.arrays import NS_PER_S, Bools, Floats, Ints, norm
 from nino_pose_verify.geometry.twists import frame_jacobian
@@ -16,6 +16,7 @@ from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.statistic import Weights, judged_statistic, judged_statistics
 from nino_pose_verify.verdict.uncertainty.absorbed import absorbed_spread
+from nino_pose_verify.verdict.uncertainty.camera import CameraErrors, breathing_m
 from nino_pose_verify.verdict.uncertainty.noise import Noise
 from nino_pose_verify.verdict.uncertainty.region import beyond
 
@@ -47,13 +48,14 @@ def measured_limits(
     frames, index = Frames.of(settings, rows.run_info.position_only), np.flatnonzero(rows.compared)
     seen = rows[index[:_MOST_FOR_NOISE]]
     noise = Noise.of(seen.stamps_ns, seen.measured, seen.reported)
-    saved = spread = spread_of(settings)
+    saved = spread = spread_with(rows.run_info.pictures, settings)
+    camera = CameraErrors.at(rows, index, settings)
     if settings.calibration.bare_fits:
         seen = rows[index[:: 1 + len(index) // _MOST_FOR_NOISE]]
         bound = absorbed_spread(
             seen.measured, seen.reported, noise, frames, settings.calibration.bare_fits
         )
-        spread = np.hstack([saved, bound])
+        spread = np.hstack([saved, np.pad(bound, ((0, len(saved) - SIZE), (0, 0)))])
     # A fit with a chain has put mocap's distortion into the spread, and only noise into U.
     has_warp = settings.calibration.knows_flaws
     own = [limit(settings.with_own_uncertainty()) for limit in (Limit.position, Limit.orientation)]
@@ -62,6 +64,8 @@ def measured_limits(
             break
         stated = limits[i].uncertainty
         white, jitter = (noise.mocap[i], noise.jitter[i]) if noise else (0.0, 0.0)
+        if camera:
+            white = np.hypot(camera.noise[i], 0.0 if i else breathing_m(rows, settings))
         # What changes slowly cannot be told from the robot's error. It is taken to be no smaller
         # than the noise, as is usual for optical mocap.
         slow = np.sqrt(max(stated**2 - white**2 - jitter**2, white**2))
@@ -69,7 +73,7 @@ def measured_limits(
             # Of rows that share a time the first is kept, which is late or early by up to a step.
             speeds = norm(rows.velocity(index[:: 1 + len(index) // _MOST_FOR_NOISE])[i])
             jitter = np.hypot(jitter, rounded_s * np.percentile(speeds, 95))
-        late = moved = down = up = 0.0
+        late = moved = optics = down = up = 0.0
         if spread.any():
             some = weights.representatives(sizes, judged, limits[i].tolerance, _SAMPLES)
             J = sensitivity(rows, some, frames)[i]
@@ -77,22 +81,37 @@ def measured_limits(
             # Outside the region of the fit, all that the fit left out grows with the distance.
             X_WG = rows.reported[some] @ frames.X_GP.inverse()
             growth = 1 + beyond(settings.calibration.region, X_WG)[:, None, None]
-            of_delay, of_frames = J[..., -1:] @ spread[-1:], growth * J[..., :-1] @ spread[:-1]
-            late, moved = _sizes(of_delay), _sizes(of_frames)
-            least = _least_errors(errors, growth.mean() * J @ saved)
-            down, up = _margins(errors, of_delay + of_frames, least, settings.judged_statistic)
-        budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved)))
+            of_delay, of_frames = (
+                J[..., -1:] @ spread[SIZE - 1 : SIZE],
+                J[..., :-1] @ spread[: SIZE - 1],
+            )
+            known, of_lens = J @ saved[:SIZE], np.zeros((*errors.shape, 0))
+            if near := CameraErrors.at(rows, some, settings):
+                # The first columns are the frames', which make up for some of the lens.
+                known, whole = (
+                    known + near.by_lens[i] @ saved[SIZE:],
+                    near.by_lens[i] @ spread[SIZE:],
+                )
+                refocused = near.by_focus[i] * near.pictures.refocused
+                of_lens = growth * np.concatenate([whole[..., LENS_ROWS], refocused], axis=-1)
+                known, whole[..., LENS_ROWS] = np.concatenate([known, refocused], axis=-1), 0
+                of_frames, optics = of_frames + whole, _sizes(of_lens)
+            late, moved = _sizes(of_delay), _sizes(growth * of_frames)
+            least = _least_errors(errors, growth.mean() * known)
+            effects = np.concatenate([of_delay + growth * of_frames, of_lens], axis=-1)
+            down, up = _margins(errors, effects, least, settings.judged_statistic)
+        budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved, optics)))
         of_mocap = max(stated, float(np.sqrt(white**2 + jitter**2 + slow**2)))
         # Noise only adds to the errors, unless there are few. What lasts may also cancel them.
         e = weights.judged_error(sizes, judged, limits[i].tolerance) or 0.0
         bias, drift = stated, white - (e - np.sqrt(max(e**2 - white**2, 0)))
-        if has_warp and stated < 2 * white:
+        if has_warp and stated < 2 * white and not camera:
             bias, drift = own[i].uncertainty, 0.0
         lasting = max(np.sqrt(max(bias**2 - scatter[i] ** 2, 0)), drift)
         unseen = max(lasting, of_mocap / np.sqrt(judged.sum()))
         limits[i] = replace(
             limits[i],
-            uncertainty=float(np.hypot(of_mocap, np.hypot(late, moved))),
+            uncertainty=float(np.hypot(of_mocap, np.hypot(late, np.hypot(moved, optics)))),
             margins=(float(np.hypot(down, of_mocap)), float(np.hypot(up, unseen))),
             budget=budget,
         )

@@ -11,8 +11,7 @@ from nino_pose_verify.data.comparison import RunInfo
 from nino_pose_verify.data.results import Hold, Target
 from nino_pose_verify.estimation.motion import FOURTH_DIFFERENCE, SAME_POSTURE_M, steps_m
 from nino_pose_verify.estimation.outliers import outlier_limit
-from nino_pose_verify.estimation.solver import RADIUS_SIGMAS
-from nino_pose_verify.geometry.arrays import NS_PER_S, Floats, Ints, norm
+from nino_pose_verify.geometry.arrays import NS_PER_S, RADIUS_SIGMAS, Floats, Ints, norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit

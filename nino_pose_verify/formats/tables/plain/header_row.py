@@ -61,7 +61,7 @@ def find_header(
     if any(len(row.cells) > MAX_COLUMNS for row in head):
         raise sheet.error(f"more than the limit of {MAX_COLUMNS} columns. Export fewer.")
     # A title may hold a few numbers too, so the data starts with two such rows in a row.
-    least = 2 if joints_suffice else 3
+    least = 2 if joints_suffice or settings.has_board else 3
     numeric = [sum(map(_is_value, row.cells)) >= least for row in head] + [True]
     start = next((i for i in range(len(head)) if numeric[i] and numeric[i + 1]), len(head))
     header = _with_position(sheet, head, start, settings)
@@ -77,7 +77,8 @@ def find_header(
         header = Header(header.line, header.cells, names, tuple(stated))
     names = with_cell_units(sheet, header.names, [row for row in head if row.line > header.line])
     header = replace(header, names=names, joints=columns_of_joints(names, joints))
-    if header.layout().bodies or (joints_suffice and any(header.names)):
+    layout = header.layout()
+    if layout.bodies or layout.image is not None or (joints_suffice and any(header.names)):
         return header
     remedy = advice(sheet, header.cells, data, header.joints)
     if any(header.names):

@@ -50,6 +50,7 @@ _LABELS = (
 )
 _NUMBERED = re.compile(r"(?<=.)(no|nr|num|number|#)$")
 _BODIES = "body bodyname rigidbody rigidbodyname childframeid"
+_IMAGES = "image imagefile imagepath imagename picture photo img"
 _FRAMES = "headerframeid frameid referenceframe"
 _FLAG_WORDS = {"valid": True, "tracked": True, "visible": True, "lost": False, "occluded": False}
 _FLAG = (
@@ -105,6 +106,8 @@ class Layout:
     body: int | None = None
     """The column that says which body each row is of."""
     frame: int | None = None
+    image: int | None = None
+    """The column that names each posture's picture."""
     flags: dict[int, Flag] = field(default_factory=dict)
     others: list[int] = field(default_factory=list)
 
@@ -155,14 +158,14 @@ def parse_header(cells: Sequence[str], stated: Collection[int] = ()) -> Layout:
     ]
     labels = {i: _NUMBERED.sub("", key) for i, key in keys.items()}
     keys |= {i: labels[i] for i in _named(labels, _LABELS)}
-    layout.label, layout.body, layout.frame = (
+    layout.label, layout.body, layout.frame, layout.image = (
         min(_named(keys, names), key=lambda i: i not in stated, default=None)
-        for names in (_LABELS, _BODIES, _FRAMES)
+        for names in (_LABELS, _BODIES, _FRAMES, _IMAGES)
     )
     layout.names_rows = _named(keys, _LABELS)
     layout.flags = {i: flag for i in keys if (flag := _flag(layout.names[i], list(layout.bodies)))}
     taken.update(layout.flags, *layout.own_times.values(), *layout.times)
-    taken.update(_named(keys, " ".join([_LABELS, _BODIES, _FRAMES, _IGNORED])))
+    taken.update(_named(keys, " ".join([_LABELS, _BODIES, _FRAMES, _IMAGES, _IGNORED])))
     layout.others = [
         i
         for i, each in enumerate(headings)

@@ -46,12 +46,15 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
     timing = {i for time in times.values() for i in time}
     if settings.table_kind == "motion" and not times:
         raise sheet.error("table_kind is motion, but there is no time column. Add one named time.")
-    if not times:
+    is_measured = any(body.lower() not in REPORTED_BODIES for body in layout.bodies)
+    image = layout.image if settings.has_board or not is_measured else None
+    if not times and image is None:
         sheet.notes.append(remark("no_time_column"))
-    times = {} if settings.table_kind == "postures" else times
+    is_pictured = image is not None and settings.has_board
+    times = {} if settings.table_kind == "postures" or is_pictured else times
     joints = _joint_columns(header, layout, timing, sample)
     naming = naming_columns(block, layout) if times or layout.body is not None else []
-    named = [i for i in (layout.label, layout.body, layout.frame) if i is not None]
+    named = [i for i in (layout.label, layout.body, layout.frame, image) if i is not None]
     columns = block.read(
         len(header.names),
         [i for body in layout.bodies for i in poses.pose_columns(layout, body)] + [*joints],
@@ -93,7 +96,8 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
     label = None if times else layout.label
     if label is not None:
         sheet.reading.append(remark("names_from", column=layout.names[label]))
-    block.note_unread(header.cells, {*used, *joints, *([] if label is None else [label])})
+    block.note_unread(header.cells, {*used, *joints, *(i for i in (label, image) if i is not None)})
+    images = () if image is None else tuple(map(plain_text, columns.texts[image]))
     feedback, commands = _joints(rows.get(JOINTS), header, joints, settings, timed=bool(times))
     for stream in (*streams, *filter(None, [feedback])):
         check_stamps_differ(columns, stream.stamps_ns)
@@ -118,7 +122,10 @@ def read_plain_table(sheet: Sheet, header: Header, settings: Settings) -> Record
             for i, joint in joints.items()
             if times or not joint.is_command
         ),
-        labels=() if label is None else tuple(map(plain_text, columns.texts[label])),
+        labels=images * is_pictured
+        if label is None
+        else tuple(map(plain_text, columns.texts[label])),
+        images=images,
     )
 
 

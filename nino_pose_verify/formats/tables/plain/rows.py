@@ -37,7 +37,8 @@ def rows_of(sheet: Sheet, header: Header, layout: Layout) -> DataBlock:
     block = find_block(sheet, header.line, is_named_row=is_named_row)
     if named:
         sheet.notes.append(remark("named_like_comments", count=len(named), line=named[0]))
-    remarks = _notes(block, numeric or set(layout.others), layout.names_rows)
+    labels = [*layout.names_rows, *([] if layout.image is None else [layout.image])]
+    remarks = _notes(block, numeric or set(layout.others), labels)
     note_remarks(sheet, dict.fromkeys(remarks, ""))
     if not remarks:
         return block

@@ -1,0 +1,11 @@
+kind: "charuco"
+columns: 7
+rows: 5
+square_m: 0.026
+marker_m: 0.0182
+dictionary: "DICT_5X5_50"
+origin_m: [0.0, -0.16]
+placed_within_m: 0.001
+placed_within_deg: 0.3
+line_m: 0.14
+measured_line_m: 0.14
