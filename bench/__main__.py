@@ -14,6 +14,7 @@ BENCHMARKS = (
     "identify",
     "joint_faults",
     "changes",
+    "camera",
 )
 
 

@@ -214,21 +214,21 @@ class Lab:
 
     @property
     def X_WC(self):
-        return looking((0.68, 0.08, 0.42), (0.2, 0.03, 0.17))
+        return looking((0.58, 0.06, 0.5), (0.2, 0.03, 0.12))
 
     @property
     def X_WS(self):
         """The sheet on the table, or the board that a camera on the gripper looks at."""
         if self.on_gripper:
             return pose((0.6, 0, 0.2), (0, -np.pi / 2, 0)) @ pose(turn=(0, 0, -np.pi / 2))
-        return pose((0.16, 0.24, 0.02), (0, 0.35, 0))
+        return pose((0.17, 0.1, 0))
 
     @property
     def X_GB(self):
         """The board on the hand, or the camera."""
         if self.on_gripper:
             return looking((0.01, 0, 0.03), (1, 0, 0.03))
-        return pose((0.02, 0, 0.04), (0, 1.15, 0)) @ pose(turn=(0, 0, np.pi / 2))
+        return pose((0.02, 0, 0.04), (0, 0.9, 0)) @ pose(turn=(0, 0, np.pi / 2))
 
     def seen_from(self, X_WG):
         """Return X_CB."""

@@ -28,8 +28,10 @@ class Board:
     first_id: int = 0
     origin_m: tuple[float, ...] = (0.0, 0.0)
     """Where its frame is, from the middle of the squares."""
+    stretch: float = 0.0
+    """The share by which it was printed larger along y than along x."""
     size_doubt: float = UNCHECKED_SIZE
-    """The share by which ``square_m`` may be off, at 95%."""
+    """The share by which its size may be off in either direction, at 95%."""
     placed_within_m: float = 0.001
     placed_within_deg: float = 0.5
     """How far it may be from a place that is stated for it, at 95%."""

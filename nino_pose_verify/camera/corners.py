@@ -201,7 +201,7 @@ def _predicted(
 
 def _refined(linear: Floats, board: Board, guess: Floats, axes: Floats) -> Floats:
     """Return the corner (k, 2) near each guess, or NaN where there is none."""
-    cv2, square_px = opencv(), norm(axes).min(axis=1)
+    cv2, square_px = opencv(), np.linalg.svd(np.nan_to_num(axes), compute_uv=False)[:, 1]
     half_px = np.clip(np.round(_WINDOW * square_px), 2, 20).astype(int)
     room_px = np.minimum(guess, np.array(linear.shape[::-1]) - 1 - guess).min(axis=1)
     found, until = np.full(guess.shape, np.nan), (cv2.TERM_CRITERIA_EPS | 1, 40, 0.002)

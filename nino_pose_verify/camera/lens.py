@@ -22,8 +22,8 @@ from nino_pose_verify.geometry.pose import Pose
 
 #: Weak priors that ordinary lenses meet: of the pixels' shape, and of the centre, in widths.
 _ASPECT, _CENTRE, _DISTORTION = 0.01, 0.04, (0.3, 0.5, 0.002, 0.002, 0.5)
-#: Of a print's stretch, bows and twist, as shares of its size: paper on a card.
-_PRINT = 0.004
+#: Of the bows and the twist, as shares of half the size: paper on a card, and taped to a table.
+_BOWS = (0.004, 0.001)
 #: What a camera_info is trusted to, as it may be from another focus.
 _INFO_FOCAL, _INFO_CENTRE = 0.02, 0.01
 #: In widths: from a wide lens to a long one.
@@ -57,8 +57,9 @@ class Prior(NamedTuple):
         mean[:4] = info.pinhole if info else (width, width, *(np.array(size) - 1) / 2)
         focal, centre = (_INFO_FOCAL, _INFO_CENTRE) if info else (2.0, _CENTRE)
         sigma[OPTICS] = mean[0] * focal, mean[0] * _ASPECT, *[width * centre] * 2, *_DISTORTION
-        for board, own in zip(boards, PRINTS, strict=False):
-            sigma[own] = *[_PRINT] * 4, board.size_doubt / 1.96
+        for board, own, bow in zip(boards, PRINTS, _BOWS, strict=False):
+            mean[own.start], side = board.stretch, board.size_doubt / 1.96
+            sigma[own] = np.sqrt(2) * side, bow, bow, bow, side
         spread = np.diag(sigma)
         spread[1, 0] = sigma[0] * mean[1] / mean[0]
         return cls(mean, spread)
@@ -98,7 +99,8 @@ class Views:
         )
         (u, v), (x, y) = (np.moveaxis(a, -1, 0) for a in (self.from_middle, self.places_m))
         z = self.half_m[:, None] * (bow_x * (u**2 - 1 / 3) + bow_y * (v**2 - 1 / 3) + twist * u * v)
-        p_B = (1 + scale[..., None]) * np.stack([x, y * (1 + stretch), z], axis=-1)
+        p_B = np.stack([x * (1 - stretch / 2), y * (1 + stretch / 2), z], axis=-1)
+        p_B *= 1 + scale[..., None]
         p_C = p_B @ quaternion.to_matrix(X_CB.quaternion_xyzw).swapaxes(1, 2)
         return np.asarray(
             (project(lens, p_C + X_CB.position_m[:, None]) - self.pixels) * self.found[..., None]

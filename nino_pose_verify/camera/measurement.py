@@ -42,6 +42,8 @@ _SAME_VIEW_PX = 0.5
 #: A picture is spoilt if its blur or its misfit is so many times the typical one. In the public
 #: pictures of docs/camera.md, which are sound, neither reaches half of this.
 _SPOILT = 3.2
+#: The corners of real pictures are no better than this.
+_GOOD_PX = 0.1
 #: A camera_info is wrong if the pictures pull its values this many sigmas away.
 _WRONG_INFO_SIGMAS = 3.0
 
@@ -57,6 +59,8 @@ class Sitting:
     info: CameraInfo | None = None
     hint: str = ""
     """Why a board was not found, if that is known."""
+    spare: frozenset[int] = frozenset()
+    """The rows that are no postures: pictures of the reference board, taken for the lens."""
 
 
 def measure(
@@ -75,7 +79,7 @@ def measure(
         seen = [(0, shot.board) for row in rows if (shot := sitting.shots[row]) and shot.board]
         views = Views.of([*seen, *((1, each) for each in sheets)], rig.boards)
         fit, refocused, said = _fitted(sitting, views, size, settings)
-        spoilt = fit.noise_px[: len(rows)] > _SPOILT * np.median(fit.noise_px)
+        spoilt = fit.noise_px[: len(rows)] > _SPOILT * max(np.median(fit.noise_px), _GOOD_PX)
         fates |= dict.fromkeys(rows[spoilt].tolist(), "bent")
         if not spoilt.any():
             break
@@ -183,6 +187,7 @@ def _usable(sitting: Sitting, fates: dict[int, str]) -> Ints:
 
 
 def _lost(sitting: Sitting, fates: dict[int, str]) -> list[str]:
+    fates = {row: fate for row, fate in fates.items() if row not in sitting.spare}
     return [
         remark(
             f"pictures_{fate}",
@@ -201,7 +206,7 @@ def _sheets(sitting: Sitting) -> tuple[list[Corners], Ints]:
     """
     groups: list[dict[int, Corners]] = []
     for row, shot in enumerate(sitting.shots):
-        if corners := shot and shot.reference:
+        if corners := shot.reference if shot else None:
             earlier = [*groups[-1].values()] if groups else []
             fullest = max(earlier, key=lambda each: int(each.found.sum()), default=None)
             if not (fullest and corners.shift_px(fullest) < _SAME_VIEW_PX):
@@ -275,7 +280,7 @@ def _summary(sitting: Sitting, pictures: Pictures, fit: LensFit, settings: Setti
     return remark(
         "pictures_read",
         used=len(pictures.stamps_ns),
-        count=len(sitting.shots),
+        count=len(sitting.shots) - len(sitting.spare),
         noise_px=float(np.median(fit.noise_px)),
         lens=remark("lens_saved") if settings.camera_lens else lens,
         size_doubt=max(board.size_doubt for board in sitting.rig.boards),

@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> int:
         write_text(draft / REFERENCE_FILE, format_board(SHEET, LINE_M, "mocap_in_reference"))
     say(
         f"Print {folder / PDF_FILE} at actual size. Page 1 goes on the gripper, and page 2 beside "
-        f"the robot.\nMeasure the line on each page, which should be {1000 * LINE_M:g} mm, and "
-        f"write it as measured_line_m in\n  {folder / BOARD_FILE}\n  {folder / REFERENCE_FILE}\n"
+        f"the robot.\nMeasure the two lines on each page, which should be {1000 * LINE_M:g} mm, "
+        f"and write their lengths into\n  {folder / BOARD_FILE}\n  {folder / REFERENCE_FILE}\n"
         "Next: take a picture in each of about 30 postures, as docs/camera.md shows."
     )
     return EXIT_DONE

@@ -53,7 +53,7 @@ class Examiner:
 
         def watched(chunks: Iterable[Recording], *, has_robot: bool) -> Iterator[Recording]:
             for chunk in chunks:
-                watch.add(chunk.transforms if has_robot else ())
+                watch.add(chunk.transforms if has_robot and chunk.kind == "bag" else ())
                 self._input_lines += _input_lines(chunk)
                 yield chunk
 

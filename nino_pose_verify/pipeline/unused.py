@@ -109,7 +109,7 @@ def find_unused(robot: RobotSide, mocap: MocapSource, *, separate: bool) -> Unus
         unjudged = counts.unjudged
     for body in mocap.chosen:
         counts = RowCounts.of_poses(mocap.frames_of(body))
-        if mocap.recording.kind == "bag":  # A driver's lost frames are no fault of the file.
+        if mocap.recording.kind == "bag" or body.pictures:  # That is no fault of the file.
             counts = replace(counts, blank=0)
         notes.append(counts.note(repr(body.name) if body.name else "mocap", mocap.recording.path))
         roundings.append(_rounding("mocap", mocap.recording, mocap.frames_of(body)))

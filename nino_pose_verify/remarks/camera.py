@@ -57,6 +57,14 @@ TEMPLATES = {
         "printed at the size that its file says, or the robot's links differ from its model. "
         "Measure the print with calipers."
     ),
+    "lens_matters": (
+        "Most of the uncertainty is the lens and the printed size. Measure the print with "
+        "calipers, and show the board in every part of the picture that matters{sheet:?, also "
+        "where the reference board lies}."
+    ),
+    "pictures_lacking": (
+        "The pictures of {count:#posture} gave no pose. The notes name them, and say why."
+    ),
     "no_camera_poses": "The camera gives no poses yet: {why}",
     "album_full": (
         "A run takes {most} pictures at most, so later rests are not judged. Start a new one."

@@ -117,10 +117,19 @@ def summary(
         following_table(result).lines(),
         budget_table(result).lines(),
         _target_lines(result),
-        [_samples_line(result), *_check_lines(result), *[f"Mocap missed {missed}."] * bool(missed)],
+        [
+            _samples_line(result),
+            *_check_lines(result),
+            *[f"{instrument(result)} missed {missed}."] * bool(missed),
+        ],
         [f"Next: {next_step(result, folder, live=live, typed=typed)}", _files_line(folder)],
     )
     return paragraphs(blocks)
+
+
+def instrument(result: VerificationResult) -> str:
+    """Return what has measured, to begin a sentence with."""
+    return "The camera" if result.rows.run_info.pictures else "Mocap"
 
 
 def finding_lines(findings: Sequence[Finding]) -> list[str]:

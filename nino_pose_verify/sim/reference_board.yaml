@@ -8,4 +8,5 @@ origin_m: [0.0, -0.16]
 placed_within_m: 0.001
 placed_within_deg: 0.3
 line_m: 0.14
-measured_line_m: 0.14
+measured_x_m: 0.14
+measured_y_m: 0.14

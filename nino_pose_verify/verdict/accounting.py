@@ -94,6 +94,8 @@ def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> Remark
     if not counts.skipped:
         return remark("record_more", is_table=is_table)
     reason, count = max(counts.skipped.items(), key=lambda each: each[1])
+    if run_info.pictures and reason == "marker_lost":
+        return remark("pictures_lacking", count=count)
     if is_table and reason in ("marker_lost", "no_robot_pose"):
         return remark("blank_rows", count=count, measured=reason == "marker_lost", reason=reason)
     most = remark(f"skipped_{reason}", count=count, reason=reason)

@@ -104,7 +104,13 @@ def caveats(samples: JudgedSamples, scope: Scope | None, fitted: Fitted) -> list
     """Return the sentences that follow the reasons."""
     run_info, settings, budget = samples.rows.run_info, samples.settings, samples.position.budget
     is_measured = not run_info.nothing_measured
+    hangs_on_lens = (
+        budget
+        and budget.lens_and_print**2 > samples.position.uncertainty**2 / 2
+        and samples.judge(samples.errors[0], samples.position).outcome == "inconclusive"
+    )
     holding = {
+        remark("lens_matters", sheet=bool(settings.reference_board)): hangs_on_lens,
         remark("model_is_judged"): run_info.judges_model,
         remark("held_out"): fitted == "everything",
         remark("fit_without_joints"): settings.calibration.is_fitted

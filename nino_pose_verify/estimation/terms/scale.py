@@ -26,7 +26,7 @@ class Scale(Term):
         return shifts(model.X_WM.rotate_vectors(model.X_MB.position_m)[..., None])
 
     def stepped(self, model: ErrorModel, step: Floats) -> Floats:
-        return super().stepped(model, np.log1p(step))
+        return super().stepped(model, np.log1p(np.maximum(step, -0.99)))
 
     def overlaps(self, other: Term) -> bool:
         # Together they could shrink both sides to nothing.

@@ -39,11 +39,13 @@ _KINDS: dict[str, Kind] = {
     "first_id": integer(0, 2000),
     "origin_m": numbers(2, or_none=False),
     "line_m": _LENGTH,
-    "measured_line_m": _LENGTH,
+    "measured_x_m": _LENGTH,
+    "measured_y_m": _LENGTH,
     "square_uncertainty_m": number(0, 0.01),
     "placed_within_m": number(0, 0.1),
     "placed_within_deg": number(0, 30),
 }
+_LINES = ("measured_x_m", "measured_y_m")
 _OF_A_BOARD = ("columns", "rows", "first_id", "placed_within_m", "placed_within_deg")
 
 
@@ -88,13 +90,14 @@ def read_board(path: str | Path) -> Board:
     with naming(str(path)):
         given = _checked(load_yaml(Path(path)))
         has_markers = given["kind"] == "charuco"
-        scale, doubt = _printed(given)
+        scale, stretch, doubt = _printed(given)
         board = Board(
             given["kind"],
             square_m=scale * given["square_m"],
             marker_m=scale * given["marker_m"] if has_markers else 0.0,
             dictionary=_dictionary(given["dictionary"]) if has_markers else "",
             origin_m=tuple(scale * each for each in given.get("origin_m", (0.0, 0.0))),
+            stretch=stretch,
             size_doubt=doubt,
             **{name: given[name] for name in _OF_A_BOARD if name in given},
         )
@@ -127,23 +130,24 @@ def _checked(document: Any) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value is not None}
     needed = ["kind", "columns", "rows", "square_m"]
     needed += ["marker_m", "dictionary"] * (given.get("kind") == "charuco")
-    needed += ["line_m"] * ("measured_line_m" in given)
+    needed += ["line_m", *_LINES] * bool(given.keys() & _LINES)
     if missing := [name for name in needed if name not in given]:
-        raise InputError(f"{listing(missing)} is missing. Add a line for each.")
+        raise InputError(f"{listing(missing)} is missing. Fill that in.")
     return given
 
 
-def _printed(given: Mapping[str, Any]) -> tuple[float, float]:
-    """Return the print's size over the stated one, and the share by which that may be off."""
-    scale, doubt = 1.0, UNCHECKED_SIZE
-    if measured_m := given.get("measured_line_m"):
-        scale, doubt = measured_m / given["line_m"], _CALIPERS_M / measured_m
-        if abs(scale - 1) > _MOST_SHRUNK:
+def _printed(given: Mapping[str, Any]) -> tuple[float, float, float]:
+    """Return the print's size over the stated one, its stretch, and the share that is in doubt."""
+    x, y = (given[name] / given["line_m"] if name in given else 1.0 for name in _LINES)
+    for name, share in zip(_LINES, (x, y), strict=True):
+        if abs(share - 1) > _MOST_SHRUNK:
             raise InputError(
-                f"measured_line_m is {measured_m:g}, far from line_m, {given['line_m']:g}. Measure "
-                "between the line's two end marks, or print at actual size."
+                f"{name} is {given[name]:g}, far from line_m, {given['line_m']:g}. Measure between "
+                "the line's two end marks, or print at actual size."
             )
-    return scale, given.get("square_uncertainty_m", doubt * given["square_m"]) / given["square_m"]
+    doubt = _CALIPERS_M / given["line_m"] if given.keys() & _LINES else UNCHECKED_SIZE
+    doubt = given.get("square_uncertainty_m", doubt * given["square_m"]) / given["square_m"]
+    return (x + y) / 2, 2 * (y - x) / (x + y), doubt
 
 
 def _dictionary(typed: str) -> str:
@@ -170,8 +174,8 @@ def format_board(board: Board, line_m: float, frame: str) -> str:
         + lines("origin_m")
         + "# How well you can put those axes at a stated place, at 95%.\n"
         + lines("placed_within_m", "placed_within_deg")
-        + "# Measure the printed line with calipers, and write its length after measured_line_m.\n"
-        + f"line_m: {format_value(line_m)}\nmeasured_line_m:\n"
+        + "# Measure the two printed lines with calipers, and fill in their lengths below.\n"
+        + f"line_m: {format_value(line_m)}\nmeasured_x_m:\nmeasured_y_m:\n"
     )
 
 

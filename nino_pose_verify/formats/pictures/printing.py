@@ -50,7 +50,7 @@ def boards_pdf(hand: Board, sheet: Board, paper: str) -> bytes:
                 "paper."
             )
             axes.text(0, -22, said, ha="center", va="top")
-        with _page(pdf, paper, sheet, 48.0, "reference_board.yaml") as axes:
+        with _page(pdf, paper, sheet, 52.0, "reference_board.yaml") as axes:
             said = (
                 "The robot's origin goes on or above the cross, with its x and y along the "
                 "arrows.\nTape the sheet down flat. z points out of the paper."
@@ -82,12 +82,16 @@ def _page(pdf: Any, paper: str, board: Board, origin_mm: float, file: str) -> It
     for name, (x, y) in (("x", (25.0, 0.0)), ("y", (0.0, length))):
         axes.arrow(0, 0, x, y, head_width=1.5, length_includes_head=True, color="k", lw=0.5)
         axes.text(x + 2, y - 1.5, name)
-    half, y = 500 * LINE_M, 24 - origin_mm
+    half, y, x = 500 * LINE_M, 24 - origin_mm, -94.0
     axes.plot([-half, half], [y, y], "k", lw=0.5)
     axes.vlines([-half, half], y - 3, y + 3, "k", lw=0.3)
+    axes.plot([x, x], [y - 10, y - 10 + 2 * half], "k", lw=0.5)
+    axes.hlines([y - 10, y - 10 + 2 * half], x - 2, x + 2, "k", lw=0.3)
+    axes.text(0, y + 1.5, "measured_x_m", ha="center", size=8)
+    axes.text(x + 1.5, y + half - 10, "measured_y_m", va="center", rotation=90, size=8)
     said = (
-        f"Print at actual size, and not to fit the page. This line is then {1000 * LINE_M:g} mm "
-        f"long.\nMeasure it with calipers, and write that in {file} as measured_line_m."
+        f"Print at actual size, and not to fit the page. Both lines are then {1000 * LINE_M:g} mm "
+        f"long.\nMeasure them with calipers, and write their lengths into {file}."
     )
     axes.text(0, y - 4.5, said, ha="center", va="top", size=8)
     yield axes

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+
+import numpy as np
 
 from nino_pose_verify.camera.board import Rig
 from nino_pose_verify.camera.corners import why_unseen
@@ -37,7 +40,27 @@ def with_pictures(table: Recording, settings: Settings) -> Recording:
         shots = list(pool.map(lambda file: file and _shot(file, rig, _version(file)), files))
     names = [name or f"row {row}" for row, name in enumerate(table.images, 1)]
     hint = "Fill in its column image." if not any(files) else _hint(files, shots, rig)
-    return with_poses(table, Sitting(table.path, rig, names, shots, info, hint), settings)
+    spare = _spare_rows(table, shots)
+    whole = with_poses(table, Sitting(table.path, rig, names, shots, info, hint, spare), settings)
+    kept = np.setdiff1d(np.arange(len(shots)), [*spare])
+    return replace(
+        whole,
+        streams=[each[kept] for each in whole.streams],
+        reported=whole.reported and whole.reported[kept],
+        joints=whole.joints and whole.joints[kept],
+        joint_commands=whole.joint_commands and whole.joint_commands[kept],
+    )
+
+
+def _spare_rows(table: Recording, shots: Sequence[Shot | None]) -> frozenset[int]:
+    """Return the rows that hold nothing but a picture of the reference board."""
+    if not table.reported and not table.joints:
+        return frozenset()
+    columns = [each.position for each in table.poses] + (
+        [table.joints.positions] if table.joints else []
+    )
+    blank = np.flatnonzero(np.isnan(np.hstack(columns)).all(axis=1)).tolist()
+    return frozenset(i for i in blank if (shot := shots[i]) and shot.reference and not shot.board)
 
 
 def _located(name: str, table: str) -> Path:

@@ -90,6 +90,7 @@ def _part(result: VerificationResult, title: str) -> str:
         next_step=next_step(result, None),
         settings=result.settings,
         run_info=result.rows.run_info,
+        instrument=terminal.instrument(result),
         noun=terminal.sample_noun(result),
         needed_motions=terminal.needed_motions(result),
         caption=record.caption(result),
@@ -164,10 +165,12 @@ def _plots(result: VerificationResult) -> dict[str, str]:
 
 
 def _accounting(result: VerificationResult) -> Table:
-    samples = result.samples
+    samples, meanings = result.samples, _SKIP_REASONS
+    if result.rows.run_info.pictures:
+        meanings = meanings | {"marker_lost": "The picture gave no pose. The notes say why."}
     outcomes = [
         ("compared", "Both a reported and a measured pose.", samples.compared),
-        *((name, _SKIP_REASONS.get(name, ""), n) for name, n in samples.skipped.items() if n),
+        *((name, meanings.get(name, ""), n) for name, n in samples.skipped.items() if n),
         ("total", "", samples.total),
     ]
     rows = [
