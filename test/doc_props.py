@@ -7,13 +7,11 @@ from pathlib import Path
 import corrected_arm
 import numpy as np
 import survey_samples as survey
-from scenarios import bag, edge, mocap, robot_times, wander
 
+from bench import camera_lab
 from nino_pose_verify.cli.main import main
 from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.formats.bags.writer import write_bag
-from nino_pose_verify.geometry.pose import Pose
-from nino_pose_verify.geometry.tf_edge import Transforms
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,21 +64,18 @@ def _surveys():
     assert main(["simulate", "--out", "take", "--true-mocap-in-reference", *origin]) == 0
 
 
-def _tags():
-    """A camera at 30 Hz, whose frame is no part of the robot's tree, sees a tag on the hand."""
-    seen = mocap(wander, robot_times(30, 30), noise_m=0.001)
-    X_CW = Pose.from_euler((0.1, 0.3, 0.2), (1.7, 0.1, 1.4), "sxyz")
-    X = X_CW @ Pose(seen.position, seen.quaternion) @ Pose((0.02, 0, 0.04))
-    tag = Transforms(
-        "camera_optical_frame", "tag36h11:0", seen.stamps_ns, X.position_m, X.quaternion_xyzw
-    )
-    write_bag("tags_bag", bag([edge(wander, robot_times(30, 50)), tag]))
+def _pictures():
+    """Two sittings before a webcam, with the sheet at the robot's origin."""
+    lab = camera_lab.Lab(camera_lab.Arm(3.0))
+    for name, seed in (("first", 0), ("second", 1)):
+        lab.record(name, 16, seed)
+    Path("first/robot.urdf").rename("robot.urdf")
 
 
 _ASSUMED = {
+    "camera.md": _pictures,
     "files.md": _export,
     "kinematics.md": lambda: corrected_arm.write(Path("better")),
     "launch.md": lambda: main(["simulate", "--out", "."]),
-    "mocap.md": _tags,
     "survey.md": _surveys,
 }

@@ -24,6 +24,8 @@ _WINDOW, _STRAY = 0.2, 0.25
 _NEAREST = 16
 #: Undoes the gamma, under which blur would move an edge towards its dark side.
 _LINEAR = (255 * (np.arange(256) / 255) ** 2.2).astype(np.float32)
+#: Glare may spoil a few of a chessboard's squares.
+_ALTERNATING = 0.85
 _DIAGONALS = np.array([[-1, 1], [1, -1], [1, 1], [-1, -1]])
 
 
@@ -50,7 +52,11 @@ class Corners:
 def find_corners(grey: Pixels, board: Board) -> Corners | None:
     """Return the board's corners, or None if too few of them are in view."""
     small, factor = shrunk(grey, _SEARCH_PX)
-    if (known := (_by_markers if board.has_markers else _by_squares)(small, board)) is None:
+    if board.has_markers:  # Without the gamma, a board in the shade is too dark.
+        known = _by_markers(_without_gamma(small), board) or _by_markers(small, board)
+    else:
+        known = _by_squares(small, board)
+    if known is None:
         return None
     places_m, pixels = known[0], (known[1] + 0.5) * factor - 0.5
     found = np.full(board.corners_m.shape, np.nan)
@@ -81,22 +87,23 @@ def why_unseen(grey: Pixels, board: Board) -> str:
                 )
     elif find_corners(np.ascontiguousarray(small[:, ::-1]), board):
         return "The pictures are mirrored. Switch that off in the camera's program."
-    found = {name: find_markers(small, name)[0] for name in FAMILIES}
+    found = {name: find_markers(_without_gamma(small), name)[0] for name in FAMILIES}
     family = max(found, key=lambda name: len(found[name]))
     if len(ids := found[family]) < 3:
         return ""
+    first, last = np.percentile(ids, (10, 80)).astype(int)  # A few may be misread.
     if not board.has_markers:
         return f"The board there has markers of {family}, so its kind is charuco."
-    if len(find_markers(small, board.dictionary)[0]) < len(ids) / 2:
+    if len(find_markers(_without_gamma(small), board.dictionary)[0]) < len(ids) / 2:
         kind = family.removesuffix("1000")
-        fitting = (n for n, size in DICTIONARIES.items() if n.startswith(kind) and size > ids.max())
+        fitting = (n for n, size in DICTIONARIES.items() if n.startswith(kind) and size > last)
         return f"The markers there are of the dictionary {next(fitting)}, not {board.dictionary}."
     if find_corners(small, replace(board, columns=board.rows, rows=board.columns)):
         return "The board there has its columns and rows the other way round."
     if 2 * len(np.unique(ids)) <= len(ids) + 1:
         return "The same board is there twice. Take one away."
     return (
-        f"There are markers with ids from {ids.min()} to {ids.max()}, but they do not lie as on "
+        f"There are markers with ids such as {first} and {last}, but they do not lie as on "
         "that board. Check its columns, rows, marker_m and first_id."
     )
 
@@ -125,6 +132,10 @@ def homographies(source: Floats, target: Floats, weights: Floats) -> Floats:
     b = target.swapaxes(1, 2).reshape(len(A), -1, 1)
     h = np.linalg.solve(A_T @ A + 1e-9 * np.eye(8), A_T @ b)[..., 0]
     return np.column_stack([h, np.ones(len(h))]).reshape(-1, 3, 3)
+
+
+def _without_gamma(grey: Pixels) -> Pixels:
+    return np.asarray(opencv().LUT(grey, _LINEAR.round().astype(np.uint8)))
 
 
 def _by_markers(grey: Pixels, board: Board) -> tuple[Floats, Floats] | None:
@@ -160,15 +171,19 @@ def _by_squares(grey: Pixels, board: Board) -> tuple[Floats, Floats] | None:
     if np.linalg.det([grid[0, -1] - grid[0, 0], grid[-1, 0] - grid[0, 0]]) < 0:
         grid = grid[::-1]
 
-    def whiteness(turned: Floats) -> float:
-        middles = (turned[:-1, :-1] + turned[1:, 1:]) / 2
-        like_first = 1 - 2 * (np.indices(middles.shape[:2]).sum(axis=0) % 2)
-        shades = _sampled(grey, middles)
-        return float(np.sign(np.sum(like_first * (shades - shades.mean()))))
+    def blackness(turned: Floats) -> float:
+        """1 if each square differs from its neighbours as it does with black top left, or -1."""
+        shades = _sampled(grey, (turned[:-1, :-1] + turned[1:, 1:]) / 2)
+        like_first = 1 - 2 * (np.indices(shades.shape).sum(axis=0) % 2)
+        along = np.sign(np.diff(shades, axis=1)) * like_first[:, :-1]
+        return float(np.append(along, np.sign(np.diff(shades, axis=0)) * like_first[:-1]).mean())
 
     turns = (each for k in range(4) if (each := np.rot90(grid, k)).shape == grid.shape)
-    pixels = min(turns, key=whiteness).reshape(-1, 2)
-    return None if _goes_on(grey, board, pixels) else (board.corners_m, pixels)
+    grid = max(turns, key=lambda turned: np.sign(blackness(turned)))
+    # OpenCV also returns grids that skip some squares.
+    if abs(blackness(grid)) < _ALTERNATING or _goes_on(grey, board, grid.reshape(-1, 2)):
+        return None
+    return board.corners_m, grid.reshape(-1, 2)
 
 
 def _goes_on(grey: Pixels, board: Board, pixels: Floats) -> bool:

@@ -60,4 +60,5 @@ def _by_sheet(fit: LensFit, sheets: Ints) -> float:
     shares = moves_m @ per_share_m / (per_share_m @ per_share_m)
     along_m = np.std(shares) * norm(per_share_m)
     across_m = np.sqrt(np.mean(norm(moves_m - np.outer(shares, per_share_m)) ** 2))
-    return float(np.std(shares)) if along_m > _ALONG * across_m else 0.0
+    noise_m = np.sqrt(fit.covariance[sheets, 2, 2].mean())
+    return float(np.std(shares)) if along_m > _ALONG * max(across_m, noise_m) else 0.0

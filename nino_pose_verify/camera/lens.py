@@ -35,8 +35,9 @@ _MOST_CORNERS = 50
 #: A view's own noise is drawn towards the typical one by so many degrees of freedom.
 _POOLED = 10
 _OUTLIER_SIGMAS = 4.0
-#: The mirrored pose fits better by this many variances by chance once in 4000 times, at worst.
-_SURELY_BETTER = 12.0
+#: The wrong tilt fits better by 12 variances once in 4000 times, at worst. Errors that neighbouring
+#: corners share leave no residual, and are taken to be as large again.
+_SURELY_BETTER = 24.0
 #: The median length of two standard normal values.
 _MEDIAN_LENGTH = 1.177
 _HALF_TURN = Pose(quaternion_xyzw=(0, 0, 1, 0))

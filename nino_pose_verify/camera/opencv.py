@@ -19,6 +19,14 @@ FAMILIES = {
 }
 #: How many markers each has.
 DICTIONARIES = {f"DICT_{n}X{n}_{k}": k for n in (4, 5, 6, 7) for k in (50, 100, 250)} | FAMILIES
+#: With these, markers of two pixels a cell are still read. A false one lies on no board.
+_FOR_SMALL_MARKERS = {
+    "minMarkerDistanceRate": 0.03,
+    "minMarkerPerimeterRate": 0.015,
+    "perspectiveRemovePixelPerCell": 8,
+    "perspectiveRemoveIgnoredMarginPerCell": 0.3,
+    "polygonalApproxAccuracyRate": 0.06,
+}
 
 
 def opencv() -> Any:
@@ -38,11 +46,15 @@ def opencv() -> Any:
 def find_markers(grey: Pixels, dictionary: str) -> tuple[Ints, Floats]:
     """Return the ids (k,) and the corners (k, 4, 2) of the markers in a picture."""
     aruco = opencv().aruco
-    # In 4.6 the classes can be made, and then crash the process.
+    # In 4.6 the class can be made, and then crashes the process.
+    parameters = (getattr(aruco, "DetectorParameters_create", None) or aruco.DetectorParameters)()
+    for name, value in _FOR_SMALL_MARKERS.items():
+        setattr(parameters, name, value)
     if hasattr(aruco, "ArucoDetector"):
-        corners, ids, _ = aruco.ArucoDetector(_dictionary(dictionary)).detectMarkers(grey)
+        detector = aruco.ArucoDetector(_dictionary(dictionary), parameters)
+        corners, ids, _ = detector.detectMarkers(grey)
     else:
-        corners, ids, _ = aruco.detectMarkers(grey, _dictionary(dictionary))
+        corners, ids, _ = aruco.detectMarkers(grey, _dictionary(dictionary), parameters=parameters)
     found = np.ravel([] if ids is None else ids).astype(np.int64)
     return found, np.array(corners, dtype=np.float64).reshape(-1, 4, 2)
 

@@ -1,29 +1,43 @@
 """Every term of the lists, so that a new term is checked without a new test."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from bench.diagnosis_cases import Case
+from nino_pose_verify.data.pictures import Pictures
 from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.solver import solve
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, TERMS
 from nino_pose_verify.estimation.terms.frames import MountTurn
 from nino_pose_verify.estimation.terms.gravity import Flex
+from nino_pose_verify.estimation.terms.lens import Lens
 from nino_pose_verify.estimation.terms.link import LinkTilts
 from nino_pose_verify.estimation.terms.warp import Warp
 
 CLEAN = {"noise_m": 0.0, "outliers": False, "imperfect": False, "holds": False, "postures": 0}
 #: These add small rotation vectors, so that their Jacobians hold to first order.
-FIRST_ORDER = (Flex, LinkTilts, Warp)
+FIRST_ORDER = (Flex, LinkTilts, Warp, Lens)
 EVERY = list(dict.fromkeys((*TERMS, MountTurn)))
 pytestmark = pytest.mark.parametrize("term_class", EVERY, ids=lambda each: each.__name__)
 
 
 @pytest.fixture(scope="module")
-def observations():
+def recorded():
     data = Case(1, [], **CLEAN, model=True, orientation=True, calibration="given").load()
     return Subsample.of(data.longest, data.settings, 0).observations[10:-10:2]
+
+
+@pytest.fixture
+def observations(recorded, term_class):
+    if term_class is not Lens:
+        return recorded
+    rng, n = np.random.default_rng(0), len(recorded)
+    by_lens, noise = rng.normal(0, 0.02, (n, 6, 19)), np.tile(1e-8 * np.eye(6), (n, 1, 1))
+    seen = "", recorded.marker.stamps_ns, (), (), (1, 1), np.zeros(19), np.eye(19), by_lens, noise
+    return replace(recorded, pictures=Pictures(*seen, np.zeros((2, 2))))
 
 
 def tried(term_class, observations):

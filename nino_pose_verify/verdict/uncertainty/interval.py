@@ -29,6 +29,9 @@ _MOST_FOR_NOISE = 20_000
 _PERCENTILES = (5, 92)
 #: The robot's own error counts as so many independent values, however many samples show it.
 _OWN_VALUES = 1.5
+#: A camera's noise hides how small that error is, so more is put down to the frames. Chosen on the
+#: seeds of bench.camera below FIRST_SEED.
+_OWN_VALUES_BY_CAMERA = 5.0
 
 
 def measured_limits(
@@ -97,7 +100,9 @@ def measured_limits(
                 known, whole[..., LENS_ROWS] = np.concatenate([known, refocused], axis=-1), 0
                 of_frames, optics = of_frames + whole, _sizes(of_lens)
             late, moved = _sizes(of_delay), _sizes(growth * of_frames)
-            least = _least_errors(errors, growth.mean() * known)
+            least = _least_errors(
+                errors, growth.mean() * known, _OWN_VALUES_BY_CAMERA if camera else _OWN_VALUES
+            )
             effects = np.concatenate([of_delay + growth * of_frames, of_lens], axis=-1)
             down, up = _margins(errors, effects, least, settings.judged_statistic)
         budget = Budget(*map(float, (white, slow, np.hypot(jitter, late), moved, optics)))
@@ -142,7 +147,7 @@ def _margins(errors: Floats, effects: Floats, least: Floats, name: str) -> tuple
     return max(as_given - low, 0.0), max(high - as_given, 0.0)
 
 
-def _least_errors(errors: Floats, effects: Floats) -> Floats:
+def _least_errors(errors: Floats, effects: Floats, n: float) -> Floats:
     """Return the errors under the calibration that is likeliest once they are seen as well.
 
     Hardly any draw hits the one calibration that would explain the errors away, and without this
@@ -154,10 +159,10 @@ def _least_errors(errors: Floats, effects: Floats) -> Floats:
     if not e.any():
         return errors
     # The minimum is a ridge regression's, with a ridge of the sum of squares that is left over n.
-    ridges = e @ e / _OWN_VALUES * np.geomspace(1, 1e-6, 60)[:, None]
+    ridges = e @ e / n * np.geomspace(1, 1e-6, 60)[:, None]
     z = sizes * (e @ U) / (sizes**2 + ridges)
     left = e - z * sizes @ U.T
-    costs = np.sum(z**2, axis=1) + _OWN_VALUES * np.log(np.sum(left**2, axis=1) + ridges[-1])
+    costs = np.sum(z**2, axis=1) + n * np.log(np.sum(left**2, axis=1) + ridges[-1])
     return np.asarray(left[np.argmin(costs)].reshape(errors.shape))
 
 
