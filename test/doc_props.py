@@ -65,10 +65,10 @@ def _surveys():
 
 
 def _pictures():
-    """Two sittings before a webcam, with the sheet at the robot's origin."""
-    lab = camera_lab.Lab(camera_lab.Arm(3.0))
+    """Two sittings before a webcam."""
+    lab = camera_lab.Lab(camera_lab.Arm(1.0))
     for name, seed in (("first", 0), ("second", 1)):
-        lab.record(name, 16, seed)
+        lab.record(name, 24, seed)
     Path("first/robot.urdf").rename("robot.urdf")
 
 

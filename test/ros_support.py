@@ -174,7 +174,24 @@ class RosSystem:
         """Send a request once the service is there, and return the future of its answer."""
         client = self.node.create_client(service_class, name)
         self.wait_for(client.service_is_ready, f"the service {name}")
+        self._await_answers(name.rpartition("/")[0])
         return client.call_async(request or service_class.Request())
+
+    def _await_answers(self, node):
+        """A server drops its answer to a client that it has not yet discovered.
+
+        It discovers clients in order, so a later one asks a harmless question until it is answered.
+        """
+        from rcl_interfaces.srv import ListParameters
+
+        probe, asked = self.node.create_client(ListParameters, f"{node}/list_parameters"), {}
+
+        def answered():
+            if (second := int(time.monotonic())) not in asked and probe.service_is_ready():
+                asked[second] = probe.call_async(ListParameters.Request())
+            return any(each.done() for each in asked.values())
+
+        self.wait_for(answered, f"an answer of {node}")
 
     def ask(self, service_class, name, request=None):
         """Return the service's answer."""

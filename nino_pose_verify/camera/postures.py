@@ -21,7 +21,13 @@ from nino_pose_verify.pipeline.robot.joints import unit_sizes
 from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.pipeline.typed import calculated_poses
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import ROBOT, SAMPLING, TIMING_SETTINGS, names_in
+from nino_pose_verify.settings.fields import (
+    CAMERA_FILES,
+    ROBOT,
+    SAMPLING,
+    TIMING_SETTINGS,
+    names_in,
+)
 
 #: What has gone into the rests, and so is not idle although a table has no use for it.
 _APPLIED = frozenset({*names_in(SAMPLING, ROBOT), *TIMING_SETTINGS, "camera_topic"})
@@ -99,5 +105,5 @@ def with_poses(table: Recording, sitting: Sitting, settings: Settings) -> Record
         table,
         streams=[*table.streams, stream],
         notes=(*table.notes, *notes),
-        applied=table.applied | {"board", "reference_board", "camera_on", "camera_info"},
+        applied=table.applied | {*CAMERA_FILES, "camera_on"},
     )

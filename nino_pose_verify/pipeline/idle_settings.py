@@ -10,7 +10,7 @@ from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.fields import TIMING_SETTINGS
+from nino_pose_verify.settings.fields import CAMERA_FILES, TIMING_SETTINGS
 from nino_pose_verify.settings.kinds import changed_values
 
 #: Settings that only a file's reader knows to have needed, and the code of why one would not.
@@ -23,7 +23,7 @@ _READ_WITH = {
     **dict.fromkeys(("euler_order", "pose_euler_order"), "no_euler"),
     "dh_convention": "no_dh",
     "xacro_args": "no_xacro",
-    **dict.fromkeys(("board", "reference_board", "camera_on", "camera_info"), "no_pictures"),
+    **dict.fromkeys((*CAMERA_FILES, "camera_on"), "no_pictures"),
 }
 
 

@@ -539,6 +539,8 @@ def names_in(*groups: str) -> tuple[str, ...]:
 RECORD_SETTINGS = names_in(RECORD)
 #: What only the package writes. Files and nodes take these, and they have no flags.
 WRITTEN_SETTINGS = (*RECORD_SETTINGS, *(f"own_{name}" for name in _UNCERTAINTIES))
+#: The files that a camera needs.
+CAMERA_FILES = ("board", "reference_board", "camera_info")
 #: What the report is headed with.
 CAPTIONS = ("author", "robot_name", "test_conditions")
 #: What says how samples are judged, and so can be changed once they are compared.

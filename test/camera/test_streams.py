@@ -22,6 +22,7 @@ from nino_pose_verify.live.camera_run import CameraRun
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level
 from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.sim.robot import STAND_IN_URDF
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -164,7 +165,8 @@ def test_a_live_run_guides_judges_and_leaves_a_table_that_verifies_alike(tmp_pat
     result, error = live.run.conclude()
     assert (result.verdict, result.samples.compared, error) == ("pass", 10, None)
     assert answers == [(True, "picture 3: the board is seen")]
-    again = nino.verify(live.run.folder.made(), live.settings)
+    again = nino.verify(live.run.folder.made(), live.settings.replace(robot_model=STAND_IN_URDF))
+    assert again.verdict == "pass"
     assert again.judged_position_m.error == pytest.approx(result.judged_position_m.error, rel=1e-6)
 
 
@@ -189,6 +191,7 @@ def test_a_board_that_moves_while_the_robot_says_that_it_rests_is_left_out(tmp_p
 def test_a_live_run_calibrates_and_then_judges_new_postures(tmp_path):
     simulator, settings = simulated(20)
     frames = dict.fromkeys(("reference_board", "mocap_in_reference", "gripper_in_body"))
+    settings = settings.replace(reference_frame="base_link")
     live, fits = (
         Live(
             simulator,
@@ -206,3 +209,4 @@ def test_a_live_run_calibrates_and_then_judges_new_postures(tmp_path):
     assert fits[0][0] and result.verdict == "pass" and 6 <= result.samples.compared <= 8
     files = {file.name for file in live.run.folder.made().iterdir()}
     assert {"calibration.yaml", "postures.csv", "postures_1.csv", "report.html"} <= files
+    assert "r_elbow_rad" in (live.run.folder.made() / "postures.csv").read_text()

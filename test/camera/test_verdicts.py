@@ -13,6 +13,7 @@ import nino_pose_verify as nino
 from bench.camera_lab import SHEET, Arm, Print, Webcam, values
 from nino_pose_verify import Pose, Settings
 from nino_pose_verify.cli.main import main
+from nino_pose_verify.remarks import within
 
 
 def holds_truth(result, take):
@@ -94,6 +95,13 @@ def test_a_print_that_nobody_has_measured_widens_the_interval(take):
     assert result.verdict == "inconclusive" and "lens_matters" in said(result)
     # A sixtieth of half a metre.
     assert 0.006 < result.judged_position_m.budget.lens_and_print < 0.011 > sure.interval[1]
+
+
+def test_a_print_that_was_shrunk_to_fit_the_page_is_suspected(tmp_path):
+    take = Take.of(replace(LAB, board=Print(scale=0.88)), tmp_path)
+    (finding, *_) = nino.verify(take.table, take.settings(), fit=True).findings
+    (cause,) = (each for each in within(finding.message) if each.code == "board_or_robot_size")
+    assert cause.fields["factor"] == pytest.approx(1 / 0.88, abs=0.02)
 
 
 def test_identify_corrects_an_arm(tmp_path):

@@ -35,7 +35,7 @@ def observations(recorded, term_class):
     if term_class is not Lens:
         return recorded
     rng, n = np.random.default_rng(0), len(recorded)
-    by_lens, noise = rng.normal(0, 0.02, (n, 6, 19)), np.tile(1e-8 * np.eye(6), (n, 1, 1))
+    by_lens, noise = rng.normal(0, 0.1, (n, 6, 19)), np.tile(1e-8 * np.eye(6), (n, 1, 1))
     seen = "", recorded.marker.stamps_ns, (), (), (1, 1), np.zeros(19), np.eye(19), by_lens, noise
     return replace(recorded, pictures=Pictures(*seen, np.zeros((2, 2))))
 

@@ -53,7 +53,7 @@ def feed(run, *lab, **more):
     for chunk in seconds_of(*lab, **more):
         run.add(chunk)
         rows = run.advance()
-        run.trim()
+        run.tidy()
         yield rows
 
 

@@ -2,12 +2,16 @@ import base64
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import pytest
 from report.examples import BIAS_M, KINDS, LATE, MOVED, judge, rows, with_joints
 
+from nino_pose_verify import Settings
 from nino_pose_verify.data.results import Finding
+from nino_pose_verify.report import html
 from nino_pose_verify.report.html.page import report_html
 
 NAME = "<script>$\\x$&amp;{{7*7}}"
@@ -135,3 +139,13 @@ def test_a_long_run_stays_small_and_its_tables_are_cut():
     assert len(page.source) < 3_000_000
     assert "Shown: 60 of 600" in page.text
     assert "77.70" in page.text.partition("Observations")[2]
+
+
+def test_every_setting_that_a_template_reads_exists():
+    """Some are read only in rare branches, which no example reaches."""
+    templates = Path(html.__file__).with_name("templates").glob("*.j2")
+    names = {
+        n for each in templates for n in re.findall(r"\bsettings\.([\w.]*\w)", each.read_text())
+    }
+    assert "calibration.is_fitted" in names
+    attrgetter(*names)(Settings())

@@ -5,12 +5,15 @@ import io
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
 from nino_pose_verify.camera.opencv import opencv
 from nino_pose_verify.camera.rests import Rest
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.formats.tables.cells import spreadsheet_text
 from nino_pose_verify.formats.tables.reader import POSTURES_FILE
 from nino_pose_verify.pipeline.robot.side import RobotSide
+from nino_pose_verify.settings.calibration import IDENTITY
 
 PICTURES = "pictures"
 _REPORTED = [*(f"robot_{axis}_m" for axis in "xyz"), *(f"robot_q{axis}" for axis in "xyzw")]
@@ -31,12 +34,10 @@ class Album:
         name, sample = f"picture {self._count}", rest.sample
         row: dict[str, object] = {"name": name, "image": ""}
         row |= dict(zip(_REPORTED, sample.poses.as_values()[0].tolist(), strict=True))
-        # Corrected joints would be corrected again by whoever reads them.
-        if (
-            (arm := robot.feedback.arm)
-            and sample.joints is not None
-            and not robot.feedback.corrected_joints
-        ):
+        # A table has no tf to place the model, and its joints would be corrected once more.
+        is_placed = sample.anchor is None or np.allclose(sample.anchor, IDENTITY)
+        is_raw = not robot.feedback.corrected_joints
+        if (arm := robot.feedback.arm) and sample.joints is not None and is_placed and is_raw:
             for joint, value in zip(arm.chain.joints, sample.joints[0].tolist(), strict=True):
                 row[f"{joint.name}_{'rad' if joint.angular else 'm'}"] = value
         self._rows.append(row)

@@ -17,7 +17,7 @@ from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.paths import user_path
-from nino_pose_verify.settings.fields import NEVER_SAVED, Settings
+from nino_pose_verify.settings.fields import CAMERA_FILES, NEVER_SAVED, Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file, read_parameter_files
 
@@ -123,7 +123,7 @@ class RecordingFolder:
         if settings.robot_corrections:
             values["robot_corrections"] = name = f"{prefix}corrections.yaml"
             shutil.copyfile(user_path(settings.robot_corrections), self.path / name)
-        for setting in ("board", "reference_board", "camera_info"):
+        for setting in CAMERA_FILES:
             if values[setting]:
                 shutil.copyfile(user_path(values[setting]), self.path / f"{prefix}{setting}.yaml")
                 values[setting] = f"{prefix}{setting}.yaml"

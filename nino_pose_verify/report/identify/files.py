@@ -11,6 +11,7 @@ from nino_pose_verify.formats.models.urdf_writer import corrections_for_urdf, fo
 from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text, write_whole
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
 from nino_pose_verify.kinematics.model import RobotModel
+from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.marks import model_mark
 from nino_pose_verify.report.calibration import CALIBRATION_FILE, settings_file
 from nino_pose_verify.report.files import write_json
@@ -19,7 +20,7 @@ from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, DH_FILE, FI
 from nino_pose_verify.report.identify.page import identification_html
 from nino_pose_verify.report.identify.sentences import headline
 from nino_pose_verify.report.terminal import REPORT_FILE
-from nino_pose_verify.settings.fields import NEVER_SAVED, OUTPUT
+from nino_pose_verify.settings.fields import CAMERA_FILES, NEVER_SAVED, OUTPUT
 from nino_pose_verify.settings.kinds import changed_values, specs
 
 #: These are for a model that the file no longer names, or for one recording. The last two narrow
@@ -65,6 +66,7 @@ def _calibration_file(result: IdentificationResult, model: RobotModel) -> str:
         robot_model=URDF_FILE,
         robot_corrections=CORRECTIONS_FILE if result.improved else "",
         gripper_frame=written.source,
+        **{n: user_path(file).absolute() for n in CAMERA_FILES if (file := getattr(fitted, n))},
         calibration_marks=(mark, *others),
     )
     carried = [
