@@ -18,8 +18,10 @@ from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 _SEARCH_PX = 2000
 #: A pose has 6 values, so this many corners leave enough over to show a wrong one.
 _FEWEST = 6
-#: In squares: half the window of the refinement, and how far a prediction may be off.
+#: In squares: half the window of the refinement, and how far what OpenCV finds may be off.
 _WINDOW, _STRAY = 0.2, 0.25
+#: In squares, or else pixels: a corner further from where markers put it is one of something else.
+_FROM_MARKERS, _FROM_MARKERS_PX = 0.07, 1.5
 #: A corner is predicted from so many known points: those of four markers.
 _NEAREST = 16
 #: Undoes the gamma, under which blur would move an edge towards its dark side.
@@ -228,7 +230,10 @@ def _refined(linear: Floats, board: Board, guess: Floats, axes: Floats) -> Float
     # Half way across the white that a marker leaves. OpenCV returns the guess where it gives up.
     reach = (1 - board.marker_m / board.square_m) / 4
     contrast = _contrast(linear, np.nan_to_num(found), axes, reach, share=True)
-    is_corner = (moved_px > 1e-4) & (moved_px < _STRAY * square_px) & (contrast > 0.5)
+    most_px = np.maximum(
+        (_FROM_MARKERS if board.has_markers else _STRAY) * square_px, _FROM_MARKERS_PX
+    )
+    is_corner = (moved_px > 1e-4) & (moved_px < most_px) & (contrast > 0.5)
     return np.where(is_corner[:, None], found, np.nan)
 
 
@@ -239,7 +244,7 @@ def _contrast(
     around = _sampled(picture, pixels[:, None] + reach * _DIAGONALS @ axes)
     a, b = np.sort(around.reshape(-1, 2, 2), axis=-1).swapaxes(0, 1)
     gap = np.maximum(a[:, 0] - b[:, 1], b[:, 0] - a[:, 1])
-    return np.asarray(gap / (np.ptp(around, axis=1) + 1) if share else gap)
+    return np.asarray(gap / np.maximum(np.ptp(around, axis=1), 0.5) if share else gap)
 
 
 def _blur_px(linear: Floats, pixels: Floats, axes: Floats) -> float:

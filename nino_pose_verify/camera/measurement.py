@@ -44,6 +44,8 @@ _SAME_VIEW_PX = 0.5
 _SPOILT = 3.2
 #: The corners of real pictures are no better than this.
 _GOOD_PX = 0.1
+#: A pose that is far less sure than the others would fail checks on its own, if it is this unsure.
+_VAGUE_M = 0.0015
 #: A camera_info is wrong if the pictures pull its values this many sigmas away.
 _WRONG_INFO_SIGMAS = 3.0
 
@@ -88,15 +90,19 @@ def measure(
         fates |= dict.fromkeys(rows[flips].tolist(), "flipping")
     if rig.reference:
         fates = dict.fromkeys(rows[sheet_of[rows] < 0].tolist(), "without_sheet") | fates
+    sides = (own, None) if rig.on_gripper else (of_sheet if rig.reference else None, own)
+    doubt_m = np.sqrt(np.trace(_relative(fit, *sides)[1][:, :3, :3], axis1=1, axis2=2))
+    fates = (
+        dict.fromkeys(rows[doubt_m > max(_SPOILT * np.median(doubt_m), _VAGUE_M)].tolist(), "vague")
+        | fates
+    )
     kept = np.isin(rows, _usable(sitting, fates))
     rows, own, of_sheet = rows[kept], own[kept], of_sheet[kept]
     if rig.board.look_alikes > 1:
         fit = turned_as(fit, own, rig, None if turns is None else turns[rows], settings)
         notes.append(remark("board_symmetric", by_robot=turns is not None))
 
-    X_MB, covariance, by_lens = _relative(
-        fit, *((own, None) if rig.on_gripper else (of_sheet if rig.reference else None, own))
-    )
+    X_MB, covariance, by_lens = _relative(fit, *(v if v is None else v[kept] for v in sides))
     shots = [shot for row in rows if (shot := sitting.shots[row])]
     covariance[:, :3, :3] += np.array([each.wander_m**2 * np.eye(3) for each in shots])
     placed = np.zeros((2, 2))

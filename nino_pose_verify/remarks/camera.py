@@ -27,6 +27,10 @@ TEMPLATES = {
         "A board faces the camera so squarely in {names:list} that its pose may be flipped. Those "
         "pictures are left out. Tilt it by 20 degrees or more."
     ),
+    "pictures_vague": (
+        "A board is too far, too small or too covered in {names:list} for a pose like the others. "
+        "Those pictures are left out."
+    ),
     "board_symmetric": (
         "This chessboard looks the same when it is turned round, so {by_robot:?the robot's own "
         "turns tell its ends apart|it is taken to turn as little as it can}."

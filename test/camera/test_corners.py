@@ -85,6 +85,17 @@ def test_a_covered_part_gives_no_corners_and_the_rest_stay_right():
     assert np.nanmax(np.abs(found.pixels - true)) < 0.4
 
 
+def test_a_board_in_front_lends_no_corners_to_the_one_behind():
+    rng, sheet = np.random.default_rng(0), Print(7, 5, 0.026, "DICT_5X5_50")
+    X_CS, board = pose((0, 0, 0.6)) @ FACING @ pose(turn=(0.6, 0, 0)), board_of(sheet)
+    for _ in range(25):
+        X_CB = (
+            pose((*rng.uniform(-0.07, 0.07, 2), 0.42)) @ FACING @ pose(turn=rng.normal(0, 0.3, 3))
+        )
+        found = find_corners(CAMERA.picture([(sheet, X_CS), (Print(), X_CB)], rng), board)
+        assert not found or np.nanmax(np.abs(found.pixels - projected(board, X_CS))) < 2.5
+
+
 def test_a_part_of_a_larger_chessboard_is_not_taken_for_the_board():
     X_CB = pose((0, 0, 0.4)) @ FACING @ pose(turn=(0.3, 0.2, 0))
     picture = CAMERA.picture([(Print(9, 6, 0.02, ""), X_CB)], np.random.default_rng(0))

@@ -53,7 +53,8 @@ def values_of(fit: Estimate) -> tuple[tuple[FittedValue, ...], tuple[str, ...]]:
 def _noun(term: Term) -> str:
     if isinstance(term, Flaw):
         return _NOUNS.get(term.group, term.group)
-    assert isinstance(term, LabTerm)
+    if not isinstance(term, LabTerm):
+        return f"the {term.parameter}"
     return "origin" if term.belongs_to == "place" else term.belongs_to
 
 
