@@ -14,7 +14,7 @@ from nino_pose_verify.camera.opencv import DICTIONARIES, FAMILIES, find_markers,
 from nino_pose_verify.data.pictures import Pixels
 from nino_pose_verify.geometry.arrays import Bools, Floats, norm
 
-#: Markers are looked for at this size at most, which bounds the time.
+#: A board is looked for at this size at most, and then at twice that. This bounds the time.
 _SEARCH_PX = 2000
 #: A pose has 6 values, so this many corners leave enough over to show a wrong one.
 _FEWEST = 6
@@ -53,12 +53,15 @@ class Corners:
 
 def find_corners(grey: Pixels, board: Board) -> Corners | None:
     """Return the board's corners, or None if too few of them are in view."""
-    small, factor = shrunk(grey, _SEARCH_PX)
-    if board.has_markers:  # Without the gamma, a board in the shade is too dark.
-        known = _by_markers(_without_gamma(small), board) or _by_markers(small, board)
+    for most_px in (_SEARCH_PX, 2 * _SEARCH_PX)[: 1 + (max(grey.shape) > _SEARCH_PX)]:
+        small, factor = shrunk(grey, most_px)
+        if board.has_markers:  # Without the gamma, a board in the shade is too dark.
+            known = _by_markers(_without_gamma(small), board) or _by_markers(small, board)
+        else:
+            known = _by_squares(small, board)
+        if known:
+            break
     else:
-        known = _by_squares(small, board)
-    if known is None:
         return None
     places_m, pixels = known[0], (known[1] + 0.5) * factor - 0.5
     found = np.full(board.corners_m.shape, np.nan)
