@@ -8,8 +8,9 @@ from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 
 #: A steady focus seems so many sigmas off in fewer than one recording of a thousand.
 _SIGMAS = 3.5
-#: A lens that is modelled imperfectly makes views differ too, by up to this many sigmas.
-_IMPERFECT = 2.0
+#: A lens that is modelled imperfectly makes views differ too, by up to this many sigmas or this
+#: share. That is twice what real pictures from a wide lens with a fixed focus gave.
+_IMPERFECT, _IMPERFECT_SHARE = 2.0, 0.004
 #: A board that has only seemed to move has done so along the line of sight, by at least this ratio.
 _ALONG = 3.0
 #: The prior of a change: a webcam's focal length differs by a few percent from near to far.
@@ -48,7 +49,8 @@ def _by_perspective(shares: Floats, sigmas: Floats) -> float:
     squares = weights @ (shares - np.average(shares, weights=weights)) ** 2
     if freedom < 2 or squares < _IMPERFECT**2 * (freedom + _SIGMAS * np.sqrt(2 * freedom)):
         return 0.0
-    return float(np.sqrt((squares - freedom) / (weights.sum() - weights @ weights / weights.sum())))
+    share = np.sqrt((squares - freedom) / (weights.sum() - weights @ weights / weights.sum()))
+    return float(share) if share > _IMPERFECT_SHARE else 0.0
 
 
 def _by_sheet(fit: LensFit, sheets: Ints) -> float:

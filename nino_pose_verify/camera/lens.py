@@ -40,6 +40,8 @@ _OUTLIER_SIGMAS = 4.0
 _SURELY_BETTER = 24.0
 #: The median length of two standard normal values.
 _MEDIAN_LENGTH = 1.177
+#: The tangent of 76 degrees. Only a wrong guess puts a corner further from the axis.
+_WIDEST = 4.0
 _HALF_TURN = Pose(quaternion_xyzw=(0, 0, 1, 0))
 
 
@@ -121,7 +123,7 @@ class Views:
 def project(lens: Floats, p_C: Floats) -> Floats:
     """Return the pixels (..., 2) of points (..., 3), by the model that ROS calls plumb_bob."""
     fx, fy, cx, cy, k1, k2, p1, p2, k3 = lens[OPTICS]
-    x, y = (p_C[..., i] / np.maximum(p_C[..., 2], 1e-3) for i in (0, 1))
+    x, y = (np.clip(p_C[..., i] / np.maximum(p_C[..., 2], 1e-3), -_WIDEST, _WIDEST) for i in (0, 1))
     rr = x * x + y * y
     radial, xy = 1 + rr * (k1 + rr * (k2 + rr * k3)), 2 * x * y
     u = x * radial + p1 * xy + p2 * (rr + 2 * x * x)
@@ -302,4 +304,5 @@ def _columns(changes: Sequence[Floats]) -> Floats:
 
 def _inverse(A: Floats) -> Floats:
     """Return ``(A^T A)^-1``, with no doubt above a metre or a radian."""
-    return np.asarray(np.linalg.inv(A.swapaxes(1, 2) @ A + np.eye(6)))
+    H = A.swapaxes(1, 2) @ A
+    return np.asarray(np.linalg.inv(H + np.eye(6) * (1 + 1e-12 * H)))

@@ -10,7 +10,7 @@ import pytest
 from camera.takes import LAB, Take, said
 
 import nino_pose_verify as nino
-from bench.camera_lab import SHEET, Arm, Print, Webcam, values
+from bench.camera_lab import SHEET, Arm, Print, Webcam, pose, values
 from nino_pose_verify import Pose, Settings
 from nino_pose_verify.cli.main import main
 from nino_pose_verify.remarks import within
@@ -127,6 +127,23 @@ def test_a_camera_on_the_gripper(paper, tmp_path):
     judged = nino.verify(take.table, take.from_paper(position_tolerance_m=0.01))
     is_symmetric = not paper.dictionary and (paper.columns + paper.rows) % 2 == 0
     assert judged.motion_verdict == "pass" and judged.unproven == ("reading",) * is_symmetric
+
+
+def test_a_wide_lens_that_is_close_to_a_large_board(take):
+    camera, rng = Webcam(), np.random.default_rng(0)
+    camera.lens = (
+        np.array([[560, 0, 650], [0, 560, 350], [0, 0, 1.0]]),
+        np.array([-0.2, 0.05, 0, 0, 0]),
+    )
+    paper = Print(9, 6, 0.04, "")
+    for file in sorted(take.folder.glob("*.jpg")):
+        X_CB = pose((*rng.uniform(-0.03, 0.03, 2), rng.uniform(0.25, 0.35)), (np.pi, 0, 0))
+        X_CB = X_CB @ pose(turn=(*rng.uniform(-0.6, 0.6, 2), 0))
+        cv2.imwrite(str(file), camera.picture([(paper, X_CB)], rng))
+    (take.folder / "board.yaml").write_text(paper.file())
+    notes = said(nino.verify(take.table, take.settings()))
+    assert notes["pictures_read"]["used"] >= 15
+    assert notes["lens_fitted"]["focal_px"] == pytest.approx(560, rel=0.005)
 
 
 def test_the_wrong_side_is_named_with_its_fix(take):
