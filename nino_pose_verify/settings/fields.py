@@ -504,15 +504,6 @@ class Settings:
         """Whether mocap also tracks a body on the robot's base."""
         return bool(self.mocap_base_body or self.mocap_base_topic)
 
-
-
-
-
-
-
-
-
-
     @property
     def calibration(self) -> Calibration:
         """The frames and the delay, with all that is known about them. Internal."""
@@ -527,7 +518,6 @@ class Settings:
         """Return the setting which records that these values were matched to the robot."""
         entries = (f"{name}={value}" for name, value in values.items())
         return {"matched_to_robot": tuple(dict.fromkeys((*self.matched_to_robot, *entries)))}
-
 
 
 def names_in(*groups: str) -> tuple[str, ...]:

@@ -33,7 +33,7 @@ _DISTANCE_M = 0.45
 #: The board counts as well seen between these tilts, and this far from the middle of the picture.
 _TILTS_RAD, _FIELD = np.radians([22, 50]), np.array([0.28, 0.24])
 #: The middle of the sheet, and its turn, as the camera sees them.
-_X_CS = Pose.from_euler((0.26, 0.0, 0.66), np.radians([205, 25, 0]), "sxyz")
+_X_CS = Pose.from_euler((0.15, 0.0, 0.58), np.radians([215, -15, 0]), "sxyz")
 #: Of a print, for each of its squares.
 _TEXELS = 60
 
@@ -62,7 +62,7 @@ class Camera:
         return self.X_WC @ _X_CS @ _middle(_boards()[1]).inverse()
 
     def sees_well(self, X_WB: Pose) -> Bools:
-        """Return in which poses the whole board is in view, well tilted, and clear of the sheet."""
+        """Return in which poses the whole board is in view, well tilted, and beside the sheet."""
         X_CB = self.X_WC.inverse() @ X_WB @ _middle(_boards()[0])
         p, normal = X_CB.position_m, X_CB.rotate_vectors((0, 0, 1))
         tilt_rad = np.arccos(np.clip(-np.sum(normal * p, axis=1) / norm(p), -1, 1))

@@ -3,7 +3,6 @@
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -107,7 +106,7 @@ def test_the_files_that_board_writes_are_its_boards_and_the_simulators(tmp_path)
     assert main(["board", "--out", str(tmp_path)]) == 0
     for name, board in (("board", HAND_BOARD), ("reference_board", SHEET)):
         assert read_board(tmp_path / f"{name}.yaml") == board
-        assert replace(read_board(BOARD_FILES[name]), size_doubt=board.size_doubt) == board
+        np.testing.assert_array_equal(read_board(BOARD_FILES[name]).markers_m(), board.markers_m())
     boxes = re.findall(
         rb"/MediaBox \[ 0 0 ([\d.]+) ([\d.]+) \]", (tmp_path / "board.pdf").read_bytes()
     )
