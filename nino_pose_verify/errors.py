@@ -23,28 +23,25 @@ class CannotFitError(Exception):
     """Readable data that cannot support a fit. The message says what to record instead."""
 
 
-@contextlib.contextmanager
-def naming_damage(damage: Sequence[str]) -> Iterator[None]:
+def naming_damage(damage: Sequence[str]) -> contextlib.AbstractContextManager[None]:
     """Begin any refusal with the damage found by then, which may well be its true cause."""
-    try:
-        yield
-    except (InputError, CannotFitError) as error:
-        if not damage:
-            raise
-        kind = InputError if isinstance(error, InputError) else CannotFitError
-        raise kind(f"{' '.join(damage)} Going by that, {error}") from None
+    return _beginning(lambda: f"{' '.join(damage)} Going by that, " if damage else "")
+
+
+def naming(name: str) -> contextlib.AbstractContextManager[None]:
+    """Put a name before a refusal, if there is one."""
+    return _beginning(lambda: f"{name}: " if name else "")
 
 
 @contextlib.contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Put a name before a refusal, if there is one."""
+def _beginning(words: Callable[[], str]) -> Iterator[None]:
     try:
         yield
     except (InputError, CannotFitError) as error:
-        if not name:
+        if not (start := words()):
             raise
         kind = InputError if isinstance(error, InputError) else CannotFitError
-        raise kind(f"{name}: {error}") from None
+        raise kind(f"{start}{error}") from None
 
 
 def for_each(items: Iterable[Item], action: Callable[[Item], object]) -> None:

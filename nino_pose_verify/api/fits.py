@@ -6,43 +6,29 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast, overload
 
-from nino_pose_verify.errors import CannotFitError, InputError, naming_damage
+from nino_pose_verify.api.loading import checked, for_new_fit, load, rereader, sources, with_cause
+from nino_pose_verify.errors import CannotFitError, InputError, naming, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
-from nino_pose_verify.formats.inputs import Source
+from nino_pose_verify.formats.inputs import Source, input_chunks
 from nino_pose_verify.formats.models.corrections import model_path
+from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over
+from nino_pose_verify.pipeline.robot.joints import JointTrack
+from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
+    from nino_pose_verify.calibration.identify.inputs import Input
     from nino_pose_verify.data.identification_results import IdentificationResult
     from nino_pose_verify.diagnosis.sources.trials import Reread
     from nino_pose_verify.pipeline.segment import Segment
-
-from os import PathLike
-from typing import TypeVar, overload
-
-from nino_pose_verify.api.loading import (
-    checked,
-    for_new_fit,
-    load,
-    rereader,
-    sources,
-    with_cause,
-)
-from nino_pose_verify.errors import naming
-from nino_pose_verify.formats.inputs import input_chunks
-from nino_pose_verify.kinematics.wiring import Wiring
-from nino_pose_verify.pipeline.robot.joints import JointTrack
-from nino_pose_verify.pipeline.robot.side import RobotSide
-
-if TYPE_CHECKING:
-    from nino_pose_verify.calibration.identify.inputs import Input
 
 Result = TypeVar("Result")
 

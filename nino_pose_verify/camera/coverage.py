@@ -36,9 +36,7 @@ def tilts_rad(X_CB: Pose, *, to_axis: bool = False) -> Floats:
 
 def progress(shots: Sequence[Shot | None], rig: Rig) -> tuple[float, tuple[str, ...]]:
     """Return the share of a good set of pictures that these are, and what to do for the rest."""
-    if not (
-        seen := [(shot, shot.board) for shot in shots if shot and shot.board and not shot.moved]
-    ):
+    if not (seen := [(shot, shot.still_board) for shot in shots if shot and shot.still_board]):
         return 0.0, ("hold the gripper still for 2 s, with the board in view",)
     size, views = seen[0][0].size, Views.of([(0, corners) for _, corners in seen], rig.boards)
     tilts = tilts_rad(rough_poses(views, Prior.weak(size, rig.boards).mean))

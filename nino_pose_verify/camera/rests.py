@@ -152,7 +152,7 @@ class RestFinder:
                 )
             if shot.board or not found.shot:
                 found = Rest(sample, replace(shot, wander_m=wander_m), frame)
-            if shot.board and not shot.moved:
+            if shot.still_board:
                 break
         if found.shot and not found.shot.board:
             self._explain(grey)

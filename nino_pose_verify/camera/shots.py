@@ -43,6 +43,11 @@ class Shot:
         jpeg = opencv().imencode(".jpg", drawn(grey, board, reference), [1, 70])[1]
         return cls((grey.shape[1], grey.shape[0]), board, reference, jpeg.tobytes())
 
+    @property
+    def still_board(self) -> Corners | None:
+        """The board's corners, if it was seen and was not on the move."""
+        return None if self.moved else self.board
+
 
 def drawn(grey: Pixels, *boards: Corners | None) -> Pixels:
     """Return a small picture in colour, with a ring around each corner."""

@@ -105,7 +105,7 @@ class CameraRun(Run):
         if fault := self._problem.message:
             return Status(Level.ERROR, fault)
         shot, missing = self.view and self.view[1], self._advice[1]
-        good = sum(bool(r.shot and r.shot.board and not r.shot.moved) for r in self._rests)
+        good = sum(bool(r.shot and r.shot.still_board) for r in self._rests)
         values = {"postures": len(self), "with_board": good, "missing": joined(missing)}
         so_far = f"{counted(good, 'picture')} from {counted(len(self), 'rest')}"
         if not (shot and shot.board):
@@ -225,7 +225,7 @@ class CameraRun(Run):
         self._names.append(self._album.add(rest, self.pipeline.robot))
         self._rests.append(replace(rest, frame=None))
         self._unjudged_since_s = min(self._unjudged_since_s, time.monotonic())
-        is_good = bool(rest.shot and rest.shot.board and not rest.shot.moved)
+        is_good = bool(rest.shot and rest.shot.still_board)
         said = "the board is seen" if is_good else "the board was not seen, or not still"
         while self._requests:
             self._requests.pop()[0](is_good, f"{self._names[-1]}: {said}")
