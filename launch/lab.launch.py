@@ -8,6 +8,7 @@ from launch.launch_description import LaunchDescription
 
 from nino_pose_verify.nodes.launching import drivers, parts
 from nino_pose_verify.nodes.launching.arguments import (
+    CORRECTED,
     RECORD,
     SHARED,
     Argument,
@@ -26,6 +27,7 @@ ARGUMENTS = (
     *drivers.ARGUMENTS,
     config_argument("Unset: this package's nino_v2.yaml."),
     *SHARED,
+    CORRECTED,
     RECORD,
     Argument(
         "state_publisher",

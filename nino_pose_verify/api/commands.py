@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,7 +25,9 @@ from nino_pose_verify.data.results import ArmTrack, Finding, Fitted, Verificatio
 from nino_pose_verify.errors import CannotFitError, InputError, WrongTypeError, naming_damage
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import Source, input_chunks
-from nino_pose_verify.formats.journal import is_journal, read_journal
+from nino_pose_verify.formats.journal import is_journal, read_journal, read_run
+from nino_pose_verify.formats.run_folders import run_of
+from nino_pose_verify.formats.tape import TAPE_FILE
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
@@ -37,7 +39,7 @@ from nino_pose_verify.settings.fields import CALIBRATION, RECORD, names_in
 from nino_pose_verify.verdict.description import description, with_description, with_other_model
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.judged_samples import JudgedSamples
-from nino_pose_verify.verdict.live_run import judge_run, restated
+from nino_pose_verify.verdict.live_run import judge_run, restated, too_late
 
 if TYPE_CHECKING:
     from nino_pose_verify.data.change_results import CompareResult
@@ -65,15 +67,17 @@ def verify(
     called with (done, total).
 
     ``recording`` may also be the folder of a live verifier. That run keeps its own settings, but
-    for the tolerances and other settings of the verdict that ``settings`` states.
+    for those that ``settings`` states.
 
     Raises `InputError` for input or settings that cannot be used. If the data cannot support
     the fit, the result is inconclusive and its first reason says why.
     """
     given = checked(settings, recording=recording, mocap=mocap)
-    is_alone = mocap is None and isinstance(recording, str | PathLike)
-    if is_alone and is_journal(folder := user_path(cast(Path, recording))):
-        return _verify_journal(folder, given, fits=sync or fit)
+    if run := run_of(recording, given):
+        as_heard = mocap is None and not (sync or fit) and is_journal(run[0])
+        if as_heard and (result := _verify_journal(run[0], given)):
+            return result
+        recording, given = run
     if not fit:
         refuse_unfinished(given)
     may_lack_mocap = mocap is None and not (fit or sync)
@@ -138,7 +142,7 @@ def compare(before: Stored, *after: Stored | Sequence[Stored]) -> CompareResult:
     """
     from nino_pose_verify.data.change_results import CompareResult
     from nino_pose_verify.diagnosis.changes.change import change_between
-    from nino_pose_verify.formats.result_folder import arm_document, read_run, run_of
+    from nino_pose_verify.formats import result_folder
     from nino_pose_verify.report.document import result_document
 
     given = [
@@ -151,10 +155,15 @@ def compare(before: Stored, *after: Stored | Sequence[Stored]) -> CompareResult:
     runs = []
     for number, each in enumerate(given, 1):
         if isinstance(each, VerificationResult):
-            parts = result_document(each), each.rows, each.judged_rows, arm_document(each)
-            runs.append(run_of(f"run {number}", *parts))
+            parts = (
+                result_document(each),
+                each.rows,
+                each.judged_rows,
+                result_folder.arm_document(each),
+            )
+            runs.append(result_folder.run_of(f"run {number}", *parts))
         elif isinstance(each, str | PathLike):
-            runs.append(read_run(user_path(each)))
+            runs.append(result_folder.read_run(user_path(each)))
         else:
             raise WrongTypeError("each run", each, "a result of verify, or its folder")
     return CompareResult(tuple(runs), tuple(change_between(runs[0], run) for run in runs[1:]))
@@ -173,12 +182,10 @@ def write_report(result: object, folder: str | Path) -> Path:
     return write_any(result, folder)
 
 
-def _verify_journal(folder: Path, given: Settings, *, fits: bool) -> VerificationResult:
-    if fits:
-        raise InputError(
-            f"{folder} holds a verifier's errors and no raw mocap, so nothing can be fitted. "
-            "Leave out --fit and --sync, or give the bag."
-        )
+def _verify_journal(folder: Path, given: Settings) -> VerificationResult | None:
+    """Return the run's own result, unless the raw data has to be read under other settings."""
+    if (folder / TAPE_FILE).exists() and too_late(read_run(folder).run.settings, given):
+        return None
     rows, run = read_journal(folder)
     result = judge_run(rows, restated(run, given))
     inputs = result.inputs | {"input": str(folder), "incomplete": not run.ended}

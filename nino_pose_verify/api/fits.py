@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import zip_longest
@@ -15,6 +15,7 @@ from nino_pose_verify.errors import CannotFitError, InputError, naming, naming_d
 from nino_pose_verify.formats.bags.reader import Progress
 from nino_pose_verify.formats.inputs import Source, input_chunks
 from nino_pose_verify.formats.models.corrections import model_path
+from nino_pose_verify.formats.run_folders import run_of
 from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over
@@ -22,6 +23,7 @@ from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
+from nino_pose_verify.settings.calibration import Calibration
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
@@ -62,11 +64,13 @@ def calibrate(
     """Fit ``mocap_in_reference``, ``gripper_in_body`` and ``mocap_delay_s``, but for ``keep``.
 
     With a list of settings, each with its ``namespace``, those grippers are fitted together and
-    the result is a dict by namespace. The other arguments are those of `verify`. Raises
+    the result is a dict by namespace. A live run's folder brings its settings, and its surveyed
+    frames are kept. The other arguments are those of `verify`. Raises
     `InputError` as that does, and `CannotFitError` if the data cannot support a fit.
     """
     checked(None, recording=recording, mocap=mocap)
-    grippers, data = _grippers(settings, keep), {}
+    grippers, keep = _grippers(settings, recording, keep, lambda each: each.surveyed)
+    data = {}
     for name, given in grippers.items():
         with naming(name):
             data[name] = load(recording, given, mocap, progress)
@@ -143,7 +147,8 @@ def identify(
     ``mocap`` is a separate export for each. They need joint feedback and a robot model.
     ``without`` switches groups off: ``zeros``, ``geometry``, ``compliance``, ``backlash``,
     ``gear_ratio`` or ``harmonics``. ``keep``, and a list of ``settings`` for several grippers, are
-    those of `calibrate`. With ``out``, the command's files are written into that folder.
+    those of `calibrate`. Of a live run's folder, the frames that were given are kept. With
+    ``out``, the command's files are written into that folder.
 
     Raises `InputError` for input that cannot be used, and `CannotFitError`, with what to record,
     if the data cannot support the fit.
@@ -153,7 +158,8 @@ def identify(
     from nino_pose_verify.report.identify import files
 
     paths, exports = sources(recordings, "recordings"), sources(mocap, "mocap")
-    flaws, grippers = flaws_but(without), _grippers(settings, keep)
+    flaws = flaws_but(without)
+    grippers, keep = _grippers(settings, paths and paths[-1], keep, lambda each: each.given)
     folder = files.claim(out) if out else None
     known = {
         user_path(each).resolve() if isinstance(each, str | PathLike) else each for each in paths
@@ -260,15 +266,25 @@ def _wiring(
 
 
 def _grippers(
-    settings: Settings | Sequence[Settings] | None, keep: Collection[str]
-) -> dict[str, Settings]:
-    """Return the settings for a new fit by namespace, or under no name if there is only one."""
+    settings: Settings | Sequence[Settings] | None,
+    source: object,
+    keep: Collection[str],
+    kept_of_run: Callable[[Calibration], list[str]],
+) -> tuple[dict[str, Settings], list[str]]:
+    """Return the settings for a new fit by namespace, or under no name if there is only one.
+
+    A live run brings its own, and frames to keep. Those are returned with the user's.
+    """
     if not isinstance(settings, list | tuple):
-        return {"": for_new_fit(checked(cast(Settings, settings)), keep)}
-    named = {checked(each).namespace: for_new_fit(each, keep) for each in settings}
-    if len(named) < max(len(settings), 1) or (len(named) > 1 and "" in named):
-        raise InputError("give one or more settings, each with a namespace of its own.")
-    return named
+        named = {"": checked(cast(Settings, settings))}
+    else:
+        named = {checked(each).namespace: each for each in settings}
+        if len(named) < max(len(settings), 1) or (len(named) > 1 and "" in named):
+            raise InputError("give one or more settings, each with a namespace of its own.")
+    runs = {name: run[1] for name, each in named.items() if (run := run_of(source, each))}
+    kept = [{*kept_of_run(each.calibration)} for each in runs.values()]
+    keep = sorted({*keep}.union(set.intersection(*kept) if kept else ()))
+    return {name: for_new_fit(each, keep) for name, each in (named | runs).items()}, keep
 
 
 def _as_asked(results: dict[str, Result], settings: object) -> Result | dict[str, Result]:

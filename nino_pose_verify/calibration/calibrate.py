@@ -119,9 +119,16 @@ def _together(alones: Sequence[FramesAlone], keep: Collection[str]) -> Iterator[
 
 
 def frames_of(
-    alone: FramesAlone, estimate: Estimate, chain: str, keep: Collection[str]
+    alone: FramesAlone,
+    estimate: Estimate,
+    chain: str,
+    keep: Collection[str],
+    corrected: Estimate | None = None,
 ) -> FittedFrames:
-    """Return the frames of an estimate that goes on from ``alone``, with what stays unknown."""
+    """Return the frames of an estimate that goes on from ``alone``, with what stays unknown.
+
+    If they are for the ``corrected`` robot, the fit of that says what is unknown.
+    """
     lead, first, stretches = alone.takes[0], alone.estimate.model, alone.stretches
     frames, segment = (
         [term for term in alone.terms if term in (ORIGIN, MOUNT, MOUNT_TURN)],
@@ -137,7 +144,7 @@ def frames_of(
         fold_values = [estimate.without(fold_of == i).values for i in range(len(alone.folds))]
     fold_values = [alone.own(values) for values in fold_values]
 
-    covariance = uncertainty.covariance(estimate, given, noise)
+    covariance = uncertainty.covariance(corrected or estimate, given, noise)
     record = spread_settings(covariance) | _sources(given, frames)
     record["calibrated_for"] = calibrated_for(
         given, segment.mocap.name, "" if segment.base is None else segment.base.name

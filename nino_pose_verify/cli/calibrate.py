@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
     parser.add_argument(
-        "input", metavar="INPUT", help="a bag, a pose table, a posture table or a sampler recording"
+        "input",
+        metavar="INPUT",
+        help="a bag, a pose table, a posture table, or a live run's folder",
     )
     options.add_mocap_file(parser)
     options.add_keep(parser)
@@ -32,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.report import calibration as report
     from nino_pose_verify.report.grippers import in_turn, of_grippers
 
-    keep, settings = options.names_in(args.keep), options.all_grippers(args)
+    keep, settings = options.names_in(args.keep), options.all_grippers(args, args.input)
     path = None
     if args.out:
         path = claim_folder(args.out, [report.CALIBRATION_FILE]) / report.CALIBRATION_FILE

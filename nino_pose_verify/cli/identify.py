@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a bag or a table with joint feedback; several of one robot are fitted together",
+        help="a live run's folder, or a bag or a table with joints; several are fitted together",
     )
     parser.add_argument(
         "--mocap",
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     with console.progress_bar("Reading") as progress:
         found = identify(
             args.inputs,
-            options.all_grippers(args),
+            options.all_grippers(args, args.inputs[-1]),
             mocap=args.mocap,
             keep=options.names_in(args.keep),
             without=options.names_in(args.without),

@@ -76,11 +76,14 @@ def flags_again(args: argparse.Namespace, files: Sequence[Path], but: Collection
     return words
 
 
-def each_gripper(args: argparse.Namespace, namespaces: Collection[str] = ()) -> list[Settings]:
+def each_gripper(args: argparse.Namespace, source: str | None = None) -> list[Settings]:
     """Return the settings of each gripper that the files have a section for, or of the only one.
 
-    ``namespaces`` are the grippers that the input has, if it knows them.
+    If the ``source`` is the folder of a live run, they are the grippers of that.
     """
+    from nino_pose_verify.formats.run_folders import runs_in
+
+    namespaces = [*filter(None, runs_in(source))]
     known, chosen = specs(Settings), _namespace(args)
     if chosen and namespaces and chosen not in namespaces:
         raise InputError(
@@ -92,9 +95,9 @@ def each_gripper(args: argparse.Namespace, namespaces: Collection[str] = ()) -> 
     ]
 
 
-def all_grippers(args: argparse.Namespace) -> Settings | list[Settings]:
+def all_grippers(args: argparse.Namespace, source: str) -> Settings | list[Settings]:
     """Return what `calibrate` and `identify` take: a list only if there are several grippers."""
-    grippers = each_gripper(args)
+    grippers = each_gripper(args, source)
     return grippers if len(grippers) > 1 else grippers[0]
 
 

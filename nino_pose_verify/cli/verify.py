@@ -123,16 +123,14 @@ def _verify_all(args: argparse.Namespace) -> list[tuple[str, VerificationResult 
 
 def _jobs(path: str, args: argparse.Namespace, out: Path | None, place: Path) -> dict[str, _Job]:
     """Return the work on an input by namespace, and claim its ``place`` in the folder ``out``."""
-    from nino_pose_verify.formats.journal import journals_in
     from nino_pose_verify.report.files import RESULT_FILES
 
-    journals = journals_in(user_path(path))
-    grippers = options.each_gripper(args, list(filter(None, journals)))
+    grippers = options.each_gripper(args, path)
     jobs = {}
     for settings in grippers:
         name = settings.namespace
         own = place / name if len(grippers) > 1 else place
-        jobs[name] = _Job(str(journals.get(name) or journals.get("") or path), settings, own)
+        jobs[name] = _Job(path, settings, own)
         if out:
             claim_folder(out, [str(each / file) for each in (place, own) for file in RESULT_FILES])
     return jobs
@@ -179,15 +177,9 @@ def _summary(
     return "\n\n".join([*(f"== {name} ==\n{text}" for name, text in verified.items()), lines])
 
 
-def _typed(args: argparse.Namespace, job: _Job) -> Typed | None:
-    """Return the command, unless its input is a live run, which keeps its own settings."""
-    from nino_pose_verify.formats.journal import is_journal
+def _typed(args: argparse.Namespace, job: _Job) -> Typed:
     from nino_pose_verify.report.next_step import Typed
 
     inputs = [job.path, *["--mocap", args.mocap] * bool(args.mocap)]
     fits = ["--fit"] * args.fit + ["--sync"] * args.sync
-    return (
-        None
-        if is_journal(user_path(job.path))
-        else Typed(inputs, fits, partial(options.flags_again, args))
-    )
+    return Typed(inputs, fits, partial(options.flags_again, args))

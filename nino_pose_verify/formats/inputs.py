@@ -11,19 +11,22 @@ import numpy as np
 
 from nino_pose_verify.camera.postures import Postures
 from nino_pose_verify.data.recording import Recording
+from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.data.series import PoseSeries, recording_of
 from nino_pose_verify.errors import InputError, did_you_mean
 from nino_pose_verify.formats.bags.files import is_bag
 from nino_pose_verify.formats.bags.reader import Progress, bag_chunks
 from nino_pose_verify.formats.bags.topics import Selection
 from nino_pose_verify.formats.c3d_file import is_c3d, read_c3d
-from nino_pose_verify.formats.journal import is_journal
+from nino_pose_verify.formats.journal import is_journal, read_run
 from nino_pose_verify.formats.models.corrections import load_robot
 from nino_pose_verify.formats.models.reader import is_xacro, parse_urdf
+from nino_pose_verify.formats.run_folders import run_of
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
 from nino_pose_verify.formats.tables.plain.joints import named_as_in
 from nino_pose_verify.formats.tables.postures import by_content, in_rows_of
 from nino_pose_verify.formats.tables.reader import open_sheet, read_sheet_as
+from nino_pose_verify.formats.tape import TAPE_FILE, tape_chunks
 from nino_pose_verify.kinematics.corrections import Corrections
 from nino_pose_verify.kinematics.model import RobotModel
 from nino_pose_verify.paths import user_path
@@ -59,7 +62,7 @@ def both_sides(
         mocap, settings, progress, robot=False, every_topic=every_topic, prefix="mocap_"
     )
     paths = [_existing(each) for each in (recording, mocap) if isinstance(each, str | PathLike)]
-    if len(paths) == 2 and not any(is_bag(path) or is_c3d(path) for path in paths):
+    if len(paths) == 2 and not any(is_bag(p) or is_c3d(p) or is_journal(p) for p in paths):
         main, separate = _two_tables(paths[0], paths[1], settings)
         chunks = mocap_chunks = iter(())
     else:
@@ -102,10 +105,11 @@ def _existing(typed: str | Path) -> Path:
     if not path.exists():
         beside = [each.name for each in path.parent.iterdir()] if path.parent.is_dir() else []
         raise InputError(f"no file or folder {str(path)!r}{did_you_mean(path.name, beside)}.")
-    if is_journal(path) and not (path / POSES_FILE).exists():
+    if is_journal(path) and not any((path / name).exists() for name in (TAPE_FILE, POSES_FILE)):
         raise InputError(
-            f"{path} is a verifier's folder, which holds errors and no raw data. Only "
-            "'nino-verify verify' reads it, without --mocap. For anything else, give the bag."
+            f"{path} is a verifier's folder without {TAPE_FILE}, so it holds errors and no raw "
+            "data. Only 'nino-verify verify' reads it, without --fit, --sync or --mocap. Give "
+            "the bag, or make a new run."
         )
     return path
 
@@ -133,7 +137,7 @@ def input_chunks(
     if isinstance(path, Postures):
         yield path.measured(settings)
         return
-    path = _existing(path)
+    path = _existing(run[0] if (run := run_of(path, settings)) else path)
     if is_bag(path) and robot and mocap and (settings.camera_topic or settings.has_board):
         from nino_pose_verify.formats.pictures.bag import read_rests
 
@@ -153,6 +157,8 @@ def input_chunks(
     loaded = load_robot(settings) if robot else None
     if is_bag(path):
         chunks = bag_chunks(path, selection, progress)
+    elif is_journal(path) and (path / TAPE_FILE).exists():
+        chunks = tape_chunks(path, read_run(path).raw_bytes, progress)
     else:
         if is_c3d(path):
             table = read_c3d(path)
@@ -161,6 +167,11 @@ def input_chunks(
             suffice = settings.has_model and not mocap
             read = partial(read_sheet_as, sheet, joints=_joints(loaded), joints_suffice=suffice)
             (table,) = by_content([read], settings, is_run=robot and mocap)
+        if run and (path / TAPE_FILE).exists():
+            beside = join_chunks(tape_chunks(path, 0, None))
+            table = replace(
+                table, transforms=beside.transforms, robot_description=beside.robot_description
+            )
         chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
     first = with_model(first, settings, loaded) if robot else first

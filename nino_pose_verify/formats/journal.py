@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from nino_pose_verify.data.results import Finding, Hold
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.models.chain_document import chain_document, chain_from
 from nino_pose_verify.formats.output import GrowingFile, write_whole
+from nino_pose_verify.formats.tape import TAPE_FILE, Tape
 from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.kinematics.chain import KinematicChain
@@ -106,7 +107,7 @@ class Journal:
     """Writes a run. ``folder`` returns the folder for it, or raises OSError."""
 
     def __init__(self, folder: Callable[[], Path]) -> None:
-        self.kept = KeptRows()
+        self.kept, self.tape = KeptRows(), Tape(folder)
         self.error: OSError | None = None
         """Why the latest rows are in memory, if they are."""
         self._folder = folder
@@ -139,11 +140,14 @@ class Journal:
 
     def commit(self, kept: KeptRows, run: LiveRun) -> None:
         """Make the run up to ``kept`` outlast a power cut. May raise OSError."""
-        if kept.file:
-            os.fsync(kept.file.fileno())
+        raw = self.tape.disk
+        raw_bytes = raw.size if raw else 0
+        for file in filter(None, (kept.file, raw.file if raw else None)):
+            os.fsync(file.fileno())
         document = {
             "format_version": FORMAT_VERSION,
             "parts": kept.parts,
+            "raw_bytes": raw_bytes,
             "run": replace(run, ended=run.ended and not kept.in_memory),
         }
         text = json.dumps(document, default=_plain)
@@ -151,14 +155,14 @@ class Journal:
 
     def discard(self) -> None:
         """Give the disk space back. May raise OSError."""
-        for name in (RUN_FILE, SAMPLES_FILE):
+        for name in (RUN_FILE, SAMPLES_FILE, TAPE_FILE):
             (self._folder() / name).unlink(missing_ok=True)
         self.close()
 
     def close(self) -> None:
-        """Close the file, after which no rows can be read."""
-        if self._disk:
-            self._disk.file.close()
+        """Close the files, after which no rows can be read."""
+        for disk in filter(None, (self._disk, self.tape.disk)):
+            disk.file.close()
 
 
 def is_journal(folder: Path) -> bool:
@@ -171,7 +175,7 @@ def read_journal(folder: Path) -> tuple[Comparison, LiveRun]:
 
     A power cut can leave zeros in place of the last rows. Those count as lost.
     """
-    parts, run = _read_run(folder)
+    parts, run, _ = read_run(folder)
     path = folder / SAMPLES_FILE
     try:
         with path.open("rb") as file:
@@ -203,22 +207,17 @@ def _sound(parts: Iterable[_Part], file: IO[bytes]) -> Iterator[_Part]:
         yield part
 
 
-def journals_in(folder: Path) -> dict[str, Path]:
-    """Return a verifier's folder, or those directly within a folder, by namespace."""
-    found: dict[str, Path] = {}
-    within = (file.parent for file in sorted(folder.glob(f"*/{RUN_FILE}")))
-    for each in filter(is_journal, [folder] if is_journal(folder) else within):
-        name = _read_run(each)[1].settings.namespace
-        if found and (name in found or not all([name, *found])):
-            raise InputError(
-                f"{folder} holds several runs, such as {each.name}. Name the folder of one, or "
-                "several to compare them."
-            )
-        found[name] = each
-    return found
+class StoredRun(NamedTuple):
+    """What run.json holds."""
+
+    parts: tuple[_Part, ...]
+    run: LiveRun
+    raw_bytes: int
+    """How much of raw.bin has reached the disk."""
 
 
-def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:
+def read_run(folder: Path) -> StoredRun:
+    """Read run.json."""
     path = folder / RUN_FILE
     try:
         document = json.loads(path.read_bytes().rstrip(b"\0"), object_hook=_typed)
@@ -233,7 +232,8 @@ def _read_run(folder: Path) -> tuple[tuple[_Part, ...], LiveRun]:
             "findings": tuple(Finding(**each) for each in run["findings"]),
             "captures": tuple(Hold(**each) for each in run["captures"]),
         }
-        return tuple(_Part(**each) for each in document["parts"]), LiveRun(**run)
+        parts = tuple(_Part(**each) for each in document["parts"])
+        return StoredRun(parts, LiveRun(**run), int(document.get("raw_bytes", 0)))
     except InputError:
         raise
     except (OSError, ValueError, TypeError, KeyError):

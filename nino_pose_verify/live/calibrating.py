@@ -11,6 +11,7 @@ from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.live.run import Progress, Run
+from nino_pose_verify.live.run_folder import latest_calibration
 from nino_pose_verify.live.status import Level, Status
 from nino_pose_verify.report import calibration as report
 from nino_pose_verify.report.terminal import finding_lines
@@ -28,10 +29,7 @@ class LiveCalibration:
 
     def __init__(self, work: Run, service: str, on_fit: Callable[[bool, str], None]) -> None:
         self._work, self._service, self._on_fit = work, service, on_fit
-        self._watching: Repeated[Progress] = Repeated(1.0, 0.005, saves_s=40)
-        self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
-        self._progress: Progress | None = None
-        self._made, self._failure = "", ""
+        self._start_afresh()
         self._retry_at_s = 0.0
 
     @property
@@ -72,6 +70,21 @@ class LiveCalibration:
             message = f"none yet, and the motion suffices. Now run: {self._command}"
         return Status(Level.WARN, message, values)
 
+    def refit_origin(self) -> str:
+        """Begin to gather motion for a new origin, and return what to say. May raise InputError."""
+        self._work.refit_origin()
+        self._start_afresh()
+        return (
+            f"Keep the base still. {self._work.first_step}. Once that suffices, the origin is "
+            "fitted anew and the rest is kept. Judging then starts again, of the motion only."
+        )
+
+    def _start_afresh(self) -> None:
+        self._watching: Repeated[Progress] = Repeated(1.0, 0.005, saves_s=40)
+        self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
+        self._progress: Progress | None = None
+        self._made, self._failure = "", ""
+
     def fit(self) -> None:
         """Start a fit, unless one is going on."""
         if self._fitting.due:
@@ -111,6 +124,9 @@ class LiveCalibration:
         if isinstance(outcome, str):
             if self._progress and not self._progress[1]:  # More motion is not the remedy.
                 self._failure, self._retry_at_s = outcome, time.monotonic() + _RETRY_S
+                if self._work.refits_origin:  # The base may have moved once more.
+                    self._work.reset()
+                    self._start_afresh()
             self._on_fit(False, outcome)
             return
         self._work.recalibrate(outcome.settings)
@@ -118,6 +134,7 @@ class LiveCalibration:
         said = " ".join([f"{self._made}. Judging starts now, on new motion.", *outcome.notes])
         try:
             path = _save(outcome, self._work.folder.made())
+            write_whole(latest_calibration(outcome.settings), [path.read_bytes()], durable=True)
         except OSError as error:
             self._on_fit(False, f"{said} It is not saved: {self._work.folder.explain(error)}")
         else:

@@ -26,6 +26,7 @@ from nino_pose_verify.formats.output import new_run_folder
 from nino_pose_verify.formats.pictures.album import Album
 from nino_pose_verify.formats.pictures.boards import load_rig, read_camera_info
 from nino_pose_verify.formats.pictures.table import MOST_PICTURES
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.live.captures import PATIENCE_S
 from nino_pose_verify.live.run import Answer, Progress, Run
@@ -122,6 +123,8 @@ class CameraRun(Run):
 
     def add(self, chunk: Recording) -> None:
         super().add(replace(chunk, frames=()))
+        if chunk.robot_description:
+            self._album.tape.append(Recording("", "bag", robot_description=chunk.robot_description))
         self._info = self._info or chunk.camera_info
         self._newest = chunk.frames[-1] if chunk.frames else self._newest
         self._finder.add_frames(chunk.frames)
@@ -149,6 +152,10 @@ class CameraRun(Run):
     def tidy(self) -> None:
         self.pipeline.robot.keep_last(RECENT_NS)
 
+    def at_rest(self, rows: Comparison) -> tuple[Floats, Floats]:
+        seen = rows[rows.compared]
+        return seen.position_error_m, seen.orientation_error_rad
+
     def capture(self, answer: Answer) -> None:
         self._finder.again()
         self._requests.append((answer, time.monotonic() + PATIENCE_S))
@@ -157,8 +164,7 @@ class CameraRun(Run):
         return partial(coverage.progress, [each.shot for each in self._rests], self._finder.rig)
 
     def calibration(self) -> Callable[[], CalibrationResult]:
-        keep = self.settings.calibration.surveyed
-        return partial(calibrate, self._postures, self.settings, keep=keep)
+        return partial(calibrate, self._postures, self.settings, keep=self.kept)
 
     def interim_report(self) -> Callable[[], tuple[VerificationResult, Path]]:
         judge = self._result()
@@ -182,7 +188,7 @@ class CameraRun(Run):
 
     @property
     def _write_error(self) -> OSError | None:
-        return self._album.error
+        return self._album.error or self._album.tape.error
 
     @property
     def _postures(self) -> Postures:
@@ -191,7 +197,7 @@ class CameraRun(Run):
             self._rests, names, self.pipeline.robot, finder.rig, self._info, finder.hint
         )
 
-    def _restart(self) -> None:
+    def _restart(self, keep_raw: bool) -> None:
         self._rests, self._names, self._shown = [], [], 0
         self._finder.new_pass()
         self._album.restart()

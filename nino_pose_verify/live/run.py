@@ -9,6 +9,9 @@ from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.errors import InputError
+from nino_pose_verify.formats.run_folders import copy_files, save_settings
+from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.live.pauses import Pauses
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level, Status
@@ -47,15 +50,26 @@ class Run(ABC):
         """Why samples are or were refused or not judged, by the part that says so."""
         self._on_reset, self._calibration_note = on_reset, ""
         self._changes: list[str] = []
+        self.refits_origin = False
+        """Whether the origin is being fitted anew, to the motion since that was asked for."""
+        self._copies: dict[str, Any] | None = None
+        self._saved: Settings | None = None
 
     @property
     def awaits_calibration(self) -> bool:
         """Whether nothing is judged, because the frames or the delay are yet to be fitted."""
-        return (
+        return self.refits_origin or (
             self.settings.auto_calibrate
             and self.settings.calibration.needs_fit
             and not self._calibration_note
         )
+
+    @property
+    def kept(self) -> list[str]:
+        """What a fit leaves as it is."""
+        if self.refits_origin:
+            return ["gripper_in_body", "mocap_delay_s"]
+        return self.settings.calibration.surveyed
 
     def add(self, chunk: Recording) -> None:
         """Take what has arrived."""
@@ -67,12 +81,13 @@ class Run(ABC):
         for name in values:
             if (value := getattr(self.settings, name)) != getattr(old, name):
                 self._changes.append(change_note(name, old, value, len(self)))
+        self._save_settings()
         self._judge_afresh()
 
-    def reset(self) -> int:
+    def reset(self, *, keep_raw: bool = False) -> int:
         """Drop the samples so far, and return how many there were."""
         dropped = len(self)
-        self._restart()
+        self._restart(keep_raw)
         self.pipeline.reset()
         self.pauses.forget()
         self._changes, self.obstacles = [], {}
@@ -80,20 +95,41 @@ class Run(ABC):
         self._on_reset()
         return dropped
 
+    def refit_origin(self) -> None:
+        """Start the run again, and judge nothing until the origin has been fitted to new motion."""
+        if self.settings.calibration.lacks_frames:
+            raise InputError("there is no calibration to keep the rest of. Call ~/calibrate.")
+        self.refits_origin = True
+        self.reset()
+
     def recalibrate(self, fitted: Settings) -> None:
-        """Start the run again with a new calibration."""
+        """Start the run again with a new calibration. Only a first one leaves nothing in doubt."""
+        is_first = self.awaits_calibration or self.settings.calibration.needs_fit
         self.settings = fitted.replace(**{n: getattr(self.settings, n) for n in VERDICT_SETTINGS})
         self.pipeline.recalibrate(self.settings)
-        self._calibration_note = remark("calibrated_before", samples=self.reset())
+        self.refits_origin = False
+        self._calibration_note = remark("calibrated_before", samples=self.reset(keep_raw=is_first))
+        self._save_settings()
 
     def files_status(self) -> Status:
         """Make the folder, and return whether the results could be written there now."""
-        error = self.folder.write_error() or self._write_error
+        error = self.folder.write_error() or self._save_settings() or self._write_error
         values = {"folder": self.folder, "samples_kept": len(self)}
         if error:
             message = f"{self.folder.explain(error)} Verification goes on in memory."
             return Status(Level.ERROR, message, values)
         return Status(Level.OK, f"results go to {self.folder}", values)
+
+    def _save_settings(self) -> OSError | None:
+        """Keep the settings in the folder, so that commands need no others. Return any error."""
+        try:
+            if self._saved is not self.settings:
+                self._copies = self._copies or copy_files(self.settings, self.folder.made())
+                save_settings(self.settings, self._copies, self.folder.made())
+                self._saved = self.settings
+        except OSError as error:
+            return error
+        return None
 
     @property
     def _own_notes(self) -> tuple[str, ...]:
@@ -127,6 +163,10 @@ class Run(ABC):
         """Do what is due about once a second."""
 
     @abstractmethod
+    def at_rest(self, rows: Comparison) -> tuple[Floats, Floats]:
+        """Return the position and orientation error of each hold among the newest rows."""
+
+    @abstractmethod
     def capture(self, answer: Answer) -> None:
         """Measure the next posture that the robot holds."""
 
@@ -136,7 +176,7 @@ class Run(ABC):
 
     @abstractmethod
     def calibration(self) -> Callable[[], CalibrationResult]:
-        """Return the work of a fit, which keeps what a survey has measured."""
+        """Return the work of a fit, which leaves what is `kept`."""
 
     @abstractmethod
     def interim_report(self) -> Callable[[], tuple[VerificationResult, Path]]:
@@ -152,8 +192,8 @@ class Run(ABC):
         """Why the latest samples are not on disk, if they are not."""
 
     @abstractmethod
-    def _restart(self) -> None:
-        """Leave the samples so far out of the run."""
+    def _restart(self, keep_raw: bool) -> None:
+        """Leave the samples so far out of the run. Their raw data may stay for later fits."""
 
     @abstractmethod
     def _judge_afresh(self) -> None:

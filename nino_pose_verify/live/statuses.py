@@ -9,6 +9,7 @@ from nino_pose_verify.data.comparison import Comparison, Outcome
 from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
+from nino_pose_verify.live.briefs import Brief
 from nino_pose_verify.live.status import LEVEL_OF_VERDICT, Level, Status
 from nino_pose_verify.live.verdict import Judgement
 from nino_pose_verify.report.terminal import finding_lines
@@ -59,57 +60,56 @@ def mocap_status(rows: Comparison, settings: Settings, source: str, lead_ns: int
     return Status(Level.WARN if compared else Level.ERROR, message, values)
 
 
-def error_status(errors: Floats, limit: Limit, settings: Settings) -> Status:
-    """Return the status of the worst error of a period."""
+def error_status(errors: Floats, limit: Limit, at_rest: Floats | None = None) -> Status:
+    """Return the status of the worst error of a period.
+
+    Where only settled samples are judged, ``at_rest`` has the error of each hold in that period.
+    """
     errors = errors[~np.isnan(errors)]
     if not len(errors):
         return Status(Level.STALE, "no measurement")
+    rests = at_rest is not None and len(at_rest) > 0
     worst = float(errors.max())
     values = {"worst": limit.amount(worst), "mean": limit.amount(float(errors.mean()))}
     if limit.tolerance is None:
         return Status(Level.WARN, f"{limit.amount(worst)}; set {limit.setting}", values)
-    level = LEVEL_OF_VERDICT[limit.judge(worst).outcome]
-    message = f"{limit.amount(worst)} (limit {limit.amount(limit.tolerance)})"
-    if level == Level.ERROR and settings.judged_samples == "settled":
+    error = float(at_rest.max()) if at_rest is not None and rests else worst
+    level = LEVEL_OF_VERDICT[limit.judge(error).outcome]
+    message = f"{limit.amount(error)}{' at rest' * rests} (limit {limit.amount(limit.tolerance)})"
+    if level == Level.ERROR and at_rest is not None and not rests:
         return Status(Level.WARN, f"{message}, judged only while the robot is settled", values)
     return Status(level, message, values)
 
 
-def verdict_line(judgement: Judgement, findings: Sequence[Finding], caution: str) -> str:
-    """Return the verdict with its cause or, if it is inconclusive, its first reason."""
-    said = [f"{caution}; " * bool(caution) + f"{judgement.headline}; covers {judgement.covers}."]
-    if judgement.verdict == "inconclusive":
-        said += judgement.reasons[:1]
-    if judgement.next_step:
-        said.append(f"Next: {judgement.next_step}")
-    if judgement.motion_verdict != "pass":
-        said += finding_lines(findings)[:1]
-    return " ".join(said)
-
-
 def verdict_status(
-    judgement: Judgement | None, findings: Sequence[Finding], caution: str = ""
+    judgement: Judgement | None,
+    findings: Sequence[Finding],
+    caution: Brief | None,
+    sources: Mapping[str, Status],
 ) -> Status:
-    """Return the verdict so far, which is never OK with a ``caution``."""
-    if judgement is None:
-        return Status(Level.WARN, "no verdict yet" + f": {caution}" * bool(caution))
-    level = LEVEL_OF_VERDICT[judgement.verdict]
-    values: dict[str, str] = {"verdict": judgement.verdict, "covers": judgement.covers}
-    values["motion_verdict"] = judgement.motion_verdict
-    values |= {f"reason {n}": text for n, text in enumerate(judgement.reasons, start=1)}
-    if judgement.motion_verdict != "pass" and findings:
-        values |= {"likely_cause": findings[0].kind, "findings": " ".join(finding_lines(findings))}
-    level = max(level, Level.WARN) if caution else level
-    return Status(level, verdict_line(judgement, findings, caution), values)
+    """Return the verdict so far, its cause and the next move. The values hold the rest.
 
-
-def unless_troubled(verdict: Status, sources: Mapping[str, Status]) -> Status:
-    """Return the verdict's status, which is never OK while a source is in trouble."""
-    level, message = verdict.level, verdict.message
+    It is never OK with a ``caution``, or while a source is in trouble.
+    """
+    level = LEVEL_OF_VERDICT[judgement.verdict] if judgement else Level.WARN
+    brief, values = None, dict[str, str]()
+    if judgement:
+        values = {"verdict": judgement.verdict, "figures": judgement.headline}
+        values |= {"covers": judgement.covers, "motion_verdict": judgement.motion_verdict}
+        values |= {f"reason {n}": text for n, text in enumerate(judgement.reasons, start=1)}
+        brief = Brief.of("sought") if judgement.verdict == "fail" else judgement.obstacle
+        if judgement.motion_verdict != "pass" and findings:
+            values["likely_cause"] = findings[0].kind
+            values["findings"] = " ".join(finding_lines(findings))
+            if judgement.verdict == "fail" or findings[0].kind != "unexplained":
+                brief = Brief.of_findings(findings)
     for name, source in sources.items():
         if source.level == Level.STALE:
-            level, message = Level.STALE, f"nothing comes from {name}; so far: {message}"
+            level, caution = Level.STALE, Brief.of("source_stopped", name=name)
             break
         if source.level == Level.ERROR and level == Level.OK:
-            level, message = Level.WARN, f"{name} is in trouble; so far: {message}"
-    return Status(level, message, verdict.values)
+            caution = Brief.of("source_troubled", name=name)
+    said = (judgement.short + " so far" * bool(caution)) if judgement else "NO VERDICT YET"
+    if caution:
+        level, brief = max(level, Level.WARN), caution
+    return Status(level, brief.after(said) if brief else said, values)

@@ -9,7 +9,7 @@ from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.results import Verdict, VerificationResult
 from nino_pose_verify.formats.journal import KeptRows
 from nino_pose_verify.live.background import Repeated
-from nino_pose_verify.report.next_step import next_step
+from nino_pose_verify.live.briefs import Brief, brief_verdict
 from nino_pose_verify.report.terminal import headline
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.description import description
@@ -35,8 +35,10 @@ class Judgement:
     description: str = ""
     """Of what fails, if anything does."""
     motion_verdict: Verdict = "inconclusive"
-    next_step: str = ""
-    """What leads from a motion that passes to a pass, if anything is needed."""
+    short: str = ""
+    """The verdict and one figure."""
+    obstacle: Brief | None = None
+    """Why it is inconclusive, if it is."""
 
     @classmethod
     def of(cls, result: VerificationResult, count: int, noun: str = "sample") -> "Judgement":
@@ -52,7 +54,8 @@ class Judgement:
             count,
             description(result),
             result.motion_verdict,
-            next_step(result, None, live=True) if result.unproven else "",
+            brief_verdict(result),
+            Brief.of_result(result),
         )
 
 

@@ -11,10 +11,12 @@ import numpy as np
 from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome
 from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.results import Finding, Hold, VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.journal import Journal, KeptRows
 from nino_pose_verify.formats.output import new_run_folder, write_text
+from nino_pose_verify.geometry.arrays import Floats, to_ns
 from nino_pose_verify.live.background import Repeated
 from nino_pose_verify.live.captures import CAPTURES_FILE, Captures, describe
 from nino_pose_verify.live.likely_cause import LikelyCause
@@ -23,11 +25,13 @@ from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.verdict import Judgement, LiveVerdict
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import remark
 from nino_pose_verify.report.files import write_document, write_results
 from nino_pose_verify.report.spreadsheets import observations_csv
 from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.verdict.description import description, other_model, with_description
 from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.holds import find_holds
 from nino_pose_verify.verdict.live_run import judge_run
 
 #: The raw pairs of this long are kept for a calibration, which a person may guide by hand.
@@ -76,6 +80,11 @@ class Verification(Run):
         said = judgement.description if judgement and self._cause.has_looked else ""
         return with_description(self._cause.findings, said)
 
+    def add(self, chunk: Recording) -> None:
+        self.pipeline.add(chunk := self.pauses.admit(chunk))
+        notes = [remark("raw_paused")] * self.pauses.active
+        self.journal.tape.append(replace(self.pipeline.needed_of(chunk), notes=tuple(notes)))
+
     def advance(self) -> Comparison:
         rows = self._new_rows(final=False)
         self.captures.add(rows, self.settings)
@@ -101,11 +110,23 @@ class Verification(Run):
             self._notes_at_s = time.monotonic() + _NOTES_EVERY_S
             self._pipeline_notes = self.pipeline.notes
 
+    def at_rest(self, rows: Comparison) -> tuple[Floats, Floats]:
+        kept = self.journal.kept
+        # A hold shows only in the rows before, too.
+        recent = kept.read(rows.run_info, kept.count - 3 * len(rows), kept.count)
+        holds = [
+            (hold.position_error_m, hold.orientation_error_rad or 0.0)
+            for hold in (find_holds(recent, self.settings)[1] if rows else ())
+            if hold.measured and hold.stamp_ns + to_ns(hold.duration_s) > rows.stamps_ns[0]
+        ]
+        errors = np.array(holds, dtype=float).reshape(-1, 2)
+        return errors[:, 0], errors[:, 1]
+
     def progress(self) -> Callable[[], Progress]:
         return partial(_progress, self.pipeline.longest, self.pipeline.settings)
 
     def calibration(self) -> Callable[[], CalibrationResult]:
-        return partial(_calibration, self.pipeline.longest, self.pipeline.settings)
+        return partial(_calibration, self.pipeline.longest, self.pipeline.settings, self.kept)
 
     def capture(self, answer: Answer) -> None:
         def held(outcome: Hold | str) -> None:
@@ -166,11 +187,13 @@ class Verification(Run):
 
     @property
     def _write_error(self) -> OSError | None:
-        return self.journal.error or self._commit_error
+        return self.journal.error or self.journal.tape.error or self._commit_error
 
-    def _restart(self) -> None:
+    def _restart(self, keep_raw: bool) -> None:
         """captures.csv keeps its rows."""
         self.journal.restart()
+        if not keep_raw:
+            self.journal.tape.restart()
         self._first_capture = len(self.captures.holds)
 
     @property
@@ -218,9 +241,9 @@ def _progress(segment: Segment, settings: Settings) -> Progress:
     return motion_progress(segment, settings)
 
 
-def _calibration(segment: Segment, settings: Settings) -> CalibrationResult:
+def _calibration(segment: Segment, settings: Settings, keep: list[str]) -> CalibrationResult:
     from nino_pose_verify.api import calibrate_pairs
 
     if not (segment.robot and segment.mocap):
         raise InputError(f"nothing has come from {'mocap' if segment.robot else 'the robot'} yet.")
-    return calibrate_pairs(segment, settings, settings.calibration.surveyed)
+    return calibrate_pairs(segment, settings, keep)

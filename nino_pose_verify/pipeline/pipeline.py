@@ -153,6 +153,20 @@ class Pipeline:
         """Return every pair that is kept as compared under other frames or another time offset."""
         return self._rows(Pairing(self.robot, self.mocap, settings), final=True)
 
+    def needed_of(self, chunk: Recording) -> Recording:
+        """Return a chunk that has been added, without the edges and bodies that are of no use."""
+        robot, arm, on_tf = self.robot, self.robot.feedback.arm, self.mocap.on_tf
+        children = robot.children | (on_tf.children if on_tf else set())
+        children |= robot.edges.between(self.settings.compared_frame, arm.anchor) if arm else set()
+        edges = [
+            each if each.static else replace(each, arrivals_ns=None)
+            for each in chunk.transforms
+            if each.static or each.link[1] in children
+        ]
+        bodies = {(each.topic, each.body) for each in (*self.mocap.chosen, *robot.topic.chosen)}
+        streams = [s for s in chunk.streams if (s.topic, s.body) in bodies or not self.mocap.chosen]
+        return replace(chunk, transforms=edges, streams=streams)
+
     def trim(self, span_ns: int = RECENT_NS) -> None:
         """Drop the pairs that are older, and look for a copy of mocap in the rest."""
         self.robot.keep_last(RECENT_NS, span_ns)

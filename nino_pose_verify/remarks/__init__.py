@@ -20,12 +20,12 @@ from string import Formatter
 from typing import Any
 
 from nino_pose_verify.errors import listing
-from nino_pose_verify.remarks import camera, causes, changes, files, fits, inputs, verdict
+from nino_pose_verify.remarks import camera, causes, changes, files, fits, inputs, status, verdict
 from nino_pose_verify.wording import DEG, MM, MS, counted, joined
 
 TEMPLATES = {
     code: template
-    for module in (verdict, causes, changes, fits, inputs, files, camera)
+    for module in (verdict, causes, changes, fits, inputs, files, camera, status)
     for code, template in module.TEMPLATES.items()
 } | {"together": "{parts:join }"}
 _UNITS = {unit.name: unit for unit in (MM, DEG, MS)}

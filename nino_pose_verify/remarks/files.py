@@ -141,6 +141,8 @@ TEMPLATES = {
         "are not read. Export it again if you need them."
     ),
     "journal_zeroed": "{file} turns to zeros after {kept} of its {count} samples.",
+    "raw_cut": "{file} is cut short or damaged, and only its first {share:.0%} can be read.",
+    "raw_paused": "The run was paused. What the robot did meanwhile is not in its folder.",
     # Robot models
     "stand_in": "The simulated robot is only a stand-in, not a NINO: its dimensions are assumed.",
     "description_unused": "/robot_description is not used: {error}",

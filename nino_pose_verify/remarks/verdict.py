@@ -254,11 +254,17 @@ TEMPLATES = {
     ),
     "settings_of_run": (
         "The run was made with other values of {names:and}, which still hold: its folder has "
-        "errors and no raw data. To change them, verify the bag."
+        "errors and no raw data. To change them, verify the bag, or make a new run."
     ),
     "calibrated_before": (
         "The calibration was fitted to the motion just before this run. Those {samples:#sample} "
         "are not judged."
+    ),
+    "own_tf": (
+        "The driver still publishes its own tf, beside that of the corrected robot: {frame!r} "
+        "comes with two values. Turn the driver's tf off, or stop its robot_state_publisher. To "
+        "try the corrected robot meanwhile, give it a topic of its own with "
+        "tf_topic:=/corrected/tf."
     ),
     "paused": (
         "The run was paused {times:#time}, for {paused_s:.0f} s in all. What the robot did "

@@ -25,6 +25,7 @@ from nino_pose_verify.wording import (
     joined,
 )
 
+LAB_LAUNCH = "ros2 launch nino_pose_verify lab.launch.py"
 _TO_PROVE = {
     "frames": "survey them (5 minutes)",
     "reading": "if mocap is really set up so, put that in your own settings",
@@ -84,6 +85,8 @@ def next_step(
         when = "if the cause is right"
         if moves_a_frame(fix):
             when = "survey the frames anew, to tell whether they moved. To test the motion only"
+        if live:
+            return f"{when}, copy the fix into your settings, and launch again."
         if folder is None:
             return f"{when}, apply the fix and verify again."
         if typed is None:
@@ -98,7 +101,15 @@ def next_step(
         and result.findings[0].position_after_m is not None
         and result.findings[0].kind in (*FLAW_KINDS, *WIRING_KINDS)
     ):
+        if live and folder:  # It has the settings, and says which frames to keep.
+            return _to_identify(result, None, Typed([str(folder)], (), lambda *_: []), of_run=True)
         return _to_identify(result, folder, typed)
+    if result.findings and result.findings[0].kind == "base_motion":
+        refit = " After a step, the service ~/refit_origin fits the origin anew." * live
+        return (
+            "keep the base still, or put a marker body on it, which 'nino-verify doctor' finds."
+            + refit
+        )
     if result.findings and result.findings[0].kind != "unexplained":
         return "remove the likely cause, then verify again."
     if not result.samples.compared and "not_fitted" not in result.samples.skipped:
@@ -121,7 +132,9 @@ def next_step(
     return "keep the report as the record of this test."
 
 
-def _to_identify(result: VerificationResult, folder: Path | None, typed: Typed | None) -> str:
+def _to_identify(
+    result: VerificationResult, folder: Path | None, typed: Typed | None, *, of_run: bool = False
+) -> str:
     """The frames that the verdict took as given are kept, or the fit would bend them."""
     lead = "correct the robot's model"
     if result.findings[0].kind in WIRING_KINDS:
@@ -131,7 +144,9 @@ def _to_identify(result: VerificationResult, folder: Path | None, typed: Typed |
         return f"{lead}. 'nino-verify identify' does that, given joint feedback and robot_model."
     if run_info.is_posture_table and result.samples.compared < LEAST_POSTURES:
         return f"{lead}. 'nino-verify identify' does that, from {LEAST_POSTURES} postures or more."
-    keep = ",".join(each.name for each in result.settings.calibration.frames if not each.is_fitted)
+    calibration = result.settings.calibration
+    kept = calibration.given if of_run else ()
+    keep = ",".join(f.name for f in calibration.frames if not (f.is_fitted or f.name in kept))
     flags = ["--keep", keep] * bool(keep)
     if typed is None:
         return (

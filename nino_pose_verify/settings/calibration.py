@@ -113,6 +113,12 @@ class Calibration:
         return [name for name, is_kept in zip(FRAME_SETTINGS, kept, strict=True) if is_kept]
 
     @property
+    def given(self) -> list[str]:
+        """The frames that a verdict takes as given, which a fit of the robot must not bend."""
+        typed = [] if self.lacks_frames else [f.name for f in self.frames if not f.is_fitted]
+        return [name for name in FRAME_SETTINGS if name in (*self.surveyed, *typed)]
+
+    @property
     def bare_fits(self) -> list[str]:
         """The frames that were fitted, and come without what stays unknown about them."""
         return [each.name for each in self.frames if each.source == "fitted" and not each.spread]

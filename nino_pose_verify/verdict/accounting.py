@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Comparison, Outcome
+from nino_pose_verify.data.comparison import Comparison, Outcome, RunInfo
 from nino_pose_verify.data.results import SampleCounts
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.remarks import Remark, remark, together
@@ -13,6 +13,8 @@ from nino_pose_verify.verdict.tally import Tally
 
 #: A hold takes two settled samples, and one more at each end.
 _SAMPLES_A_HOLD = 4
+#: A reason for skipping is named if it cost this share of what the commonest did.
+_WORTH_NAMING = 0.1
 
 
 def count_samples(samples: JudgedSamples, tally: Tally) -> SampleCounts:
@@ -93,12 +95,17 @@ def _cause(rows: Comparison, counts: SampleCounts, settings: Settings) -> Remark
         return remark("clocks_apart", spans=spans)
     if not counts.skipped:
         return remark("record_more", is_table=is_table)
-    reason, count = max(counts.skipped.items(), key=lambda each: each[1])
+    most = max(counts.skipped.values())
+    ranked = sorted(counts.skipped.items(), key=lambda each: -each[1])
+    named = {reason: count for reason, count in ranked if count >= _WORTH_NAMING * most}
+    said = [_skipped(run_info, *each) for each in named.items()]
+    said += [spans] * (next(iter(named)) in ("no_mocap", "no_robot_pose") and not is_table)
+    return together(*said) if said[1:] else said[0]
+
+
+def _skipped(run_info: RunInfo, reason: str, count: int) -> Remark:
     if run_info.pictures and reason == "marker_lost":
         return remark("pictures_lacking", count=count)
-    if is_table and reason in ("marker_lost", "no_robot_pose"):
+    if run_info.is_posture_table and reason in ("marker_lost", "no_robot_pose"):
         return remark("blank_rows", count=count, measured=reason == "marker_lost", reason=reason)
-    most = remark(f"skipped_{reason}", count=count, reason=reason)
-    return (
-        together(most, spans) if reason in ("no_mocap", "no_robot_pose") and not is_table else most
-    )
+    return remark(f"skipped_{reason}", count=count, reason=reason)

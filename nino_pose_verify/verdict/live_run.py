@@ -15,9 +15,11 @@ from nino_pose_verify.settings.fields import (
     CAPTIONS,
     OUTPUT,
     RECORD,
+    VERDICT,
     VERDICT_SETTINGS,
     VERIFIER,
     Settings,
+    names_in,
 )
 from nino_pose_verify.settings.kinds import FILE, TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_value
@@ -40,15 +42,22 @@ def judge_run(rows: Comparison, run: LiveRun, tally: Tally | None = None) -> Ver
 
 def restated(run: LiveRun, given: Settings) -> LiveRun:
     """Return a run that is over, under those of the stated settings that can still apply."""
-    known, old = specs(Settings), run.settings
-    other = {name: new for name, new in given.stated.items() if not _agree(name, new, old)}
+    old, other = run.settings, _differing(run.settings, given)
     new = {n: v for n, v in other.items() if n in (*VERDICT_SETTINGS, *CAPTIONS)}
     notes = [change_note(name, old, value) for name, value in new.items()]
-    if idle := [
-        n for n in other if n not in new and known[n].group not in (OUTPUT, VERIFIER, RECORD)
-    ]:
+    if idle := too_late(old, given):
         notes.append(remark("settings_of_run", names=idle))
     return replace(run, settings=old.replace(**new), notes=(*run.notes, *notes))
+
+
+def too_late(run: Settings, given: Settings) -> list[str]:
+    """Return the stated settings that would have changed the rows of a run."""
+    harmless = names_in(VERDICT, OUTPUT, VERIFIER, RECORD)
+    return [name for name in _differing(run, given) if name not in harmless]
+
+
+def _differing(run: Settings, given: Settings) -> dict[str, Any]:
+    return {name: new for name, new in given.stated.items() if not _agree(name, new, run)}
 
 
 def change_note(name: str, old: Settings, value: Any, samples: int | None = None) -> str:

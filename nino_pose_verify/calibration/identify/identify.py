@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from nino_pose_verify.calibration.calibrate import calibration_of, frames_of
-from nino_pose_verify.calibration.flaws import fit_flaws
+from nino_pose_verify.calibration.flaws import fit_flaws, once_corrected
 from nino_pose_verify.calibration.identify import proof
 from nino_pose_verify.calibration.identify.gravity import with_gravity
 from nino_pose_verify.calibration.identify.held_out import HeldOut
@@ -103,7 +103,9 @@ class _Robot:
                 [self._model.chain(c.target, c.source) for c in chains]
             )
         self._corrections = replace(self._corrections, mixing=inputs.wiring.mixing)
-        self._zeros = None
+        self._zeros = self._corrected = None
+        if self._has_flaws and any(term.is_frame for term in inputs.together.terms):
+            self._corrected = once_corrected(test.fit, inputs.together.terms)
         if self._has_flaws and Zeros in test.flaws and not inputs.wiring:
             together = inputs.together
             self._zeros = fit_flaws(
@@ -140,7 +142,10 @@ class _Robot:
         postures, next_gain, margins = by_itself.stack.feedback[:0], 0.0, None
         if not inputs.wiring:
             postures, next_gain, margins = postures_to_record(by_itself, inputs.model, settings)
-        calibration = calibration_of(frames_of(alone, fit, "model", self._keep))
+        corrected = self._corrected
+        if corrected and gripper:
+            corrected = together.seen_by(gripper, corrected, "wide")
+        calibration = calibration_of(frames_of(alone, fit, "model", self._keep, corrected))
         gains = test.gains(errors["frames_alone"], errors["after"], gripper)
         outlying = test.outlying & mine
         left, tested = errors["after"][:, outlying].T.tolist(), test.rows.only(mine)

@@ -9,11 +9,14 @@ import numpy as np
 
 from nino_pose_verify.camera.opencv import opencv
 from nino_pose_verify.camera.rests import Rest
+from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.formats.tables.cells import spreadsheet_text
 from nino_pose_verify.formats.tables.reader import POSTURES_FILE
+from nino_pose_verify.formats.tape import Tape
+from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.geometry.tf_edge import Transforms
 from nino_pose_verify.pipeline.robot.side import RobotSide
-from nino_pose_verify.settings.calibration import IDENTITY
 
 PICTURES = "pictures"
 _REPORTED = [*(f"robot_{axis}_m" for axis in "xyz"), *(f"robot_q{axis}" for axis in "xyzw")]
@@ -27,6 +30,9 @@ class Album:
         """Why the latest picture is not on disk, if it is not."""
         self._folder, self._count, self._tables = folder, 0, 0
         self._rows: list[dict[str, object]] = []
+        self.tape = Tape(folder)
+        """Holds what a table cannot: the robot's description, and where its model stands."""
+        self._anchor: Floats | None = None
 
     def add(self, rest: Rest, robot: RobotSide) -> str:
         """Save a rest, and return its name. A picture in which the board moved gets no cell."""
@@ -34,12 +40,13 @@ class Album:
         name, sample = f"picture {self._count}", rest.sample
         row: dict[str, object] = {"name": name, "image": ""}
         row |= dict(zip(_REPORTED, sample.poses.as_values()[0].tolist(), strict=True))
-        # A table has no tf to place the model, and its joints would be corrected once more.
-        is_placed = sample.anchor is None or np.allclose(sample.anchor, IDENTITY)
-        is_raw = not robot.feedback.corrected_joints
-        if (arm := robot.feedback.arm) and sample.joints is not None and is_placed and is_raw:
-            for joint, value in zip(arm.chain.joints, sample.joints[0].tolist(), strict=True):
-                row[f"{joint.name}_{'rad' if joint.angular else 'm'}"] = value
+        if (arm := robot.feedback.arm) and sample.joints is not None:
+            q, feedback = sample.joints, robot.feedback
+            if feedback.corrected_joints:  # Whoever reads the table corrects them.
+                q = feedback.uncorrected.at(arm.chain, sample.stamps_ns, robot.settings)
+            if self._places(rest, robot):
+                for joint, value in zip(arm.chain.joints, q[0].tolist(), strict=True):
+                    row[f"{joint.name}_{'rad' if joint.angular else 'm'}"] = value
         self._rows.append(row)
         try:
             if rest.frame and rest.shot:
@@ -53,6 +60,16 @@ class Album:
         except OSError as error:
             self.error = error.with_traceback(None)
         return name
+
+    def _places(self, rest: Rest, robot: RobotSide) -> bool:
+        """Return whether the model stands where it did at the first rest, which goes on tape."""
+        if (X_WA := rest.sample.anchor) is None or (arm := robot.feedback.arm) is None:
+            return True
+        if self._anchor is None and np.isfinite(X_WA).all():
+            self._anchor, link = X_WA, (robot.settings.compared_frame, arm.anchor)
+            edge = Transforms(*link, np.zeros(1, np.int64), X_WA[:, :3], X_WA[:, 3:], static=True)
+            self.tape.append(Recording("", "bag", [edge]))
+        return self._anchor is not None and np.allclose(X_WA, self._anchor)
 
     def restart(self) -> None:
         """Begin a new table. The one so far gets a number."""

@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from nino_pose_verify.errors import InputError, did_you_mean
+from nino_pose_verify.live.run_folder import LATEST, latest_calibration
 from nino_pose_verify.paths import user_path
+from nino_pose_verify.report.calibration import CALIBRATION_FILE
+from nino_pose_verify.report.identify.names import URDF_FILE
+from nino_pose_verify.settings import Settings, fields
 from nino_pose_verify.settings.kinds import TEXTS, Spec, specs
 from nino_pose_verify.settings.parameter_files import grippers_in, read_parameter_files
 
@@ -18,6 +22,11 @@ LAUNCH_OPTIONS = (
     "launch-prefix-filter",
     "sigkill_timeout",
     "sigterm_timeout",
+)
+#: What belongs to the model that identify has made, so that no config may change it.
+_OF_A_CORRECTED_ROBOT = (
+    *("robot_model", "robot_corrections", "dh_convention", "xacro_args"),
+    *fields.names_in(fields.CALIBRATION, fields.RECORD),
 )
 _SWITCH_WORDS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -42,7 +51,11 @@ def config_argument(unset: str) -> Argument:
 
 
 SHARED = (
-    Argument("calibration", "A calibration.yaml, of an earlier launch too. It wins over config."),
+    Argument(
+        "calibration",
+        f"A calibration.yaml, or {LATEST} for the newest that a launch has made under output_dir. "
+        "It wins over config.",
+    ),
     Argument("rqt", "Open rqt with the robot monitor and the error plots.", "false"),
     Argument("rviz", "Open RViz with the verifier's markers.", "false"),
     Argument("aggregator", "Start the diagnostic aggregator, which rqt's monitor needs.", "true"),
@@ -51,6 +64,11 @@ SHARED = (
         "End with status 0 for PASS, 1 for FAIL, 2 for an error and 3 for INCONCLUSIVE.",
         "false",
     ),
+)
+CORRECTED = Argument(
+    "corrected",
+    "The folder that 'nino-verify identify' wrote. Its robot is run and judged, with its "
+    "calibration. Its other settings hold where config sets nothing.",
 )
 RECORD = Argument("record", "Record a bag under output_dir, with the settings beside it.", "false")
 
@@ -99,15 +117,47 @@ class Given:
     def grippers(
         self, default_config: Path | None, *settings_classes: type
     ) -> list[dict[str, Any]]:
-        """Return the settings that config, then calibration, then the arguments give each one."""
-        known = specs(*settings_classes)
-        config: Sequence[str | Path] = self.files("config") or list(filter(None, [default_config]))
-        files = [*config, *self.files("calibration")]
+        """Return what config, then corrected, calibration and the arguments give each one."""
+        known, corrected = specs(*settings_classes), _identified(self.text("corrected"))
+        usual = [default_config] if default_config and not corrected else []
+        config = [*corrected, *(self.files("config") or usual)]
         typed = {n: _converted(spec, self.text(n)) for n, spec in known.items() if self.text(n)}
-        return [
-            read_parameter_files(files, known, name) | typed | ({"namespace": name} if name else {})
-            for name in grippers_in(files, known, typed.get("namespace", ""))
-        ]
+        calibrations = self.files("calibration")
+        files = [*config, *(each for each in calibrations if each != LATEST)]
+        grippers = []
+        for name in grippers_in(files, known, typed.get("namespace", "")):
+            own = typed | ({"namespace": name} if name else {})
+            values = read_parameter_files(config, known, name)
+            if corrected:
+                of_robot = read_parameter_files(corrected, known, name)
+                values = {n: v for n, v in values.items() if n not in _OF_A_CORRECTED_ROBOT}
+                values |= {n: v for n, v in of_robot.items() if n in _OF_A_CORRECTED_ROBOT}
+            later = [_latest(values | own) if each == LATEST else each for each in calibrations]
+            grippers.append(values | read_parameter_files(later, known, name) | own)
+        return grippers
+
+
+def _identified(folder: str) -> list[Path]:
+    """Return the parameter file in a folder of identify, if one is given."""
+    if not folder:
+        return []
+    path = user_path(folder)
+    if lacking := [n for n in (URDF_FILE, CALIBRATION_FILE) if not (path / n).is_file()]:
+        raise InputError(
+            f"corrected: there is no {path / lacking[0]}. Give the folder that "
+            "'nino-verify identify --out' wrote."
+        )
+    return [path / CALIBRATION_FILE]
+
+
+def _latest(values: Mapping[str, Any]) -> Path:
+    place = {name: values[name] for name in ("output_dir", "namespace") if name in values}
+    if not (file := latest_calibration(Settings.from_values(place))).is_file():
+        raise InputError(
+            f"calibration:={LATEST}: there is no {file}. Give the output_dir of the launch that "
+            "calibrated, or make a calibration with auto_calibrate:=true."
+        )
+    return file
 
 
 def _help(spec: Spec) -> str:

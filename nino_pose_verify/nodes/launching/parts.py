@@ -56,9 +56,10 @@ class VerifyingNodes:
         """An ``on_exit`` that ends the samplers in turn, so that their last poses are judged."""
         for settings in reversed(self._visit.grippers):
             values, own = settings.as_dict(), _in_namespace(settings) | options
+            own["env"] = {**processes.environment, **self._visit.environment}
             sampler = processes.node(PACKAGE, "pose_sampler", values, on_exit=self.finish, **own)
             link = {LINK_VARIABLE: str(self._visit.links[settings.namespace])}
-            own |= {"on_exit": afterwards(shut_down()), "env": {**processes.environment, **link}}
+            own |= {"on_exit": afterwards(shut_down()), "env": own["env"] | link}
             self.nodes[:0] = sampler, processes.node(PACKAGE, "pose_verifier", values, **own)
             self.finish = afterwards(interrupt(sampler))
 

@@ -1,7 +1,6 @@
 """A bag of what verification reads, with all that someone else needs to verify it."""
 
 import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,10 @@ from nino_pose_verify.data.recording import absolute
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.bags.topics import robot_topics
 from nino_pose_verify.formats.messages.decode import info_topic
-from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_text
+from nino_pose_verify.formats.run_folders import copy_files
 from nino_pose_verify.live.run_folder import RunFolder
-from nino_pose_verify.paths import user_path
-from nino_pose_verify.settings.fields import CAMERA_FILES, NEVER_SAVED, Settings
+from nino_pose_verify.settings.fields import NEVER_SAVED, Settings
 from nino_pose_verify.settings.kinds import TOPIC, specs
 from nino_pose_verify.settings.parameter_files import format_parameter_file, read_parameter_files
 
@@ -73,12 +71,14 @@ def record_command(
 class RecordingFolder:
     """A new folder that holds the settings and the robot models, and is to hold the bag."""
 
-    def __init__(self, grippers: Sequence[Settings]) -> None:
+    def __init__(self, grippers: Sequence[Settings], within: Path | None = None) -> None:
         self._several = len(grippers) > 1
         of_motion = all(each.judged_claim == "motion" for each in grippers)
         self._claim = ["--judged-claim", "motion"] * of_motion
         run_folder = RunFolder(
-            grippers[0].replace(namespace="") if self._several else grippers[0], "recording"
+            grippers[0].replace(namespace="") if self._several else grippers[0],
+            "recording",
+            within=within,
         )
         try:
             self.path = run_folder.made()
@@ -110,21 +110,8 @@ class RecordingFolder:
         write_text(self.path / SETTINGS_FILE, "".join(sections))
 
     def _portable(self, settings: Settings) -> dict[str, Any]:
-        """Return the settings with copies of their files. xacro is expanded."""
-        values = settings.as_dict()
-        del values["output_dir"], values["xacro_args"], values[NEVER_SAVED]
+        """Return the settings with copies of their files."""
         prefix = f"{settings.namespace.replace('/', '_')}_" * self._several
-        if settings.robot_model:
-            urdf = load_urdf_text(settings.robot_model, settings.xacro_args)
-            table = user_path(settings.robot_model)
-            copy = self.path / f"{prefix}robot{table.suffix if urdf is None else '.urdf'}"
-            copy.write_bytes(table.read_bytes() if urdf is None else urdf.encode())
-            values["robot_model"] = copy.name
-        if settings.robot_corrections:
-            values["robot_corrections"] = name = f"{prefix}corrections.yaml"
-            shutil.copyfile(user_path(settings.robot_corrections), self.path / name)
-        for setting in CAMERA_FILES:
-            if values[setting]:
-                shutil.copyfile(user_path(values[setting]), self.path / f"{prefix}{setting}.yaml")
-                values[setting] = f"{prefix}{setting}.yaml"
+        values = settings.as_dict() | copy_files(settings, self.path, prefix)
+        del values["output_dir"], values[NEVER_SAVED]
         return values

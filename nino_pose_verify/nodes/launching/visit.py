@@ -8,27 +8,25 @@ from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import write_text
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
-from nino_pose_verify.formats.tables.reader import POSTURES_FILE
-from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.formats.run_folders import runs_in
+from nino_pose_verify.live.run_folder import LATEST, SHARED_VARIABLE, RunFolder
 from nino_pose_verify.nodes.launching.recording import BAG, RecordingFolder
 from nino_pose_verify.report.calibration import CALIBRATION_FILE
 from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, worst_status
 from nino_pose_verify.report.grippers import GripperResults, overview, write_joint_results
 from nino_pose_verify.report.terminal import REPORT_FILE
 from nino_pose_verify.settings import Settings
-from nino_pose_verify.settings.kinds import specs
-from nino_pose_verify.settings.parameter_files import read_parameter_files
 
 
 class Visit:
     """Makes folders, so it comes after all other checks. Several grippers share one."""
 
     def __init__(self, grippers: Sequence[Settings], scratch: Path, *, record: bool) -> None:
+        self.grippers = grippers
         self._shared = _shared_folder(grippers) if len(grippers) > 1 else None
-        self.grippers = [
-            each.replace(output_dir=self._shared) if self._shared else each for each in grippers
-        ]
-        self.recording = RecordingFolder(self.grippers) if record else None
+        self.environment = {SHARED_VARIABLE: str(self._shared or "")}
+        """That of each node."""
+        self.recording = RecordingFolder(grippers, self._shared) if record else None
         self.links = {each.namespace: scratch / f"run_{i}" for i, each in enumerate(grippers)}
         """Where each verifier links to its folder."""
 
@@ -39,7 +37,7 @@ class Visit:
         try:
             calibration = self._keep_calibrations(folders)
             if self._shared:
-                results = _results(folders, self.grippers)
+                results = _results(folders)
                 lines += [f"{name}: {line}" for name, line in overview(results).items()]
                 write_joint_results(results, self._shared)
         except OSError as error:
@@ -49,7 +47,7 @@ class Visit:
             )
             broken = True
         if calibration:
-            lines.append(f"To use this calibration again: calibration:={calibration}")
+            lines.append(f"To use this calibration again: calibration:={LATEST}")
         if self.recording and (self.recording.path / BAG).is_dir():
             lines.append(f"To verify the bag again: {self.recording.verify_command}")
             lines.append(f"Bag: {self.recording.path / BAG}")
@@ -74,29 +72,20 @@ class Visit:
 def _shared_folder(grippers: Sequence[Settings]) -> Path:
     if len({each.output_dir for each in grippers}) > 1:
         raise InputError("the grippers share one folder. Set output_dir once, in the section /**.")
-    folder = RunFolder(grippers[0].replace(namespace=""), "grippers")
+    folder = RunFolder(grippers[0].replace(namespace=""), "grippers", is_run=True)
     try:
         return folder.made()
     except OSError as error:
         raise InputError(folder.explain(error)) from None
 
 
-def _results(folders: dict[str, Path], grippers: Sequence[Settings]) -> GripperResults:
+def _results(folders: dict[str, Path]) -> GripperResults:
     from nino_pose_verify.api import verify
-    from nino_pose_verify.formats.journal import is_journal
 
     results: dict[str, VerificationResult | str] = {}
-    for (name, folder), settings in zip(folders.items(), grippers, strict=True):
+    for name, folder in folders.items():
         try:
-            if (folder / POSTURES_FILE).is_file():
-                made = [file for file in [folder / CALIBRATION_FILE] if file.is_file()]
-                results[name] = verify(
-                    folder, settings.replace(**read_parameter_files(made, specs(Settings)))
-                )
-            else:
-                results[name] = (
-                    verify(folder) if is_journal(folder) else "its verifier left no run."
-                )
+            results[name] = verify(folder) if runs_in(folder) else "its verifier left no run."
         except InputError as error:
             results[name] = str(error)
     return results

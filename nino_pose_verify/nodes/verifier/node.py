@@ -39,6 +39,7 @@ _CALIBRATED = (
     "own_position_uncertainty_m",
     "own_orientation_uncertainty_deg",
 )
+_SERVICES = ("calibrate", "refit_origin", "capture", "pause", "reset", "resume", "write_report")
 #: A batch costs much the same whatever its length, so this sets the processor load.
 _TICK_S = 0.25
 
@@ -57,7 +58,7 @@ class VerifierNode(TickingNode):
         self.declare_settings(settings, (*VERDICT_SETTINGS, *_CALIBRATED))
         self._inputs = VerifierInputs(self, settings)
         self._topics = ErrorTopics(self, settings)
-        self._folder = RunFolder(settings, "pose_verifier")
+        self._folder = RunFolder(settings, "pose_verifier", is_run=True)
         kind = CameraRun if settings.camera_topic else Verification
         self._work: Run = kind(settings, self._folder, self._inputs.pipeline, self._forget)
         self._picture = PicturePublisher(self) if settings.camera_topic else None
@@ -70,7 +71,7 @@ class VerifierNode(TickingNode):
         self.add_on_set_parameters_callback(self._set_parameters)
         # Reentrant, so that the timer goes on while a call waits.
         group = ReentrantCallbackGroup()
-        for name in ("calibrate", "capture", "pause", "reset", "resume", "write_report"):
+        for name in _SERVICES:
             self.create_service(
                 Trigger, f"~/{name}", getattr(self, f"_{name}"), callback_group=group
             )
@@ -96,7 +97,7 @@ class VerifierNode(TickingNode):
         """Compare what is still waiting, write the results and print their summary."""
         self._poll()
         result, error = self._work.conclude()
-        text = summary(result, None if error else self._folder.made(), live=True)
+        text = summary(result, None if error else self._folder.short, live=True)
         if error:
             text = text.rpartition("\n")[0]
             print(printable(f"error: {self._folder.explain(error)}"), file=sys.stderr)
@@ -129,6 +130,15 @@ class VerifierNode(TickingNode):
         self._calibration.fit()
         response: Trigger.Response = await answer
         return response
+
+    def _refit_origin(self, *_: object) -> Trigger.Response:
+        try:
+            said = self._calibration.refit_origin()
+        except InputError as error:
+            return self._answer(False, str(error))
+        while self._await_fit:
+            self._await_fit.pop().set_result(self._answer(False, "~/refit_origin has taken over."))
+        return self._answer(True, said)
 
     def _calibrated(self, success: bool, message: str) -> None:
         self.show_settings(self._work.settings, _CALIBRATED)

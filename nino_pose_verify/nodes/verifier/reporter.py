@@ -1,16 +1,18 @@
 """What the verifier says as it goes: its statuses, and a line in the terminal for each change."""
 
+import re
 import time
 
 from rclpy.node import Node
 
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.live import statuses
+from nino_pose_verify.live.briefs import Brief, blamed
 from nino_pose_verify.live.calibrating import LiveCalibration
 from nino_pose_verify.live.camera_run import CameraRun
 from nino_pose_verify.live.run import Run
 from nino_pose_verify.live.status import Level, Status
-from nino_pose_verify.nodes.topics.diagnostics import Diagnostics
+from nino_pose_verify.nodes.topics.diagnostics import Diagnostics, full_name
 from nino_pose_verify.nodes.verifier.inputs import VerifierInputs
 from nino_pose_verify.pipeline.notes import mocap_choice
 from nino_pose_verify.verdict.limits import Limit
@@ -27,6 +29,7 @@ class Reporter:
         self, node: Node, inputs: VerifierInputs, work: Run, calibration: LiveCalibration
     ) -> None:
         self._log, self._inputs = node.get_logger(), inputs
+        self._name = f"/{full_name(node)}"
         self._work, self._calibration = work, calibration
         self._diagnostics = Diagnostics(node, work.settings.gripper_frame or node.get_name())
         self._period: list[Comparison] = []
@@ -82,11 +85,11 @@ class Reporter:
         stopped = any(each.level == Level.STALE for each in sources.values())
         if stopped or work.pipeline.refusal or work.pauses.active or inputs.doubled:
             rows, self._period = rows[:0], []
-        errors = {
-            "position error": (rows.position_error_m, Limit.position(settings)),
-            "orientation error": (rows.orientation_error_rad, Limit.orientation(settings)),
-        }
-        parts = {name: statuses.error_status(*each, settings) for name, each in errors.items()}
+        errors = rows.position_error_m, rows.orientation_error_rad
+        limits = Limit.position(settings), Limit.orientation(settings)
+        at_rest = work.at_rest(rows) if settings.judged_samples == "settled" else (None, None)
+        each_part = map(statuses.error_status, errors, limits, at_rest)
+        parts = dict(zip(("position error", "orientation error"), each_part, strict=True))
         if rows.run_info.position_only and rows.compared.any():
             parts["orientation error"] = Status(
                 Level.WARN, "not tested: mocap gives positions only"
@@ -94,25 +97,26 @@ class Reporter:
         if work.pauses.active or (work.awaits_calibration and rows):
             why = "paused" if work.pauses.active else "not judged until there is a calibration"
             parts = dict.fromkeys(parts, Status(Level.WARN, why))
-        verdict = statuses.verdict_status(work.judgement, work.findings, self._caution)
-        parts |= {
-            "verdict": statuses.unless_troubled(verdict, sources),
-            "files": work.files_status(),
-        }
+        verdict = statuses.verdict_status(work.judgement, work.findings, self._caution, sources)
+        parts |= {"verdict": verdict, "files": work.files_status()}
         if calibration := self._calibration.status:
             parts["calibration"] = calibration
         return sources | parts
 
     @property
-    def _caution(self) -> str:
+    def _caution(self) -> Brief | None:
         """Why the verdict so far says little about the robot as it is now, if it does."""
         work, judgement = self._work, self._work.judgement
         passes = judgement is not None and judgement.motion_verdict == "pass"
         if work.pauses.active:
-            return "paused"
-        if work.settings.calibration.lacks_frames and not passes:
-            return "no calibration is given"
-        return "out of date" if passes and work.is_outdated else ""
+            return Brief.of("is_paused")
+        if self._inputs.own_tf:
+            return Brief.of("own_tf")
+        if work.awaits_calibration:
+            return Brief.of("calibrating")
+        if work.settings.calibration.lacks_frames and not (passes or work.findings):
+            return Brief.of("uncalibrated")
+        return Brief.of("out_of_date") if passes and work.is_outdated else None
 
     def _say_changes(self) -> None:
         judgement, findings = self._work.judgement, self._work.findings
@@ -124,15 +128,15 @@ class Reporter:
                 self._log.info(printable(f"calibration: {status.message}"))
         if judgement is None:
             return
-        cause = findings[0].kind if findings and judgement.motion_verdict != "pass" else ""
+        cause = blamed(findings) if judgement.motion_verdict != "pass" else ()
         if self._is_new("verdict", (judgement.verdict, judgement.motion_verdict, cause)):
-            line = printable(
-                f"verdict: {statuses.verdict_line(judgement, findings, self._caution)}"
-            )
+            said = statuses.verdict_status(judgement, findings, self._caution, {}).message
+            if service := re.search(r"call ~(/\w+)\.$", said):
+                said += f" That is: ros2 service call {self._name}{service[1]} std_srvs/srv/Trigger"
             if judgement.verdict == "fail":
-                self._log.warning(line)
+                self._log.warning(printable(f"verdict: {said}"))
             else:
-                self._log.info(line)
+                self._log.info(printable(f"verdict: {said}"))
 
     def _is_new(self, subject: str, state: object) -> bool:
         before, self._said[subject] = self._said.get(subject), state

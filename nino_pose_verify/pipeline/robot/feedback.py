@@ -43,6 +43,8 @@ class Feedback:
         self._correctors: list[JointCorrector] = []
         self.joints, self.commands = JointHistory(), JointHistory()
         """The feedback is corrected already. The commands are not."""
+        self.uncorrected = JointHistory()
+        """The feedback as it came, where it is corrected."""
         self.offered: dict[str, None] | None = None
         """The names of the joints that have come, or None if the recording has no joint states."""
         self.stands_in = False
@@ -90,7 +92,8 @@ class Feedback:
     @property
     def logs(self) -> list[RowLog[Any]]:
         """The history of each joint, and of each joint's commands."""
-        return [*self.joints.logs.values(), *self.commands.logs.values()]
+        histories = self.joints, self.commands, self.uncorrected
+        return [log for each in histories for log in each.logs.values()]
 
     @property
     def stamps_ns(self) -> Ints:
@@ -166,6 +169,7 @@ class Feedback:
     def add(self, name: str, joints: JointStream, *, rewound: bool) -> None:
         """Add `JOINTS` or `COMMANDS`."""
         if name == JOINTS and self.corrector and self.corrected_joints:
+            self.uncorrected.add(joints, self.joint_names, rewound=rewound)
             joints = self.corrector.correct(joints, separate_postures=self._kind == "postures")
         history = self.joints if name == JOINTS else self.commands
         history.add(joints, self.joint_names, rewound=rewound)

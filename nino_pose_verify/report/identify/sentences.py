@@ -3,7 +3,7 @@
 from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.calibration import what_it_hides
-from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, URDF_FILE
+from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, URDF_FILE, is_of_live_run
 from nino_pose_verify.report.kinematics import clearance_text
 from nino_pose_verify.wording import DEG, MM, Unit, counted
 
@@ -131,6 +131,11 @@ def caveats(result: IdentificationResult) -> list[str]:
 
 def next_step(result: IdentificationResult) -> str:
     """Say what the next command is for."""
+    if is_of_live_run(result):
+        return (
+            "To run and test this robot, launch it as below, with any arguments that start your "
+            "drivers. The launch publishes its tf, so the driver must not."
+        )
     if result.improved:
         return (
             "To test the corrected robot, run it with these files, record it anew and put that in "
