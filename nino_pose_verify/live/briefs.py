@@ -83,5 +83,8 @@ def _of_finding(finding: Finding) -> Brief:
 
 
 def _joints(finding: Finding) -> list[str]:
-    named = (each.fields["joint"] for each in within(finding.message) if "joint" in each.fields)
-    return [*(finding.joints or dict.fromkeys(named))]
+    """Return the joints that its sentence names. Its ``joints`` may have sound ones too."""
+    for said in within(finding.message):
+        if named := said.fields.get("joints") or [*filter(None, [said.fields.get("joint")])]:
+            return list(named)
+    return list(finding.joints)

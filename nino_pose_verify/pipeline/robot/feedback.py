@@ -129,10 +129,10 @@ class Feedback:
                 "model and joint feedback. Give a URDF, xacro or DH table as robot_model."
             )
         if self.model is not None and not self.offered:
-            return (
-                f"{path} has no joint feedback for the robot model. Record "
-                f"{self.settings.joint_states_topic}, or give a table a column for each joint."
-            )
+            remedy = "Give it a column for each joint."
+            if self._kind == "bag":
+                remedy = f"The robot's driver has to publish {self.settings.joint_states_topic}."
+            return f"{path} has no joint feedback for the robot model. {remedy}"
         if self.missing and self.corrector and self.corrected_joints and self.corrector.awaited:
             chains = self.corrector.limbs.chains
             return (
