@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     import numpy as np
 
     from nino_pose_verify.calibration.support import turn_shortfall
-    from nino_pose_verify.cli.sending import ask_and_send, present_posture
+    from nino_pose_verify.cli.sending import ask_and_send, find_robot
     from nino_pose_verify.formats.plans import write_postures, write_trajectory
     from nino_pose_verify.geometry.pose import Pose
     from nino_pose_verify.kinematics.planning.home import given_home
@@ -90,11 +90,12 @@ def run(args: argparse.Namespace) -> int:
     folder = claim_folder(args.out, [TRAJECTORY_FILE, *[POSTURES_FILE] * bool(count)])
     path, table = folder / TRAJECTORY_FILE, folder / POSTURES_FILE
 
-    start, still = None, posture
+    robot, start, still = None, None, posture
     if args.send:
-        present = present_posture(chain, [j.name for j in model.independent_joints], settings)
-        still = posture | present
-        start = np.array([present[name] for name in arm.joint_names])
+        others = [joint.name for joint in model.independent_joints]
+        robot = find_robot(args.send, chain, arm.joint_names, others, settings)
+        still = posture | {name: robot.posture[name] for name in others if name in robot.posture}
+        start = np.array([robot.posture[name] for name in arm.joint_names])
     room = clearance.clearance_from(args, settings, model, chain, args.joints, still)
     arm, home = given_home(PlannedArm(chain, args.joints, X_GT, still, room), posture)
     if count:
@@ -120,10 +121,10 @@ def run(args: argparse.Namespace) -> int:
     elif not arm.is_clear(start):
         say("The robot is now inside that margin. The first move takes it out.")
     say(f"Wrote {table} and {path}" if count else f"Wrote {path}")
-    if args.send:
+    if robot:
         if count:
             say("To measure with mocap, start recording a bag before you answer.")
-        ask_and_send(args.send, trajectory, chain, present, settings)
+        ask_and_send(robot, trajectory, arm, procedure.pace, settings)
     if count:
         say(plan_postures.next_step(args, chain, table))
     elif not args.send:

@@ -3,21 +3,21 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Set
 from typing import Any
 
-from rclpy.action import get_action_names_and_types
 from rclpy.duration import Duration
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from nino_pose_verify.errors import InputError, listing
+from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import to_ns
 from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 from nino_pose_verify.nodes.base import spin_until, temporary_node
-from nino_pose_verify.nodes.trajectory_action import follow
+from nino_pose_verify.nodes.trajectory_action import send_goal
+from nino_pose_verify.nodes.trajectory_controller import Controller, controller_at
 
 #: Fast DDS repeats a lost message of its discovery after 3 s, and a busy machine loses several.
 WAIT_S = 20.0
@@ -25,58 +25,50 @@ WAIT_S = 20.0
 _DISCOVERY_S = 1.0
 
 
-def read_joint_positions(topic: str, names: Sequence[str]) -> dict[str, float]:
-    """Wait for new messages that between them give every one of ``names``."""
+def find_controller(name: str) -> Controller:
+    """Return the controller whose topic or action is ``name``."""
+    with _node(name) as node:
+        return controller_at(node, name, WAIT_S)
+
+
+def read_joint_positions(topic: str, names: Set[str]) -> dict[str, float]:
+    """Wait for new messages that between them give all of ``names``, and return those that came."""
     found: dict[str, float] = {}
 
     def take(message: JointState) -> None:
         pairs = zip(message.name, message.position, strict=False)
-        found.update({name: position for name, position in pairs if math.isfinite(position)})
+        found.update({name: q for name, q in pairs if name in names and math.isfinite(q)})
 
     with _node(topic) as node:
         node.create_subscription(JointState, topic, take, qos_profile_sensor_data)
-        if not spin_until(node, lambda: found.keys() >= set(names), WAIT_S):
-            missing = listing(name for name in names if name not in found)
-            raise InputError(
-                f"{topic} gave no position for {missing} in {WAIT_S:g} s, so nothing was sent. "
-                "Start the robot's driver, or set joint_states_topic."
-            )
+        spin_until(node, lambda: found.keys() >= names, WAIT_S)
     return found
 
 
-def send_trajectory(
-    name: str, trajectory: Trajectory, before_sending: Callable[[bool], None]
-) -> None:
-    """Send it to start at once, unless nothing takes it or ``before_sending`` raises.
+def send_trajectory(controller: Controller, make: Callable[[], Trajectory]) -> bool:
+    """Send what ``make`` returns once the controller listens. Return whether it was cancelled."""
+    with _node(controller.name) as node:
+        if controller.action:
+            return send_goal(node, controller, lambda: _message(make()), WAIT_S)
+        publisher = node.create_publisher(JointTrajectory, controller.name, 1)
+        if not spin_until(node, publisher.get_subscription_count, WAIT_S):
+            raise controller.gone()
+        time.sleep(_DISCOVERY_S)
+        publisher.publish(_message(make()))
+        publisher.wait_for_all_acked(Duration(seconds=WAIT_S))
+        # A best-effort subscriber acknowledges nothing, and needs the publisher a little longer.
+        time.sleep(_DISCOVERY_S)
+        return False
 
-    ``before_sending`` is told whether ``name`` is an action, whose end is then waited for.
-    """
+
+def _message(trajectory: Trajectory) -> JointTrajectory:
+    """Without a stamp it starts on arrival, and without velocities its rows are joined linearly."""
     message = JointTrajectory(joint_names=list(trajectory.joint_names))
     message.points = [
         JointTrajectoryPoint(positions=q, time_from_start=Duration(nanoseconds=to_ns(t)).to_msg())
         for t, q in zip(trajectory.times_s.tolist(), trajectory.positions.tolist(), strict=True)
     ]
-    with _node(name) as node:
-        publisher = node.create_publisher(JointTrajectory, name, 1)
-
-        def is_action() -> bool:
-            return publisher.topic_name in dict(get_action_names_and_types(node))
-
-        if not spin_until(node, lambda: publisher.get_subscription_count() or is_action(), WAIT_S):
-            raise InputError(
-                f"nothing subscribes to {name} as a JointTrajectory, and it is no action, so "
-                "nothing was sent. Start the controller, or look up its action with "
-                "'ros2 action list -t'."
-            )
-        time.sleep(_DISCOVERY_S)
-        if is_action():
-            follow(node, name, message, lambda: before_sending(True), WAIT_S)
-            return
-        before_sending(False)
-        publisher.publish(message)
-        publisher.wait_for_all_acked(Duration(seconds=WAIT_S))
-        # A best-effort subscriber acknowledges nothing, and needs the publisher a little longer.
-        time.sleep(_DISCOVERY_S)
+    return message
 
 
 @contextlib.contextmanager

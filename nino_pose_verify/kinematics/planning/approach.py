@@ -1,57 +1,17 @@
 """The way from where a robot is to where its plan begins."""
 
 import itertools
-import math
-from collections.abc import Mapping
 
 import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
-from nino_pose_verify.errors import InputError
 from nino_pose_verify.geometry.arrays import Floats
-from nino_pose_verify.kinematics.chain import KinematicChain
-from nino_pose_verify.kinematics.joint import like_angle
 from nino_pose_verify.kinematics.planning.inverse import PlannedArm
 from nino_pose_verify.kinematics.planning.timing import Move, Pace, joint_line, least_time_s
 from nino_pose_verify.kinematics.planning.trajectory import mid_range, swing
-from nino_pose_verify.settings import Settings
 
 #: Stops that are drawn, and how many moves between them are tested, which takes a few seconds.
 _STOPS, _MOST_TESTS = 150, 150
-
-#: Feedback may lie this far from a limit, or from where a plan starts: a hobby servo's dead band.
-_SLACK_RAD = math.radians(2)
-
-
-def present_positions(
-    chain: KinematicChain, found: Mapping[str, float], settings: Settings
-) -> dict[str, float]:
-    """Return a robot's feedback in radians and metres. Raises if no plan may start from it."""
-    angles = [abs(found[joint.name]) for joint in chain.joints if joint.angular]
-    if settings.joint_units == "deg" and _SLACK_RAD < max(angles, default=0) <= math.tau:
-        raise InputError(
-            f"joint_units is deg, but the angles on {settings.joint_states_topic} look like "
-            "radians, and the robot would jump if they are. Leave joint_units out and type "
-            "radians, or first move a joint past 7 degrees. Nothing was sent."
-        )
-    joints = chain.model_joints
-    posture = {name: q * joints[name].unit_size(settings.joint_units) for name, q in found.items()}
-    for joint in chain.joints:
-        if clause := joint.outside_limits(posture[joint.name], like_angle(joint, _SLACK_RAD)):
-            raise InputError(f"{clause}. Check the model and joint_units. Nothing was sent.")
-    return posture
-
-
-def refuse_moved(
-    chain: KinematicChain, start: Mapping[str, float], present: Mapping[str, float]
-) -> None:
-    """Raise unless the robot still stands where the plan starts."""
-    for name, position in present.items():
-        if abs(position - start[name]) > like_angle(chain.model_joints[name], _SLACK_RAD):
-            raise InputError(
-                f"{name!r} has moved since the plan was made, so nothing was sent. "
-                "Let the robot come to rest, and plan again."
-            )
 
 
 def approach(arm: PlannedArm, start: Floats | None, home: Floats) -> list[Move]:

@@ -14,7 +14,7 @@ from nino_pose_verify.kinematics.planning.trajectory import Trajectory
 
 #: The 50 Hz of a servo.
 _ROW_PERIOD_S = 0.02
-_SHORTEST_MOVE_S = 0.5
+SHORTEST_MOVE_S = 0.5
 _LONGEST_PLAN_S = 7200.0
 _SAME_POSTURE = 1e-6
 #: A move takes this long to get up to speed, or half of its time if that is less.
@@ -98,7 +98,7 @@ def _cruise_s(arm: PlannedArm, path: Floats, pace: Pace) -> float:
 
 def _profile(cruise_s: float) -> tuple[Floats, Floats]:
     """Return times after 0 and the progress at each, with smooth ramps at both ends."""
-    cruise_s = max(cruise_s, _SHORTEST_MOVE_S / 2)
+    cruise_s = max(cruise_s, SHORTEST_MOVE_S / 2)
     ramp_s = min(_RAMP_S, cruise_s)
     rows = int(np.ceil((cruise_s + ramp_s) / _ROW_PERIOD_S))
     t = np.arange(1, rows + 1, dtype=np.float64) * _ROW_PERIOD_S
