@@ -21,3 +21,5 @@ class LiveRun:
     captures: tuple[Hold, ...] = ()
     ended: bool = False
     """Whether the verifier came to its end, so that no rows are missing."""
+    is_void: bool = False
+    """Whether one of the obstacles rules out a pass."""

@@ -209,6 +209,8 @@ class TargetDistance:
 
 #: The kind of finding for a robot whose reports are not those of the model, which is right.
 OLD_MODEL = "other_model"
+#: The code of the reason that a driver publishes tf beside the corrected robot's.
+OWN_TF = "own_tf"
 #: The kinds of finding that `identify` corrects.
 FLAW_KINDS = (
     "joint_offset",

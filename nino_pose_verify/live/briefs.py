@@ -15,6 +15,8 @@ from nino_pose_verify.wording import DEG, MM, first_sentence
 
 #: For a reason that has no brief of its own.
 _LONGEST_CAUSE = 55
+#: Drivers begin up to a second apart, which says nothing of a run that is shorter than this.
+_YOUNG_S = 5.0
 
 
 class Brief(NamedTuple):
@@ -41,6 +43,11 @@ class Brief(NamedTuple):
             return None
         if result.unproven:
             return cls.of(f"unproven_{result.unproven[0]}")
+        if (
+            not result.rows.run_info.is_posture_table
+            and result.rows.elapsed_s.max(initial=0) < _YOUNG_S
+        ):
+            return cls.of("record_more")
         if said := next((each for each in within(result.reasons) if each.code in BRIEFS), None):
             return cls.of(said.code, **said.fields)
         sentence = first_sentence(result.reasons[0])[0]

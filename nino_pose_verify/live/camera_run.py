@@ -38,6 +38,7 @@ from nino_pose_verify.remarks import remark
 from nino_pose_verify.report.files import write_results
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.evaluation import evaluate
+from nino_pose_verify.verdict.live_run import without_pass
 from nino_pose_verify.wording import counted, joined
 
 #: A pass is shown as OK for no longer than this after a picture that it has not judged.
@@ -123,8 +124,6 @@ class CameraRun(Run):
 
     def add(self, chunk: Recording) -> None:
         super().add(replace(chunk, frames=()))
-        if chunk.robot_description:
-            self._album.tape.append(Recording("", "bag", robot_description=chunk.robot_description))
         self._info = self._info or chunk.camera_info
         self._newest = chunk.frames[-1] if chunk.frames else self._newest
         self._finder.add_frames(chunk.frames)
@@ -197,6 +196,10 @@ class CameraRun(Run):
             self._rests, names, self.pipeline.robot, finder.rig, self._info, finder.hint
         )
 
+    def _keep_raw(self, chunk: Recording) -> None:
+        if chunk.robot_description:
+            self._album.tape.append(Recording("", "bag", robot_description=chunk.robot_description))
+
     def _restart(self, keep_raw: bool) -> None:
         self._rests, self._names, self._shown = [], [], 0
         self._finder.new_pass()
@@ -264,8 +267,7 @@ class CameraRun(Run):
             except InputError as error:
                 obstacles.append(remark("no_camera_poses", why=str(error)))
             reasons = (*obstacles, *result.reasons)
-            if obstacles and result.verdict == "pass":
-                result = replace(result, verdict="inconclusive", motion_verdict="inconclusive")
+            result = without_pass(result) if obstacles else result
             return replace(result, reasons=reasons, notes=(*result.notes, *notes), inputs=inputs)
 
         return judge

@@ -8,10 +8,11 @@ from typing import Any
 from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.data.comparison import Comparison
 from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.data.results import Finding, VerificationResult
+from nino_pose_verify.data.results import OWN_TF, Finding, VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.run_folders import copy_files, save_settings
 from nino_pose_verify.geometry.arrays import Floats
+from nino_pose_verify.live.own_tf import OwnTf
 from nino_pose_verify.live.pauses import Pauses
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level, Status
@@ -54,6 +55,7 @@ class Run(ABC):
         """Whether the origin is being fitted anew, to the motion since that was asked for."""
         self._copies: dict[str, Any] | None = None
         self._saved: Settings | None = None
+        self._own_tf = OwnTf()
 
     @property
     def awaits_calibration(self) -> bool:
@@ -73,7 +75,13 @@ class Run(ABC):
 
     def add(self, chunk: Recording) -> None:
         """Take what has arrived."""
-        self.pipeline.add(self.pauses.admit(chunk))
+        self.pipeline.add(chunk := self.pauses.admit(chunk))
+        self._keep_raw(chunk)
+        robot = self.pipeline.robot
+        if robot.feedback.corrector and (model := robot.feedback.model) and not robot.judges_model:
+            links = robot.edges.above(self.settings.gripper_frame) & {*model.links}
+            if frame := self._own_tf.frame(chunk.transforms, links):
+                self.obstacles.setdefault(OWN_TF, remark(OWN_TF, frame=frame))
 
     def change_settings(self, values: Mapping[str, Any]) -> None:
         """Judge the whole run by other verdict settings. Raises InputError for a bad value."""
@@ -190,6 +198,10 @@ class Run(ABC):
     @abstractmethod
     def _write_error(self) -> OSError | None:
         """Why the latest samples are not on disk, if they are not."""
+
+    @abstractmethod
+    def _keep_raw(self, chunk: Recording) -> None:
+        """Save what a later fit needs of a chunk."""
 
     @abstractmethod
     def _restart(self, keep_raw: bool) -> None:

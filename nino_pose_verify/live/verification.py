@@ -12,7 +12,7 @@ from nino_pose_verify.data.calibration_results import CalibrationResult
 from nino_pose_verify.data.comparison import NO_ROWS, Comparison, Outcome
 from nino_pose_verify.data.live_run import LiveRun
 from nino_pose_verify.data.recording import Recording
-from nino_pose_verify.data.results import Finding, Hold, VerificationResult
+from nino_pose_verify.data.results import OWN_TF, Finding, Hold, VerificationResult
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.journal import Journal, KeptRows
 from nino_pose_verify.formats.output import new_run_folder, write_text
@@ -79,11 +79,6 @@ class Verification(Run):
         judgement = self.verdict.judgement
         said = judgement.description if judgement and self._cause.has_looked else ""
         return with_description(self._cause.findings, said)
-
-    def add(self, chunk: Recording) -> None:
-        self.pipeline.add(chunk := self.pauses.admit(chunk))
-        notes = [remark("raw_paused")] * self.pauses.active
-        self.journal.tape.append(replace(self.pipeline.needed_of(chunk), notes=tuple(notes)))
 
     def advance(self) -> Comparison:
         rows = self._new_rows(final=False)
@@ -189,6 +184,10 @@ class Verification(Run):
     def _write_error(self) -> OSError | None:
         return self.journal.error or self.journal.tape.error or self._commit_error
 
+    def _keep_raw(self, chunk: Recording) -> None:
+        notes = [remark("raw_paused")] * self.pauses.active
+        self.journal.tape.append(replace(self.pipeline.needed_of(chunk), notes=tuple(notes)))
+
     def _restart(self, keep_raw: bool) -> None:
         """captures.csv keeps its rows."""
         self.journal.restart()
@@ -207,6 +206,7 @@ class Verification(Run):
             obstacles=tuple(self.obstacles.values()),
             findings=self._cause.findings,
             captures=tuple(self.captures.holds[self._first_capture :]),
+            is_void=OWN_TF in self.obstacles,
         )
 
     def _recent(self, segment: Segment) -> Segment:

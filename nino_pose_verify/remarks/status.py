@@ -70,7 +70,7 @@ BRIEFS = {
     "error_lasts": _KNOCK,
     "error_unjudged": ("a tolerance is lacking", "set {setting}"),
     "poses_in_line": ("the poses are too alike", "move the gripper in more directions"),
-    "own_tf": ("the driver still publishes its own tf", "turn that off"),
+    "own_tf": ("the driver still publishes its own tf", "turn that off, then call ~/reset"),
     # States of the run
     "sought": ("not clear yet", "keep moving the gripper"),
     "other_reason": ("{said}", "see this status's values"),

@@ -262,9 +262,7 @@ TEMPLATES = {
     ),
     "own_tf": (
         "The driver still publishes its own tf, beside that of the corrected robot: {frame!r} "
-        "comes with two values. Turn the driver's tf off, or stop its robot_state_publisher. To "
-        "try the corrected robot meanwhile, give it a topic of its own with "
-        "tf_topic:=/corrected/tf."
+        "comes with two values for one stamp."
     ),
     "paused": (
         "The run was paused {times:#time}, for {paused_s:.0f} s in all. What the robot did "

@@ -10,9 +10,11 @@ from nino_pose_verify.data.identification_results import LEAST_POSTURES
 from nino_pose_verify.data.results import (
     FLAW_KINDS,
     OLD_MODEL,
+    OWN_TF,
     WIRING_KINDS,
     VerificationResult,
 )
+from nino_pose_verify.remarks import within
 from nino_pose_verify.report.suggestion import (
     SUGGESTION_FILE,
     moves_a_frame,
@@ -61,7 +63,14 @@ def next_step(
         how = " See 'nino-verify survey --help'." * ("frames" in result.unproven)
         claim = "judged_claim:=motion" if live else "--judged-claim motion"
         return f"{ways}, or add {claim} if the motion is all that you need.{how}"
-    if result.findings and result.findings[0].kind == OLD_MODEL:
+    is_other_model = bool(result.findings) and result.findings[0].kind == OLD_MODEL
+    if any(each.code == OWN_TF for each in within(result.reasons)) or (live and is_other_model):
+        return (
+            "if the driver still publishes its own tf, turn that off or stop its "
+            "robot_state_publisher, and launch again. To try this model beside the driver's, add "
+            "tf_topic:=/corrected/tf."
+        )
+    if is_other_model:
         return (
             "run the robot with this model and any corrections, and record it again. To test the "
             "model alone, add --judged-pose calculated."

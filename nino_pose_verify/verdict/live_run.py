@@ -31,6 +31,7 @@ from nino_pose_verify.verdict.tally import Tally
 def judge_run(rows: Comparison, run: LiveRun, tally: Tally | None = None) -> VerificationResult:
     """Judge as `evaluate` does. The findings are those that the verifier has made so far."""
     result = evaluate(rows, run.settings, run.notes, tally=tally)
+    result = without_pass(result) if run.is_void else result
     findings = () if result.motion_verdict == "pass" else other_model(result) or run.findings
     return replace(
         with_captures(result, run.captures),
@@ -38,6 +39,13 @@ def judge_run(rows: Comparison, run: LiveRun, tally: Tally | None = None) -> Ver
         findings=with_description(findings, description(result)),
         inputs=dict(run.inputs),
     )
+
+
+def without_pass(result: VerificationResult) -> VerificationResult:
+    """Return the result as inconclusive, unless it fails."""
+    if result.verdict == "fail":
+        return result
+    return replace(result, verdict="inconclusive", motion_verdict="inconclusive", unproven=())
 
 
 def restated(run: LiveRun, given: Settings) -> LiveRun:

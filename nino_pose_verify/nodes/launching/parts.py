@@ -95,7 +95,9 @@ def state_publishers(processes: Processes, grippers: Sequence[Settings]) -> list
         if settings.robot_corrections:
             topic = CORRECTED_TOPIC
             values = settings.as_dict()
-            actions.append(processes.node(PACKAGE, "joint_corrector", values, **options))
+            # Its check of the model is needless here, and would take the driver's for this one.
+            unheard = options | {"remappings": [("robot_description", "~/robot_description")]}
+            actions.append(processes.node(PACKAGE, "joint_corrector", values, **unheard))
         options["remappings"] = [*options["remappings"], ("joint_states", topic)]
         parameters = {"robot_description": urdf, "publish_frequency": _UNTHROTTLED_HZ}
         actions.append(processes.node(name, name, parameters, **options))

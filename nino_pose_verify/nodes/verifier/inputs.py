@@ -65,7 +65,6 @@ class VerifierInputs:
         self._has_every_pose = False
         self.doubled = ""
         """Why the samples are refused, while several samplers publish them."""
-        self.own_tf = ""
         others = (resolved(node, t) for t in ("pose_sampler/scene_pose", "~/measured_pose"))
         self._own_topics = {self._samples.topic, every_pose, *others}
         if not settings.auto_calibrate:

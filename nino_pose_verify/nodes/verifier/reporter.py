@@ -6,6 +6,7 @@ import time
 from rclpy.node import Node
 
 from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.results import OWN_TF
 from nino_pose_verify.live import statuses
 from nino_pose_verify.live.briefs import Brief, blamed
 from nino_pose_verify.live.calibrating import LiveCalibration
@@ -110,8 +111,8 @@ class Reporter:
         passes = judgement is not None and judgement.motion_verdict == "pass"
         if work.pauses.active:
             return Brief.of("is_paused")
-        if self._inputs.own_tf:
-            return Brief.of("own_tf")
+        if OWN_TF in work.obstacles:
+            return Brief.of(OWN_TF)
         if work.awaits_calibration:
             return Brief.of("calibrating")
         if work.settings.calibration.lacks_frames and not (passes or work.findings):
@@ -129,7 +130,8 @@ class Reporter:
         if judgement is None:
             return
         cause = blamed(findings) if judgement.motion_verdict != "pass" else ()
-        if self._is_new("verdict", (judgement.verdict, judgement.motion_verdict, cause)):
+        state = judgement.verdict, judgement.motion_verdict, cause or judgement.obstacle
+        if self._is_new("verdict", state):
             said = statuses.verdict_status(judgement, findings, self._caution, {}).message
             if service := re.search(r"call ~(/\w+)\.$", said):
                 said += f" That is: ros2 service call {self._name}{service[1]} std_srvs/srv/Trigger"
