@@ -9,8 +9,8 @@ from nino_pose_verify.calibration.support import (
     motion_shortfall,
 )
 from nino_pose_verify.data.frames import given_offset_ns
-from nino_pose_verify.estimation.motion import mostly_moving, progress, swings_rad
-from nino_pose_verify.geometry.arrays import NS_PER_S, to_ns
+from nino_pose_verify.estimation.motion import mostly_moving, seconds_moving, swings_rad
+from nino_pose_verify.geometry.arrays import to_ns
 from nino_pose_verify.pipeline.segment import Segment
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import DEG, MM
@@ -35,9 +35,7 @@ def motion_progress(segment: Segment, settings: Settings) -> tuple[float, tuple[
     robot = robot[last > first]
     if len(robot) < 2:
         return 0.0, ("bring the gripper's markers into view of mocap",)
-    steps_ns = np.diff(robot.stamps_ns)
-    moves = np.diff(progress(robot, robot.stamps_ns)) > 0
-    moving_s = float(np.minimum(steps_ns[moves], np.median(steps_ns)).sum() / NS_PER_S)
+    moving_s = seconds_moving(robot)
     poses = robot.poses[mostly_moving(robot, robot.stamps_ns, 5000)]
     swings, directions = swings_rad(poses)
     widths_m = np.sqrt(np.maximum(np.linalg.eigvalsh(np.cov(poses.position_m.T)), 0))

@@ -95,3 +95,11 @@ def scatter(poses: Pose, most: int = 5000) -> tuple[Floats, Floats]:
     around = poses[centres[:, None] + np.arange(-2, 3)].minus(poses[centres[:, None]])
     sizes_m, sizes_rad = norm(FOURTH_DIFFERENCE @ around)
     return sizes_m, sizes_rad
+
+
+def seconds_moving(robot: PoseTimeline) -> float:
+    """Return for how long the gripper moves. A gap in its poses counts as one step."""
+    if len(robot) < 2:
+        return 0.0
+    steps_ns, moves = np.diff(robot.stamps_ns), np.diff(progress(robot, robot.stamps_ns)) > 0
+    return float(np.minimum(steps_ns[moves], np.median(steps_ns)).sum() / NS_PER_S)

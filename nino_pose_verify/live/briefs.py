@@ -73,8 +73,8 @@ def brief_verdict(result: VerificationResult) -> str:
 
 
 def blamed(findings: Sequence[Finding]) -> tuple[str, ...]:
-    """Return what the first finding blames, apart from any sizes."""
-    return tuple(word for each in findings[:1] for word in (each.kind, *sorted(_joints(each))))
+    """Return the kind of the first finding, and the joint that it blames most."""
+    return tuple(word for each in findings[:1] for word in (each.kind, *_joints(each)[:1]))
 
 
 def _alternatives(findings: Sequence[Finding]) -> list[Finding]:

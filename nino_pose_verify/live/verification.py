@@ -89,9 +89,12 @@ class Verification(Run):
             self._commits.start(partial(self._commit, kept, run))
         if self.awaits_calibration:
             return rows
+        before = self.verdict.judgement
         self.verdict.advance(rows, kept, run)
         self._cause.collect()
         judgement = self.verdict.judgement
+        if before and judgement and before.verdict != judgement.verdict:
+            self._cause.reconsider()
         unsound = judgement is not None and judgement.motion_verdict != "pass"
         if unsound and self._cause.due and kept.count > self._diagnosed_count:
             self._diagnosed_count = kept.count

@@ -55,7 +55,7 @@ BRIEFS = {
     "other_frames": ("the poses come in another frame", "set reference_frame"),
     "no_mocap_data": ("mocap gives nothing", "check its driver"),
     "clocks_apart": ("the clocks differ", "synchronise them"),
-    "skipped_no_mocap": ("mocap has missed much of the run", "call ~/reset"),
+    "skipped_no_mocap": ("mocap has missed much of the run", "go on, or call ~/reset"),
     "skipped_no_robot_pose": ("the robot's poses have gaps", "check its driver"),
     "skipped_mocap_glitch": ("mocap's poses jump", "remove reflections"),
     "skipped_mocap_gap": _IN_VIEW,

@@ -130,7 +130,11 @@ class Reporter:
         if judgement is None:
             return
         cause = blamed(findings) if judgement.motion_verdict != "pass" else ()
-        state = judgement.verdict, judgement.motion_verdict, cause or judgement.obstacle
+        state = (
+            judgement.verdict,
+            judgement.motion_verdict,
+            self._caution or cause or judgement.obstacle,
+        )
         if self._is_new("verdict", state):
             said = statuses.verdict_status(judgement, findings, self._caution, {}).message
             if service := re.search(r"call ~(/\w+)\.$", said):
