@@ -9,6 +9,7 @@ from nino_pose_verify.cli.console import say, warn
 from nino_pose_verify.formats.inputs import STAND_IN_NOTE
 from nino_pose_verify.formats.output import all_or_none, claim_folder, new_run_folder
 from nino_pose_verify.formats.result_folder import DOCUMENT_FILE
+from nino_pose_verify.formats.run_folders import OWN_SETTINGS_FILE
 from nino_pose_verify.formats.tables.layouts.sampler import EVENTS_FILE, POSES_FILE
 from nino_pose_verify.nodes.launching.live_settings import demo_settings
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL, EXIT_STATUS
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     given = {name: getattr(args, name) for name in ("fault", "duration_s", *_RIG)}
     simulated, (settings,) = demo_settings([given])
     simulator = Simulator(SimSettings(**simulated))
-    names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, _BAG)
+    names = (*RESULT_FILES, POSES_FILE, EVENTS_FILE, OWN_SETTINGS_FILE, _BAG)
     folder = claim_folder(args.out, names) if args.out else new_run_folder("out", "demo")
     faults = simulated["fault"]
     say(STAND_IN_NOTE + (f" Injected fault: {', '.join(faults)}." if faults else ""))

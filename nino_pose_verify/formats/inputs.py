@@ -167,11 +167,7 @@ def input_chunks(
             suffice = settings.has_model and not mocap
             read = partial(read_sheet_as, sheet, joints=_joints(loaded), joints_suffice=suffice)
             (table,) = by_content([read], settings, is_run=robot and mocap)
-        if run and (path / TAPE_FILE).exists():
-            beside = join_chunks(tape_chunks(path, 0, None))
-            table = replace(
-                table, transforms=beside.transforms, robot_description=beside.robot_description
-            )
+            table = _as_it_stood(table, path if path.is_dir() else path.parent)
         chunks = iter([with_marker_bodies(table, settings) if mocap else table])
     first = next(chunks)
     first = with_model(first, settings, loaded) if robot else first
@@ -183,6 +179,14 @@ def input_chunks(
     for chunk in chunks:
         has_other_model = robot and chunk.robot_description and not settings.has_model
         yield with_model(chunk, settings) if has_other_model else chunk
+
+
+def _as_it_stood(table: Recording, folder: Path) -> Recording:
+    """Give the table of a camera's run the robot's description, and the place of its model."""
+    if not (table.images and (folder / TAPE_FILE).exists()):
+        return table
+    beside = join_chunks(tape_chunks(folder, 0, None))
+    return replace(table, transforms=beside.transforms, robot_description=beside.robot_description)
 
 
 def with_model(recording: Recording, settings: Settings, loaded: _Robot | None = None) -> Recording:

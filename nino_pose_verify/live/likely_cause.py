@@ -34,7 +34,8 @@ class _Diagnosis(NamedTuple):
 class LikelyCause:
     """Diagnoses the recent past in the background.
 
-    Findings are shown once they have held. They outlast a rest, and a later stretch in which nothing is wrong.
+    Findings are shown once they have held. They outlast a rest, and a later stretch in which
+    nothing is wrong.
     """
 
     def __init__(self) -> None:

@@ -56,6 +56,7 @@ class Run(ABC):
         self._copies: dict[str, Any] | None = None
         self._saved: Settings | None = None
         self._own_tf = OwnTf()
+        self._save_settings()
 
     @property
     def awaits_calibration(self) -> bool:
@@ -81,7 +82,7 @@ class Run(ABC):
         if robot.feedback.corrector and (model := robot.feedback.model) and not robot.judges_model:
             links = robot.edges.above(self.settings.gripper_frame) & {*model.links}
             if frame := self._own_tf.frame(chunk.transforms, links):
-                self.obstacles.setdefault(OWN_TF, remark(OWN_TF, frame=frame))
+                self.obstacles.setdefault(OWN_TF, remark("own_tf", frame=frame))
 
     def change_settings(self, values: Mapping[str, Any]) -> None:
         """Judge the whole run by other verdict settings. Raises InputError for a bad value."""

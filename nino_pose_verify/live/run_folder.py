@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from nino_pose_verify.formats.output import new_run_folder
-from nino_pose_verify.paths import user_path
+from nino_pose_verify.paths import shortest, user_path
 from nino_pose_verify.settings import Settings
 
 #: A launch file names a path in this variable, where the node then links to its folder.
@@ -66,7 +66,7 @@ class RunFolder:
         """What to type for the folder: its fixed name while that leads here."""
         path = Path(str(self))
         path = self._latest if self._latest and self._latest.resolve() == path.resolve() else path
-        return path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path
+        return shortest(path)
 
     def write_error(self) -> OSError | None:
         """Try to write here, and return the error if the folder takes no file or is full."""

@@ -156,7 +156,8 @@ class Pipeline:
     def needed_of(self, chunk: Recording) -> Recording:
         """Return a chunk that has been added, without the edges and bodies that are of no use."""
         robot, arm, on_tf = self.robot, self.robot.feedback.arm, self.mocap.on_tf
-        children = robot.children | (on_tf.children if on_tf else set())
+        children = robot.children | robot.edges.above(self.settings.gripper_frame)
+        children |= on_tf.children if on_tf else set()
         children |= robot.edges.between(self.settings.compared_frame, arm.anchor) if arm else set()
         edges = [
             each if each.static else replace(each, arrivals_ns=None)

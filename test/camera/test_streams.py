@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from camera.takes import LIMITS, said
 from rosbags.typesys import Stores, get_typestore
+from scenarios import outcome
 
 import nino_pose_verify as nino
 from nino_pose_verify import Settings
@@ -22,7 +23,6 @@ from nino_pose_verify.live.camera_run import CameraRun
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level
 from nino_pose_verify.pipeline.pipeline import Pipeline
-from nino_pose_verify.sim.robot import STAND_IN_URDF
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -165,9 +165,19 @@ def test_a_live_run_guides_judges_and_leaves_a_table_that_verifies_alike(tmp_pat
     result, error = live.run.conclude()
     assert (result.verdict, result.samples.compared, error) == ("pass", 10, None)
     assert answers == [(True, "picture 3: the board is seen")]
-    again = nino.verify(live.run.folder.made(), live.settings.replace(robot_model=STAND_IN_URDF))
-    assert again.verdict == "pass"
+    again = nino.verify(live.run.folder.made())
+    assert again.verdict == outcome(again, "calculated_pose") == "pass"
     assert again.judged_position_m.error == pytest.approx(result.judged_position_m.error, rel=1e-6)
+
+
+def test_a_cameras_folder_is_all_that_identify_needs(tmp_path):
+    simulator, settings = simulated(20, fault="joint_offset:r_elbow:6")
+    live = Live(simulator, settings, tmp_path)
+    live.play(0, 44)
+    assert live.run.conclude()[0].verdict == "fail"
+    found = nino.identify(live.run.folder.made())
+    assert found.after.position_error_m.rmse < 0.002 < 0.005 < found.before.position_error_m.rmse
+    assert not found.calibration.settings.calibration.is_fitted
 
 
 def test_a_board_that_moves_while_the_robot_says_that_it_rests_is_left_out(tmp_path):

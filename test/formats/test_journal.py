@@ -125,5 +125,5 @@ def test_a_zeroed_tail_is_read_up_to_there_and_counts_as_lost(committed, from_by
 
 
 def test_other_commands_say_what_the_folder_is(committed):
-    with pytest.raises(InputError, match="a verifier's folder, which holds errors and no raw data"):
+    with pytest.raises(InputError, match="holds errors and no raw data"):
         calibrate(committed)

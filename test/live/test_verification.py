@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from live_runs import eventually, feed, from_afar, lost, on_disk, seconds_of
 from scenarios import (
     SETTINGS,
     at_rest,
     bag,
-    chunks,
     edge,
     mocap,
     mocap_times,
@@ -20,70 +20,19 @@ from scenarios import (
 )
 from scipy.spatial.transform import Rotation
 
-from nino_pose_verify import InputError, Settings, verify
+from nino_pose_verify import Settings, verify
 from nino_pose_verify.data.comparison import NO_ROWS
 from nino_pose_verify.data.live_run import LiveRun
+from nino_pose_verify.live.briefs import Brief
 from nino_pose_verify.live.calibrating import LiveCalibration
 from nino_pose_verify.live.captures import Captures
 from nino_pose_verify.live.likely_cause import LikelyCause
-from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level, Status
-from nino_pose_verify.live.statuses import error_status, unless_troubled, verdict_status
+from nino_pose_verify.live.statuses import error_status, verdict_status
 from nino_pose_verify.live.verdict import Judgement, LiveVerdict
-from nino_pose_verify.live.verification import Verification
-from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.verdict.evaluation import evaluate
 from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.verdict.live_run import with_captures
-
-
-def seconds_of(duration_s, motion=wander, spoil=None, mocap_from_s=-1):
-    """Return a chunk for each second, with the poses as a sampler gives them."""
-    t, mocap_t = robot_times(duration_s, 20), mocap_times(duration_s, 40)
-    seen = mocap(motion, mocap_t[mocap_t > mocap_from_s], 1e-5, spoil)
-    _, *parts = chunks(bag([edge(motion, t)], seen), ns(range(duration_s + 1)) - 1)
-    return [
-        replace(part, reported=mocap(motion, t[np.floor(t) == second], topic=""))
-        for second, part in enumerate(parts, start=-1)
-    ]
-
-
-def feed(run, *lab, **more):
-    """Feed a second at a time, and yield the rows of each. The last sample waits for mocap."""
-    for chunk in seconds_of(*lab, **more):
-        run.add(chunk)
-        rows = run.advance()
-        run.tidy()
-        yield rows
-
-
-@pytest.fixture
-def start(tmp_path):
-    runs = []
-
-    def started(**changes):
-        settings = SETTINGS.replace(mocap_topic="/mocap", output_dir=str(tmp_path), **changes)
-        folder = RunFolder(settings, "pose_verifier")
-        runs.append(Verification(settings, folder, Pipeline(settings, live=True)))
-        return runs[-1]
-
-    yield started
-    for run in runs:
-        run.verdict.wait()
-        run.journal.close()
-
-
-@pytest.fixture
-def run(start):
-    return start()
-
-
-def eventually(step):
-    deadline_s = time.monotonic() + 60
-    while not (value := step()):
-        assert time.monotonic() < deadline_s
-        time.sleep(0.02)
-    return value
 
 
 def verdicts(run, *lab):
@@ -93,23 +42,6 @@ def verdicts(run, *lab):
     live.advance(NO_ROWS, run.journal.kept, LiveRun(run.settings, run.pipeline.run_info))
     live.wait()
     return live.judgement, run.conclude()[0].verdict
-
-
-def on_disk(run, **stated):
-    """Return what verify makes of the folder of a run that has not ended."""
-
-    def caught_up():
-        run.advance()
-        result = (run.folder.made() / "run.json").exists() and verify(run.folder.made())
-        in_force = result and result.settings == run.settings
-        return in_force and len(result.rows) == len(run.journal)
-
-    eventually(caught_up)
-    return verify(run.folder.made(), Settings.load(**stated))
-
-
-def lost(start_s, end_s):
-    return shifted(np.nan, start_s, end_s)
 
 
 def test_the_live_verdict_is_that_of_the_whole_run_however_long(run):
@@ -173,16 +105,15 @@ def test_a_folder_gives_the_result_of_a_run_that_was_cut_off(run):
     assert (again.reasons, again.checks, again.notes) == (final.reasons, final.checks, final.notes)
 
 
-def test_a_folder_takes_other_tolerances_and_names_the_settings_that_it_cannot_take(run):
+def test_a_folder_takes_other_tolerances_and_reads_its_raw_data_for_other_settings(run):
     list(feed(run, 20, wander, shifted((0.003, 0, 0))))
     same = on_disk(run, gripper_frame="hand", mocap_topic="mocap", position_tolerance_m=0.005)
     assert (same.verdict, same.notes) == ("pass", ())
-    other = on_disk(run, position_tolerance_m=0.002, mocap_delay_s=0.1)
-    assert (other.verdict, other.settings.mocap_delay_s) == ("fail", 0)
-    assert "from 0.005 to 0.002 after the run" in other.notes[0]
-    assert "other values of mocap_delay_s" in other.notes[1]
-    with pytest.raises(InputError, match="nothing can be fitted"):
-        verify(run.folder.made(), fit=True)
+    stricter = on_disk(run, position_tolerance_m=0.002)
+    assert stricter.verdict == "fail"
+    assert "from 0.005 to 0.002 after the run" in stricter.notes[0]
+    moved = on_disk(run, mocap_in_reference=(-0.003, 0, 0, 0, 0, 0, 1))
+    assert moved.position_error_m.rmse < 1e-4
 
 
 def test_a_reset_reaches_the_folder(run):
@@ -221,13 +152,6 @@ def test_motion_before_mocaps_first_frame_counts_against_coverage(run):
         pytest.approx(14 / 30, abs=0.01),
     )
     assert result.samples.skipped == {"no_mocap": 321}
-
-
-def from_afar(_, position, quaternion):
-    """Mocap's origin is at (1, 2, 0), turned by 90 degrees. The body is 50 mm along x."""
-    R_WM, R_WB = Rotation.from_euler("z", 90, degrees=True), Rotation.from_quat(quaternion)
-    position[:] = R_WM.inv().apply(position + R_WB.apply([0.05, 0, 0]) - (1, 2, 0))
-    quaternion[:] = (R_WM.inv() * R_WB).as_quat()
 
 
 def guided(run, *lab):
@@ -380,7 +304,7 @@ def test_captures_name_their_hold_or_add_one(run):
 )
 def test_an_error_status_shows_the_worst_of_its_period(errors, level, message):
     limit = Limit.position(SETTINGS.replace(position_uncertainty_m=0.0005))
-    status = error_status(np.array(errors), limit, SETTINGS)
+    status = error_status(np.array(errors), limit)
     assert (status.level, status.message) == (level, message)
 
 
@@ -390,12 +314,12 @@ def test_an_error_status_shows_the_worst_of_its_period(errors, level, message):
         ("", Level.OK, Level.OK),
         ("", Level.STALE, Level.STALE),
         ("", Level.ERROR, Level.WARN),
-        ("out of date", Level.OK, Level.WARN),
+        ("out_of_date", Level.OK, Level.WARN),
     ],
 )
 def test_a_pass_is_ok_only_while_it_is_fresh_and_its_sources_run(caution, source, level):
-    passed = verdict_status(Judgement("pass", "PASS", (), "all"), (), caution)
-    assert unless_troubled(passed, {"mocap": Status(source, "")}).level == level
+    passed, sources = Judgement("pass", "PASS", (), "all"), {"mocap": Status(source, "")}
+    assert verdict_status(passed, (), caution and Brief.of(caution), sources).level == level
 
 
 def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
@@ -403,6 +327,9 @@ def test_a_finding_outlasts_a_rest_and_a_healthy_stretch(run):
     history = []
     fault = shifted((0.03, 0, 0), end_s=30)
     for second, _ in enumerate(feed(run, 200, lambda t: wander(np.minimum(t, 100)), fault)):
+        if second == 12:
+            cause.offer(run.pipeline.longest, SETTINGS)
+            assert not (cause.collect(wait=True) or cause.findings or cause.has_looked)
         if second in (20, 100, 200):
             cause.offer(run.pipeline.longest.last(60 * 10**9), SETTINGS)
             history.append((cause.collect(wait=True), cause.findings[0].kind))

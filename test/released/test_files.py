@@ -6,7 +6,7 @@ import pytest
 import yaml
 from released.surface import FILES, key_paths, plain, run
 
-from nino_pose_verify import Settings, verify
+from nino_pose_verify import InputError, Settings, verify
 
 CONFIGS = [FILES / name for name in ("settings.yaml", "calibration.yaml", "suggested.yaml")]
 TAKE, MOCAP = FILES / "take" / "poses.csv", FILES / "mocap" / "poses.csv"
@@ -57,6 +57,15 @@ def test_a_recording_is_read_whole_and_gives_the_same_errors():
     assert result.position_error_m.max == pytest.approx(0.0019096717, rel=1e-6)
     assert result.orientation_error_rad.rmse == pytest.approx(0.010207030, rel=1e-6)
     assert result.orientation_error_rad.max == pytest.approx(0.014791152, rel=1e-6)
+
+
+def test_a_live_runs_folder_is_judged_and_says_that_it_has_no_raw_data():
+    result = verify(FILES / "live_run", Settings(mocap_delay_s=0.1))
+    assert (result.verdict, result.samples.compared) == ("fail", 60)
+    assert result.position_error_m.mean == pytest.approx(0.007, abs=1e-4)
+    assert (result.settings.mocap_delay_s, result.notes[-1].code) == (0, "settings_of_run")
+    with pytest.raises(InputError, match="no raw data"):
+        verify(FILES / "live_run", fit=True)
 
 
 def test_converted_poses_are_read_whole(tmp_path):

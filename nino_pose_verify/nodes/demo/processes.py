@@ -15,7 +15,9 @@ from typing import Any
 
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import move_into
+from nino_pose_verify.live.run_folder import LATEST
 from nino_pose_verify.nodes.demo.domains import private_domain
+from nino_pose_verify.paths import shortest
 from nino_pose_verify.settings.parameter_files import format_parameter_file
 
 _LONGEST_STOP_S = 60
@@ -95,12 +97,12 @@ def run_nodes(parameters: Mapping[str, Any], folder: Path) -> str:
         children.start("demo.watch_node", shown=True)
         for name in ("pose_sampler", "pose_verifier"):
             children.start(name, "--params-file", str(file))
-        children.wait_until(lambda: len(list(output.iterdir())) == 2)
+        children.wait_until(lambda: len(list(output.glob("pose_*"))) == 2)
         children.start("nino_sim", "--params-file", str(file))
         children.wait_until(lambda: children.has_ended("nino_sim"))
         for name in ("demo.watch_node", "nino_sim", "pose_sampler"):
             children.stop(name)
-        written_in = next(output.glob("pose_verifier*"))
+        written_in = shortest(next(filter(Path.exists, (output / LATEST, *output.glob("*verif*")))))
         return children.stop("pose_verifier").replace(str(written_in), str(folder)).rstrip()
 
 
@@ -111,4 +113,4 @@ def _gathered_into(folder: Path) -> Iterator[Path]:
         try:
             yield Path(name).absolute()
         finally:
-            move_into(folder, Path(name).glob("*/*"))
+            move_into(folder, Path(name).glob("pose_*/*"))

@@ -75,7 +75,9 @@ def test_errors_are_published_judged_and_judged_anew_under_another_tolerance(ros
     pictures = ros.listen(MarkerArray, "/pose_verifier/markers")
     Driver(ros, lab(spoil=shifted((0.004, -0.003, 0.002))), BOTH, speed=3)
 
-    assert "covers all" in ros.status(VERDICT, ERROR).message
+    verdict = ros.status(VERDICT, ERROR)
+    assert verdict.message.startswith("FAIL") and len(verdict.message) < 130
+    assert verdict.values["covers"].startswith("all")
     assert ros.status(POSITION, ERROR).message.endswith(" mm (limit 5.00 mm)")
     ros.status(ORIENTATION, OK)
     ros.wait_for(lambda: errors and angles and measured and pictures and turns, "the topics")
