@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,21 +11,27 @@ from nino_pose_verify.calibration import fit_frames, motion_shortfall
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
-from nino_pose_verify.diagnosis.sources.trials import Excerpt, Reread, Trial
+from nino_pose_verify.diagnosis.sources.trials import Change, Excerpt, Reread, Trial, set_to
 from nino_pose_verify.doctor import clock_lines, mocap_lines, robot_lines, tf_health
 from nino_pose_verify.doctor.lines import Level, Line, LiveFacts, Timing
-from nino_pose_verify.doctor.pairing import BodySearch
+from nino_pose_verify.doctor.moving_base import BaseSearch, Found, is_astray
+from nino_pose_verify.doctor.pairing import BodySearch, FramesOnOffer, Trials, moves_together
 from nino_pose_verify.doctor.settings_lines import settings_lines
+from nino_pose_verify.doctor.skeleton import Skeleton
 from nino_pose_verify.doctor.starter import (
     Choices,
+    as_base,
     bodies_on_offer,
     called,
     frames_on_offer,
+    grippers_among,
     mocap_candidates,
+    model_in_force,
     open_choices,
 )
 from nino_pose_verify.errors import CannotFitError, InputError, listing
 from nino_pose_verify.geometry.arrays import NS_PER_S, blocks, runs, to_ns
+from nino_pose_verify.geometry.tf_tree import TfTree
 from nino_pose_verify.geometry.timeline import PoseTimeline
 from nino_pose_verify.pipeline.notes import robot_notes, static_notes
 from nino_pose_verify.pipeline.pairing import bodies_of
@@ -104,41 +111,78 @@ class Examiner:
 
     def pair(self) -> tuple[list[Settings], list[Line]]:
         """Return the settings of each gripper whose open choices the motion settles, and lines."""
-        settings, model = self.settings, self.pipeline.robot.feedback.model
+        settings, robot = self.settings, self.pipeline.robot
         is_open = "gripper_frame" in self.choices and not settings.gripper_frame
         frame = None if is_open else "" if settings.judged_topic else settings.gripper_frame
         try:
-            bodies = bodies_on_offer(self.tree, self.candidates, settings)
             frames = (
-                frames_on_offer(self.tree, settings, model)
+                frames_on_offer(self.tree, settings, robot.feedback.model)
                 if frame != ""
                 else {"": frozenset[str]()}
             )
+            on_tf = bodies_on_offer(self.tree, self.candidates, settings)
+            frames = {name: joints for name, joints in frames.items() if name not in on_tf}
+            settings = self._rooted(frames)
+            bodies = bodies_on_offer(self.tree, self.candidates, settings)
         except InputError:
             return [], []
-        frames = {name: joints for name, joints in frames.items() if name not in bodies}
+        # Poses that a table gives are the same from every link.
+        tree, model = (TfTree(), None) if robot.given else (self.tree, robot.feedback.model)
+        skeleton = Skeleton(tree, model_in_force(tree, settings, model), frames)
         body = called(self._bodies[0]) if self._bodies else None
-        if frame is not None and body is not None:
-            if not (self._samples and (own := Trial.of(self.pipeline))):
-                return [], []
-            is_plain = len(bodies) <= 1 and not own.fit.is_poor()
-            pairing = BodySearch(None if is_plain else self._excerpt(settings), frames, bodies)
-            return [], pairing.check(frame, body, own, one_clock=not self._separate)
-        if not (bodies and frames):
+        chosen = None if frame is None or body is None else (frame, body)
+        own = Trial.of(self.pipeline) if chosen and self._samples else None
+        if chosen and own and len(bodies) <= 1 and not is_astray(own, skeleton, chosen[0]):
+            return [], BodySearch(None, frames, bodies).check(*chosen, own, one_clock=True)
+        if not (own or (bodies and frames)):
             return [], []
-        if "reference_frame" in self.choices.keys() - changed_values(settings):
-            settings = settings.replace(reference_frame=self.choices["reference_frame"][0])
-        pairs, lines = BodySearch(self._excerpt(settings), frames, bodies).pairs(frame, body)
-        # What the user has set is never overruled.
-        changes = [
-            pair.change
-            for pair in pairs
-            if all(
-                not (given := getattr(settings, name)) or absolute(given) == absolute(value)
-                for name, value in pair.change.items()
-            )
-        ]
-        return [settings.replace(**change) for change in changes], lines
+
+        trials = Trials(self._excerpt(settings), bodies)
+        offered = {} if settings.has_base_body else bodies
+        bases = {name: as_base(each, self.tree, settings) for name, each in offered.items()}
+        grippers = [*frames.keys() & {frame}, *grippers_among([*frames])]
+        given = changed_values(self.settings)
+        found = BaseSearch(trials, skeleton, grippers, bases).find(given.get("reference_frame"))
+        level: Level = "failure" if chosen and not moves_together(own) else "warning"
+        if base := found.base:
+            trials = trials.under(base.change)
+            bodies = {name: change for name, change in bodies.items() if name != base.body}
+            own = trials.trial(*chosen) if chosen and body in bodies else own
+        if chosen:
+            pairing = BodySearch(trials if own else None, frames, bodies)
+            lines = pairing.check(*chosen, own, one_clock=not self._separate) if own else []
+            changes: list[Change] = [{}] * bool(base)
+        else:
+            pairs, lines = BodySearch(trials, frames, bodies).pairs(frame, body)
+            changes = [pair.change for pair in pairs if _keeps(given, pair.change)]
+        return self._with_base(found, level, [settings.replace(**c) for c in changes], lines)
+
+    def _with_base(
+        self, found: Found, level: Level, paired: list[Settings], lines: list[Line]
+    ) -> tuple[list[Settings], list[Line]]:
+        """Add what was found about the base to what `pair` returns."""
+        base, said = found.base, found.lines
+        if base is None:
+            if found.gripper in (frames := self.choices.get("gripper_frame", ())):
+                self.choices["gripper_frame"] = tuple(dict.fromkeys((found.gripper, *frames)))
+            # A base that moves is the reason why the bodies fit no frame.
+            lines = [line for line in lines if line.level == "ok" or not said]
+            return paired, [*lines, *(replace(line, level=level) for line in said)]
+        is_calibrated = self.settings.calibration.has_frames
+        is_free = _keeps(changed_values(self.settings), base.change) and not is_calibrated
+        if not (paired and is_free) or (self.settings.gripper_frame and self._bodies):
+            remedy = f"{set_to(base.change)}." + " Then calibrate again." * is_calibrated
+            said = [Line(level, said[0].message, remedy), *said[1:]]
+        return [s.replace(**base.change) if is_free else s for s in paired], [*said, *lines]
+
+    def _rooted(self, frames: FramesOnOffer) -> Settings:
+        """Return the settings with the top of the robot's tf, if the reference frame is open."""
+        roots = self.choices.get("reference_frame", ())
+        if frame := next((each for each in frames if each in self.tree.edges), ""):
+            is_joined = self.tree.chain(self.settings.compared_frame, frame)
+            roots = () if is_joined else (self.tree.lineage(frame)[-1],)
+        is_open = roots and "reference_frame" not in changed_values(self.settings)
+        return self.settings.replace(reference_frame=roots[0]) if is_open else self.settings
 
     def _excerpt(self, settings: Settings) -> Excerpt:
         timings = [edge.timing for edge in self.edges]
@@ -234,7 +278,7 @@ class Examiner:
         ]
         needed = {child for chain in chains if chain for child in chain.children}
         # An edge that tf dropped, or that leads to the wrong parent, is on no chain.
-        needed |= set(tree.lineage(end))
+        needed |= set(robot_lines.edges_above(end, tree, settings))
         summary = Line("ok", f"{len(tree.frames)} frames, under {listing(sorted(roots))}.")
         changes = static_notes(self.pipeline.robot, self.pipeline.mocap)
         lines = [summary, *tf_health.edge_lines(edges, needed, settings)]
@@ -306,6 +350,13 @@ class Examiner:
         topics = self._live.pose_topics if self._live else ()
         lines = (self._silent(topic, "its driver") for topic in topics)
         return [replace(line, level="warning") for line in lines if line]
+
+
+def _keeps(given: dict[str, Any], change: Change) -> bool:
+    """Return whether a change leaves what the user has set, which is never overruled."""
+    return all(
+        absolute(given.get(name) or value) == absolute(value) for name, value in change.items()
+    )
 
 
 def _recorded(samples: SampleBatch, settings: Settings) -> SampleBatch:

@@ -1,7 +1,9 @@
 """Which mocap body moves with which frame of the robot. Names are no evidence of that."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
@@ -15,7 +17,6 @@ from nino_pose_verify.diagnosis.sources.trials import (
     length_m,
     set_to,
 )
-from nino_pose_verify.diagnosis.subsample import is_moving
 from nino_pose_verify.doctor.lines import Level, Line
 from nino_pose_verify.doctor.starter import grippers_among
 from nino_pose_verify.errors import listing
@@ -24,9 +25,35 @@ from nino_pose_verify.wording import MM
 
 #: The frames to try, the likeliest first, each with the joints that carry it. The name is empty
 #: where the robot's pose is no frame's, as in a table.
-Frames = Mapping[str, frozenset[str]]
+FramesOnOffer = Mapping[str, frozenset[str]]
 
 _MOVE = "Move and turn one arm at a time, in view of mocap, and run doctor again."
+BASE_REMEDY = "If the robot walks or sways, put a mocap body on its torso, or keep it standing."
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Fits any frame to any of the bodies on offer."""
+
+    excerpt: Excerpt
+    bodies: Mapping[str, Change]
+    base: Change = field(default_factory=dict)
+    """The settings for a base body, if one is being tried."""
+    _kept: dict[tuple[str, str], Trial | None] = field(default_factory=dict)
+
+    def under(self, base: Change) -> Trials:
+        """Return the trials with a base body."""
+        return Trials(self.excerpt, self.bodies, base)
+
+    def trial(self, frame: str, body: str) -> Trial | None:
+        """Return how a frame and a body fit, unless they cannot be compared."""
+        if (frame, body) in self._kept:
+            return self._kept[frame, body]
+        return self.excerpt.trial(_change(frame, self.bodies[body]) | self.base)
+
+    def kept(self, frame: str, body: str) -> Trial | None:
+        """Return the same, and keep it for the next search."""
+        return self._kept.setdefault((frame, body), self.trial(frame, body))
 
 
 @dataclass(frozen=True)
@@ -51,20 +78,20 @@ class BodySearch:
     """Tries every body against every frame."""
 
     def __init__(
-        self, excerpt: Excerpt | None, frames: Frames, bodies: Mapping[str, Change]
+        self, trials: Trials | None, frames: FramesOnOffer, bodies: Mapping[str, Change]
     ) -> None:
         self._frames, self._bodies = frames, bodies
         self._fitting: dict[str, dict[str, Trial]] = {}
         """For each body, the frames that it moves with."""
         self._copies: dict[str, str] = {}
-        self._is_whole = excerpt is None or self._try_all(excerpt)
+        self._is_whole = trials is None or self._try_all(trials)
 
     def pairs(self, frame: str | None, body: str | None) -> tuple[list[BodyOnFrame], list[Line]]:
         """Return the pairs that are sure, with the frame or the body if one is given, and lines."""
         lines = [
             Line(
                 "warning",
-                f"{name!r} repeats the pose of {_called(copied)}, so it is no measurement.",
+                f"{name!r} repeats the pose of {quoted(copied)}, so it is no measurement.",
                 "Do not use it as mocap.",
             )
             for name, copied in self._copies.items()
@@ -80,7 +107,7 @@ class BodySearch:
         pairs = []
         for carrier, (name, *others) in sorted(carried.items()):
             if others:
-                message = f"{listing([name, *others])} all move with {_called(carrier)}."
+                message = f"{listing([name, *others])} all move with {quoted(carrier)}."
                 remedy = f"Name the one that mocap measures on the gripper. {_MOVE}"
                 lines.append(Line("warning", message, remedy))
             else:
@@ -92,8 +119,8 @@ class BodySearch:
         if not lines:
             said = "No mocap body" if body is None else repr(body)
             said += " was seen" if body is None else " was not seen"
-            said += f" to move with {'any frame' if frame is None else _called(frame)}."
-            lines.append(Line("warning", said, _MOVE))
+            said += f" to move with {'any frame' if frame is None else quoted(frame)}."
+            lines.append(Line("warning", said, f"{_MOVE} {BASE_REMEDY}"))
         grippers = grippers_among([pair.frame for pair in pairs])
         return [pair for pair in pairs if pair.frame in grippers], lines
 
@@ -105,9 +132,9 @@ class BodySearch:
                 return [self._alike(body)]
             if moves_together(own):
                 return [_together(body, frame, own)]
-            message = f"The motion is too small to tell whether {body!r} is on {_called(frame)}."
+            message = f"The motion is too small to tell whether {body!r} is on {quoted(frame)}."
             return [Line("warning", message, _MOVE)] * (len(self._bodies) > 1)
-        message = f"{body!r} does not move with {_called(frame)}"
+        message = f"{body!r} does not move with {quoted(frame)}"
         if body in self._fitting and (carrier := self._carrier(body, None)):
             message += f", but with {carrier!r}"
         message += f": no fixed frames bring the two closer than {MM.amount(own.left[0])}."
@@ -120,12 +147,12 @@ class BodySearch:
         else:
             level = "failure" if one_clock else "warning"
             remedy = (
-                "Check that the body is on this gripper, and that the reference frame stands "
-                "still. If so, 'nino-verify verify' looks for wrong units, axes, clocks and joints."
+                f"Check that the body is on this gripper. {BASE_REMEDY} "
+                "Otherwise 'nino-verify verify' looks for wrong units, axes, clocks and joints."
             )
         return [Line(level, message, remedy)]
 
-    def _try_all(self, excerpt: Excerpt) -> bool:
+    def _try_all(self, trials: Trials) -> bool:
         """Return whether all pairs were tried. What proves still, or a copy, is tried no more."""
         frames, bodies, count = set(self._frames), set(self._bodies), 0
         for body, frame in product(self._bodies, self._frames):
@@ -133,11 +160,11 @@ class BodySearch:
                 continue
             if (count := count + 1) > MOST_TRIED:
                 return False
-            if (trial := excerpt.trial(_change(frame, self._bodies[body]))) is None:
+            if (trial := trials.trial(frame, body)) is None:
                 continue
             if not trial.subsample.moves:
                 frames.remove(frame)
-            elif not is_moving(trial.subsample.observations.marker.poses, 100):
+            elif not trial.body_moves:
                 bodies.remove(body)
             elif trial.is_copy:
                 bodies.remove(body)
@@ -171,9 +198,10 @@ def _change(frame: str, body: Change) -> Change:
     return ({"gripper_frame": frame} if frame else {}) | body
 
 
-def _called(frame: str) -> str:
+def quoted(frame: str) -> str:
+    """Return what to call a frame in a line."""
     return repr(frame) if frame else "the robot's pose"
 
 
 def _together(body: str, frame: str, trial: Trial) -> Line:
-    return Line("ok", f"{body!r} moves with {_called(frame)}, to {MM.amount(trial.left[0])}.")
+    return Line("ok", f"{body!r} moves with {quoted(frame)}, to {MM.amount(trial.left[0])}.")

@@ -1,5 +1,7 @@
 """Which frames resolve, and whether the pose that they give can be trusted."""
 
+from itertools import takewhile
+
 import numpy as np
 
 from nino_pose_verify.data.samples import SampleBatch
@@ -77,6 +79,12 @@ def gaze_lines(tree: TfTree, settings: Settings) -> list[Line]:
     return [Line("ok", f"The gaze frame {frame!r} resolves, and is read as {in_force}.")]
 
 
+def edges_above(frame: str, tree: TfTree, settings: Settings) -> list[str]:
+    """Return a frame and its ancestors, short of the link that carries any base body."""
+    base = settings.reference_frame if settings.has_base_body else None
+    return list(takewhile(lambda name: name != base, tree.lineage(frame)))
+
+
 def _rate(robot: RobotSide, samples: SampleBatch, from_tf: bool) -> Line:
     message = f"{len(samples)} poses come from {robot.source.origin}"
     if robot.recording.kind == "postures":
@@ -99,7 +107,7 @@ def _planar(samples: SampleBatch, tree: TfTree, settings: Settings) -> str:
     """Name the pose, or the base, that slides and turns but never rises or tilts, if one does."""
     if _slides_flat(samples.poses):
         return "The gripper's pose"
-    moving = tree.moving(tree.lineage(settings.gripper_frame))
+    moving = tree.moving(edges_above(settings.gripper_frame, tree, settings))
     edges = {child: tree.edges[child].poses for child in moving}
     flat = [child for child, poses in edges.items() if _slides_flat(poses)]
     rises = any(np.ptp(poses.position_m[:, 2]) > 1e-9 for poses in edges.values())

@@ -14,7 +14,8 @@ from nino_pose_verify.pipeline.mocap.source import MocapSource
 from nino_pose_verify.pipeline.selection import candidate_topics
 from nino_pose_verify.settings import Settings
 
-_GRIPPER = re.compile(r"grip|hand|tool|tcp|effector|(^|_)ee(_|$)|wrist|palm", re.IGNORECASE)
+_TOOL = re.compile(r"grip|tool|tcp|effector|(^|_)ee(_|$)", re.IGNORECASE)
+_GRIPPER = re.compile(rf"{_TOOL.pattern}|hand|wrist|palm", re.IGNORECASE)
 _SIDES = {
     side: re.compile(rf"{side}|(^|[_/]){side[0]}([_/]|$)", re.IGNORECASE)
     for side in ("left", "right")
@@ -74,6 +75,16 @@ def bodies_on_offer(
     return bodies
 
 
+def as_base(body: Change, tree: TfTree, settings: Settings) -> Change:
+    """Return the settings that make one of `bodies_on_offer` the base body."""
+    if frame := body.get("mocap_frame"):
+        # Left open, the origin would follow reference_frame onto the robot.
+        origin = settings.mocap_origin_frame or tree.edges[frame].parent
+        return {"mocap_base_body": frame, "mocap_origin_frame": origin}
+    named = {"mocap_base_topic": body["mocap_topic"], "mocap_base_body": body["mocap_body"]}
+    return {setting: name for setting, name in named.items() if name}
+
+
 def called(stream: PoseStream) -> str:
     """Return a name that no other body of the input has."""
     return " on ".join(filter(None, (stream.body, stream.topic))) or "the mocap body"
@@ -84,12 +95,23 @@ def frames_on_offer(
 ) -> dict[str, frozenset[str]]:
     """Return the frames that could be a gripper, the likeliest first, with their moving joints."""
     given = [settings.gripper_frame] * bool(settings.gripper_frame)
-    ends = _moving_ends(tree)
-    if model and (settings.judges_calculated or not ends):
+    if model := model_in_force(tree, settings, model):
         links = _likeliest_first([*given, *model.ends, *filter(_GRIPPER.search, model.links)])
         return {link: model.joints_above(link) for link in links}
-    frames = _likeliest_first([*given, *ends, *filter(_GRIPPER.search, sorted(tree.frames))])
+    frames = _likeliest_first(
+        [*given, *_moving_ends(tree), *filter(_GRIPPER.search, sorted(tree.frames))]
+    )
     return {frame: frozenset(tree.moving(tree.lineage(frame))) for frame in frames}
+
+
+def model_in_force(tree: TfTree, settings: Settings, model: RobotModel | None) -> RobotModel | None:
+    """Return the model if the frames are its links, and not those of tf."""
+    return model if settings.judges_calculated or not tree.moving(tree.edges) else None
+
+
+def is_named_like_gripper(frame: str) -> bool:
+    """Return whether a frame's name is that of a hand, a wrist or a tool."""
+    return bool(_GRIPPER.search(frame))
 
 
 def grippers_among(frames: Sequence[str]) -> list[str]:
@@ -112,7 +134,9 @@ def _moving_ends(tree: TfTree) -> tuple[str, ...]:
 
 def _likeliest_first(names: Sequence[str]) -> tuple[str, ...]:
     named = dict.fromkeys(filter(None, names))
-    return tuple(sorted(named, key=lambda name: not _GRIPPER.search(name)))
+    return tuple(
+        sorted(named, key=lambda name: (not _TOOL.search(name), not _GRIPPER.search(name)))
+    )
 
 
 def _reach_m(tree: TfTree, leaf: str) -> float:

@@ -83,7 +83,10 @@ def _draft(gripper: Gripper) -> tuple[dict[str, Any], list[str]]:
     values, choices = changed_values(gripper.settings), gripper.choices
     values.pop(NEVER_SAVED, None)
     if gripper.is_paired:
-        return values, ["The frame and the mocap body were paired by their motion."]
+        remarks = ["The frame and the mocap body were paired by their motion."]
+        if gripper.settings.has_base_body:
+            remarks.append("The base body must stay fixed to reference_frame. The robot may walk.")
+        return values, remarks
     is_sole = all(len(choices.get(name, ())) <= 1 for name in ("mocap_topic", "mocap_body"))
     remarks = []
     for setting, candidates in choices.items():

@@ -13,7 +13,7 @@ from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.recording import Recording
 from nino_pose_verify.data.recording_log import join_chunks
 from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
-from nino_pose_verify.diagnosis.subsample import Subsample
+from nino_pose_verify.diagnosis.subsample import Subsample, is_moving
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.motion import LEVER_M
@@ -53,6 +53,11 @@ class Trial(NamedTuple):
     def left(self) -> Floats:
         """What the best frames leave, as (1 or 2,)."""
         return self.fit.misfit(75)
+
+    @property
+    def body_moves(self) -> bool:
+        """Whether the body ever moves by more than noise."""
+        return is_moving(self.subsample.observations.marker.poses, 100)
 
     @property
     def is_copy(self) -> bool:
