@@ -20,13 +20,14 @@ from nino_pose_verify.diagnosis.sources.trials import (
     set_to,
 )
 from nino_pose_verify.doctor.lines import Line
-from nino_pose_verify.doctor.pairing import BASE_REMEDY, Trials, moves_together, quoted
+from nino_pose_verify.doctor.pairing import Trials, moves_together, quoted
 from nino_pose_verify.doctor.skeleton import Skeleton
 from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import Floats, norm, percentile
 from nino_pose_verify.geometry.registration import rotation_between
 from nino_pose_verify.wording import MM
 
+_TRACK = "Put a mocap body on the torso, or keep the robot standing."
 _MOVE = "Move the head and every limb while the robot walks or sways, and run doctor again."
 
 
@@ -129,8 +130,8 @@ class BaseSearch:
                         f"The base seems to move: {body!r} rises and tilts with "
                         f"{quoted(frame)}, but strays {MM.amount(trial.left[0])} from it."
                     )
-                    remedy = "If it did stand, 'nino-verify verify' looks for wrong joints."
-                    return Found(None, [Line("warning", message, f"{BASE_REMEDY} {remedy}")], frame)
+                    remedy = "If it stood still, 'nino-verify verify' looks for wrong joints."
+                    return Found(None, [Line("warning", message, f"{_TRACK} {remedy}")], frame)
         return Found(None, [], "")
 
     def _helpful(self) -> dict[tuple[str, str], list[Base]]:
@@ -188,7 +189,7 @@ def _on_a_limb(base: Base, rivals: Sequence[Base]) -> Line | None:
 
     if better := [each for each in rivals if _beats(each.trial, base.trial)]:
         message = f"The base moves, but {base.body!r} rides on {min(better, key=away_m).place}."
-        return Line("warning", message, BASE_REMEDY)
+        return Line("warning", message, _TRACK)
     if rivals and 2 * away_m(nearest := min(rivals, key=away_m)) < away_m(base):
         message = f"The base moves, but {base.body!r} may ride on {nearest.place}, which rested."
         remedy = f"{_MOVE} If you know that it is on {base.place}: {set_to(base.change)}."
@@ -215,10 +216,13 @@ def _is_level_motion(trial: Trial) -> bool:
         sides.append((u_B, u_G @ rotation_between(u_B, u_G).T))
     left = np.array([_size(measured - reported) for measured, reported in sides])
     motion = np.array([_size(measured - measured.mean(axis=0)) for measured, _ in sides])
-    # Mirrored axes also spare height and tilt, but unlike a walk they keep the path's shape.
-    paths_m = X_MB.position_m, X_WG.position_m + X_WG.rotate_vectors(mount[:3])
-    by_mocap_m, by_robot_m = (norm(path - path.mean(axis=0)) for path in paths_m)
-    strays_m = _size((by_mocap_m - by_robot_m)[:, None])
+    # Mirrored axes and a wrong upright first joint also spare height and tilt. Unlike a walk, they
+    # keep the distance from the robot's origin: |p_WB|^2 = |p_MB|^2 + a . p_MB + constant.
+    reach_m = norm(X_WG.position_m + X_WG.rotate_vectors(mount[:3]))
+    gap_m2 = reach_m**2 - norm(X_MB.position_m) ** 2
+    B = np.column_stack([X_MB.position_m, np.ones(len(u_G))])
+    gap_m2 -= B @ np.linalg.lstsq(B, gap_m2, rcond=None)[0]
+    strays_m = _size((gap_m2 / (2 * reach_m))[:, None])
     return bool(np.all(CLEARLY * left < motion) and CLEARLY * left[0] < strays_m)
 
 

@@ -28,7 +28,7 @@ from nino_pose_verify.wording import MM
 FramesOnOffer = Mapping[str, frozenset[str]]
 
 _MOVE = "Move and turn one arm at a time, in view of mocap, and run doctor again."
-BASE_REMEDY = "If the robot walks or sways, put a mocap body on its torso, or keep it standing."
+_WALKING = "If the robot walks, it needs a body on its torso, and that link as reference_frame."
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class BodySearch:
             said = "No mocap body" if body is None else repr(body)
             said += " was seen" if body is None else " was not seen"
             said += f" to move with {'any frame' if frame is None else quoted(frame)}."
-            lines.append(Line("warning", said, f"{_MOVE} {BASE_REMEDY}"))
+            lines.append(Line("warning", said, f"{_MOVE} {_WALKING}"))
         grippers = grippers_among([pair.frame for pair in pairs])
         return [pair for pair in pairs if pair.frame in grippers], lines
 
@@ -147,7 +147,7 @@ class BodySearch:
         else:
             level = "failure" if one_clock else "warning"
             remedy = (
-                f"Check that the body is on this gripper. {BASE_REMEDY} "
+                f"Check that the body is on this gripper. {_WALKING} "
                 "Otherwise 'nino-verify verify' looks for wrong units, axes, clocks and joints."
             )
         return [Line(level, message, remedy)]

@@ -62,3 +62,15 @@ def test_the_live_system(tmp_path):
         assert "at 120 Hz, 0.0% lost" in live.output
         assert "/quiet has a publisher, but it is silent" in quiet.output
         assert "/absent has no publisher" in absent.output
+
+
+@pytest.mark.parametrize("output", ["pose", "tf"])
+def test_a_swaying_robot_passes_with_the_file_that_doctor_writes(output, tmp_path):
+    sway = ("--fault", "base_motion:0.1", "--marker-bodies", "gripper_and_base")
+    run, start = tmp_path / "run", tmp_path / "start"
+    assert main(["simulate", *sway, "--mocap-output", output, "--out", str(run)]) == 0
+    assert main(["doctor", str(run / "bag"), "--out", str(start)]) == 0
+    assert Settings.load(start / "settings.yaml").has_base_body
+    assert (
+        main(["verify", str(run / "bag"), "--config", str(start / "settings.yaml"), "--fit"]) == 0
+    )

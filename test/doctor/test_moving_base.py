@@ -207,3 +207,25 @@ def test_misread_mocap_is_not_blamed_on_the_base(spoil):
     recording = on_topics(*robot(stands, on=("right",)))
     found = examined(replace(recording, streams=list(map(spoil, recording.streams))))
     assert not any("The base" in line.message for line in said(found))
+
+
+def test_a_planar_odom_above_the_base_is_no_fault():
+    def slides(t):
+        return np.outer(t, (0.1, 0, 0)), stands(t)[1]
+
+    def turns(t):
+        return np.tile((0.0, 0, 0.3), (len(t), 1)), wander(t)[1]
+
+    tf = [edge(slides, T, "odom", "torso"), edge(turns, T, "torso", "hand")]
+    found = examined(on_topics(tf, {"a": chained(walks, turns), "b": walks}))
+    assert bases(found) == {("/b", "torso")}
+    assert {line.level for line in found.sections["Robot"]} == {"ok"}
+
+
+def test_a_reversed_upright_first_joint_is_not_blamed_on_the_base():
+    def waist(gain):
+        return moving(lambda t: (0, 0, 0.1), lambda t: (0, 0, gain * np.sin(t)))
+
+    tf = [edge(waist(0.5), T, "world", "turret"), edge(wander, T, "turret", "hand")]
+    (line,) = said(examined(on_topics(tf, {"a": chained(waist(-0.5), wander)})))
+    assert "The base" not in line.message
