@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.data.recording import Recording
     from nino_pose_verify.doctor import Examination, LiveFacts
 
-_LAUNCH = "ros2 launch nino_pose_verify lab.launch.py"
+
 _DURATION = Spec("duration_s", 5.0, number(0.5, 120), "", "how long to listen to the live system")
 
 
@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """Examine the input. The status is 1 if any line is a failure."""
     from nino_pose_verify.report import doctor as report
+    from nino_pose_verify.report.next_step import LAB_LAUNCH
 
     folder = claim_folder(args.out, [report.STARTER_FILE]) if args.out else None
     examination = _examine(args, options.each_gripper(args))
@@ -54,7 +55,7 @@ def run(args: argparse.Namespace) -> int:
             console.say(f"A parameter file to start from: {folder / report.STARTER_FILE}")
             if args.input is None and not examination.count("failure"):
                 argument = shlex.quote(f"config:={folder / report.STARTER_FILE}")
-                console.say(f"Read it, and then run: {_LAUNCH} {argument} auto_calibrate:=true")
+                console.say(f"Read it, and then run: {LAB_LAUNCH} {argument} auto_calibrate:=true")
         elif not args.config:
             console.say(f"\nSave this, or add --out DIR, and give it with --config:\n\n{starter}")
     return EXIT_FAIL if examination.count("failure") else EXIT_DONE

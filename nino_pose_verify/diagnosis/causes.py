@@ -12,6 +12,7 @@ from nino_pose_verify.diagnosis.choice import Choice, choose
 from nino_pose_verify.diagnosis.findings import findings_of, is_gross
 from nino_pose_verify.diagnosis.flaws import NEAR, with_ranked_flaws
 from nino_pose_verify.diagnosis.hypothesis import Hypothesis
+from nino_pose_verify.diagnosis.jumps import long_step
 from nino_pose_verify.diagnosis.misreadings.clocks import distant_offset_ns, no_overlap
 from nino_pose_verify.diagnosis.misreadings.messages import joint_faults, misread_joints
 from nino_pose_verify.diagnosis.misreadings.screening import Screening
@@ -36,11 +37,13 @@ from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.diagnosis.suggested_frames import with_sound_frames
 from nino_pose_verify.diagnosis.symptoms import symptom
 from nino_pose_verify.errors import InputError
+from nino_pose_verify.estimation.error_model import GROSS_ERROR
 from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import DELAY, FRAMES
 from nino_pose_verify.geometry.arrays import Floats
 from nino_pose_verify.kinematics.wiring import Wiring
 from nino_pose_verify.pipeline.segment import Segment
+from nino_pose_verify.remarks import within
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 
@@ -140,6 +143,8 @@ def _with_sources(
     if subsample and (inverted := inverted_robot(subsample)):
         return quoted([inverted], judged)
     findings = _diagnose(segment, settings, subsample, refit)
+    if subsample and (stepped := _stepped(findings, subsample)):
+        return quoted([Candidate.of(stepped, judged, None)], judged)
     if (
         subsample
         and not _settle_it(findings, subsample)
@@ -153,6 +158,14 @@ def _with_sources(
         return found, *_proven(others, rest, judged_errors(spared, settings), None)
     findings = with_rounding(_refitted(findings, segment, settings, subsample), segment, subsample)
     return _proven(findings, subsample, judged, again)
+
+
+def _stepped(findings: Sequence[Finding], subsample: Subsample) -> Finding | None:
+    """Return a step of the base, which the search would put down to several gross mistakes."""
+    given, said = Hypothesis.as_given(subsample), within([each.message for each in findings])
+    if _settle_it(findings, subsample) or any(each.code == "partway" for each in said):
+        return None
+    return long_step(given) if given.estimated_errors[0] > GROSS_ERROR[0] else None
 
 
 def _proven(

@@ -11,6 +11,7 @@ from nino_pose_verify.estimation.arm import Arm
 from nino_pose_verify.estimation.error_model import ErrorModel
 from nino_pose_verify.estimation.linear_system import jacobian, newton_step
 from nino_pose_verify.estimation.solver import solve
+from nino_pose_verify.estimation.starting_values import closed_form
 from nino_pose_verify.estimation.terms import MOUNT, ORIGIN, Term
 from nino_pose_verify.estimation.terms.gravity import Compliance
 from nino_pose_verify.estimation.terms.joints import Zeros
@@ -25,6 +26,8 @@ _FEWEST_BESIDE_JUMP = 5
 _COUNTED_PERCENT = 95
 #: By chance, each value of a term takes away about this share of a robot's smooth error.
 _BY_CHANCE = 0.04
+#: A step takes seconds, so more of the rows beside it lie within it. So many cuts are tried first.
+_COUNTED_BESIDE_STEP, _STEP_CUTS = 75, 12
 
 
 def jump(hypothesis: Hypothesis) -> Finding | None:
@@ -54,6 +57,36 @@ def jump(hypothesis: Hypothesis) -> Finding | None:
     if max(left(*sides), _NOTHING) >= _LEFT_BY_JUMP * unbroken:
         return None
     return _finding(hypothesis, term, cut, *sides)
+
+
+def long_step(hypothesis: Hypothesis) -> Finding | None:
+    """Return a finding if the base has once moved too far for `jump`, whose scan is linear."""
+    model = ErrorModel(hypothesis.block, hypothesis.values).only(hypothesis.known)
+    count, scales = len(model.block), hypothesis.subsample.scales[:, None]
+    if count < 2 * _FEWEST_BESIDE_JUMP:
+        return None
+
+    def lengths(fit: ErrorModel) -> Floats:
+        return np.asarray(norm((norm(fit.residuals) / scales).T))
+
+    def apart(term: Term, cut: int) -> list[ErrorModel]:
+        return [closed_form(model.only(rows), [term]) for rows in (slice(cut), slice(cut, None))]
+
+    def left(*fits: ErrorModel) -> float:
+        return max(float(percentile(lengths(each), _COUNTED_BESIDE_STEP)) for each in fits)
+
+    cuts = np.linspace(_FEWEST_BESIDE_JUMP, count - _FEWEST_BESIDE_JUMP, _STEP_CUTS).astype(int)
+    early, late = (
+        model.having(each.values)
+        for each in min((apart(ORIGIN, cut) for cut in cuts), key=lambda sides: left(*sides))
+    )
+    cut = int(np.clip(np.argmin(np.cumsum(lengths(early) - lengths(late))) + 1, *cuts[[0, -1]]))
+    sides = apart(ORIGIN, cut)
+    before, after = model.only(slice(cut)), model.only(slice(cut, None))
+    swapped = left(before.having(sides[1].values)), left(after.having(sides[0].values))
+    if left(*sides) >= _LEFT_BY_JUMP * min(*swapped, left(*apart(MOUNT, cut))):
+        return None
+    return _finding(hypothesis, ORIGIN, int(np.flatnonzero(hypothesis.known)[cut]), *sides)
 
 
 def _scan(
