@@ -96,6 +96,7 @@ def _calibrated(
     from nino_pose_verify.calibration.calibrate import calibration_of, fit_grippers, frames_alone
     from nino_pose_verify.calibration.together import from_one_origin
     from nino_pose_verify.diagnosis import gross_mistakes
+    from nino_pose_verify.diagnosis.sources.walking import walking
 
     alones, findings = [], {name: gross_mistakes(*each) for name, each in pairs.items()}
     starts = from_one_origin([settings for _, settings, _ in pairs.values()], keep)
@@ -104,8 +105,9 @@ def _calibrated(
             try:
                 alones.append(frames_alone(segment, settings, keep))
             except CannotFitError as error:
-                raise with_cause(error, findings[name]) from None
-    fits = zip(pairs, fit_grippers(alones, keep), strict=True)
+                raise with_cause(error, findings[name] or walking(segment, settings)) from None
+    fits = [*zip(pairs, fit_grippers(alones, keep), strict=True)]
+    findings |= {n: walking(*pairs[n][:2]) for n, fit in fits if fit.poor_fit and not findings[n]}
     return {name: replace(calibration_of(fit), findings=findings[name]) for name, fit in fits}
 
 

@@ -19,12 +19,12 @@ from nino_pose_verify.diagnosis.sources.trials import (
     length_m,
     set_to,
 )
+from nino_pose_verify.diagnosis.sources.walking import is_level_motion
 from nino_pose_verify.doctor.lines import Line
 from nino_pose_verify.doctor.pairing import Trials, moves_together, quoted
 from nino_pose_verify.doctor.skeleton import Skeleton
 from nino_pose_verify.errors import listing
-from nino_pose_verify.geometry.arrays import Floats, norm, percentile
-from nino_pose_verify.geometry.registration import rotation_between
+from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.wording import MM
 
 _TRACK = "Put a mocap body on the torso, or keep the robot standing."
@@ -125,7 +125,7 @@ class BaseSearch:
         trials = self._in_room.items()
         if all(is_astray(trial, self._skeleton, frame) for (frame, _), trial in trials):
             for (frame, body), trial in trials:
-                if _is_level_motion(trial):
+                if is_level_motion(trial):
                     message = (
                         f"The base seems to move: {body!r} rises and tilts with "
                         f"{quoted(frame)}, but strays {MM.amount(trial.left[0])} from it."
@@ -195,36 +195,3 @@ def _on_a_limb(base: Base, rivals: Sequence[Base]) -> Line | None:
         remedy = f"{_MOVE} If you know that it is on {base.place}: {set_to(base.change)}."
         return Line("warning", message, remedy)
     return None
-
-
-def _is_level_motion(trial: Trial) -> bool:
-    """Return whether the two sides agree in what a walk over a level floor leaves alone.
-
-    With ``u`` the direction up, that is the height ``u_M . p_MB = z_WG + u_G . p_GB + constant``
-    and the tilt ``u_B = R_BG u_G``. Mocap's ``u_M`` is fitted, since its axes may not be set yet.
-    """
-    X_WG, X_MB = (X[trial.fit.known] for X in (trial.fit.X_WG, trial.fit.X_MB))
-    u_G, z_m = X_WG.inverse().rotate_vectors((0, 0, 1)), X_WG.position_m[:, 2]
-    A = np.column_stack([u_G, np.ones(len(u_G))])
-    u_M = np.linalg.lstsq(np.column_stack([X_MB.position_m, A]), z_m, rcond=None)[0][:3]
-    u_M /= norm(u_M) or 1.0
-    height_m = X_MB.position_m @ u_M
-    mount = np.linalg.lstsq(A, height_m - z_m, rcond=None)[0]
-    sides = [(height_m[:, None], (z_m + A @ mount)[:, None])]
-    if len(trial.left) > 1:
-        u_B = X_MB.inverse().rotate_vectors(u_M)
-        sides.append((u_B, u_G @ rotation_between(u_B, u_G).T))
-    left = np.array([_size(measured - reported) for measured, reported in sides])
-    motion = np.array([_size(measured - measured.mean(axis=0)) for measured, _ in sides])
-    # Mirrored axes and a wrong upright first joint also spare height and tilt. Unlike a walk, they
-    # keep the distance from the robot's origin: |p_WB|^2 = |p_MB|^2 + a . p_MB + constant.
-    reach_m = norm(X_WG.position_m + X_WG.rotate_vectors(mount[:3]))
-    gap_m2 = reach_m**2 - norm(X_MB.position_m) ** 2
-    B = np.column_stack([X_MB.position_m, np.ones(len(u_G))])
-    gap_m2 -= B @ np.linalg.lstsq(B, gap_m2, rcond=None)[0]
-    strays_m = _size((gap_m2 / (2 * reach_m))[:, None])
-    return bool(np.all(CLEARLY * left < motion) and CLEARLY * left[0] < strays_m)
-
-
-def _size(vectors: Floats) -> float:
-    return float(percentile(norm(vectors), 75))

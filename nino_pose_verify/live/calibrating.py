@@ -5,11 +5,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from nino_pose_verify.data.calibration_results import CalibrationResult
+from nino_pose_verify.data.results import Finding
 from nino_pose_verify.errors import CannotFitError, InputError
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.live.background import Repeated
+from nino_pose_verify.live.briefs import Brief
 from nino_pose_verify.live.run import Progress, Run
 from nino_pose_verify.live.run_folder import latest_calibration
 from nino_pose_verify.live.status import Level, Status
@@ -19,6 +22,11 @@ from nino_pose_verify.wording import joined
 
 #: A fit that has failed is tried again by itself after this long, on the motion since too.
 _RETRY_S = 10.0
+
+
+class _Failure(NamedTuple):
+    said: str
+    findings: tuple[Finding, ...] = ()
 
 
 class LiveCalibration:
@@ -81,9 +89,11 @@ class LiveCalibration:
 
     def _start_afresh(self) -> None:
         self._watching: Repeated[Progress] = Repeated(1.0, 0.005, saves_s=40)
-        self._fitting: Repeated[CalibrationResult | str] = Repeated(least_pause_s=0)
+        self._fitting: Repeated[CalibrationResult | _Failure] = Repeated(least_pause_s=0)
         self._progress: Progress | None = None
         self._made, self._failure = "", ""
+        self.obstacle = Brief.of("calibrating")
+        """Why there is no calibration yet, in a few words."""
 
     def fit(self) -> None:
         """Start a fit, unless one is going on."""
@@ -120,14 +130,17 @@ class LiveCalibration:
     def _command(self) -> str:
         return f"ros2 service call {self._service} std_srvs/srv/Trigger"
 
-    def _adopt(self, outcome: CalibrationResult | str) -> None:
-        if isinstance(outcome, str):
+    def _adopt(self, outcome: CalibrationResult | _Failure) -> None:
+        if isinstance(outcome, _Failure):
             if self._progress and not self._progress[1]:  # More motion is not the remedy.
-                self._failure, self._retry_at_s = outcome, time.monotonic() + _RETRY_S
                 if self._work.refits_origin:  # The base may have moved once more.
                     self._work.reset()
                     self._start_afresh()
-            self._on_fit(False, outcome)
+                self._failure, self._retry_at_s = outcome.said, time.monotonic() + _RETRY_S
+                self.obstacle = Brief.of("unfitted")
+                if outcome.findings:
+                    self.obstacle = Brief.of_findings(outcome.findings)
+            self._on_fit(False, outcome.said)
             return
         self._work.recalibrate(outcome.settings)
         self._made = report.calibration_headline(outcome)
@@ -141,18 +154,19 @@ class LiveCalibration:
             self._on_fit(True, f"{said} Saved: {path}")
 
 
-def _fit(work: Callable[[], CalibrationResult]) -> CalibrationResult | str:
+def _fit(work: Callable[[], CalibrationResult]) -> CalibrationResult | _Failure:
     """Return a usable fit, or why there is none."""
     try:
         result = work()
     except (CannotFitError, InputError) as error:
-        return f"Cannot calibrate: {error}"
+        return _Failure(f"Cannot calibrate: {error}")
     except Exception as error:  # The run must go on.
-        return f"Cannot calibrate: the fit broke down ({type(error).__name__}: {error})."
+        return _Failure(f"Cannot calibrate: the fit broke down ({type(error).__name__}: {error}).")
     if report.is_usable(result):
         return result
     causes = finding_lines(result.findings) or [report.suspects(result)]
-    return " ".join([f"Cannot calibrate: {report.calibration_headline(result)}.", *causes])
+    said = " ".join([f"Cannot calibrate: {report.calibration_headline(result)}.", *causes])
+    return _Failure(said, result.findings)
 
 
 def _save(result: CalibrationResult, folder: Path) -> Path:

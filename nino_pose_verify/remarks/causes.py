@@ -200,6 +200,11 @@ TEMPLATES = {
         "The gripper wanders whatever the arm does, as it does when the base moves and tf does not "
         "know it."
     ),
+    "base_walks": (
+        "The base seems to move: the marker rises and tilts with the gripper, but strays from it. "
+        "Keep the robot standing, or put a marker body on its torso, which 'nino-verify doctor' "
+        "then sets up."
+    ),
     "outliers": (
         "About {share:.0%} of the samples are far off and the rest within tolerance, as when mocap "
         "mistakes one marker for another or the arm is knocked."

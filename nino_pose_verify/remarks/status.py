@@ -80,6 +80,7 @@ BRIEFS = {
     "is_paused": ("the run is paused", "call ~/resume"),
     "uncalibrated": ("no calibration is given", "move the gripper, then call ~/calibrate"),
     "calibrating": ("the frames are yet to be fitted", "move and turn the gripper"),
+    "unfitted": ("no frames fit", "see the status of the calibration"),
     "out_of_date": ("newer samples are in doubt", "wait for them to be judged"),
     "source_stopped": ("nothing comes from {name}", "see the status of {name}"),
     "source_troubled": ("{name} is in trouble", "see the status of {name}"),

@@ -32,6 +32,8 @@ def judge_run(rows: Comparison, run: LiveRun, tally: Tally | None = None) -> Ver
     """Judge as `evaluate` does. The findings are those that the verifier has made so far."""
     result = evaluate(rows, run.settings, run.notes, tally=tally)
     result = without_pass(result) if run.is_void else result
+    if run.obstacles and "not_fitted" in result.samples.skipped:  # They say why nothing is judged.
+        result = replace(result, reasons=(), holds=())
     findings = () if result.motion_verdict == "pass" else other_model(result) or run.findings
     return replace(
         with_captures(result, run.captures),

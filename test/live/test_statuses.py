@@ -70,6 +70,21 @@ def test_after_a_step_the_origin_is_fitted_anew_and_the_rest_is_kept(start, turn
     }
 
 
+def test_a_robot_that_walks_is_told_so_when_no_frames_fit(start):
+    def walks(t, position, quaternion):
+        turn = Rotation.from_rotvec(np.outer(0.7 * np.sin(0.2 * t), (0, 0, 1)))
+        position[:] = turn.apply(position) + np.outer(t, (0.03, 0.01, 0))
+        quaternion[:] = (turn * Rotation.from_quat(quaternion)).as_quat()
+
+    run, said = start(auto_calibrate=True), []
+    list(feed(run, 30, wander, walks))
+    calibration = LiveCalibration(run, "/v/calibrate", lambda *answer: said.append(answer))
+    eventually(lambda: calibration.advance() or said)
+    assert calibration.obstacle == Brief.of("base_motion")
+    (reason,) = run.conclude()[0].reasons
+    assert "base seems to move" in reason
+
+
 def test_an_origin_is_not_refitted_without_the_rest_of_a_calibration(run):
     with pytest.raises(InputError, match="calibrate"):
         run.refit_origin()

@@ -114,7 +114,7 @@ class Reporter:
         if OWN_TF in work.obstacles:
             return Brief.of(OWN_TF)
         if work.awaits_calibration:
-            return Brief.of("calibrating")
+            return self._calibration.obstacle
         if work.settings.calibration.lacks_frames and not (passes or work.findings):
             return Brief.of("uncalibrated")
         return Brief.of("out_of_date") if passes and work.is_outdated else None
