@@ -9,12 +9,24 @@ import numpy as np
 import survey_samples as survey
 
 from bench import camera_lab
+from nino_pose_verify import Settings
 from nino_pose_verify.cli.main import main
 from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.formats.bags.writer import write_bag
+from nino_pose_verify.formats.inputs import with_model
+from nino_pose_verify.live.run_folder import RunFolder
+from nino_pose_verify.live.verification import Verification
+from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.sim.settings import SimSettings
+from nino_pose_verify.sim.simulator import Simulator
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LIMITS = {
+    "position_tolerance_m": 0.005,
+    "orientation_tolerance_deg": 2,
+    "pose_convention": "rep103",
+}
 LIVE_DOCTOR = ["nino-verify", "doctor", "--duration-s", "15", "--out", "lab"]
 
 
@@ -72,7 +84,19 @@ def _pictures():
     Path("first/robot.urdf").rename("robot.urdf")
 
 
+def live_run():
+    """What a launch leaves of a robot whose elbow is off."""
+    simulator = Simulator(SimSettings(fault="joint_offset:r_elbow:6", duration_s=20))
+    settings = Settings(**simulator.true_settings(), **LIMITS, output_dir="runs")
+    folder = RunFolder(settings, "pose_verifier", is_run=True)
+    run = Verification(settings, folder, Pipeline(settings, live=True))
+    run.add(with_model(simulator.recording(), settings))
+    run.conclude()
+    run.journal.close()
+
+
 _ASSUMED = {
+    "identify.md": live_run,
     "camera.md": _pictures,
     "files.md": _export,
     "kinematics.md": lambda: corrected_arm.write(Path("better")),

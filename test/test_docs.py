@@ -29,7 +29,7 @@ def test_the_commands_run_and_say_what_the_page_shows(page, checkout, capsys):
         assert main(arguments) == status, (arguments, *capsys.readouterr())
         printed += capsys.readouterr().out
     for shown in blocks(page, ""):
-        if re.match("PASS|FAIL|CHANGED", shown):
+        if re.match("PASS  |FAIL  |CHANGED", shown):
             assert [line for line in shown.splitlines() if line not in printed + "..."] == []
     names = {}
     for code in blocks(page, "python"):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import corrected_arm
 import pytest
-from doc_props import LIVE_DOCTOR, PAGES, ROOT, blocks, commands
+from doc_props import LIVE_DOCTOR, PAGES, ROOT, blocks, commands, live_run
 from ros_support import OK, ros_system
 
-from nino_pose_verify import Settings, survey, write_report
+from nino_pose_verify import Settings, identify, survey, write_report
 
 DRIVERS = {
     "my_nino/launch/bringup.launch.py": (
@@ -44,6 +44,10 @@ def test_a_launch_gives_a_verdict(launcher, tmp_path, words):
     for name in ("my_nino.yaml", "lab/settings.yaml"):
         Path(name).write_text(settings)
     write_report(survey(rests=ROOT / "config/example_rests.csv"), "lab")
+    if "corrected:=corrected" in words:
+        launcher.need("robot_state_publisher")
+        live_run()
+        identify("runs/latest", out="corrected")
     if "replay.launch.py" in words or "record:=true" in words:
         launcher.need("ros2bag")
     if "replay.launch.py" in words:

@@ -4,7 +4,8 @@ import numpy as np
 
 from nino_pose_verify.data.frames import given_offset_ns
 from nino_pose_verify.data.results import Finding
-from nino_pose_verify.diagnosis.sources.trials import CLEARLY, Trial, with_any_frames
+from nino_pose_verify.diagnosis.sources.every_pose import with_any_frames
+from nino_pose_verify.diagnosis.sources.trials import CLEARLY, Trial
 from nino_pose_verify.diagnosis.subsample import Subsample
 from nino_pose_verify.geometry.arrays import Floats, norm, percentile
 from nino_pose_verify.geometry.registration import rotation_between
