@@ -21,7 +21,7 @@ from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 LIMITS = {
     "position_tolerance_m": 0.005,
     "orientation_tolerance_deg": 2,
@@ -99,6 +99,10 @@ _ASSUMED = {
     "identify.md": live_run,
     "camera.md": _pictures,
     "files.md": _export,
+    "inputs.md": _export,
+    "models.md": lambda: corrected_arm.write(Path("better")),
+    "calibration.md": _surveys,
+    "ros.md": lambda: main(["simulate", "--out", "."]),
     "kinematics.md": lambda: corrected_arm.write(Path("better")),
     "launch.md": lambda: main(["simulate", "--out", "."]),
     "survey.md": _surveys,

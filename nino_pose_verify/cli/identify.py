@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "may be repeated",
     )
     options.add_out(parser, "the corrected model, its calibration and the report", required=True)
+    options.add_details(parser)
     options.add_json(parser)
     options.add_settings(parser, options.FOR_A_FIT)
 
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.api import identify
     from nino_pose_verify.report.identify.document import identification_document
     from nino_pose_verify.report.identify.terminal import identification_summary
+    from nino_pose_verify.report.reading import brief_notes
 
     if not args.out:
         raise InputError("--out is empty. Give the folder for the corrected model.")
@@ -55,9 +57,10 @@ def run(args: argparse.Namespace) -> int:
             progress=progress,
         )
     results = found if isinstance(found, dict) else {"": found}
-    console.warn_of_each({name: each.notes for name, each in results.items()})
+    shown = list if args.details else brief_notes
+    console.warn_of_each({name: shown(each.notes) for name, each in results.items()})
     if args.json:
         console.say_json(identification_document(results))
     else:
-        console.say(identification_summary(results, user_path(args.out)))
+        console.say(identification_summary(results, user_path(args.out), details=args.details))
     return EXIT_DONE if all(each.improved for each in results.values()) else EXIT_INCONCLUSIVE

@@ -111,6 +111,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON, alone")
 
 
+def add_details(parser: argparse.ArgumentParser) -> None:
+    """Add ``--details``."""
+    parser.add_argument("--details", action="store_true", help="print every table and note too")
+
+
 def add_mocap_file(parser: argparse.ArgumentParser) -> None:
     """Add ``--mocap``."""
     parser.add_argument("--mocap", metavar="FILE", help="take mocap from this export, table or bag")

@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--fit", action="store_true", help="first fit the frames and the delay; judge held-out data"
     )
     options.add_out(parser, "result.json, errors.csv and report.html")
+    options.add_details(parser)
     options.add_json(parser)
     parser.add_argument("--junit", metavar="FILE", help="write the checks as JUnit XML, for CI")
     options.add_settings(parser, _SHOWN)
@@ -142,6 +143,7 @@ def _verify(
     """Return the result. With a ``label`` it is one of several, and an error is returned too."""
     from nino_pose_verify.api import verify
     from nino_pose_verify.report.files import write_results
+    from nino_pose_verify.report.reading import brief_notes
 
     how = {"mocap": args.mocap, "sync": args.sync, "fit": args.fit}
     try:
@@ -154,7 +156,7 @@ def _verify(
     if draft:
         (draft / job.place).mkdir(parents=True, exist_ok=True)
         write_results(result, draft / job.place)
-    for note in result.notes:
+    for note in result.notes if args.details else brief_notes(result.notes):
         console.warn(f"{label}: {note}" if label else note)
     return result
 
@@ -167,7 +169,9 @@ def _summary(
     from nino_pose_verify.report.terminal import summary
 
     verified = {
-        n: summary(r, out and out / jobs[n].place, typed=_typed(args, jobs[n]))
+        n: summary(
+            r, out and out / jobs[n].place, typed=_typed(args, jobs[n]), details=args.details
+        )
         for n, r in results.items()
         if not isinstance(r, str)
     }

@@ -187,6 +187,11 @@ class Target:
     """ISO 9283's AP: from the commanded position to the barycentre of the measured ones."""
 
     @property
+    def judged_repeatability_m(self) -> float:
+        """What the check takes. Scatter that the robot reports itself is no error in its report."""
+        return min(self.repeatability_m, self.unreported_repeatability_m)
+
+    @property
     def visits(self) -> int:
         """How many times the robot came here."""
         return len(self.holds)

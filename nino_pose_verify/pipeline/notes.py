@@ -88,7 +88,8 @@ def mocap_choice(mocap: MocapSource, settings: Settings) -> str:
         return remark("mocap_by_other_name", body=marker.body, role=marker.role)
     chosen_topic = marker.topic and not settings.mocap_topic
     chosen_body = marker.body and not (settings.mocap_body or settings.mocap_frame)
-    said = remark("only_candidate", source=describe(marker, settings))
+    is_plain = marker.body == marker.role and not marker.topic
+    said = remark("only_body" if is_plain else "only_candidate", source=describe(marker, settings))
     return said if chosen_topic or chosen_body else ""
 
 

@@ -8,6 +8,7 @@ _TIME = "the time from {given} "
 TEMPLATES = {
     # How a table is read
     "read_as": "{file} is read as {form}, {rows:#row}: {how:join; }{more:?; and more}.",
+    "read_in_short": "{file} is read as {form}, {rows:#row}{units:?, in {units:and}}.",
     "export_holds": "the {turns:?poses|positions} of {bodies:list}{unit:? in {unit}}",
     "position_from": (
         "the position{body:? of {body!r}} from {given}{unit:? in {unit}}{turned:?, with {turned}}"

@@ -64,6 +64,7 @@ TEMPLATES = {
         "this does not test the real robot."
     ),
     "only_candidate": "Mocap is taken from {source}, the only candidate.",
+    "only_body": "The measured pose is that of {source}.",
     "newcomers": "{names:list} turned up after mocap was chosen. Set mocap_topic and mocap_body.",
     "never_turns": (
         "{body!r} never turns. If it is a single marker, take it from the driver's topic, or its "

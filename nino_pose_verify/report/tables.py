@@ -6,6 +6,13 @@ from dataclasses import astuple, dataclass
 from nino_pose_verify.data.results import ErrorStatistics, VerificationResult
 from nino_pose_verify.wording import DEG, MM, Unit
 
+#: The heading of a column that is only there if it differs from the repeatability, and its meaning.
+UNREPORTED = "unreported (mm)"
+UNREPORTED_MEANS = (
+    "The check of repeatability takes the unreported scatter: what the robot reports itself is no "
+    "error in its report."
+)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -64,14 +71,18 @@ def following_table(result: VerificationResult) -> Table:
 def targets_table(result: VerificationResult, most: int) -> Table:
     """Return the position accuracy and repeatability of the first ``most`` targets."""
     targets = result.targets[:most]
-    columns = (
-        [target.name for target in targets],
-        [str(target.visits) for target in targets],
-        MM.numbers([target.accuracy_m for target in targets]),
-        MM.numbers([target.repeatability_m for target in targets]),
+    whole, judged = (
+        [target.repeatability_m for target in targets],
+        [target.judged_repeatability_m for target in targets],
     )
-    header = ["Target", "visits", "accuracy (mm)", "repeatability (mm)"]
+    columns = {
+        "Target": [target.name for target in targets],
+        "visits": [str(target.visits) for target in targets],
+        "accuracy (mm)": MM.numbers([target.accuracy_m for target in targets]),
+        "repeatability (mm)": MM.numbers(whole),
+    }
+    if [*map(MM.number, whole)] != [*map(MM.number, judged)]:
+        columns[UNREPORTED] = MM.numbers(judged)
     if any(sent := [target.commanded_accuracy_m for target in targets]):
-        header.append("accuracy to the command (mm)")
-        return Table(header, list(zip(*columns, MM.numbers(sent), strict=True)))
-    return Table(header, list(zip(*columns, strict=True)))
+        columns["accuracy to the command (mm)"] = MM.numbers(sent)
+    return Table([*columns], list(zip(*columns.values(), strict=True)))

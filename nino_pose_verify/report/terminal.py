@@ -6,6 +6,7 @@ from typing import Any
 
 from nino_pose_verify.data.results import Finding, Judged, VerificationResult
 from nino_pose_verify.remarks import remark, within
+from nino_pose_verify.report.answer import answer, further_reasons
 from nino_pose_verify.report.next_step import Typed, next_step
 from nino_pose_verify.report.scope import budget_table, scope_lines
 from nino_pose_verify.report.suggestion import (
@@ -14,6 +15,8 @@ from nino_pose_verify.report.suggestion import (
     suggested_settings,
 )
 from nino_pose_verify.report.tables import (
+    UNREPORTED,
+    UNREPORTED_MEANS,
     Table,
     commanded_table,
     following_table,
@@ -36,7 +39,7 @@ from nino_pose_verify.wording import (
 
 REPORT_FILE = "report.html"
 MOTION_ONLY = " (motion only)"
-_MOST_LISTED = 8
+_MOST_LISTED, _MOST_FINDINGS = 8, 3
 
 
 def outcome_words(result: VerificationResult) -> str:
@@ -104,13 +107,22 @@ def summary(
     *,
     live: bool = False,
     typed: Typed | None = None,
+    details: bool = False,
 ) -> str:
-    """Return the verdict, why, the figures and the next step. ``folder`` holds the files."""
-    verdict = [headline(result), *(f"  {reason}" for reason in result.reasons)]
-    missed = joined(missed_holds(result), _MOST_LISTED)
+    """Return the verdict, its cause and the next step. ``folder`` holds the files."""
+    reasons = result.reasons if details else further_reasons(result)
     blocks = (
-        verdict,
-        finding_lines(result.findings),
+        [headline(result), *(f"  {line}" for line in (answer(result), *reasons))],
+        finding_lines(result.findings, None if details else _MOST_FINDINGS),
+        *(_details(result) if details else ()),
+        [f"Next: {next_step(result, folder, live=live, typed=typed)}", _files_line(folder)],
+    )
+    return paragraphs(blocks)
+
+
+def _details(result: VerificationResult) -> tuple[list[str], ...]:
+    missed = joined(missed_holds(result), _MOST_LISTED)
+    return (
         [f"{label + ':':8}{text}" for label, text in scope_lines(result).items()],
         statistics_table(result).lines(),
         commanded_table(result).lines(),
@@ -122,9 +134,7 @@ def summary(
             *_check_lines(result),
             *[f"{instrument(result)} missed {missed}."] * bool(missed),
         ],
-        [f"Next: {next_step(result, folder, live=live, typed=typed)}", _files_line(folder)],
     )
-    return paragraphs(blocks)
 
 
 def instrument(result: VerificationResult) -> str:
@@ -132,14 +142,18 @@ def instrument(result: VerificationResult) -> str:
     return "The camera" if result.rows.run_info.pictures else "Mocap"
 
 
-def finding_lines(findings: Sequence[Finding]) -> list[str]:
-    """Return the likely cause, any others, and the settings that correct them."""
+def finding_lines(findings: Sequence[Finding], most: int | None = None) -> list[str]:
+    """Return the likely cause, any others, and the settings that correct all of them."""
+    most = most if most and len(findings) > most + 1 else len(findings)
     lines, effects = [], finding_effects(findings)
-    for rank, finding in enumerate(findings):
+    for rank, finding in enumerate(findings[:most]):
         label = "Likely cause" if rank == 0 else "Also"
         if finding.kind == "unexplained":
             label = "Unexplained"
         lines.append(f"{label}: {finding.message} {effects[rank]}".rstrip())
+    if rest := len(findings) - most:
+        effect = next(filter(None, effects[most:]), "")
+        lines.append(f"And {rest} more, which the report lists. {effect}".rstrip())
     settings = suggested_settings(findings)
     lines += [f"{'' if i else 'Fix:':4} {line}" for i, line in enumerate(setting_lines(settings))]
     return [*lines, f"Warning: {FRAME_WARNING}"] if moves_a_frame(settings) else lines
@@ -248,9 +262,9 @@ def _check_lines(result: VerificationResult) -> list[str]:
 
 
 def _target_lines(result: VerificationResult) -> list[str]:
-    lines = targets_table(result, _MOST_LISTED).lines()
-    rest = len(result.targets) - _MOST_LISTED
-    return [*lines, f"and {rest} more in the report"] if rest > 0 else lines
+    table, rest = targets_table(result, _MOST_LISTED), len(result.targets) - _MOST_LISTED
+    more = [f"and {rest} more in the report"] * (rest > 0)
+    return [*table.lines(), *more, *[UNREPORTED_MEANS] * (UNREPORTED in table.header)]
 
 
 def missed_holds(result: VerificationResult) -> list[str]:
@@ -265,5 +279,5 @@ def missed_holds(result: VerificationResult) -> list[str]:
 
 def _files_line(folder: Path | None) -> str:
     if folder is None:
-        return "No files were written. --out DIR saves the report and the data."
+        return "No files were written. --out DIR saves the report, and --details prints the rest."
     return f"Report: {folder / REPORT_FILE} (the data is beside it)"

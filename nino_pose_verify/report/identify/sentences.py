@@ -1,11 +1,13 @@
 """What the terminal and the report say about an identification."""
 
+import numpy as np
+
 from nino_pose_verify.calibration.identify.proof import LEAST_GAIN
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.calibration import what_it_hides
 from nino_pose_verify.report.identify.names import CORRECTIONS_FILE, URDF_FILE, is_of_live_run
 from nino_pose_verify.report.kinematics import clearance_text
-from nino_pose_verify.wording import DEG, MM, Unit, counted
+from nino_pose_verify.wording import DEG, MM, Unit, counted, words
 
 PERCENT = Unit("%", 100.0)
 ONE_ROBOT = (
@@ -78,6 +80,23 @@ def reasons(result: IdentificationResult) -> list[str]:
             f"is better to correct the driver, whose commands are as wrong, and to identify again."
         )
     return [*said, *result.moves]
+
+
+def main_flaw(result: IdentificationResult) -> str:
+    """Name the group that bought most of the gain and, of the zeros, the one that is surest."""
+    left = [each.position_error_m.rmse for each in (result.frames_alone, *result.groups.values())]
+    gains = dict(zip(result.groups, -np.diff(left), strict=True))
+    if not (result.improved and gains) or result.faults:
+        return ""
+    said = (
+        f"Most of the gain comes from the group "
+        f"{words(group := max(gains, key=gains.__getitem__))!r}."
+    )
+    sure = [each for each in result.zeros if each.determined and each.unit == "rad"]
+    if group != "zeros" or not sure:
+        return said
+    largest = max(sure, key=lambda each: abs(each.value))
+    return f"{said} The largest is that of {largest.joint}, {DEG.amount(largest.value)}."
 
 
 def zeros_warning(result: IdentificationResult) -> str:

@@ -6,29 +6,36 @@ from pathlib import Path
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.grippers import in_turn
 from nino_pose_verify.report.identify import names, sentences, tables
+from nino_pose_verify.report.terminal import REPORT_FILE
 from nino_pose_verify.wording import paragraphs
 
 _MOST_OUTLIERS = 5
 
 
-def identification_summary(results: Mapping[str, IdentificationResult], folder: Path) -> str:
-    """Return the outcome, the errors, what to know about the fit, the files and the next step."""
+def identification_summary(
+    results: Mapping[str, IdentificationResult], folder: Path, *, details: bool = False
+) -> str:
+    """Return the outcome, what to know about the fit, the files and the next step."""
     first = next(iter(results.values()))
     files = [f"  {name:18}{purpose}" for name, purpose in names.purposes(first).items()]
     overview = [f"{name}: {sentences.headline(each)}" for name, each in results.items()]
     blocks = (
-        [in_turn({name: _of_gripper(each) for name, each in results.items()})],
+        [in_turn({name: _of_gripper(each, details) for name, each in results.items()})],
         [sentences.ONE_ROBOT, *overview] if len(results) > 1 else [],
         sentences.caveats(first),
-        [f"Saved in {folder}:", *files],
+        [f"Saved in {folder}:", *files] if details else [f"Report: {folder / REPORT_FILE}"],
         [sentences.next_step(first), f"Next: {names.next_command(first, folder)}"],
     )
     return paragraphs(blocks)
 
 
-def _of_gripper(result: IdentificationResult) -> str:
+def _of_gripper(result: IdentificationResult, details: bool) -> str:
+    outcome = [sentences.headline(result), *(f"  {each}" for each in sentences.reasons(result))]
+    if not details:
+        flaw = sentences.main_flaw(result)
+        return paragraphs([[*outcome, *[f"  {flaw}"] * bool(flaw)], _outliers(result)])
     blocks = (
-        [sentences.headline(result), *(f"  {reason}" for reason in sentences.reasons(result))],
+        outcome,
         tables.models_table(result).lines(),
         tables.groups_table(result).lines(),
         _zeros(result),

@@ -107,7 +107,7 @@ def _different_poses(samples: JudgedSamples, tolerance_m: float) -> Check:
 def _repeatability(targets: Sequence[Target], limit: Limit, is_the_instruments: bool) -> Check:
     """Scatter that the robot reports itself is no disagreement with mocap, so it does not count."""
     scatter_m = {
-        target.name: min(target.repeatability_m, target.unreported_repeatability_m)
+        target.name: target.judged_repeatability_m
         for target in targets
         if target.visits >= _FEWEST_VISITS
     }
