@@ -1,4 +1,4 @@
-"""A new effect and a new instrument, each written whole as docs/architecture.md says."""
+"""A new effect and a new instrument, each written whole as docs/reference/architecture.md says."""
 
 import numpy as np
 from scenarios import SETTINGS, mocap_times, robot_times, wander

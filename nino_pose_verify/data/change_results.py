@@ -110,7 +110,7 @@ class Change:
     only tf shows the joint, its positive direction is unknown, and so is this sign."""
     notes: tuple[str, ...] = ()
     kind: str = ""
-    """What sort of change it is, or why the runs cannot be compared. See docs/compare.md."""
+    """The sort of change, or why the runs cannot be compared. See docs/reference/compare.md."""
     since: str = ""
     """The first row of a change that does not hold from the start."""
     share: float | None = None

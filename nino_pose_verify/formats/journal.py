@@ -1,7 +1,7 @@
 """A live run on disk as it goes, so that memory stays flat and a power cut costs a second at most.
 
 samples.bin grows by records of fixed size. run.json says how to read them and how many have
-reached the disk, and holds the rest of the run. docs/files.md describes both.
+reached the disk, and holds the rest of the run. docs/reference/outputs.md describes both.
 """
 
 import json

@@ -1,6 +1,7 @@
 """What a live verifier heard, on disk as it goes, so that it can be read again as a bag is.
 
-docs/files.md describes raw.bin.
+docs/reference/outputs.md describes raw.bin. A record's JSON points into the little-endian arrays
+that follow it.
 """
 
 import json

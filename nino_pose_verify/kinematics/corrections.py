@@ -1,4 +1,13 @@
-"""What a URDF cannot hold of an identified robot."""
+"""What a URDF cannot hold of an identified robot.
+
+docs/reference/outputs.md gives the formula for a joint's true position, and `loads` the load in it.
+The rows of a posture table count as moves, in their order. A sliding joint has no harmonics.
+
+The true pose of ``to_link`` follows from those positions, with each origin moved by ``shift_m``,
+and turned by ``turn_rad`` and by ``flex_rad`` times the bending load. The corrected joints are
+those at which the model comes nearest to that pose, so links on the way are corrected less well.
+Grippers whose chains share a joint are corrected together, and each needs the other's joints.
+"""
 
 from __future__ import annotations
 

@@ -126,8 +126,8 @@ TEMPLATES = {
     "unused": (
         "Not used from {file}: {bodies:?the poses of {bodies:list}{columns:?; }}"
         "{columns:?the columns {columns:list40}}.{may_be_angles:? If they hold an orientation, "
-        "name them as in docs/files.md, such as hand_roll_deg, in the file or with the setting "
-        "columns.}"
+        "name them as in docs/reference/inputs.md, such as hand_roll_deg, in the file or with the "
+        "setting columns.}"
     ),
     "idle_settings": "Set, but without effect on this input: {settings:join; }.",
     "idle_setting": "{names:join, } ({reason})",

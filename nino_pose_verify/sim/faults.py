@@ -12,7 +12,7 @@ _OTHER_ORDERS = [o for o in EULER_ORDERS if len(set(o)) == 4 and o not in ("sxyz
 
 @dataclass(frozen=True)
 class Fault:
-    """One fault. docs/simulator.md gives the meaning and the unit of each kind's size."""
+    """One fault. docs/reference/simulator.md gives the meaning and unit of each kind's size."""
 
     kind: str
     size: float = 0.0

@@ -1,4 +1,9 @@
-"""The small flaws that a servo arm has all at once, and where they put its gripper."""
+"""The small flaws that a servo arm has all at once, and where they put its gripper.
+
+They act on the joints between any model's root and its gripper. The model's masses are not read.
+Gravity holds a loose joint to one side of its gap. Under a load below its friction, the joint stays
+put until its drive has crossed the gap.
+"""
 
 import itertools
 from collections.abc import Callable

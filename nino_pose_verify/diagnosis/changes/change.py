@@ -1,4 +1,13 @@
-"""Whether a later run differs from the first, and why. Unchanged means that a change would show."""
+"""Whether a later run differs from the first, and why. Unchanged means that a change would show.
+
+Both runs are fitted together, and the later one gets terms of its own (`difference`). It has
+changed if those terms exceed the runs' scatter, in all of the run or on one side of a cut (`part`),
+or if the fit leaves clearly more of it than of the first.
+
+A new calibration takes up all of a change in the first or the last joint, and without the joints
+most other changes too. So if the calibrations differ, whatever new frames could do is left out of
+the difference, and the later run is also tried under the first one's frames.
+"""
 
 from dataclasses import replace
 

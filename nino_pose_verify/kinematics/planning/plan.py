@@ -1,4 +1,9 @@
-"""The test motion: a rich stretch, axis moves, turns in place, repeated targets."""
+"""The test motion: a rich stretch, axis moves, turns in place, repeated targets.
+
+The rich stretch supports a calibration, and the rest exercises the checks. From one held pose to
+the next, the tool goes straight and turns evenly. With fewer than six joints it also turns as it
+moves, and with three there are no turns in place.
+"""
 
 from __future__ import annotations
 
