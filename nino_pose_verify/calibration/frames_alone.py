@@ -1,4 +1,8 @@
-"""The frames and the delay, fitted as if the robot were perfect. Every fit starts here."""
+"""The frames and the delay, fitted as if the robot were perfect. Every fit starts here.
+
+Such frames bend to cancel the robot's error. So their residual, which most other tools report, is
+the least that any frames can leave, and is no measure of the robot.
+"""
 
 from __future__ import annotations
 

@@ -40,7 +40,7 @@ _MOST_FOCAL_DOUBT = 0.05
 #: A board whose corners have shifted less has not moved: several times their noise.
 _SAME_VIEW_PX = 0.5
 #: A picture is spoilt if its blur or its misfit is so many times the typical one. In the public
-#: pictures of docs/camera.md, which are sound, neither reaches half of this.
+#: pictures of docs/figures.md, which are sound, neither reaches half of this.
 _SPOILT = 3.2
 #: The corners of real pictures are no better than this.
 _GOOD_PX = 0.1

@@ -16,7 +16,8 @@ from nino_pose_verify.estimation.terms import Term
 from nino_pose_verify.geometry.arrays import norm
 
 #: What is left beyond noise is the robot's own smooth error, which is as good as so many
-#: independent values. A cause is believed if the evidence is for it even then.
+#: independent values. A cause is believed if the evidence is for it even then. So a clock or a
+#: gross mistake must remove about half of it, one joint's zero 70%, and a frame three quarters.
 _OWN_VALUES = 3
 #: Beside a moving base, a cause is believed if it leaves this share of that.
 _LEFT_BESIDE_OTHER = 0.85

@@ -39,7 +39,7 @@ _Value = TypeVar("_Value")
 _OF_THE_ROBOT: tuple[Part, ...] = ("links", "joints", "gripper")
 
 #: A fit is poor if it leaves this share of the motion's spread, and more than the floor. The real
-#: robots of docs/calibration.md leave less, and a wrong unit or order leaves far more.
+#: robots of docs/figures.md leave less, and a wrong unit or order leaves far more.
 #: A camera's orientations are noisier than its positions.
 _POOR_SHARE, _POOR_FLOOR = np.array([0.15, 0.3]), np.array([0.01, np.radians(2)])
 #: In metres and radians: no sound robot is off by this much.

@@ -34,7 +34,7 @@ _TICK_S = 0.25
 
 
 class CorrectorNode(TickingNode):
-    """docs/nodes.md lists its topics and statuses."""
+    """docs/reference/ros.md lists its topics and statuses."""
 
     def __init__(self) -> None:
         super().__init__("joint_corrector")

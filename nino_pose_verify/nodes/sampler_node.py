@@ -31,7 +31,7 @@ from nino_pose_verify.wording import printable
 
 
 class SamplerNode(TickingNode):
-    """docs/nodes.md lists its topics, statuses and files."""
+    """docs/reference/ros.md lists its topics and statuses."""
 
     def __init__(self) -> None:
         super().__init__("pose_sampler")

@@ -66,7 +66,9 @@ def test_a_launch_gives_a_verdict(launcher, tmp_path, words):
 
 
 def write_description():
-    (script,) = [each for each in blocks(ROOT / "docs/nodes.md", "bash") if "printf" in each]
+    (script,) = [
+        each for each in blocks(ROOT / "docs/reference/ros.md", "bash") if "printf" in each
+    ]
     subprocess.run(["sh", "-c", script], check=True)
 
 

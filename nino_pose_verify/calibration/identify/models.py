@@ -43,7 +43,8 @@ from nino_pose_verify.kinematics.wiring import Wiring
 _POSTURES, _STREWN = 400, 0.3
 #: Anything smaller is the rounding of a model's file.
 _LEAST_M = 1e-7
-#: So many joints can give a gripper any pose nearby.
+#: So many joints can give a gripper any pose nearby. An arm with fewer cannot undo every change of
+#: its origins, so its URDF takes up sag with its zeros alone if that does better.
 _ANY_POSE = 6
 
 

@@ -1,4 +1,8 @@
-"""Mocap's own error, from how much a rigid bar seems to change as it is swept about."""
+"""Mocap's own error, from how much a rigid bar seems to change as it is swept about.
+
+An error of scale counts from the middle of the swept box to its corners. A bar cannot see an error
+that both ends share, such as a slow bend of the volume, nor a gripper that hides its own markers.
+"""
 
 from collections.abc import Sequence
 

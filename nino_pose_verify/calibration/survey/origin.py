@@ -1,4 +1,7 @@
-"""The mocap origin from known points: ``X_WM p_M = p_W + noise``."""
+"""The mocap origin from known points: ``X_WM p_M = p_W + noise``.
+
+Points in one plane cannot show a mirror image, nor a rectangle that it was touched in reverse.
+"""
 
 import itertools
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Find the offset between the two clocks. Correlation proposes offsets, and fits decide."""
+"""Find the offset between the two clocks. Correlation proposes offsets, and fits decide.
+
+A constant bias of the robot does not move the offset, nor do wrong frames, units or axes. Whatever
+looks like lag does: a robot that reports late, and part of any backlash.
+"""
 
 import numpy as np
 

@@ -45,7 +45,7 @@ _TICK_S = 0.25
 
 
 class VerifierNode(TickingNode):
-    """docs/nodes.md lists its topics, services, statuses and files."""
+    """docs/reference/ros.md lists its topics, services and statuses."""
 
     def __init__(self) -> None:
         super().__init__("pose_verifier")

@@ -1,4 +1,9 @@
-"""Recognise the frames in which a mocap system lost the marker or mistook it."""
+"""Recognise the frames in which a mocap system lost the marker or mistook it.
+
+Drivers show a lost marker in their own ways. mocap4r2 for OptiTrack and natnet_ros2 repeat the last
+pose, the Vicon drivers send zeros, mocap_optitrack falls silent, motion_capture_tracking leaves the
+body out, and vrpn_mocap passes on whatever its server sends.
+"""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
