@@ -23,10 +23,12 @@ from nino_pose_verify.settings.kinds import (
     TEXT,
     TEXTS,
     TOPIC,
+    Spec,
     assignments,
     changed_values,
     choice,
     convert_fields,
+    metres,
     number,
     numbers,
     reject_unknown,
@@ -76,7 +78,15 @@ CHECKS = (
 
 _UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
-SAMPLING, ROBOT, SOURCE, READING = "Sampling", "Robot", "Mocap source", "Mocap reading"
+#: The most that a tolerance or an instrument's uncertainty may be. A larger number may be meant as
+#: millimetres, and any robot would pass. A smaller one hardly is: a ruler, a webcam and mocap
+#: cannot show a tenth of a millimetre.
+MOST_M = 0.1
+_TOLERANCE = metres(MOST_M, above=True)
+_OWN_UNCERTAINTY = Spec("position_uncertainty_m", 0.0, metres(MOST_M), "", "")
+
+SAMPLING, ROBOT = "Sampling", "Robot"
+SOURCE, READING = "Source of the measurements", "Units and axes of the measurements"
 TABLES, CALIBRATION, VERDICT, OUTPUT = "Tables", "Calibration", "Verdict", "Output"
 CAMERA = "Camera"
 VERIFIER, RECORD = "The live verifier", "Written by calibrate and survey"
@@ -85,7 +95,7 @@ VERIFIER, RECORD = "The live verifier", "Written by calibrate and survey"
 # fmt: off
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """The settings of one run, checked when they are made. docs/settings.md describes them."""
+    """The settings of one run, checked when they are made. See docs/reference/settings.md."""
 
     namespace: str = setting(
         "", NAMESPACE, SAMPLING,
@@ -107,7 +117,8 @@ class Settings:
         "Samples a second. Unset: every pose is judged, and the sampler node records 10 a second.")
     pose_convention: str | None = setting(
         None, choice("rep103", "gltf", "unity", "gltf_authored"), SAMPLING,
-        "The axes of poses.csv and ~/scene_pose. The sampler needs it. It never changes an error.")
+        "The axes of poses.csv and ~/scene_pose, where rep103 keeps those of ROS. The sampler "
+        "needs it. It never changes an error.")
     gaze_frame: str = setting(
         "", FRAME, SAMPLING,
         "A second frame, such as a head camera, to record at the same instants.")
@@ -135,19 +146,18 @@ class Settings:
         "A topic that carries the gripper's reported pose, instead of tf.")
     robot_model: str = setting(
         "", FILE, ROBOT,
-        "A URDF, xacro or DH table, looked for beside the parameter file first. "
-        "Unset: the one beside robot_corrections, else /robot_description, if there is one.")
+        "The robot's URDF, xacro or DH table. Unset: the one beside robot_corrections, else any "
+        "/robot_description.")
     robot_corrections: str = setting(
         "", FILE, ROBOT,
-        "The corrections.yaml that identify made for robot_model, looked for in the same way. "
-        "It is applied to joint feedback.")
+        "The corrections.yaml that identify made for robot_model. It is applied to joint feedback.")
     judged_pose: str = setting(
         "reported", choice("reported", "calculated"), ROBOT,
-        "calculated judges the pose that the model and the joint feedback give, and passes over "
-        "the one that the robot reports.")
+        "Judge the pose that the robot reports, or the one calculated from its model and joint "
+        "feedback.")
     dh_convention: str | None = setting(
         None, choice("standard", "modified"), ROBOT,
-        "The convention of a DH table, which needs it.")
+        "The convention of a DH table.")
     xacro_args: tuple[str, ...] = setting(
         (), assignments(":=", "ur_type:=ur10e"), ROBOT,
         "The arguments of a xacro model.")
@@ -162,11 +172,11 @@ class Settings:
         "Commanded joint positions as JointState, for the error against the command.")
     joint_units: str | None = setting(
         None, choice("rad", "deg"), ROBOT,
-        "The unit of joint angles. Unset: what a table's header says, else rad.")
+        "The unit of joint angles, which is rad unless this or a table's header says deg.")
 
     mocap_topic: str = setting(
         "", TOPIC, SOURCE,
-        "The mocap topic. Unset: the only one that there is.")
+        "The mocap topic, where there are several.")
     mocap_frame: str = setting(
         "", FRAME, SOURCE,
         "The marker body's tf frame, instead of a topic.")
@@ -175,7 +185,7 @@ class Settings:
         "The tf frame that mocap_frame is measured in. Unset: the reference frame.")
     mocap_body: str = setting(
         "", TEXT, SOURCE,
-        "The marker body on the gripper, where a topic or file holds several. In a table or a C3D "
+        "The body on the gripper, where a topic or file holds several. In a table or a C3D "
         "file, a+b+c joins three or more loose markers as one.")
     mocap_base_body: str = setting(
         "", TEXT, SOURCE,
@@ -185,14 +195,14 @@ class Settings:
         "The base body's topic, for drivers with one topic a body.")
     max_gap_s: float = setting(
         0.05, number(0, 60, above=True), SOURCE,
-        "The longest gap in mocap to interpolate across.")
+        "The longest gap in the measurements to interpolate across.")
     mocap_clock_offset_s: float = setting(
         0.0, number(-4e9, 4e9), SOURCE,
-        "The mocap clock minus the robot's, for one recording.")
+        "The instrument's clock minus the robot's, for one recording.")
 
     board: str = setting(
         "", FILE, CAMERA,
-        "The file of the printed board that a camera sees, in place of mocap.")
+        "The file of the printed board that a camera sees.")
     reference_board: str = setting(
         "", FILE, CAMERA,
         "The file of a second board that lies still. Its marked axes are then the origin.")
@@ -208,16 +218,16 @@ class Settings:
 
     mocap_units: str | None = setting(
         None, choice("m", "mm"), READING,
-        "The unit of mocap positions. Unset: what an export's header says, else m.")
+        "The unit of measured positions. Unset: what the header says, else m.")
     mocap_axes: str = setting(
         "x,y,z", AXES, READING,
-        "ROS's x, y and z in terms of the mocap axes. y_up is x,-z,y and unity is z,-x,y.")
+        "ROS's x, y and z in terms of the measured axes. y_up is x,-z,y and unity is z,-x,y.")
     mocap_quaternion_order: str = setting(
         "xyzw", choice("xyzw", "wxyz"), READING,
         "wxyz if the values that are read as x, y, z, w are really w, x, y, z.")
     mocap_inverted: str = setting(
         "none", choice("none", "pose", "rotation"), READING,
-        "Whether mocap gives the inverse of the body's pose, or of its rotation alone.")
+        "Whether the inverse of the body's pose is measured, or of its rotation alone.")
 
     pose_body: str = setting(
         "", TEXT, TABLES,
@@ -257,24 +267,24 @@ class Settings:
 
     mocap_in_reference: tuple[float, ...] = setting(
         IDENTITY, POSE, CALIBRATION,
-        "The mocap origin, or the base's marker body, in the reference frame.")
+        "The origin of the measurements, or the base's marker body, in the reference frame.")
     gripper_in_body: tuple[float, ...] = setting(
         IDENTITY, POSE, CALIBRATION,
-        "The gripper frame in the frame of its marker body.")
+        "The gripper frame in the frame of its marker body or board.")
     mocap_delay_s: float = setting(
         0.0, number(-60, 60), CALIBRATION,
-        "How late mocap stamps are.")
+        "How late the measurements' stamps are.")
     level_within_deg: float | None = setting(
         None, number(0, 45, above=True), CALIBRATION,
-        "Mocap's up and the reference frame's z are both vertical to within so much. A fit then "
-        "cannot hide a tilt of the robot.")
+        "The measured up and the reference frame's z are both vertical to within so much. A fit "
+        "then cannot hide a tilt of the robot.")
     position_uncertainty_m: float = setting(
-        0.0, number(0, 1000), CALIBRATION,
-        "The 95% uncertainty of a measured position, apart from what the spreads of the frames "
-        "hold.")
+        0.0, metres(1000), CALIBRATION,
+        "How far your instrument may be off, at 95%: 0.001 is 1 mm. The frames' own uncertainty "
+        f"is added. Only a fit may give more than {MOST_M:g}.")
     orientation_uncertainty_deg: float = setting(
         0.0, number(0, 180), CALIBRATION,
-        "The same for a measured orientation.")
+        "How far a measured orientation may be off, at 95%.")
     own_position_uncertainty_m: float | None = setting(
         None, number(0, 1000), CALIBRATION,
         "Your position_uncertainty_m, where a fit's has replaced it. The package sets this.")
@@ -330,21 +340,21 @@ class Settings:
         "shape of a body of loose markers.")
     matched_to_robot: tuple[str, ...] = setting(
         (), TEXTS, RECORD,
-        "Values that were chosen to make mocap agree with the robot, each as name=value. They "
-        "give no PASS of the pose if they could hide a fault.")
+        "Values that were chosen to make the measurements agree with the robot, each as "
+        "name=value. They give no PASS of the pose if they could hide a fault.")
 
     judged_claim: str | None = setting(
         None, choice("pose", "motion"), VERDICT,
-        "pose: the gripper is where the robot says, which fitted frames cannot show. motion: it "
-        "moves as the robot says. Unset: pose, but motion with --fit.")
+        "Whether the gripper must be where the robot says (pose), or only move as it says "
+        "(motion). Fitted frames cannot show the pose. Unset: pose, but motion with --fit.")
     position_tolerance_m: float | None = setting(
-        None, number(0, 1000, above=True), VERDICT,
-        "The largest position error that passes.")
+        None, _TOLERANCE, VERDICT,
+        "The largest position error that passes, in metres: 0.005 is 5 mm.")
     orientation_tolerance_deg: float | None = setting(
         None, number(0, 180, above=True), VERDICT,
         "The largest orientation error that passes. Leave it unset for position-only data.")
     command_tolerance_m: float | None = setting(
-        None, number(0, 1000, above=True), VERDICT,
+        None, _TOLERANCE, VERDICT,
         "The largest distance from the commanded to the measured position at rest that passes. "
         "Unset: it is shown, and not judged.")
     judged_statistic: str = setting(
@@ -382,6 +392,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         convert_fields(self)
+        _check_own_uncertainty(vars(self))
         if self.mocap_topic and self.mocap_frame:
             raise InputError("mocap_topic and mocap_frame are both set. Keep one of them.")
         if self.camera_topic and (self.mocap_topic or self.mocap_frame):
@@ -406,6 +417,7 @@ class Settings:
         namespace = specs(cls)["namespace"].convert(values.get("namespace"))
         merged: dict[str, Any] = {}
         for layer in (*read_layers(files, specs(cls), namespace), values):
+            _check_own_uncertainty(layer)
             from_fit = layer is not values and layer.get("calibration_source") == "fitted"
             for name in layer.keys() & _UNCERTAINTIES:
                 if not from_fit:
@@ -430,6 +442,19 @@ class Settings:
         context = {name: made_for[name] for name in CALIBRATION_CONTEXT if name in made_for}
         given = {name: value for name, value in values.items() if value is not None}
         return cls(**{**context, **given})
+
+    @classmethod
+    def from_stored(cls, values: Mapping[str, Any]) -> Settings:
+        """Build from what a run stored, which release 0.1.0 did not hold to `MOST_M`.
+
+        Larger values are lowered to it, and the position tolerance is then unset, so that the run
+        opens and nothing passes until the user gives one.
+        """
+        names = ["position_tolerance_m", "command_tolerance_m", "own_position_uncertainty_m"]
+        names += ["position_uncertainty_m"] * _states_own_uncertainty(values)
+        lowered = {n: MOST_M for n in names if isinstance(v := values.get(n), float) and v > MOST_M}
+        unset = {"position_tolerance_m": None} if lowered else {}
+        return cls.from_values({**values, **lowered, **unset})
 
     def replace(self, **values: Any) -> Settings:
         """Return a copy with some settings changed."""
@@ -535,6 +560,17 @@ CAMERA_FILES = ("board", "reference_board", "camera_info")
 CAPTIONS = ("author", "robot_name", "test_conditions")
 #: What says how samples are judged, and so can be changed once they are compared.
 VERDICT_SETTINGS = names_in(VERDICT)
+
+
+def _states_own_uncertainty(values: Mapping[str, Any]) -> bool:
+    """Return whether no fit can be the source of ``position_uncertainty_m`` among these values."""
+    is_given = values.get("calibration_source") in (None, "given")
+    return is_given and values.get("own_position_uncertainty_m") is None
+
+
+def _check_own_uncertainty(values: Mapping[str, Any]) -> None:
+    if _states_own_uncertainty(values):
+        _OWN_UNCERTAINTY.convert(values.get(_OWN_UNCERTAINTY.name))
 
 
 def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

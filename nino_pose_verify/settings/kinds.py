@@ -17,6 +17,7 @@ EULER_ORDERS = tuple(
     if a != b != c
 )  # fmt: skip
 NAMED_AXES = {"y_up": "x,-z,y", "unity": "z,-x,y"}
+UNITS_PER_METRE = {"mm": 1000, "cm": 100, "m": 1}
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Kind:
 
     description: str
     convert: Callable[[Any], Any]
-    metavar: str
+    metavar: str | tuple[str, ...]
     count: int | str | None = None
     """How many values follow the flag, as argparse's ``nargs``."""
 
@@ -94,7 +95,9 @@ def reject_unknown(names: Iterable[str], known: Mapping[str, Spec]) -> None:
     for name in names:
         if name not in known:
             hint = did_you_mean(str(name), known)
-            raise InputError(f"unknown setting {name!r}{hint}. docs/settings.md lists them all.")
+            raise InputError(
+                f"unknown setting {name!r}{hint}. docs/reference/settings.md lists them all."
+            )
 
 
 def normalised_axes(text: Any) -> str:
@@ -185,6 +188,35 @@ def number(low: float, high: float, *, above: bool = False) -> Kind:
     return Kind(f"a number {span}", convert, "NUMBER")
 
 
+def metres(high: float, *, above: bool = False) -> Kind:
+    """A `number` of metres from 0. What looks like another unit is refused with the right value."""
+    plain = number(0, high, above=above)
+
+    def convert(value: Any) -> Any:
+        try:
+            return plain.convert(value)
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError(in_metres(value, high)) from None
+
+    return Kind(plain.description, convert, "METRES")
+
+
+def in_metres(typed: object, high: float = math.inf) -> str:
+    """Say how to write a length that has a unit, or else is taken to be in millimetres."""
+    length, unit = 5.0, "mm"
+    pattern = rf"(\d*[.,]?\d+)\s*({'|'.join(UNITS_PER_METRE)})?"
+    if found := re.fullmatch(pattern, str(typed).strip().lower()):
+        meant = float(found[1].replace(",", ".")), found[2] or unit
+        if 0 < meant[0] / UNITS_PER_METRE[meant[1]] <= high:
+            length, unit = meant
+    return (
+        f"Give it in metres, with no unit: for {length:g} {unit}, "
+        f"write {length / UNITS_PER_METRE[unit]:g}."
+    )
+
+
 def numbers(count: int, *, or_none: bool = True) -> Kind:
     """So many numbers, or else an empty list if ``or_none``."""
 
@@ -246,5 +278,5 @@ FRAME = Kind("a tf frame", lambda value: _text(value).strip().removeprefix("/"),
 TOPIC = Kind("a topic", lambda value: _text(value).strip(), "TOPIC")
 NAMESPACE = Kind("a ROS namespace", _namespace, "NAME")
 SWITCH = Kind("true or false", _switch, "{true,false}")
-POSE = Kind("a pose [x, y, z, qx, qy, qz, qw]", _pose, "V", 7)
+POSE = Kind("a pose [x, y, z, qx, qy, qz, qw]", _pose, ("X", "Y", "Z", "QX", "QY", "QZ", "QW"), 7)
 AXES = Kind("an axis map, y_up or unity", normalised_axes, "AXES")

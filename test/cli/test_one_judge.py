@@ -93,7 +93,7 @@ def test_a_calibration_quotes_what_verify_gives_with_fit(simulate):
 def test_identify_quotes_what_verify_gives_with_its_files(simulate, tmp_path):
     bag, settings = simulate("--flaw-scale", 2, "--duration-s", 30, "--tf-rate-hz", 50)
     result = identify(bag, settings, out=tmp_path / "out")
-    written = Settings.load(tmp_path / "out/calibration.yaml", position_tolerance_m=1.0)
+    written = Settings.load(tmp_path / "out/calibration.yaml", position_tolerance_m=0.1)
     as_it_is = verify(bag, written).as_judged[0]
     # The quoted ones are held out, and these are not.
     assert result.before.position_error_m.rmse == pytest.approx(as_it_is.rmse, rel=0.1)

@@ -135,7 +135,7 @@ def test_joints_that_stand_in_hang_on_a_slow_edge_too(motion, holds):
     position, quaternion = motion(np.arange(len(stamps_ns)))
     slow = Transforms("world", "base_link", stamps_ns, position, quaternion)
     recording = replace(simulated, transforms=[slow], model=simulator.robot.model)
-    result = judged(recording, **{**settings, "position_tolerance_m": 10})
+    result = judged(recording, **{**settings, "position_tolerance_m": 0.1})
     assert len(result.rows) == (len(simulated.joints) if holds else len(stamps_ns))
     assert (result.samples.coverage > 0.9) == holds
 
