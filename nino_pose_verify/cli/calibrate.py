@@ -7,20 +7,31 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
 
 if TYPE_CHECKING:
     from nino_pose_verify.calibration import CalibrationResult
 
+HELP = Help(
+    "Fit where the instrument's origin is, how the marker or board sits on the gripper, and how "
+    "late the measurements are. 'verify --config' takes the file. Frames that are fitted to the "
+    "robot show that it moves as it says, but not that it is where it says: 'survey' is for that.",
+    {
+        "A bag in which the gripper turns about several axes": (
+            "calibrate run/bag --gripper-frame r_gripper --out rig"
+        ),
+        "Pictures of a printed board": "calibrate postures.csv --board boards/board.yaml --out rig",
+    },
+    "--out --config --gripper-frame --reference-frame --robot-model --board --mocap --mocap-topic "
+    "--mocap-body --mocap-units --mocap-axes --keep",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
-    parser.add_argument(
-        "input",
-        metavar="INPUT",
-        help="a bag, a pose table, a posture table, or a live run's folder",
-    )
+    parser.add_argument("input", metavar="INPUT", help="a table, a bag or a live run's folder")
     options.add_mocap_file(parser)
     options.add_keep(parser)
     options.add_out(parser, "calibration.yaml")

@@ -3,12 +3,20 @@
 import argparse
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.formats.output import claim_folder
+
+HELP = Help(
+    "Tell whether the robot has changed between results of 'verify', where, and by which joint. "
+    "The runs need the same frames and overlapping poses, but not the same motion.",
+    {"Two folders that 'verify --out' wrote": "compare march april --out trend"},
+    "--out --json",
+    "Exit status: 0 no change, 1 a change, 2 bad input, 3 cannot be compared.",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
-    parser.epilog = "Exit status: 0 no change, 1 a change, 2 bad input, 3 cannot be compared."
     parser.add_argument("before", metavar="BEFORE", help="the folder that 'verify --out' wrote")
     parser.add_argument("after", nargs="+", metavar="AFTER", help="later ones, oldest first")
     options.add_out(parser, "result.json and report.html, with a plot of the trend,")

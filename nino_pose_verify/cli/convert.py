@@ -3,15 +3,31 @@
 import argparse
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError, naming_damage
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE
-from nino_pose_verify.settings.fields import READING
+from nino_pose_verify.settings.fields import CAMERA, READING
 
 _FILES = {"poses": "poses.csv", "tum": "poses.tum"}
 _SHOWN = (
     *("mocap_body", "mocap_topic", "mocap_frame", "mocap_origin_frame", READING),
     *("pose_units", "time_units", "angle_units", "euler_order", "sheet", "columns", "table_kind"),
+    *("mocap_sheet", "mocap_columns", "namespace", "reference_frame", "tf_topic", "max_tf_gap_s"),
+    CAMERA,
+)
+
+HELP = Help(
+    "Write the valid poses of one body as a plain table, in metres and ROS axes.",
+    {
+        "One body of an export whose y axis points up": (
+            "convert take.csv --mocap-body hand --mocap-axes y_up --out converted"
+        ),
+        "The measured poses in a bag, in the TUM format": (
+            "convert run/bag --format tum --out converted"
+        ),
+    },
+    "--out --format --mocap-body --mocap-topic --mocap-units --mocap-axes --columns --sheet",
 )
 
 

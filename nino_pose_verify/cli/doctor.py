@@ -7,6 +7,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import claim_folder, save_text
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_FAIL
@@ -22,6 +23,19 @@ if TYPE_CHECKING:
 
 _DURATION = Spec("duration_s", 5.0, number(0.5, 120), "", "how long to listen to the live system")
 
+HELP = Help(
+    "Check a recording or the live system before you trust it: frames, topics, rates, clocks and "
+    "units. Each problem comes with its remedy, and you get a file of settings to start from.",
+    {
+        "A bag": "doctor run/bag --out lab",
+        "Pictures of a printed board": "doctor postures.csv --board boards/board.yaml",
+        "The live system, while you move the gripper": "doctor --duration-s 15 --out lab",
+    },
+    "--out --config --duration-s --gripper-frame --reference-frame --robot-model --board "
+    "--camera-topic --mocap --mocap-topic --mocap-body",
+    "Exit status: 0 no failure, 1 a failure, 2 bad input.",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add this command's arguments."""
@@ -32,9 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(_DURATION.flag, metavar="NUMBER", help=f"{_DURATION.help} (default: 5)")
     options.add_out(parser, "a parameter file to start from")
     options.add_json(parser)
-    options.add_settings(
-        parser, (groups.SAMPLING, groups.SOURCE, groups.CAMERA, *groups.ROBOT_SOURCE)
-    )
+    options.add_settings(parser, (*options.FOR_A_FIT, groups.SAMPLING, "min_coverage"))
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,6 +4,7 @@ import argparse
 
 from nino_pose_verify.cli import postures
 from nino_pose_verify.cli.console import say, say_json, warn
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.cli.options import add_json, settings_from
 from nino_pose_verify.errors import listing
 from nino_pose_verify.report.exit_status import EXIT_DONE
@@ -11,6 +12,17 @@ from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.kinds import POSE
 
 TOOL_CENTRE, STATION = "tcp", "station"
+
+HELP = Help(
+    "Print where one frame of a robot model is in another, for given joint positions.",
+    {
+        "A DH table, with its joints in degrees": (
+            "fk arm.csv --dh-convention standard --posture 30 -50 -15 --joint-units deg"
+        ),
+        "A URDF, in radians": "fk robot.urdf --frame r_gripper --posture r_elbow=-1.2",
+    },
+    "--posture --joint-units --dh-convention --frame --in --links --config --json",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,15 +41,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--station",
         nargs=7,
-        metavar="V",
-        help=f"add the frame {STATION} at x y z qx qy qz qw in the model's root",
+        metavar=POSE.metavar,
+        help=f"add the frame {STATION} at this pose in the model's root",
     )
     parser.add_argument("--links", action="store_true", help="print every link on the way")
     add_json(parser)
     postures.add_model(
         parser,
         "joint positions by name, or plain values in the chain's order; others are 0",
-        "robot_corrections",
     )
 
 

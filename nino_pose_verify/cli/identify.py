@@ -3,9 +3,29 @@
 import argparse
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.report.exit_status import EXIT_DONE, EXIT_INCONCLUSIVE
+from nino_pose_verify.settings.fields import VERDICT
+
+HELP = Help(
+    "Fit the robot's own flaws, such as joint zeros, link lengths and sag, and write a corrected "
+    "model. It needs a robot model, and the joint positions with each measurement.",
+    {
+        "Pictures of a printed board": (
+            "identify postures.csv --board boards/board.yaml --robot-model robot.urdf "
+            "--gripper-frame hand --out corrected"
+        ),
+        "A bag, whose frames are known and stay as they are": (
+            "identify run/bag --config run/settings.yaml "
+            "--keep mocap_in_reference,gripper_in_body --out corrected"
+        ),
+    },
+    "--out --config --robot-model --dh-convention --gripper-frame --reference-frame "
+    "--position-uncertainty-m --board --mocap --keep --without --details",
+    "Exit status: 0 a better model, 2 bad input, 3 no gain or no fit.",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--mocap",
         action="append",
         metavar="FILE",
-        help="take mocap from this export, table or bag; once for each INPUT, in their order",
+        help=f"{options.MOCAP_HELP}; once for each INPUT, in their order",
     )
     options.add_keep(parser)
     parser.add_argument(
@@ -34,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_out(parser, "the corrected model, its calibration and the report", required=True)
     options.add_details(parser)
     options.add_json(parser)
-    options.add_settings(parser, options.FOR_A_FIT)
+    options.add_settings(parser, (*options.FOR_BOTH_SIDES, VERDICT, "test_conditions"))
 
 
 def run(args: argparse.Namespace) -> int:

@@ -14,26 +14,38 @@ from typing import Any, NoReturn
 
 from nino_pose_verify import __version__
 from nino_pose_verify.cli.console import warn
+from nino_pose_verify.cli.help import Help, add_help, entry
 from nino_pose_verify.cli.native_exit import exits_with
 from nino_pose_verify.errors import CannotFitError, InputError, did_you_mean
 from nino_pose_verify.report.exit_status import EXIT_BAD_INPUT, EXIT_INCONCLUSIVE
 
 COMMANDS = {
-    "verify": "compare the reported pose with mocap, and judge it",
+    "verify": "compare the reported pose with your measurements, and judge it",
     "template": "write a table of postures to fill in by hand",
-    "board": "write boards to print, for a camera in place of mocap",
+    "board": "write boards to print, for measuring with a camera",
     "compare": "tell from result folders whether the robot has changed",
-    "calibrate": "fit the mocap origin, the marker's offset and the delay",
+    "calibrate": "fit the instrument's origin, the marker's mount and the delay",
     "identify": "fit the robot's own flaws, and write a corrected model of it",
-    "survey": "measure the mocap origin, the tool centre and mocap's error without the robot",
+    "survey": "measure the origin and the mount without trusting the robot",
     "doctor": "check a recording or the live system before trusting it",
     "sample": "record the gripper's pose from a bag, as the sampler does live",
     "convert": "write the valid poses of an export or a bag as poses.csv or TUM",
     "fk": "print forward kinematics from a URDF, xacro or DH table",
     "plan": "make the test motion for a robot model",
-    "simulate": "write a bag of the stand-in robot and mocap system",
-    "demo": "run the simulator, the sampler and the verifier",
+    "simulate": "write a bag of a simulated robot and its measurements",
+    "demo": "verify a simulated robot, to see how it all works",
 }
+HELP = Help(
+    "Is the gripper where the robot says it is, how sure is that, and if not, why? Measure it "
+    "with a ruler, a camera or motion capture (mocap).",
+    {
+        "See a result, with no robot": "demo",
+        "Begin with a ruler: write the table to fill in": "template --out postures.xlsx",
+    },
+    "--version",
+    "Exit status: 0 pass or done, 1 fail, 2 bad input or an error, 3 inconclusive. "
+    "'nino-verify COMMAND --help' shows a command's examples and flags.",
+)
 _EXIT_INTERRUPTED, _EXIT_BROKEN_PIPE = 130, 141
 
 
@@ -41,7 +53,7 @@ class _Parser(argparse.ArgumentParser):
     """Takes values that begin with a minus, and reports misuse in one line."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(allow_abbrev=False, **options)
+        super().__init__(allow_abbrev=False, add_help=False, **options)
         self._negative_number_matcher = re.compile(r"-(\.?\d|[xyz]\s*,)")
 
     def error(self, message: str) -> NoReturn:
@@ -50,6 +62,11 @@ class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         parsed, unknown = super().parse_known_args(args, namespace)
         if unknown:
+            if unknown[0].lower() in ("mm", "cm", "m"):
+                self.error(
+                    f"unknown argument {unknown[0]!r}. Give lengths in metres, with no unit: "
+                    "for 5 mm, write 0.005"
+                )
             hint = did_you_mean(unknown[0].partition("=")[0], self._option_string_actions)
             self.error(f"unknown argument {unknown[0]!r}{hint}")
         return parsed, unknown
@@ -57,21 +74,30 @@ class _Parser(argparse.ArgumentParser):
 
 def build_parser(chosen: str | None) -> argparse.ArgumentParser:
     """Return the parser, with the arguments of the chosen command only."""
-    parser = _Parser(
-        prog="nino-verify",
-        description="Is the gripper where the robot says it is, how sure is that, and if not, why?",
-        epilog="Exit status: 0 pass or done, 1 fail, 2 bad input or an error, 3 inconclusive.",
+    parser = _Parser(prog="nino-verify", usage="nino-verify COMMAND [arguments]")
+    add_help(parser, HELP, [entry(name, text, 13) for name, text in COMMANDS.items()])
+    parser.add_argument(
+        "--version", action="version", version=f"%(prog)s {__version__}", help="print the version"
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, summary in COMMANDS.items():
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(name, help=summary, description=description)
+    commands = parser.add_subparsers(prog=parser.prog, metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        command = commands.add_parser(name)
         if name == chosen:
-            module = importlib.import_module(f"nino_pose_verify.cli.{name}")
-            module.add_arguments(command)
-            command.set_defaults(run=module.run)
+            _add_command(command, name)
     return parser
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    """Return the parser of one command, for what describes it."""
+    _add_command(parser := _Parser(prog=f"nino-verify {name}"), name)
+    return parser
+
+
+def _add_command(parser: argparse.ArgumentParser, name: str) -> None:
+    module = importlib.import_module(f"nino_pose_verify.cli.{name}")
+    add_help(parser, module.HELP)
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -10,18 +10,19 @@ from nino_pose_verify.settings import Settings, fields
 from nino_pose_verify.settings.kinds import Spec, specs
 from nino_pose_verify.settings.parameter_files import grippers_in, read_parameter_files
 
-#: The settings that the help of calibrate and identify lists.
-FOR_A_FIT = (
-    *("namespace", "reference_frame", "gripper_frame", "max_tf_gap_s", "tf_topic"),
-    *(
-        fields.ROBOT,
-        fields.SOURCE,
-        fields.CAMERA,
-        fields.READING,
-        fields.TABLES,
-        fields.CALIBRATION,
-    ),
+#: The settings that have an effect on every command that compares the two poses.
+FOR_BOTH_SIDES = (
+    *("namespace", "reference_frame", "fallback_reference_frame", "gripper_frame"),
+    *("reference_frame_grace_s", "sample_rate_hz", "max_tf_gap_s", "tf_topic"),
+    *(fields.ROBOT, fields.SOURCE, fields.CAMERA, fields.READING, fields.TABLES),
+    fields.CALIBRATION,
 )
+#: A fit is not judged, but these decide which mistakes are named if it is poor.
+FOR_A_FIT = (
+    *FOR_BOTH_SIDES,
+    *("position_tolerance_m", "orientation_tolerance_deg", "judged_statistic", "judged_samples"),
+)
+MOCAP_HELP = "take the measurements from this export, table or bag"
 
 
 def add_settings(
@@ -31,7 +32,8 @@ def add_settings(
 ) -> None:
     """Add ``--config`` and a flag for each setting that users set.
 
-    ``shown`` names the groups and settings that ``--help`` lists. The others are still taken.
+    ``shown`` names the groups and settings that have an effect, which ``--help-all`` lists.
+    The others are still taken.
     """
     if parser.get_default("config") is None:
         parser.add_argument(
@@ -39,7 +41,7 @@ def add_settings(
             action="append",
             default=[],
             metavar="FILE",
-            help="a ROS parameter file; may be repeated, and later files and then flags win",
+            help="a file of settings, such as a calibration; may be repeated",
         )
     groups: dict[str, Any] = {}
     for spec in specs(settings_class).values():
@@ -108,7 +110,7 @@ def add_out(parser: argparse.ArgumentParser, what: str, *, required: bool = Fals
 
 def add_json(parser: argparse.ArgumentParser) -> None:
     """Add ``--json``."""
-    parser.add_argument("--json", action="store_true", help="print the result as JSON, alone")
+    parser.add_argument("--json", action="store_true", help="print only the result, as JSON")
 
 
 def add_details(parser: argparse.ArgumentParser) -> None:
@@ -118,7 +120,7 @@ def add_details(parser: argparse.ArgumentParser) -> None:
 
 def add_mocap_file(parser: argparse.ArgumentParser) -> None:
     """Add ``--mocap``."""
-    parser.add_argument("--mocap", metavar="FILE", help="take mocap from this export, table or bag")
+    parser.add_argument("--mocap", metavar="FILE", help=MOCAP_HELP)
 
 
 def add_keep(parser: argparse.ArgumentParser) -> None:

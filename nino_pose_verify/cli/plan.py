@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from nino_pose_verify.cli import clearance, plan_postures, postures
 from nino_pose_verify.cli.console import say
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.cli.options import add_out, settings_from
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder
@@ -27,13 +28,26 @@ _TURNS_TOO_LITTLE = (
     "frames and --keep them."
 )
 
+HELP = Help(
+    "Make the test motion for a robot model, or choose postures for 'identify'. The plan keeps "
+    "the robot clear of itself and of the surface that it stands on. It knows nothing else of the "
+    "room. Nothing moves without --send.",
+    {
+        "The test motion of an arm with a DH table": (
+            "plan arm.csv --dh-convention standard --joints waist shoulder elbow --out motion"
+        ),
+        "Thirty postures instead": (
+            "plan arm.csv --dh-convention standard --joints waist shoulder elbow --postures 30 "
+            "--out chosen"
+        ),
+    },
+    "--joints --out --gripper-frame --dh-convention --posture --joint-units --postures "
+    "--max-joint-speed-deg-per-s --surface --wall --send",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.epilog = (
-        "The plan keeps the robot clear of itself and of the surface that it stands on. It knows "
-        "nothing else of the room."
-    )
     parser.add_argument("--joints", nargs="+", metavar="JOINT", help="the only joints to move")
     add_out(parser, f"{TRAJECTORY_FILE}, and any {POSTURES_FILE},", required=True)
     parser.add_argument(
@@ -43,11 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         _SPEED, default=30, metavar="NUMBER", help="no joint moves faster (default: 30)"
     )
     for flag, text in {
-        "--object-pose": "add a pick-and-place of an object at x y z qx qy qz qw",
+        "--object-pose": "add a pick-and-place of an object at this pose",
         "--grasp-pose": "the tool centre in the object's frame",
         "--place-pose": "where the object goes (default: 50 mm along y)",
     }.items():
-        parser.add_argument(flag, nargs=7, metavar="V", help=text)
+        parser.add_argument(flag, nargs=7, metavar=POSE.metavar, help=text)
     parser.add_argument(
         "--send",
         metavar="NAME",

@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from nino_pose_verify.kinematics.model import KinematicChain, RobotModel
 
 _SHOWN = (
+    "namespace",
+    "robot_model",
     "gripper_frame",
     "reference_frame",
     "dh_convention",
     "xacro_args",
     "tool_in_gripper",
     "joint_units",
+    "robot_corrections",
+    "fallback_reference_frame",
 )
 POSITION = number(-1e6, 1e6)
 

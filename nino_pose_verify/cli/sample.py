@@ -4,11 +4,30 @@ import argparse
 import dataclasses
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.report.exit_status import EXIT_DONE
 from nino_pose_verify.settings.fields import ROBOT_SOURCE, SAMPLING
 from nino_pose_verify.wording import words
+
+_SHOWN = (
+    *(SAMPLING, *ROBOT_SOURCE, "dh_convention", "xacro_args"),
+    *("joint_states_topic", "joint_units", "pose_body"),
+)
+
+HELP = Help(
+    "Record the pose that the robot reports for its gripper from a bag, as the sampler does live. "
+    "Nothing is measured or judged.",
+    {
+        "Ten poses a second, in ROS axes": (
+            "sample run/bag --gripper-frame r_gripper --pose-convention rep103 "
+            "--sample-rate-hz 10 --out take"
+        )
+    },
+    "--out --pose-convention --gripper-frame --reference-frame --sample-rate-hz --pose-topic "
+    "--gaze-frame --config",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a bag")
     options.add_out(parser, "poses.csv and events.jsonl", required=True)
     options.add_json(parser)
-    options.add_settings(parser, (SAMPLING, *ROBOT_SOURCE, "dh_convention", "xacro_args"))
+    options.add_settings(parser, _SHOWN)
 
 
 def run(args: argparse.Namespace) -> int:

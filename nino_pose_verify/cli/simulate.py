@@ -5,6 +5,7 @@ import shlex
 import shutil
 
 from nino_pose_verify.cli.console import say
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.cli.options import add_out, add_settings, given_values
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder, write_text
@@ -18,10 +19,20 @@ from nino_pose_verify.sim.settings import SimSettings
 BAG, SETTINGS_FILE, TABLE_FILE = "bag", "settings.yaml", "mocap.csv"
 MAX_MESSAGES = 2_000_000
 
+HELP = Help(
+    "Write a bag of a simulated robot and its measurements, and the settings to verify it with.",
+    {
+        "A sound robot": "simulate --out run",
+        "One whose elbow is 3 degrees off": "simulate --fault joint_offset:r_elbow:3 --out bent",
+    },
+    "--out --fault --duration-s --motion --measured-by --flaw-scale --lab --seed --true-model "
+    "--true-gripper-link",
+    f"Kinds of fault: {', '.join(KINDS)}.",
+)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's arguments."""
-    parser.epilog = f"Kinds of fault: {', '.join(KINDS)}."
     add_out(parser, f"{BAG}/ and {SETTINGS_FILE}", required=True)
     parser.add_argument(
         "--mocap-table", action="store_true", help=f"also write mocap as {TABLE_FILE}, from time 0"

@@ -4,12 +4,25 @@ import argparse
 import shlex
 
 from nino_pose_verify.cli import clearance, console, options, postures
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder, write_whole
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings import Settings
 
 _FORMATS = ("xlsx", "csv")
+
+HELP = Help(
+    "Write a table of postures to fill in with what the robot reports and what you measure. With "
+    "a robot model, it holds joint positions that keep the robot clear of itself and the table.",
+    {
+        "For postures that you choose yourself": "template --out postures.xlsx",
+        "For an arm with a DH table": (
+            "template arm.csv --dh-convention standard --out with_joints.xlsx"
+        ),
+    },
+    "--out --dh-convention --gripper-frame --joints --posture --joint-units --surface --wall",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

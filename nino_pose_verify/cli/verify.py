@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from nino_pose_verify.cli import console, options
+from nino_pose_verify.cli.help import Help
 from nino_pose_verify.errors import InputError
 from nino_pose_verify.formats.output import all_or_none, claim_folder
 from nino_pose_verify.paths import user_path
@@ -21,11 +22,27 @@ if TYPE_CHECKING:
     from nino_pose_verify.report.grippers import GripperResults
     from nino_pose_verify.report.next_step import Typed
 
-_SHOWN = (
-    *("namespace", "reference_frame", "gripper_frame", "sample_rate_hz", "max_tf_gap_s"),
-    *("tf_topic", *groups.CAPTIONS),
-    *(groups.ROBOT, groups.SOURCE, groups.CAMERA, groups.READING, groups.TABLES),
-    *(groups.CALIBRATION, groups.VERDICT),
+_SHOWN = (*options.FOR_BOTH_SIDES, groups.VERDICT, *groups.CAPTIONS)
+
+HELP = Help(
+    "Compare where the robot says its gripper is with where a ruler, a camera or mocap found it.",
+    {
+        "Ruler readings that are good to 1 mm, of a robot that may be 5 mm off": (
+            "verify postures.xlsx --position-tolerance-m 0.005 --position-uncertainty-m 0.001 "
+            "--out report"
+        ),
+        "Pictures of a printed board": (
+            "verify postures.csv --board boards/board.yaml --fit --position-tolerance-m 0.01 "
+            "--orientation-tolerance-deg 4 --out report"
+        ),
+        "A bag, with its settings in a file": (
+            "verify run/bag --config run/settings.yaml --out report"
+        ),
+    },
+    "--position-tolerance-m --orientation-tolerance-deg --position-uncertainty-m --out --config "
+    "--robot-model --dh-convention --gripper-frame --reference-frame --board --mocap "
+    "--mocap-topic --mocap-body --fit --details",
+    "Exit status: 0 pass, 1 fail, 2 bad input, 3 inconclusive.",
 )
 
 
@@ -44,15 +61,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "inputs",
         nargs="+",
         metavar="INPUT",
-        help="a bag, a pose or posture table, or the folder of a sampler or a verifier; "
-        "several are compared",
+        help="a table, a bag or a live run's folder; several are compared",
     )
     options.add_mocap_file(parser)
     parser.add_argument("--sync", action="store_true", help="first fit the time offset only")
     parser.add_argument(
-        "--fit", action="store_true", help="first fit the frames and the delay; judge held-out data"
+        "--fit",
+        action="store_true",
+        help="first fit the frames and the delay, and judge the motion only",
     )
-    options.add_out(parser, "result.json, errors.csv and report.html")
+    options.add_out(parser, "report.html and the other results")
     options.add_details(parser)
     options.add_json(parser)
     parser.add_argument("--junit", metavar="FILE", help="write the checks as JUnit XML, for CI")
