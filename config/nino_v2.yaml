@@ -1,7 +1,7 @@
 # Starting values for a NINO V2. This package has not been run on a real one, and no driver, URDF
 # or frame names of that robot are public. So copy this file, set the lines marked FILL IN, and
 # pass the copy as config:=FILE or --config FILE. 'nino-verify doctor' lists the frames and
-# topics of your system, and docs/settings.md describes every setting.
+# topics of your system, and docs/reference/settings.md describes every setting.
 /**:
   ros__parameters:
     # FILL IN: the gripper's tf frame, or its link in robot_model.

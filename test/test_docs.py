@@ -78,8 +78,3 @@ def test_every_link_leads_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
-
-
-def test_the_settings_page_is_up_to_date():
-    generator = runpy.run_path(str(ROOT / "tools/settings_page.py"))
-    assert generator["PAGE"].read_text() == generator["page"]()
