@@ -16,7 +16,9 @@ from nino_pose_verify.wording import DEG, Amount
 
 def fields_of(template):
     parts = [(name, spec) for _, name, spec, _ in Formatter().parse(template) if name]
-    return {name for name, _ in parts}.union(*(fields_of(spec) for _, spec in parts))
+    return {name for name, _ in parts if name[0] != "@"}.union(
+        *(fields_of(spec) for _, spec in parts)
+    )
 
 
 def codes_of(node):

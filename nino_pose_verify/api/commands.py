@@ -33,7 +33,7 @@ from nino_pose_verify.geometry.timeline import bracket
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over
 from nino_pose_verify.pipeline.pipeline import Pipeline
-from nino_pose_verify.remarks import remark
+from nino_pose_verify.remarks import remark, worded
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import CALIBRATION, RECORD, names_in
 from nino_pose_verify.verdict.description import description, with_description, with_other_model
@@ -118,7 +118,8 @@ def verify(
     reasons = result.reasons + (remark("incomplete"),) * bool(data.inputs["incomplete"])
     notes = (*passed_over(data.robot), *result.notes)
     arm = result.arm or _arm_on_tf(data, result.rows)
-    return replace(result, reasons=reasons, notes=notes, inputs=data.inputs, arm=arm)
+    result = replace(result, reasons=reasons, notes=notes, inputs=data.inputs, arm=arm)
+    return worded(result, result.rows.run_info.instrument)
 
 
 def _arm_on_tf(data: Pipeline, rows: Comparison) -> ArmTrack | None:
@@ -166,7 +167,8 @@ def compare(before: Stored, *after: Stored | Sequence[Stored]) -> CompareResult:
             runs.append(result_folder.read_run(user_path(each)))
         else:
             raise WrongTypeError("each run", each, "a result of verify, or its folder")
-    return CompareResult(tuple(runs), tuple(change_between(runs[0], run) for run in runs[1:]))
+    changes = (worded(change_between(runs[0], run), run.instrument) for run in runs[1:])
+    return CompareResult(tuple(runs), tuple(changes))
 
 
 def write_report(result: object, folder: str | Path) -> Path:

@@ -21,7 +21,7 @@ from nino_pose_verify.paths import user_path
 from nino_pose_verify.pipeline.notes import passed_over
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.side import RobotSide
-from nino_pose_verify.remarks import remark
+from nino_pose_verify.remarks import remark, worded
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.calibration import Calibration
 
@@ -79,7 +79,8 @@ def calibrate(
         results = _calibrated(pairs, keep)
     for name, each in data.items():
         notes = (*passed_over(each.robot), *each.notes, *results[name].notes)
-        results[name] = replace(results[name], notes=notes, inputs=each.inputs)
+        result = replace(results[name], notes=notes, inputs=each.inputs)
+        results[name] = worded(result, each.longest.instrument)
     return _as_asked(results, settings)
 
 
@@ -105,7 +106,8 @@ def _calibrated(
             try:
                 alones.append(frames_alone(segment, settings, keep))
             except CannotFitError as error:
-                raise with_cause(error, findings[name] or walking(segment, settings)) from None
+                causes = findings[name] or walking(segment, settings)
+                raise with_cause(error, causes, segment.instrument) from None
     fits = [*zip(pairs, fit_grippers(alones, keep), strict=True)]
     findings |= {n: walking(*pairs[n][:2]) for n, fit in fits if fit.poor_fit and not findings[n]}
     return {name: replace(calibration_of(fit), findings=findings[name]) for name, fit in fits}
@@ -170,8 +172,8 @@ def identify(
         raise InputError("give one or more recordings, and each of them only once.")
     if exports and len(exports) != len(paths):
         raise InputError(
-            f"there are {len(paths)} recordings and {len(exports)} mocap files. Give --mocap once "
-            "for each recording, in the same order."
+            f"there are {len(paths)} recordings and {len(exports)} files of measurements. Give "
+            "--mocap once for each recording, in the same order."
         )
     sides = [*zip_longest(paths, exports)]
     inputs, skipped = _inputs(sides, grippers, progress)
@@ -183,11 +185,12 @@ def identify(
     for (name, given), result in zip(grippers.items(), found, strict=True):
         anew = (remark("corrections_refitted"),) * bool(given.robot_corrections)
         faults = joint_faults(wiring, result.joint_names)
-        results[name] = replace(
+        whole = replace(
             result,
             notes=(*skipped[name], *result.notes, *anew),
             faults=tuple(each for each in faults if each.joints.keys() & result.joint_names),
         )
+        results[name] = worded(whole, inputs[name][-1].recording.longest.instrument)
     if folder:
         files.write_identification(results, folder)
     return _as_asked(results, settings)
@@ -260,9 +263,8 @@ def _wiring(
             )
             if mistakes:
                 with naming(name):
-                    raise with_cause(
-                        CannotFitError(remark("sides_disagree", path=str(path))), mistakes
-                    )
+                    error = CannotFitError(remark("sides_disagree", path=str(path)))
+                    raise with_cause(error, mistakes, one.recording.longest.instrument)
             wiring = wiring if rank else wiring | more
     return wiring
 

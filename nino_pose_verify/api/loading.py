@@ -23,7 +23,8 @@ from nino_pose_verify.pipeline.refusals import refuse_no_samples
 from nino_pose_verify.pipeline.robot.choice import with_reported
 from nino_pose_verify.pipeline.robot.side import RobotSide
 from nino_pose_verify.pipeline.typed import with_own_order, without_measurement
-from nino_pose_verify.remarks import remark
+from nino_pose_verify.remarks import remark, worded
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.calibration import FRAME_SETTINGS
 
@@ -82,12 +83,15 @@ def rereader(recording: Source, data: Pipeline, mocap: Source | None) -> Reread 
     return partial(both_sides, recording, data.settings, mocap, None, every_topic=True)
 
 
-def with_cause(error: CannotFitError, findings: Sequence[Finding]) -> CannotFitError:
+def with_cause(
+    error: CannotFitError, findings: Sequence[Finding], instrument: Instrument
+) -> CannotFitError:
     """Return the error with any gross mistakes that lie behind it."""
     if not findings:
         return error
     causes = [finding.message for finding in findings]
-    return CannotFitError(remark("likely_cause", why=why_unfitted(error, findings), causes=causes))
+    said = remark("likely_cause", why=why_unfitted(error, findings), causes=causes)
+    return CannotFitError(worded(said, instrument))
 
 
 def why_unfitted(error: CannotFitError, findings: Sequence[Finding]) -> str:

@@ -146,8 +146,8 @@ def _roughly_turned(blocks: Sequence[Observations], terms: Sequence[Term]) -> li
     """Return the blocks with a fitted rotation of the mount about the given tool centre."""
     if not blocks[0].has_orientation:
         raise InputError(
-            "gripper_in_body comes from pivoting a rigid body, but this mocap gives positions "
-            "only. Track the whole body, or leave out --keep gripper_in_body."
+            "gripper_in_body comes from pivoting a rigid body, but only positions are "
+            "measured here. Track the whole body, or leave out --keep gripper_in_body."
         )
     free = fit_alone(blocks, [MOUNT if term == MOUNT_TURN else term for term in terms]).model
     given = blocks[0].frames

@@ -135,7 +135,7 @@ def _path_shortfall(p_WB: Floats, X_WG: Pose | None, noise_m: float, leniency: f
     if width_m >= np.clip(_NOISE_RATIO * noise_m, *WIDTH_BOUNDS_M) / leniency:
         return ""
     return (
-        "a lone marker's path must fix the mocap axes, and this one is too narrow "
+        "only positions are measured, and they lie too near one line to fix the axes "
         f"({MM.amount(width_m)} RMS). Move the gripper 100 mm or more in each of two directions."
     )
 

@@ -13,6 +13,7 @@ from nino_pose_verify.data.results import ArmTrack
 from nino_pose_verify.data.summary import Summarised
 from nino_pose_verify.geometry.arrays import Floats, Ints, norm
 from nino_pose_verify.geometry.pose import METRES_PER_RAD, Pose
+from nino_pose_verify.remarks.instruments import Instrument
 
 ChangeOutcome = Literal["unchanged", "changed", "not_comparable"]
 
@@ -75,6 +76,7 @@ class Run:
     recorded_ns: int
     """The first stamp, which is no date in a posture table or a simulation."""
     nothing_measured: bool
+    instrument: Instrument
     settings: dict[str, Any] = field(repr=False)
     rows: RunRows = field(repr=False)
 

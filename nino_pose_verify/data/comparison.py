@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from nino_pose_verify.data.pictures import Pictures
     from nino_pose_verify.data.recording import JointStream, PoseStream
     from nino_pose_verify.kinematics.chain import KinematicChain
+    from nino_pose_verify.remarks.instruments import Instrument
 
 #: A longer step between samples is a pause, as it is by the default max_tf_gap_s.
 _LONGEST_STEP_S = 0.25
@@ -98,6 +99,11 @@ class RunInfo:
     """Their feedback, where there is no model to take it."""
     pictures: Pictures | None = field(default=None, compare=False)
     """Those that the measured poses come from, if a camera is the instrument."""
+
+    @property
+    def instrument(self) -> Instrument:
+        """What has measured: a camera, the user who filled in a table of postures, or mocap."""
+        return "camera" if self.pictures else "measurements" if self.is_posture_table else "mocap"
 
     def posture(self, joints: Mapping[str, float]) -> list[float] | None:
         """Return the positions of the chain's joints in its order, if all of them are given."""

@@ -80,7 +80,7 @@ def recording_of(series: PoseSeries, *, robot: bool) -> Recording:
             stamps_ns, tuple(series.joints), positions, dict.fromkeys(series.joints, "rad")
         )
     return Recording(
-        "the robot's PoseSeries" if robot else "mocap's PoseSeries",
+        "the robot's PoseSeries" if robot else "the measured PoseSeries",
         "postures" if series.time_s is None else "table",
         streams=[] if robot or stream is None else [stream],
         reported=stream if robot else None,

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from nino_pose_verify.calibration import fit_frames, motion_shortfall
+from nino_pose_verify.data.comparison import RunInfo
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import PoseStream, Recording, absolute
 from nino_pose_verify.data.samples import NO_SAMPLES, SampleBatch
@@ -39,6 +40,7 @@ from nino_pose_verify.pipeline.pipeline import Pipeline, Side
 from nino_pose_verify.pipeline.robot.choice import judged_source
 from nino_pose_verify.pipeline.robot.recorder import Recorder
 from nino_pose_verify.remarks.camera import CAMERA_FAULTS
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.kinds import changed_values
 
@@ -96,14 +98,21 @@ class Examiner:
         with suppress(InputError):
             self.choices = open_choices(self.tree, self.candidates, settings, robot.feedback.model)
 
+    @property
+    def instrument(self) -> Instrument:
+        """What measures. A camera is known by its board, also before it has given a pose."""
+        if self.settings.has_board:
+            return "camera"
+        return RunInfo(is_posture_table=self._is_posture_table).instrument
+
     def sections(self, pairing: list[Line]) -> dict[str, list[Line]]:
         """Return the lines of each section, of which that on pairing is given."""
         return {
-            "Settings": [*settings_lines(self.settings), *self.idle()],
+            "Settings": [*settings_lines(self.settings, self.instrument), *self.idle()],
             "Input": self.input(),
             "tf": self.tf(),
             "Robot": self.robot(),
-            "Camera" if self.settings.has_board else "Mocap": self.mocap(),
+            self.instrument.capitalize(): self.mocap(),
             "Pairing": pairing,
             "Clocks": self.clocks(),
             "Motion": self.motion(),

@@ -24,6 +24,8 @@ _FAR_M = 50
 _SHOWS_NOISE_HZ, _SHOWS_NOISE_FRAMES = 9, 10
 #: The noise is taken from stretches of so many frames. The second bounds the time.
 _STRETCH, _MOST_FRAMES = 100, 50_000
+_SHOW_BOARD = "Keep the board in view, tilted and sharp."
+_FILL_IN = "Fill in the rows that lack a measurement."
 
 
 def title(stream: PoseStream) -> str:
@@ -59,7 +61,11 @@ def stream_lines(
     said = overview(stream, is_posture_table=is_posture_table)
     if not usable:
         message = f"{said}, and the marker is lost in all of them."
-        return [Line("failure", message, "Check that the mocap system tracks this body.")]
+        remedy = "Check that the mocap system tracks this body."
+        if is_posture_table:
+            message = f"{said}, and none of them holds a measurement."
+            remedy = _SHOW_BOARD if stream.pictures else _FILL_IN
+        return [Line("failure", message, remedy)]
     timing = Timing.of(stream.stamps_ns)
     if timing.stuck:
         message = f"{title(stream)} gives {timing.count} poses that share one stamp."
@@ -67,7 +73,9 @@ def stream_lines(
     position_m, quaternion = usable.poses.position_m, usable.poses.quaternion_xyzw
     if stream.pictures:
         return [_pictured(stream, len(usable), settings)]
-    lines = [_lost(said, np.bincount(track.status, minlength=len(Validity)), settings)]
+    tally = np.bincount(track.status, minlength=len(Validity))
+    remedy = _FILL_IN if is_posture_table else "Keep the markers in view of the cameras."
+    lines = [_lost(said, tally, remedy, settings)]
     if not (is_posture_table or paired):
         lines += _gaps(stream, timing, settings)
     changes = np.ptp(position_m, axis=0).any() or np.ptp(quaternion, axis=0).any()
@@ -84,7 +92,7 @@ def stream_lines(
         lines.append(Line("warning", f"{title(stream)}: {odd}", remedy))
     reach_m = float(np.median(norm(position_m)))
     if reach_m > _FAR_M:
-        message = f"{title(stream)} is {reach_m:.0f} m from the mocap origin."
+        message = f"{title(stream)} is {reach_m:.0f} m from the origin."
         lines.append(Line("warning", message, "If those are millimetres, set mocap_units to mm."))
     if stream.quaternion is not None and len(usable) > 2 and not quaternion[:, :3].any():
         message = f"{title(stream)} never turns: its rotation is always exactly the identity."
@@ -98,14 +106,14 @@ def _pictured(stream: PoseStream, count: int, settings: Settings) -> Line:
     noise_m = 1.96 * float(np.sqrt(np.trace(stream.pictures.covariance.mean(axis=0)[:3, :3])))
     said = f"{count} of {len(stream)} postures have a pose, to about {MM.fixed(noise_m, 1)} mm."
     if (lost := 1 - count / len(stream)) > _MUCH_LOST:
-        return Line(_level(lost, settings), said, "Keep the board in view, tilted and sharp.")
+        return Line(_level(lost, settings), said, _SHOW_BOARD)
     if noise_m > (settings.position_tolerance_m or np.inf) / 3:
         remedy = "That is over a third of the tolerance. Move the camera nearer, or add light."
         return Line("warning", said, remedy)
     return Line("ok", said)
 
 
-def _lost(said: str, tally: Ints, settings: Settings) -> Line:
+def _lost(said: str, tally: Ints, remedy: str, settings: Settings) -> Line:
     kinds = {"empty": Validity.LOST, "frozen": Validity.FROZEN, "glitches": Validity.GLITCH}
     counts = {name: int(tally[status]) for name, status in kinds.items() if tally[status]}
     share = sum(counts.values()) / tally.sum()
@@ -113,7 +121,6 @@ def _lost(said: str, tally: Ints, settings: Settings) -> Line:
     message = f"{said}, {share:.1%} lost" + (f" ({detail})." if detail else ".")
     if share <= _MUCH_LOST:
         return Line("ok", message)
-    remedy = "Keep the markers in view of the cameras."
     if "frozen" in counts:
         remedy += " If the driver repeats frames to publish faster than the cameras, slow it down."
     return Line(_level(share, settings), message, remedy)

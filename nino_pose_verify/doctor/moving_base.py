@@ -27,7 +27,7 @@ from nino_pose_verify.errors import listing
 from nino_pose_verify.geometry.arrays import Floats, norm
 from nino_pose_verify.wording import MM
 
-_TRACK = "Put a mocap body on the torso, or keep the robot standing."
+_TRACK = "Put a tracked body on the torso, or keep the robot standing."
 _MOVE = "Move the head and every limb while the robot walks or sways, and run doctor again."
 
 

@@ -27,7 +27,7 @@ from nino_pose_verify.wording import MM
 #: where the robot's pose is no frame's, as in a table.
 FramesOnOffer = Mapping[str, frozenset[str]]
 
-_MOVE = "Move and turn one arm at a time, in view of mocap, and run doctor again."
+_MOVE = "Move and turn one arm at a time while it is measured, and run doctor again."
 _WALKING = "If the robot walks, it needs a body on its torso, and that link as reference_frame."
 
 
@@ -92,7 +92,7 @@ class BodySearch:
             Line(
                 "warning",
                 f"{name!r} repeats the pose of {quoted(copied)}, so it is no measurement.",
-                "Do not use it as mocap.",
+                "Do not use it as the measured pose.",
             )
             for name, copied in self._copies.items()
         ]
@@ -108,7 +108,7 @@ class BodySearch:
         for carrier, (name, *others) in sorted(carried.items()):
             if others:
                 message = f"{listing([name, *others])} all move with {quoted(carrier)}."
-                remedy = f"Name the one that mocap measures on the gripper. {_MOVE}"
+                remedy = f"Name the one that is measured on the gripper. {_MOVE}"
                 lines.append(Line("warning", message, remedy))
             else:
                 lines.append(_together(name, carrier, self._fitting[name][carrier]))
@@ -117,7 +117,7 @@ class BodySearch:
             message = f"Only {MOST_TRIED} pairs of a frame and a body were tried."
             return [], [*lines, Line("warning", message, "Set gripper_frame or the body first.")]
         if not lines:
-            said = "No mocap body" if body is None else repr(body)
+            said = "No measured body" if body is None else repr(body)
             said += " was seen" if body is None else " was not seen"
             said += f" to move with {'any frame' if frame is None else quoted(frame)}."
             lines.append(Line("warning", said, f"{_MOVE} {_WALKING}"))
@@ -143,7 +143,7 @@ class BodySearch:
             named = {key: value for key, value in self._bodies[right[0]].items() if value}
             remedy = f"{set_to(named)}, which does."
         elif body in self._fitting:
-            remedy = "Change gripper_frame, or have mocap track a body on this gripper."
+            remedy = "Change gripper_frame, or measure a body on this gripper."
         else:
             level = "failure" if one_clock else "warning"
             remedy = (

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from nino_pose_verify.doctor.lines import Line
+from nino_pose_verify.remarks import worded
+from nino_pose_verify.remarks.instruments import Instrument, words_for
 from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.verdict.claims import calibration_notes
@@ -10,8 +12,9 @@ from nino_pose_verify.verdict.limits import Limit
 from nino_pose_verify.wording import MM, words
 
 
-def settings_lines(settings: Settings) -> Iterator[Line]:
+def settings_lines(settings: Settings, instrument: Instrument) -> Iterator[Line]:
     """Say what is in force, and what is still to be set."""
+    called = words_for(instrument)
     yield Line(
         "ok",
         f"Frames: reference {settings.reference_frame!r}, fallback "
@@ -21,7 +24,7 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
     if not settings.has_board:
         yield Line(
             "ok",
-            f"Mocap is read with axes {settings.mocap_axes}, units "
+            f"{called['@Measured']} poses are read with axes {settings.mocap_axes}, units "
             f"{settings.mocap_units or 'as stated or m'}, quaternions "
             f"{settings.mocap_quaternion_order}, inverted: {settings.mocap_inverted}.",
         )
@@ -46,12 +49,13 @@ def settings_lines(settings: Settings) -> Iterator[Line]:
             yield Line("failure", message, f"Calibrate better, or raise {limit.setting}.")
     if (settings.mocap_in_reference, settings.gripper_in_body) == (IDENTITY, IDENTITY):
         remedy = (
-            "Run 'nino-verify survey', unless mocap is already set up in the robot's frames. To "
-            "test the motion only, launch with auto_calibrate:=true or run 'nino-verify calibrate'."
+            f"Run 'nino-verify survey', unless {called['@measured']} poses are in the robot's "
+            "frames already. To test the motion only, launch with auto_calibrate:=true or run "
+            "'nino-verify calibrate'."
         )
         yield Line("warning", "There is no calibration: both frames are the identity.", remedy)
     else:
         origin, mount = map(words, settings.calibration.sources.values())
-        said = f"The mocap origin is {origin}, and the marker's mount is {mount}."
+        said = f"{called['@Origin']} is {origin}, and the place of {called['@marker']} is {mount}."
         yield Line("ok", said + " That tests the motion only." * settings.calibration.is_fitted)
-    yield from (Line("warning", note) for note in calibration_notes(settings))
+    yield from (Line("warning", worded(note, instrument)) for note in calibration_notes(settings))

@@ -87,7 +87,7 @@ def as_base(body: Change, tree: TfTree, settings: Settings) -> Change:
 
 def called(stream: PoseStream) -> str:
     """Return a name that no other body of the input has."""
-    return " on ".join(filter(None, (stream.body, stream.topic))) or "the mocap body"
+    return " on ".join(filter(None, (stream.body, stream.topic))) or "the measured body"
 
 
 def frames_on_offer(

@@ -78,8 +78,8 @@ def both_sides(
         return chain([main], chunks), chain([separate], mocap_chunks)
     if main.kind != "bag" and len(main.poses) < 2:
         raise InputError(
-            f"{main.path} is given as both the robot's poses and mocap, so it would be compared "
-            "with itself. Give the mocap system's file with --mocap."
+            f"{main.path} is given as both the robot's poses and the measured ones, so it would "
+            "be compared with itself. Give the file of measurements with --mocap."
         )
     return both_sides(recording, settings, None, progress, every_topic=every_topic)
 

@@ -94,6 +94,7 @@ def run_of(
     frames = Frames.of(Settings(**{key: settings[key] for key in _FRAMES}), position_only)
     velocity = rows.velocity(index) if len(index) else np.zeros((2, 0, 3))
     interval = position.get("interval_m")
+    has_board = settings.get("board") or settings.get("reference_board")
     return Run(
         name=name,
         verdict=str(document["verdict"]),
@@ -106,6 +107,7 @@ def run_of(
         position_interval_m=interval and (float(interval[0]), float(interval[1])),
         recorded_ns=int(rows.stamps_ns[0]) if len(rows) else 0,
         nothing_measured=bool(document.get("nothing_measured")),
+        instrument="camera" if has_board else rows.run_info.instrument,
         settings=settings,
         rows=RunRows(
             rows.reported[index],

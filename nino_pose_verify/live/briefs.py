@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nino_pose_verify.data.results import Finding, VerificationResult
-from nino_pose_verify.remarks import remark, within
+from nino_pose_verify.remarks import remark, within, worded
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.remarks.status import BRIEFS
 from nino_pose_verify.report.terminal import outcome_words
 from nino_pose_verify.settings.fields import RECORD_SETTINGS
@@ -34,7 +35,7 @@ class Brief(NamedTuple):
     def of_findings(cls, findings: Sequence[Finding]) -> Brief:
         """Give the likeliest cause, and any that fits as well."""
         first, *others = map(_of_finding, [findings[0], *_alternatives(findings)[:1]])
-        return cls(", or ".join(each.cause for each in (first, *others)), first.move)
+        return cls(remark("either", causes=[each.cause for each in (first, *others)]), first.move)
 
     @classmethod
     def of_result(cls, result: VerificationResult) -> Brief | None:
@@ -53,9 +54,10 @@ class Brief(NamedTuple):
         sentence = first_sentence(result.reasons[0])[0]
         return cls.of("other_reason", said=textwrap.shorten(sentence, _LONGEST_CAUSE))
 
-    def after(self, verdict: str) -> str:
+    def after(self, verdict: str, instrument: Instrument = "mocap") -> str:
         """Return the whole line."""
-        return f"{verdict}. Cause: {self.cause}. Next: {self.move}."
+        cause, move = worded((self.cause, self.move), instrument)
+        return f"{verdict}. Cause: {cause}. Next: {move}."
 
 
 def brief_verdict(result: VerificationResult) -> str:

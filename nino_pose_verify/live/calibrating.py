@@ -16,6 +16,7 @@ from nino_pose_verify.live.briefs import Brief
 from nino_pose_verify.live.run import Progress, Run
 from nino_pose_verify.live.run_folder import latest_calibration
 from nino_pose_verify.live.status import Level, Status
+from nino_pose_verify.remarks.instruments import words_for
 from nino_pose_verify.report import calibration as report
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.wording import joined
@@ -124,7 +125,7 @@ class LiveCalibration:
 
     @property
     def _instrument(self) -> str:
-        return "the camera" if self._work.instrument == "camera" else "mocap"
+        return words_for(self._work.instrument)["@instrument"]
 
     @property
     def _command(self) -> str:

@@ -17,7 +17,7 @@ from nino_pose_verify.camera.postures import Postures
 from nino_pose_verify.camera.rests import Rest, RestFinder
 from nino_pose_verify.camera.shots import Shot
 from nino_pose_verify.data.calibration_results import CalibrationResult
-from nino_pose_verify.data.comparison import NO_ROWS, Comparison
+from nino_pose_verify.data.comparison import NO_ROWS, Comparison, RunInfo
 from nino_pose_verify.data.pictures import CameraFrame
 from nino_pose_verify.data.recording import POSTURE_SPACING_NS, Recording
 from nino_pose_verify.data.results import Finding, VerificationResult
@@ -34,7 +34,7 @@ from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level, Problem, Status
 from nino_pose_verify.live.verdict import Judgement
 from nino_pose_verify.pipeline.pipeline import RECENT_NS, Pipeline
-from nino_pose_verify.remarks import remark
+from nino_pose_verify.remarks import remark, worded
 from nino_pose_verify.report.files import write_results
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.evaluation import evaluate
@@ -261,7 +261,8 @@ class CameraRun(Run):
         notes, obstacles, inputs = self._own_notes, [*self.obstacles.values()], dict(self.inputs)
 
         def judge() -> VerificationResult:
-            result = replace(evaluate(NO_ROWS, settings), reasons=())
+            nothing = replace(NO_ROWS, run_info=RunInfo(is_posture_table=True))
+            result = replace(worded(evaluate(nothing, settings), self.instrument), reasons=())
             try:
                 result = result if awaits else verify(postures, settings)
             except InputError as error:

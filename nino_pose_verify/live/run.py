@@ -19,6 +19,7 @@ from nino_pose_verify.live.status import Level, Status
 from nino_pose_verify.live.verdict import Judgement
 from nino_pose_verify.pipeline.pipeline import Pipeline
 from nino_pose_verify.remarks import remark
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.settings.fields import VERDICT_SETTINGS, Settings
 from nino_pose_verify.verdict.live_run import change_note
 
@@ -31,7 +32,7 @@ Progress = tuple[float, tuple[str, ...]]
 class Run(ABC):
     """A method that returns work returns it for another thread, with the data as it is now."""
 
-    instrument: str
+    instrument: Instrument
     """``mocap`` or ``camera``, which is also the name of its status."""
     first_step: str
     """What to do for a calibration."""

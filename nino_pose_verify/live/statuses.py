@@ -12,6 +12,7 @@ from nino_pose_verify.geometry.arrays import NS_PER_S, Floats
 from nino_pose_verify.live.briefs import Brief
 from nino_pose_verify.live.status import LEVEL_OF_VERDICT, Level, Status
 from nino_pose_verify.live.verdict import Judgement
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.report.terminal import finding_lines
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.verdict.limits import Limit
@@ -86,6 +87,7 @@ def verdict_status(
     findings: Sequence[Finding],
     caution: Brief | None,
     sources: Mapping[str, Status],
+    instrument: Instrument = "mocap",
 ) -> Status:
     """Return the verdict so far, its cause and the next move. The values hold the rest.
 
@@ -112,4 +114,4 @@ def verdict_status(
     said = (judgement.short + " so far" * bool(caution)) if judgement else "NO VERDICT YET"
     if caution:
         level, brief = max(level, Level.WARN), caution
-    return Status(level, brief.after(said) if brief else said, values)
+    return Status(level, brief.after(said, instrument) if brief else said, values)

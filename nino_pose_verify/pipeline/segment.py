@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from nino_pose_verify.data.comparison import Comparison
+from nino_pose_verify.data.comparison import Comparison, RunInfo
 from nino_pose_verify.data.frames import Frames
 from nino_pose_verify.data.recording import NO_POSES, PoseStream
 from nino_pose_verify.data.samples import SampleBatch, first_in_periods
@@ -20,6 +20,7 @@ from nino_pose_verify.pipeline.mocap.validity import MocapCleaner, Validity, cle
 from nino_pose_verify.pipeline.robot.joints import JointTrack
 from nino_pose_verify.pipeline.robot.tf_links import Links
 from nino_pose_verify.pipeline.rounded_times import Rounding
+from nino_pose_verify.remarks.instruments import Instrument
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.settings.fields import TIMING_SETTINGS
 
@@ -51,6 +52,12 @@ class Segment:
     """The robot's stamp and the frame of each static transform that changed under either side."""
     run_start_ns: int | None = None
     """The first stamp of the run, if this is only its end."""
+
+    @property
+    def instrument(self) -> Instrument:
+        """What has measured."""
+        run_info = RunInfo(is_posture_table=self.is_posture_table, pictures=self.mocap.pictures)
+        return run_info.instrument
 
     @classmethod
     def of(cls, samples: SampleBatch, mocap: PoseStream, settings: Settings) -> Segment:

@@ -85,7 +85,7 @@ def pick_mocap(recording: Recording, settings: Settings) -> tuple[PoseStream, Po
     if recording.kind != "bag" and not streams:
         raise InputError(
             f"{where} holds no measured poses. Fill in columns such as measured_x, or give the "
-            "mocap file with --mocap."
+            "file that has them with --mocap."
         )
     if recording.kind == "bag":
         topic = settings.mocap_topic or only_topic(recording, {s.topic for s in streams}, settings)
@@ -115,8 +115,8 @@ def _measured(streams: list[PoseStream], where: str) -> list[PoseStream]:
         return measured
     raise InputError(
         f"{where} holds no measured poses: by the name, {listing(s.body for s in streams)} is "
-        "calculated or commanded. Add columns such as measured_x, or give the mocap file with "
-        "--mocap. If it was measured after all, set mocap_body to it."
+        "calculated or commanded. Add columns such as measured_x, or give the file that has them "
+        "with --mocap. If it was measured after all, set mocap_body to it."
     )
 
 

@@ -111,7 +111,8 @@ def find_unused(robot: RobotSide, mocap: MocapSource, *, separate: bool) -> Unus
         counts = RowCounts.of_poses(mocap.frames_of(body))
         if mocap.recording.kind == "bag" or body.pictures:  # That is no fault of the file.
             counts = replace(counts, blank=0)
-        notes.append(counts.note(repr(body.name) if body.name else "mocap", mocap.recording.path))
+        what = repr(body.name) if body.name else "the measured poses"
+        notes.append(counts.note(what, mocap.recording.path))
         roundings.append(_rounding("mocap", mocap.recording, mocap.frames_of(body)))
         if table and not separate:
             unjudged = max(unjudged, counts.unjudged)

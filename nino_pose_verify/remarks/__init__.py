@@ -12,15 +12,22 @@ format may also be one of these:
     {x:join; }              the items with that between them
     {x:lower}               a sentence that goes on from another
     {x:?this|that}          this if the field is true, and else that, which may be left out
+
+A name such as {@origin}, or {@Origin} at the start of a sentence, is no field but a word of
+`instruments`. It is mocap's until `worded` gives another's. Most sentences need no such word, and
+those about clocks and streams of frames, which only mocap has, say mocap outright.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import fields as fields_of
+from dataclasses import is_dataclass, replace
 from string import Formatter
-from typing import Any
+from typing import Any, TypeVar
 
 from nino_pose_verify.errors import listing
 from nino_pose_verify.remarks import camera, causes, changes, files, fits, inputs, status, verdict
+from nino_pose_verify.remarks.instruments import Instrument, words_for
 from nino_pose_verify.wording import DEG, MM, MS, counted, joined
 
 TEMPLATES = {
@@ -29,6 +36,8 @@ TEMPLATES = {
     for code, template in module.TEMPLATES.items()
 } | {"together": "{parts:join }"}
 _UNITS = {unit.name: unit for unit in (MM, DEG, MS)}
+
+Said = TypeVar("Said")
 
 
 class Remark(str):
@@ -40,9 +49,15 @@ class Remark(str):
 
 def remark(code: str, /, **fields: Any) -> Remark:
     """Return a remark. Its fields are in metres, radians and seconds, and may be other remarks."""
-    said = Remark(_filled(TEMPLATES[code], fields))
-    said.code, said.fields = code, fields
-    return said
+    return _remark(code, fields, "mocap")
+
+
+def worded(said: Said, instrument: Instrument) -> Said:
+    """Return a remark, or a result that holds some, in the words that suit an instrument.
+
+    Each is filled in anew from its template, so that users' own text stays as it is.
+    """
+    return said if instrument == "mocap" else _worded(said, instrument)
 
 
 def together(*parts: str) -> Remark:
@@ -58,6 +73,28 @@ def within(said: Any) -> Iterator[Remark]:
     elif isinstance(said, list | tuple):
         for each in said:
             yield from within(each)
+
+
+def _remark(code: str, fields: Mapping[str, Any], instrument: Instrument) -> Remark:
+    said = Remark(_filled(TEMPLATES[code], {**words_for(instrument), **fields}))
+    said.code, said.fields = code, fields
+    return said
+
+
+def _worded(value: Any, instrument: Instrument) -> Any:
+    """What holds no remark is returned itself, and not copied."""
+
+    def changed(parts: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+        return {key: new for key, old in parts if (new := _worded(old, instrument)) is not old}
+
+    if isinstance(value, Remark):
+        return _remark(value.code, {**value.fields, **changed(value.fields.items())}, instrument)
+    if type(value) in (list, tuple) and (items := changed(enumerate(value))):
+        return type(value)(items.get(i, each) for i, each in enumerate(value))
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = changed((each.name, getattr(value, each.name)) for each in fields_of(value))
+        return replace(value, **parts) if parts else value
+    return value
 
 
 def _filled(template: str, fields: Mapping[str, Any]) -> str:

@@ -3,18 +3,21 @@
 from nino_pose_verify.remarks.verdict import EARLY_MOCAP
 
 _FRAME_SIZE = "{shift_m:mm}{turns:? and {turn_rad:deg}}"
-_ORIGIN = "{of_base:?The base's marker body|The mocap origin}"
+_ORIGIN = "{of_base:?The base's marker body|{@Origin}}"
 _ALONG = "{along:? (the shift is along {along})}"
 _NEVER_GIVEN = (
     "{is_far:?and no calibration is given: survey the frames, or run 'nino-verify calibrate'|or "
-    "else the robot is that far off: no frames are given. A survey tells which}."
+    "else the robot is that far off. No calibration is given, so check that by hand or with "
+    "'nino-verify survey'}."
 )
 _GIVES_WAY = "The arm gives way under its own weight"
 _LIFT = "by up to {lift_m:mm}, depending on where it is."
 _MOST_AT = ", most of all at {joints:and}."
-_WHICH_SIDE = "Set mocap_inverted only if it is mocap; if it is the robot, correct its driver."
+_WHICH_SIDE = (
+    "Set mocap_inverted only if it is {@instrument}; if it is the robot, correct its driver."
+)
 _AXES = (
-    "{world_only:?, though the marker body keeps its own}, so mocap_axes should be {axes} and not "
+    "{world_only:?, though {@marker} keeps its own}, so mocap_axes should be {axes} and not "
     "{given}."
 )
 _ERROR_IN = "No known cause fits the error{over:? in {over:and}}, which "
@@ -39,7 +42,9 @@ TEMPLATES = {
     "look_at_valid_rotations": (
         "Check the program that makes the rotations, and the axes that it uses."
     ),
-    "look_at_repeatability": "Look for play in the joints, a loose marker or a base that shifts.",
+    "look_at_repeatability": (
+        "Look for play in the joints or a base that shifts, and check that {@marker} is firm."
+    ),
     "look_at_calculated_pose": (
         "Check that the model and the joint states are those that tf is made from."
     ),
@@ -56,10 +61,10 @@ TEMPLATES = {
         f"{_ORIGIN} lies {_FRAME_SIZE}{_ALONG} from the reference frame, {_NEVER_GIVEN}"
     ),
     "mount_moved": (
-        f"The marker is {_FRAME_SIZE} from where gripper_in_body has it: it has slipped, or the "
+        f"{{@Marker}} is {_FRAME_SIZE} from where gripper_in_body has it: it has slipped, or the "
         "robot reports another point, such as the wrist for the tool centre."
     ),
-    "mount_not_given": f"The marker lies {_FRAME_SIZE} from the gripper frame, {_NEVER_GIVEN}",
+    "mount_not_given": f"{{@Marker}} lies {_FRAME_SIZE} from the gripper frame, {_NEVER_GIVEN}",
     "frames_are_right": (
         "The frames are right, so the error is the robot's own, from flaws of its joints and "
         "links. Other frames would lower it only by hiding it."
@@ -71,10 +76,10 @@ TEMPLATES = {
     ),
     # Mocap and the clocks
     "scale": (
-        "Mocap's distances are {factor:.4g} times the robot's{unit:?, as if they were in {unit}}."
-        "{is_near:? A model of a robot of another size looks the same.}"
+        "{@Measured} distances are {factor:.4g} times the robot's{unit:?, as if they were in "
+        "{unit}}.{is_near:? A model of a robot of another size looks the same.}"
     ),
-    "warp": "Mocap's volume seems to be distorted.",
+    "warp": "{@Measured} positions seem to be distorted, by an amount that depends on the place.",
     "delay": (
         "Mocap stamps run {is_long:?{size_s:.3f} s|{size_s:ms.0} ms} {is_late:?late|early}"
         "{drifts:? at the start}.{seems_early:? " + EARLY_MOCAP + "}"
@@ -120,8 +125,8 @@ TEMPLATES = {
     "true_position": "{joint} is truly at the feedback of {sum}",
     "quarter_turns": (
         "Zeros are off by quarter turns. In the feedback, add {sizes:and}."
-        "{is_first:? A turned base or mocap origin looks the same as the first joint.}"
-        "{is_last:? A turned marker looks the same as the last joint.}"
+        "{is_first:? A turn of the base or of {@origin} looks the same as the first joint.}"
+        "{is_last:? A turn of {@marker} looks the same as the last joint.}"
     ),
     "dh_convention": "The DH table is in the {true} convention, but is read in the other.",
     "stale": (
@@ -140,7 +145,7 @@ TEMPLATES = {
     "size_at_joint": "{size} {added:?to|at} {joint}",
     # Misreadings
     "mocap_units": (
-        "Mocap positions are in {in_mm:?millimetres|metres} but are read as "
+        "{@Measured} positions are in {in_mm:?millimetres|metres} but are read as "
         "{in_mm:?metres|millimetres}, a factor of 1000."
     ),
     "angle_units": (
@@ -166,33 +171,33 @@ TEMPLATES = {
         "or the headings of the table."
     ),
     "rotation_axes": (
-        "Mocap's rotations are in other axes ({axes}) but its positions are not, which no setting "
-        "undoes. Correct the program that makes them."
+        "{@Measured} rotations are in other axes ({axes}) but the positions are not, which no "
+        "setting undoes. Correct the program that makes them."
     ),
     "quaternion_order": (
-        "Mocap's quaternions hold {true:join, } but are read as {read:join, }"
-        "{by_source:?: its source moves a w that is already last}."
+        "{@Measured} quaternions hold {true:join, } but are read as {read:join, }{by_source:?: "
+        "their source moves a w that is already last}."
     ),
     "inverted_pose": (
-        "One side gives the inverse pose: mocap its origin as seen from the marker body, or the "
-        "robot its reference frame as seen from the gripper. " + _WHICH_SIDE
+        "One side gives the inverse pose: {@origin} as seen from {@marker}, or the robot's "
+        "reference frame as seen from the gripper. " + _WHICH_SIDE
     ),
     "inverted_rotation": (
-        "One side, mocap or the robot, gives the inverse of the rotation, though its position is "
-        "right. " + _WHICH_SIDE
+        "One side, {@instrument} or the robot, gives the inverse of the rotation, though its "
+        "position is right. " + _WHICH_SIDE
     ),
-    "inverted_none": "Mocap's poses are not inverted, but mocap_inverted is {read}.",
+    "inverted_none": "{@Measured} poses are not inverted, but mocap_inverted is {read}.",
     "position_axes": (
-        "Mocap's positions are {how} but its rotations are not, which no setting undoes."
+        "{@Measured} positions are {how} but the rotations are not, which no setting undoes."
     ),
     "mirrored_in": "mirrored in {axis}",
     "in_axes": "in {mirrors:?mirrored|other} axes ({axes})",
-    "axes_as_in_ros": "Mocap is in ROS's axes already, but mocap_axes is {given}.",
-    "axes_left_handed": f"Mocap's axes are left-handed{_AXES}",
-    "axes_y_up": f"Mocap's axes have Y up{_AXES}",
-    "axes_turned": f"Mocap's axes are turned{_AXES}",
+    "axes_as_in_ros": "{@Measured} poses are in ROS's axes already, but mocap_axes is {given}.",
+    "axes_left_handed": f"{{@Measured}} axes are left-handed{_AXES}",
+    "axes_y_up": f"{{@Measured}} axes have Y up{_AXES}",
+    "axes_turned": f"{{@Measured}} axes are turned{_AXES}",
     "axes_also_turned": (
-        "Mocap's axes are turned as well as mirrored, and one mocap_axes corrects both."
+        "{@Measured} axes are turned as well as mirrored, and one mocap_axes corrects both."
     ),
     "or_a_joint": "Check that, since a joint that is reversed or turned can look the same.",
     # Patterns that have no correction
@@ -201,13 +206,12 @@ TEMPLATES = {
         "know it."
     ),
     "base_walks": (
-        "The base seems to move: the marker rises and tilts with the gripper, but strays from it. "
-        "Keep the robot standing, or put a marker body on its torso, which 'nino-verify doctor' "
-        "then sets up."
+        "The base seems to move: {@marker} rises and tilts with the gripper, but strays from it. "
+        "{@To_keep_still}."
     ),
     "outliers": (
-        "About {share:.0%} of the samples are far off and the rest within tolerance, as when mocap "
-        "mistakes one marker for another or the arm is knocked."
+        "About {share:.0%} of the samples are far off and the rest within tolerance, as when some "
+        "measurements are wrong or the arm is knocked."
     ),
     "like_noise": _ERROR_IN + "varies with neither speed, posture nor time, like noise.",
     "like_constant": (
@@ -215,12 +219,12 @@ TEMPLATES = {
     ),
     "varies_with": _ERROR_IN + "varies with {variable}.",
     "robot_spins": (
-        "The reported gripper turns many times as fast as mocap sees it turn, as when joint angles "
+        "The reported gripper turns many times as fast as the measured one, as when joint angles "
         "in degrees are taken for radians."
     ),
     "marker_spins": (
-        "The marker turns many times as fast as the gripper, as when mocap's quaternions are made "
-        "from degrees taken for radians."
+        "The measured gripper turns many times as fast as the reported one, as when {@measured} "
+        "quaternions are made from degrees taken for radians."
     ),
     "partway": "{is_table:?partway through the table|at {at_s:.1f} s}",
     "static_changes": (
@@ -228,24 +232,24 @@ TEMPLATES = {
         "Look for who publishes each value."
     ),
     "joint_slips": (
-        "The joint {joint}{is_first:?, or else the base,}{is_last:?, or else the marker,} slips "
+        "The joint {joint}{is_first:?, or else the base,}{is_last:?, or else {@marker},} slips "
         "{when}."
     ),
-    "marker_slips": "The marker slips {when}.",
+    "marker_slips": "{@Marker} slips {when}.",
     "base_shifts": (
-        "The base moved {when}, or else the mocap origin did. That shifts the gripper by {by_m:mm}."
+        "The base moved {when}, or else {@origin} did. That shifts the gripper by {by_m:mm}."
     ),
     # Faults of the sources
     "pose_frozen": (
-        "The reported pose is frozen {times:?{times} times, such as }"
-        "{postures:?for {postures} postures|from {from_s:.1f} s to {to_s:.1f} s}, while mocap sees "
-        "the gripper move by up to {moved:pose}. Restart the robot's driver, and check that its "
-        "joint states change when the arm moves.{throughout:? If they do, the markers are not on "
-        "gripper_frame, or the whole robot was moved.}"
+        "The reported pose is frozen {times:?{times} times, such as }{postures:?for {postures} "
+        "postures|from {from_s:.1f} s to {to_s:.1f} s}, while the measured one moves by up to "
+        "{moved:pose}. Restart the robot's driver, and check that its joint states change when the "
+        "arm moves.{throughout:? If they do, {@marker} is not on gripper_frame, or the whole robot "
+        "was moved.}"
     ),
     "joint_frozen": (
-        "The feedback of the joint {joint} is frozen at {value}, while mocap sees that joint move "
-        "by {travel}. Check its cable and its id, and restart the robot's driver."
+        "The feedback of the joint {joint} is frozen at {value}, while the measurements show that "
+        "joint move by {travel}. Check its cable and its id, and restart the robot's driver."
     ),
     "robot_inverts_pose": (
         "The robot reports the inverse pose: the reference frame as seen from the gripper. Swap "
@@ -261,7 +265,9 @@ TEMPLATES = {
         "does not: there are two publishers. List them with 'ros2 topic info -v {topic}'"
         "{also:?, and the same for {also}}, and stop one."
     ),
-    "wrong_frame": "The markers do not move with {chosen!r}, but {fitting!r} fits.",
-    "wrong_body": "The mocap body {chosen!r} does not move with the gripper, but {fitting!r} fits.",
+    "wrong_frame": "{@Marker} does not move with {chosen!r}, but {fitting!r} fits.",
+    "wrong_body": (
+        "The measured body {chosen!r} does not move with the gripper, but {fitting!r} fits."
+    ),
     "change_to": "{change}{calibrate:?, and calibrate for it}.",
 }

@@ -25,22 +25,22 @@ TEMPLATES = {
     "gone": "What follows is about {first}, and is gone in {later}. {reason}",
     # Its cause
     "no_single_joint": (
-        "No single joint explains that. Check that the marker is firm. 'nino-verify identify' on "
+        "No single joint explains that. Check that {@marker} is firm. 'nino-verify identify' on "
         "each recording shows more."
     ),
     "cause_needs_model": (
-        "A joint, the marker or the base may have moved. To learn which, verify both recordings "
+        "A joint, {@marker} or the base may have moved. To learn which, verify both recordings "
         "again with a robot model."
     ),
     "delay_changed": (
         "{of_mocap:?Mocap|The robot} is {by_s:ms} later, or {of_mocap:?the robot|mocap} that much "
         "earlier."
     ),
-    "moved_origin": "The robot's base or the mocap origin has moved, it seems.",
-    "moved_marker": "The marker has moved, it seems.",
+    "moved_origin": "The robot's base or {@origin} has moved, it seems.",
+    "moved_marker": "{@Marker} has moved, it seems.",
     "joint_shifted": _JOINT + " has shifted by {by}.",
     "joint_loose": _JOINT + " is off by amounts that vary over {by}, as with backlash.",
-    "or_a_frame": "A {is_first:?base|marker} that has moved can look the same.",
+    "or_a_frame": "It can look the same if {is_first:?the base|{@marker}} has moved.",
     # What keeps it open
     "partly_measured": "But only {coverage:.0%} of {run} was measured, and the rest is unknown.",
     "own_calibrations": (
@@ -48,12 +48,12 @@ TEMPLATES = {
         + _ONE_CALIBRATION
     ),
     "calibrations_disagree": (
-        "But each run has its own calibration, and the two disagree. Either mocap's origin or the "
-        "marker was moved, or the base, the first or last joint or the tool has changed. "
+        "But each run has its own calibration, and the two disagree. Either {@origin} or {@marker} "
+        "was moved, or the base, the first or last joint or the tool has changed. "
         + _ONE_CALIBRATION
     ),
     "errors_too_large": (
-        "Mocap and the robot disagree so widely that a change would not show. Correct what "
+        "{@Instrument} and the robot disagree so widely that a change would not show. Correct what "
         "'verify' names as the cause, and verify both recordings again."
     ),
     "errors_where_unvisited": (

@@ -3,12 +3,12 @@
 TEMPLATES = {
     # Calibration
     "robot_tilted": (
-        "The robot is tilted by {tilt_rad:deg} against mocap, which is more than level_within_deg "
-        "allows. Look at its base and its first joint."
+        "The robot is tilted by {tilt_rad:deg} against {@instrument}, which is more than "
+        "level_within_deg allows. Look at its base and its first joint."
     ),
     "origin_tilted": (
         "The fitted origin is tilted by {tilt_rad:deg}, just as if the zero of the joint {joint} "
-        "were off by {zero_rad:deg}. If mocap and the robot's base are both level, it is: set "
+        "were off by {zero_rad:deg}. If {@origin} and the robot's base are both level, it is: set "
         "level_within_deg, and fit again."
     ),
     "delay_left_over": (
@@ -20,9 +20,10 @@ TEMPLATES = {
         "the recordings are of one run."
     ),
     "noise_unseen": (
-        "No posture is measured several times in a row, so the uncertainty {from_fit:?is all that "
-        "the fit leaves unexplained, the robot's own scatter included|leaves out the instrument's "
-        "noise}. Give the instrument's as position_uncertainty_m."
+        "No posture is measured several times in a row, so the instrument's noise is not known. "
+        "The uncertainty {from_fit:?is taken from what the fit leaves unexplained, which includes "
+        "the robot's own scatter|leaves it out}. Give your instrument's uncertainty as "
+        "position_uncertainty_m."
     ),
     # Identification
     "of_recording": "{path}: {note}",
@@ -43,12 +44,15 @@ TEMPLATES = {
     "along_axis": "{plus:?plus|minus} {axis}",
     "along_slant": "the direction ({parts:join, })",
     "places": (
-        "The tracker or the robot was moved between the recordings, so these have an origin of "
-        "their own: {moved:and}. The saved origin is that of {saved:and}."
+        "{@Origin} or the robot was moved between the recordings, so these have an origin of their "
+        "own: {moved:and}. The saved origin is that of {saved:and}."
     ),
     "own_origin": "{path} ({by:pose} away)",
     "gripper_not_in": "One recording is used only for the other grippers. {why}",
-    "sides_disagree": "in {path} the two sides disagree too much for a robot's flaws.",
+    "sides_disagree": (
+        "in {path} the measured and the reported poses disagree more than a robot's flaws can "
+        "explain."
+    ),
     "groups_left_out": "The fit predicts better without {groups:and}, so those are left out.",
     "no_flaws_explain": (
         "no flaws of a robot explain the measurements: the best model is still {left:pose} off. "
@@ -60,10 +64,8 @@ TEMPLATES = {
         "Identify each gripper by itself, with --namespace."
     ),
     "corrections_refitted": "The given robot_corrections are left out, and fitted anew.",
-    "mixes_with_origin": "The data cannot tell the mocap origin from {flaws:join, nor from }.",
-    "mixes_with_mount": (
-        "The data cannot tell the marker's place on the gripper from {flaws:join, nor from }."
-    ),
+    "mixes_with_origin": "The data cannot tell {@origin} from {flaws:join, nor from }.",
+    "mixes_with_mount": "The data cannot tell the place of {@marker} from {flaws:join, nor from }.",
     "mixes_with_clock": "The data cannot tell mocap's delay from {flaws:join, nor from }.",
     "flaw_at": "the {flaw} at {joints:and4}",
     "flaws_mix": (
@@ -76,7 +78,7 @@ TEMPLATES = {
     ),
     "pivot_outliers": (
         "{share:.1%} of the pivoting is left out as outliers.{unusual:? The tip slipped or lifted "
-        "then, or mocap erred.}"
+        "then, or was measured badly.}"
     ),
     "columns_unused": "The columns {names:list} of {path} are not used.",
     "probe_is_body": "The probe is a rigid body, so its origin is taken to be on each point.",

@@ -60,10 +60,10 @@ TEMPLATES = {
     "more_times": "{count:#more time}",
     # Mocap's side
     "mocap_by_other_name": (
-        "{body!r} is taken for mocap, though by its name it is {role}. Unless it was measured, "
-        "this does not test the real robot."
+        "{body!r} is taken for the measured pose, though by its name it is {role}. Unless it was "
+        "measured, this does not test the real robot."
     ),
-    "only_candidate": "Mocap is taken from {source}, the only candidate.",
+    "only_candidate": "The measured pose is taken from {source}, the only candidate.",
     "only_body": "The measured pose is that of {source}.",
     "newcomers": "{names:list} turned up after mocap was chosen. Set mocap_topic and mocap_body.",
     "never_turns": (
@@ -149,10 +149,10 @@ TEMPLATES = {
     "idle_nameless": "the robot's poses have no name",
     "idle_no_frames": "the table names no frames",
     "idle_no_joint_angles": "no joint angles are used",
-    "idle_mocap_table": "mocap comes from a table",
-    "idle_not_on_tf": "mocap is not on tf",
-    "idle_no_mocap_body": "mocap's poses are not those of a named body",
-    "idle_positions_only": "mocap gives positions only",
+    "idle_mocap_table": "the measured poses come from a table",
+    "idle_not_on_tf": "the measured poses are not on tf",
+    "idle_no_mocap_body": "the measured poses are not those of a named body",
+    "idle_positions_only": "only positions are measured",
     # Converting
     "reading_applied": "The poses have {names:join, } applied. Do not set that for them again.",
     "postures_stamped": "Postures are given stamps {apart_s:g} s apart.",

@@ -5,7 +5,7 @@ _SET = "{settings:?set {settings:and2}|correct the driver}"
 _AT = "{joints:? at {joints:and2}}"
 _JOINTS = "{joints:?{joints:and2}|a joint}"
 _REFIT = "call ~/refit_origin"
-_IN_VIEW = ("mocap loses the gripper", "keep its markers in view")
+_IN_VIEW = ("the gripper is often not seen", "keep {@marker} in view")
 _KNOCK = ("a large error came and went", "look for a slip or a knock")
 _UNSURE = "survey the frames, or measure better"
 
@@ -13,7 +13,7 @@ _UNSURE = "survey the frames, or measure better"
 BRIEFS = {
     # Findings
     "units": ("the units or the scale are wrong", _SET),
-    "axis_map": ("mocap's axes are turned", _SET),
+    "axis_map": ("{@measured} axes are turned", _SET),
     "handedness": ("an axis is mirrored", _SET),
     "quaternion_order": ("the quaternions are in another order", _SET),
     "inverted_transform": ("one side is inverted", _SET),
@@ -22,8 +22,8 @@ BRIEFS = {
     "dh_convention": ("the DH convention is wrong", _SET),
     "clock_offset": ("the two sides are out of step", _SET),
     "clock_drift": ("one clock runs faster", "synchronise the computers"),
-    "world_offset": ("the base or mocap's origin has moved", _REFIT),
-    "tool_offset": ("the marker has slipped", "fix it, then call ~/reset"),
+    "world_offset": ("the base or {@origin} has moved", _REFIT),
+    "tool_offset": ("{@marker} has slipped", "fix it, then call ~/reset"),
     "joint_offset": (f"the zero of {_JOINTS} is off", _IDENTIFY),
     "joint_sign": (f"the direction is reversed{_AT}", _IDENTIFY),
     "joints_swapped": (f"the feedback is swapped{_AT}", _IDENTIFY),
@@ -35,10 +35,10 @@ BRIEFS = {
     "link_geometry": (f"the links are not the model's{_AT}", _IDENTIFY),
     "gear_ratio": (f"the gear ratio is off{_AT}", _IDENTIFY),
     "encoder_harmonics": (f"an encoder is off{_AT}", _IDENTIFY),
-    "base_motion": ("the base keeps moving", "hold it still, or give it a marker body"),
+    "base_motion": ("the base keeps moving", "hold it still, or have it tracked"),
     "robot_frozen": (f"the feedback is frozen{_AT}", "restart the robot's driver"),
     "two_publishers": ("two nodes publish the robot's pose", "stop one"),
-    "wrong_body": ("the markers are not on this gripper", _SET),
+    "wrong_body": ("{@marker} is not on this gripper", _SET),
     "other_model": ("the driver's tf is not from this model", "turn the driver's tf off"),
     "unexplained": ("none that is known", "Ctrl-C, and read the report"),
     "zero": ("the zero of {joint} is {size} off", _IDENTIFY),
@@ -89,4 +89,4 @@ TEMPLATES = {
     f"{part}_{code}": template
     for code, both in BRIEFS.items()
     for part, template in zip(("cause", "move"), both, strict=True)
-}
+} | {"either": "{causes:join, or }"}

@@ -1,10 +1,13 @@
 """The reasons for a verdict, the details of its checks, and what it has not tested."""
 
-_PRECISELY = "Measure more precisely, or survey the frames if they were fitted."
+_PRECISELY = "Measure more precisely. If the frames were fitted, 'nino-verify survey' helps too."
 _SIZE = "The {quantity} error's {statistic} is {error}"
 _DIRECTION = "as given it is {as_given} off, and inverted it would be {inverted} off"
 _UNCLEAR_DIRECTION = f"These poses do not show which way the transform points: {_DIRECTION}."
-_EXTENT = "The poses lie up to {length} apart, and up to {height} from the line between those two"
+_EXTENT = (
+    "The two furthest poses are {length} apart, and the others lie up to {height} from the line "
+    "between them"
+)
 _SKIPPED = "{count} samples were skipped as {reason}."
 #: Also said of a fitted delay.
 EARLY_MOCAP = (
@@ -27,7 +30,7 @@ TEMPLATES = {
     ),
     "incomplete": "The recording is incomplete, so this covers only the part that survives.",
     "cannot_fit": "Cannot fit: {why}",
-    "other_motion": "the two sides do not show the same motion ({kind}).",
+    "other_motion": "the robot and {@instrument} do not show the same motion ({kind}).",
     "limit_pass": "That is within the limit of {limit}.",
     "limit_fail": "That is over the limit of {limit}.",
     "limit_inconclusive": "That is too close to the limit of {limit} to call. " + _PRECISELY,
@@ -56,7 +59,8 @@ TEMPLATES = {
     "clocks_apart": "{spans} If the clocks differ, use --sync or set mocap_clock_offset_s.",
     "record_more": "{is_table:?Measure more postures|Record for longer}.",
     "blank_rows": (
-        "{count} rows lack the {measured:?measured|robot's} pose ({reason}). Fill them in."
+        "{count} rows lack the {measured:?measured|robot's} pose, and are skipped as {reason}. "
+        "Fill them in."
     ),
     "skipped_no_mocap": _SKIPPED + " Keep mocap running for the whole recording.",
     "skipped_mocap_gap": (
@@ -81,9 +85,9 @@ TEMPLATES = {
     "no_tolerance": "No {quantity} tolerance is set.",
     "no_orientations": "There are no orientations to compare.",
     "orientation_lacking": (
-        "{setting} is set, but {of_robot:?the robot|mocap} gives no orientation to test it. "
-        "{of_robot:?Add one|Track a rigid body}, or unset it (an empty text will do) to judge "
-        "positions alone."
+        "{setting} is set, but {of_robot:?the robot|the measurement} gives no orientation to test "
+        "it. {of_robot:?Add one|Measure the orientation too}, or unset it (an empty text will do) "
+        "to judge positions alone."
     ),
     "error_unjudged": _SIZE + ". Set {setting} to have it judged.",
     "error_over": _SIZE + ", over the limit of {limit}.",
@@ -104,11 +108,11 @@ TEMPLATES = {
         "{low} to {high}, against the limit of {limit}. " + _PRECISELY
     ),
     # Losses
-    "losses_random": "There is no sign that mocap loses the gripper in certain poses.",
+    "losses_random": "There is no sign that measurements are missing in certain poses.",
     "unseen_region": (
-        "Mocap loses the gripper {where}. That is {share:.1%} of the run "
+        "The gripper is not measured {where}. That is {share:.1%} of the run "
         "({is_table:?{postures:#posture}|{unseen_s:.1f} s}), and an error there would go unseen. "
-        "Move the markers or a camera so that those poses are in view, and record again."
+        "{@To_see}."
     ),
     "region_below": "whenever it is below z = {edge_m:mm.0} mm",
     "region_near": "near {place}",
@@ -146,10 +150,10 @@ TEMPLATES = {
     "direction_wrong": f"The transform points the wrong way: {_DIRECTION}. Invert one side.",
     "direction_untested": _UNCLEAR_DIRECTION,
     "direction_unclear": _UNCLEAR_DIRECTION + " Find the cause of the error, and verify again.",
-    "needs_distance": "poses more than {distance} from their own inverses",
-    "origin_fitted": "A frame was fitted to this robot, which absorbs any constant offset.",
+    "needs_distance": "a move of the gripper further from the origin, by {distance} or more",
+    "origin_fitted": "A frame was fitted to this robot, so a constant offset would not show.",
     "origin_needs_poses": (
-        "It takes different poses to tell a constant offset from one that varies."
+        "This check needs different poses, to tell a constant offset from one that varies."
     ),
     "constant_offset": (
         "The error varies by {varying} RMS around a constant offset of {offset} "
@@ -157,7 +161,7 @@ TEMPLATES = {
     ),
     # Moves
     "needs_move": "a move of {length} or more along {axes:and}",
-    "needs_body": "a move along a gripper axis, measured with a rigid body",
+    "needs_body": "a move along one of the gripper's own axes, with its orientation measured",
     "no_move": (
         "No two poses lie {length} or more apart along {axis}, to within {within_rad:deg.0} deg of "
         "that direction."
@@ -183,7 +187,7 @@ TEMPLATES = {
         "The robot reports part of that scatter itself, which is no error in its report. The rest "
         "is at most {scatter}, at {target}."
     ),
-    "scatter_of_instrument": "Your measurements are too uncertain to show the robot's own.",
+    "scatter_of_instrument": "The measurements are too uncertain to show the robot's own scatter.",
     "no_commands": (
         "command_tolerance_m is set, but no pose was both commanded and measured at rest. Give "
         "target poses, or commanded joints and a robot model, and hold each pose for a second."
@@ -199,20 +203,28 @@ TEMPLATES = {
     # The calculated pose
     "calculated_is_judged": "The calculated pose is judged, and no reported one.",
     "calculated_is_reported": "The calculated pose is the only one that the robot gives.",
-    "calculated_needs_model": "It takes a robot model and joint feedback.",
+    "calculated_needs_model": "This check needs a robot model and joint feedback.",
     "calculated_differs": (
         "The pose calculated from joint feedback is {distance} and {angle} from the reported one."
         "{unclear:? That is too close to the limits to call, given the stated uncertainty. Check "
         "that the model is the one that the robot uses.}"
     ),
     # What the robot's own reports cannot show
-    "fitted_frames": "The frames were fitted to this robot, which hides its first and last joints.",
-    "fitted_origin": (
-        "The mocap origin was fitted to this robot, which hides its base and its first joint."
+    "fitted_frames": (
+        "The frames were fitted to this robot, so an error in its first or last joint would not "
+        "show."
     ),
-    "fitted_mount": "The marker's mount was fitted to this robot, which hides its last joint.",
+    "fitted_origin": (
+        "The origin of the measurements was fitted to this robot, so an error in its base or its "
+        "first joint would not show."
+    ),
+    "fitted_mount": (
+        "The measured point's place on the gripper was fitted to this robot, so an error in its "
+        "last joint would not show."
+    ),
     "matched_reading": (
-        "{names:and} was chosen to make mocap agree with this robot, which would hide {hidden:and}."
+        "{names:and} was chosen to make {@instrument} agree with this robot, which would hide "
+        "{hidden:and}."
     ),
     "hidden_by_mocap_axes": "a reversed or turned joint",
     "hidden_by_mocap_inverted": "a robot that reports its pose inverted",
@@ -224,13 +236,14 @@ TEMPLATES = {
         "that the robot reports. It holds for the robot only once that runs with this model and "
         "any corrections. To test that, record its tf then, and judge that."
     ),
-    "held_out": "Each sample is judged by a fit that left it out.",
+    "held_out": "Each sample is judged with frames that were fitted to the other samples.",
     "fit_without_joints": (
-        "The fit had no joints, so the interval is wide. A robot model would narrow it."
+        "The frames were fitted without the robot's joints, so the interval is wide. A robot model "
+        "would narrow it."
     ),
     "beyond_calibration": (
-        "The gripper goes outside the region that the frames were fitted in, which widens the "
-        "interval. Calibrate on a motion that covers this one."
+        "The gripper goes outside the region that was calibrated, where the uncertainty grows. "
+        "Calibrate on a motion that covers this one."
     ),
     "fitted_time_offset": (
         "The time offset was fitted to this recording, so this has not tested whether the robot "

@@ -83,7 +83,7 @@ def _draft(gripper: Gripper) -> tuple[dict[str, Any], list[str]]:
     values, choices = changed_values(gripper.settings), gripper.choices
     values.pop(NEVER_SAVED, None)
     if gripper.is_paired:
-        remarks = ["The frame and the mocap body were paired by their motion."]
+        remarks = ["The frame and the measured body were paired by their motion."]
         if gripper.settings.has_base_body:
             remarks.append("The base body must stay fixed to reference_frame. The robot may walk.")
         return values, remarks

@@ -15,6 +15,7 @@ from nino_pose_verify.data.results import (
     VerificationResult,
 )
 from nino_pose_verify.remarks import within
+from nino_pose_verify.remarks.instruments import words_for
 from nino_pose_verify.report.suggestion import (
     SUGGESTION_FILE,
     moves_a_frame,
@@ -30,7 +31,7 @@ from nino_pose_verify.wording import (
 LAB_LAUNCH = "ros2 launch nino_pose_verify lab.launch.py"
 _TO_PROVE = {
     "frames": "survey them (5 minutes)",
-    "reading": "if mocap is really set up so, put that in your own settings",
+    "reading": "if your instrument is really set up so, put that in your own settings",
     "timing": "correct the driver's stamps or the clocks",
 }
 
@@ -83,8 +84,8 @@ def next_step(
         if is_table:
             return (
                 "check that you measure the point that the robot reports, from the robot's own "
-                "origin. If you do, the robot is off. If you cannot, 'nino-verify calibrate' on "
-                "another table lets you test the motion."
+                "origin. If you do, the robot is off. If you cannot measure from there, run "
+                "'nino-verify calibrate' on a second table, and test the motion only."
             )
         return (
             "there is no calibration. Measure the frames with 'nino-verify survey'. To test the "
@@ -115,10 +116,7 @@ def next_step(
         return _to_identify(result, folder, typed)
     if result.findings and result.findings[0].kind == "base_motion":
         refit = " After a step, the service ~/refit_origin fits the origin anew." * live
-        return (
-            "keep the base still, or put a marker body on it, which 'nino-verify doctor' finds."
-            + refit
-        )
+        return f"{words_for(result.rows.run_info.instrument)['@to_keep_still']}.{refit}"
     if result.findings and result.findings[0].kind != "unexplained":
         return "remove the likely cause, then verify again."
     if not result.samples.compared and "not_fitted" not in result.samples.skipped:

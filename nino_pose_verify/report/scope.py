@@ -5,14 +5,18 @@ from dataclasses import astuple
 
 from nino_pose_verify.data.results import VerificationResult
 from nino_pose_verify.data.scope import Excursion, JointRange, Scope
+from nino_pose_verify.remarks.instruments import Instrument, words_for
 from nino_pose_verify.report.tables import Table
 from nino_pose_verify.settings import Settings
 from nino_pose_verify.wording import DEG, MM, UNKNOWN, Unit, counted, joined, row_name
 
 _SOURCES = {"pivoted_and_fitted": "surveyed in position, and fitted in rotation"}
 _CHAINS = {"model": "with the robot model", "tf": "with the joints in tf", "none": "alone"}
-_PARTS = ("mocap noise", "slow mocap error", "timing", "frames")
-_CAMERA_PARTS = ("picture noise", "slow error", "timing", "frames", "lens and print")
+_PARTS = {
+    "mocap": ("mocap noise", "slow mocap error", "timing", "frames"),
+    "camera": ("picture noise", "slow error", "timing", "frames", "lens and print"),
+    "measurements": ("scatter of readings", "other error of readings", "timing", "frames"),
+}
 
 
 def scope_lines(result: VerificationResult) -> dict[str, str]:
@@ -31,7 +35,7 @@ def scope_lines(result: VerificationResult) -> dict[str, str]:
         if excursion
     )
     return {
-        "Frames": _frames(scope, result.settings),
+        "Frames": _frames(scope, result.settings, result.rows.run_info.instrument),
         "Box": f"{sizes} mm around ({middle}) mm{turned}",
         "Joints": _joints(scope),
         "Speed": _speeds(scope),
@@ -58,7 +62,7 @@ def budget_table(result: VerificationResult) -> Table:
         ("Position", MM, result.judged_position_m),
         ("Orientation", DEG, result.judged_orientation_rad),
     )
-    parts = _CAMERA_PARTS if result.rows.run_info.pictures else _PARTS
+    parts = _PARTS[result.rows.run_info.instrument]
     rows = [
         [
             f"{name} ({unit.name})",
@@ -70,9 +74,12 @@ def budget_table(result: VerificationResult) -> Table:
     return Table(["Uncertainty (95%)", *parts, "together"], rows)
 
 
-def _frames(scope: Scope, settings: Settings) -> str:
+def _frames(scope: Scope, settings: Settings, instrument: Instrument) -> str:
+    words = words_for(instrument)
     origin, mount = (_SOURCES.get(source, source) for source in scope.frames.values())
-    said = origin if origin == mount else f"mocap origin {origin}; marker mount {mount}"
+    said = origin
+    if origin != mount:
+        said = f"{words['@origin']} is {origin}; the place of {words['@marker']} is {mount}"
     if settings.calibration.is_fitted:
         chain = "none" if settings.calibration.bare_fits else settings.calibration.chain or "none"
         return (
@@ -82,10 +89,11 @@ def _frames(scope: Scope, settings: Settings) -> str:
         return said
     if settings.has_board:
         return f"{said}; each board taken to be placed as well as its file says"
-    what = said if settings.calibration.has_frames else "none given, so mocap is taken as it is"
+    what = said if settings.calibration.has_frames else "none given"
+    how_well = "taken as exact, since no uncertainty is given"
     if settings.position_uncertainty_m:
-        return f"{what}; taken to be within position_uncertainty_m"
-    return f"{what}; taken as exact, since no uncertainty is given"
+        how_well = f"give or take {MM.brief(settings.position_uncertainty_m)}"
+    return f"{what}. {words['@Instrument']}: {how_well}"
 
 
 def _joints(scope: Scope) -> str:

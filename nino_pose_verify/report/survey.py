@@ -96,16 +96,19 @@ def _origin(origin: OriginSurvey, settings: Settings) -> list[str]:
         f"A position is uncertain by {joined(growth)} from there.",
         f"That takes each point as known to {MM.brief(origin.points_uncertainty_m)}. "
         "--points-uncertainty-m says how well yours are.",
-        "Mocap sees the marker's centre, so the known positions must include its radius.",
+        "A ball marker is measured at its centre, so the known positions must include its radius."
+        * (not settings.has_board),
         "Three points can hide a mistake, such as a wrong height. Touch more." * (count == 3),
         "The points lie in a plane, so a mirror image would fit as well." * origin.is_flat,
-        "Mocap's z points down here: check mocap_axes and the points' order." * int(is_upside_down),
+        "The measured z points down here: check mocap_axes and the points' order."
+        * int(is_upside_down),
     )
 
 
 def _rests(rests: RestsSurvey, settings: Settings) -> list[str]:
     X_BG, count, turns = rests.gripper_in_body, len(rests.labels), rests.residuals_rad
     rows = [_row("position", MM, X_BG.position_m, rests.covariance[:3, :3])]
+    marker = "The board or camera is" if settings.has_board else "The markers are"
     apart = [MM.amount(rests.residuals_m.max())]
     if turns is not None:
         rows.append(
@@ -115,7 +118,7 @@ def _rests(rests: RestsSurvey, settings: Settings) -> list[str]:
     return _part(
         f"Mount: gripper_in_body, from {counted(count, 'rest')}",
         rows,
-        f"The markers are {MM.amount(float(norm(X_BG.position_m)))} from the gripper frame. "
+        f"{marker} {MM.amount(float(norm(X_BG.position_m)))} from the gripper frame. "
         "Check that with a ruler.",
         f"The rests agree to {joined(apart)}."
         if count > 1
@@ -123,7 +126,7 @@ def _rests(rests: RestsSurvey, settings: Settings) -> list[str]:
         f"That takes each rest as known to {MM.brief(rests.rests_uncertainty_m)} and "
         f"{DEG.brief(rests.rests_uncertainty_rad)}. "
         "--rests-uncertainty-m and -deg say how well yours are.",
-        f"Mocap's origin and axes are taken to be those of {settings.compared_frame!r}."
+        f"The measurements are taken to have the origin and axes of {settings.compared_frame!r}."
         * (settings.mocap_in_reference == IDENTITY),
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from nino_pose_verify.data.results import Finding, Judged, VerificationResult
 from nino_pose_verify.remarks import remark, within
+from nino_pose_verify.remarks.instruments import words_for
 from nino_pose_verify.report.answer import answer, further_reasons
 from nino_pose_verify.report.next_step import Typed, next_step
 from nino_pose_verify.report.scope import budget_table, scope_lines
@@ -139,7 +140,7 @@ def _details(result: VerificationResult) -> tuple[list[str], ...]:
 
 def instrument(result: VerificationResult) -> str:
     """Return what has measured, to begin a sentence with."""
-    return "The camera" if result.rows.run_info.pictures else "Mocap"
+    return words_for(result.rows.run_info.instrument)["@Instrument"]
 
 
 def finding_lines(findings: Sequence[Finding], most: int | None = None) -> list[str]:

@@ -23,6 +23,7 @@ from nino_pose_verify.live.camera_run import CameraRun
 from nino_pose_verify.live.run_folder import RunFolder
 from nino_pose_verify.live.status import Level
 from nino_pose_verify.pipeline.pipeline import Pipeline
+from nino_pose_verify.report.terminal import summary
 from nino_pose_verify.sim.settings import SimSettings
 from nino_pose_verify.sim.simulator import Simulator
 
@@ -160,6 +161,9 @@ def test_a_live_run_guides_judges_and_leaves_a_table_that_verifies_alike(tmp_pat
     live.play(0, 5)
     live.until(lambda: "tilt the board" in live.run.status.message and live.run.judgement)
     assert live.run.status.level == Level.OK and "too few views" in live.run.judgement.reasons[0]
+    early = live.run.interim_report()()[0]
+    assert "mocap" not in summary(early, None, live=True, details=True).lower()
+    assert not [check for check in early.checks if "mocap" in check.detail.lower()]
     live.run.capture(lambda *answer: answers.append(answer))
     live.play(5, 22)
     result, error = live.run.conclude()

@@ -265,7 +265,7 @@ def _refuse_other(segment: Segment, first: Segment, both: str) -> None:
     names = segment.mocap.name, first.mocap.name
     differences = {
         "have different robot models. Give one in robot_model": chains[0] != chains[1],
-        "differ in whether mocap has an orientation. Identify them one at a time": (
+        "differ in whether an orientation is measured. Identify them one at a time": (
             segment.position_only != first.position_only
         ),
         f"measure different bodies, {names[1]!r} and {names[0]!r}. Use recordings of one marker "
@@ -287,7 +287,7 @@ def _refuse_other_robots(
         if not is_in_model or model.chain(chain.target, chain.source).checksum != chain.checksum:
             why = "have different robot models"
         elif segment.position_only != segments[0].position_only:
-            why = "differ in whether mocap has an orientation"
+            why = "differ in whether an orientation is measured"
         elif passed & ends:
             why = f"have frames that lie on the way to {chain.source!r}"
         else:

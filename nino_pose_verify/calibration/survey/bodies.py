@@ -80,7 +80,7 @@ def read_body(
     """Return the body that the settings choose. With ``rests``, a repeated pose is no freeze."""
     path, is_table = recording.path, recording.kind == "postures"
     if recording.kind != "bag" and not recording.streams:
-        raise InputError(f"{path} holds no poses that mocap measured. Give mocap's own recording.")
+        raise InputError(f"{path} holds no measured poses. Give the instrument's own recording.")
     source, settings = MocapSource(settings, live=False), settings.replace(calibrated_for=())
     source.add(recording, settings)
     source.advance(settings, final=True)
@@ -97,7 +97,7 @@ def read_body(
     reach_m = np.percentile(norm(track.poses.position_m), 90)
     if not _REACH_M[0] < reach_m < _REACH_M[1]:
         raise InputError(
-            f"{whose} is {reach_m:.3g} m from the mocap origin, so its unit must be wrong. "
+            f"{whose} is {reach_m:.3g} m from the origin, so its unit must be wrong. "
             f"Set --mocap-units {'mm' if reach_m > 1 else 'm'}."
         )
     if len(track) < len(stream):

@@ -135,8 +135,9 @@ def _corrections(points: Points, suspects: Ints) -> Iterator[tuple[str, Floats]]
     known, measured = (np.linalg.norm(p - p.mean(axis=0)) for p in (points.known_m, measured_m))
     if known and measured:
         said = (
-            f"mocap's distances are {measured / known:.4g} times the known ones: check mocap_units "
-            "and the unit in the header (as in known_x_mm). If both are right, mocap's scale is off"
+            f"the measured distances are {measured / known:.4g} times the known ones: check "
+            "mocap_units and the unit in the header (as in known_x_mm). If both are right, the "
+            "instrument's scale is off"
         )
         yield said, measured_m * known / measured
     if len(labels) > 3:

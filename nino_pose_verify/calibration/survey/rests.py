@@ -29,8 +29,8 @@ _FURTHEST_MOUNT_M = 0.5
 #: How far off one frame of a body a few centimetres wide is, unless the user says.
 _MOCAP_M, _MOCAP_RAD = 0.0005, np.radians(0.5)
 _ORIGIN = (
-    "Check the units, and that mocap's origin and axes are those of the reference frame. If they "
-    "are not, survey the origin too, with --points."
+    "Check the units, and that the measurements have the reference frame's origin and axes. If "
+    "they do not, survey the origin too, with --points."
 )
 _NO_SHEET = "A camera needs a reference_board at the robot's origin, or at mocap_in_reference."
 
@@ -67,7 +67,7 @@ def read_rests(table: Recording, settings: Settings, notes: list[str]) -> Rests:
     if not bodies:
         raise InputError(
             f"{table.path} has no measured poses. Add the columns measured_x to measured_qw, with "
-            "what mocap shows for the gripper's marker body at each rest."
+            "what you measure for the gripper's marker body at each rest."
         )
     chosen = settings.replace(mocap_body="") if len(bodies) == 1 else settings
     body = read_body(recording, chosen.replace(mocap_topic="", mocap_frame=""), notes, rests=True)
@@ -92,7 +92,7 @@ def survey_rests(rests: Rests, stated: tuple[float, float], settings: Settings) 
     if settings.calibration.origin.source == "fitted":
         raise InputError(
             "mocap_in_reference was fitted to the robot, so the rests would inherit its error. "
-            "Leave that calibration out. Put mocap's origin on the robot's, or add --points."
+            "Leave that calibration out. Measure from the robot's origin, or add --points."
         )
     X_WM = Pose.from_values(settings.mocap_in_reference)
     X_WB = X_WM @ rests.X_MB

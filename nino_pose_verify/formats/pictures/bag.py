@@ -24,7 +24,7 @@ def read_rests(
     if not settings.camera_topic:
         raise InputError(
             f"a board is set, but no camera_topic. Name the topic with the pictures in {path}, or "
-            "leave the board out to use mocap."
+            "leave the board out if no camera is used."
         )
     finder, robot = RestFinder(load_rig(settings), settings), RobotSide(settings)
     notes: list[str] = []

@@ -52,7 +52,7 @@ _OF_A_BOARD = ("columns", "rows", "first_id", "placed_within_m", "placed_within_
 def load_rig(settings: Settings) -> Rig:
     """Return the boards that the settings name. Raises `InputError`, also without OpenCV."""
     if idle := [name for name in names_in(READING) if name in changed_values(settings)]:
-        raise InputError(f"{idle[0]} is for mocap, and the camera needs none. Leave it out.")
+        raise InputError(f"{idle[0]} does not apply to a camera. Leave it out.")
     if settings.has_base_body:
         raise InputError("a camera tracks no base body. Put a reference_board on the base instead.")
     if settings.camera_on == "gripper":

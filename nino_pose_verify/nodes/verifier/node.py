@@ -52,8 +52,8 @@ class VerifierNode(TickingNode):
         settings = Settings.from_values(self.given_values(Settings))
         if settings.position_tolerance_m is None:
             raise InputError(
-                "tolerances have no default. Set position_tolerance_m and, unless mocap gives "
-                "positions only, orientation_tolerance_deg."
+                "tolerances have no default. Set position_tolerance_m and, unless only positions "
+                "are measured, orientation_tolerance_deg."
             )
         self.declare_settings(settings, (*VERDICT_SETTINGS, *_CALIBRATED))
         self._inputs = VerifierInputs(self, settings)

@@ -98,11 +98,17 @@ class Reporter:
         if work.pauses.active or (work.awaits_calibration and rows):
             why = "paused" if work.pauses.active else "not judged until there is a calibration"
             parts = dict.fromkeys(parts, Status(Level.WARN, why))
-        verdict = statuses.verdict_status(work.judgement, work.findings, self._caution, sources)
+        verdict = self._verdict(sources)
         parts |= {"verdict": verdict, "files": work.files_status()}
         if calibration := self._calibration.status:
             parts["calibration"] = calibration
         return sources | parts
+
+    def _verdict(self, sources: dict[str, Status]) -> Status:
+        work = self._work
+        return statuses.verdict_status(
+            work.judgement, work.findings, self._caution, sources, work.instrument
+        )
 
     @property
     def _caution(self) -> Brief | None:
@@ -136,7 +142,7 @@ class Reporter:
             self._caution or cause or judgement.obstacle,
         )
         if self._is_new("verdict", state):
-            said = statuses.verdict_status(judgement, findings, self._caution, {}).message
+            said = self._verdict({}).message
             if service := re.search(r"call ~(/\w+)\.$", said):
                 said += f" That is: ros2 service call {self._name}{service[1]} std_srvs/srv/Trigger"
             if judgement.verdict == "fail":

@@ -52,8 +52,8 @@ def reasons(result: IdentificationResult) -> list[str]:
     )
     if least != before and result.frames_alone.rmse[0] < result.before.rmse[0]:
         said[0] = (
-            f"Frames that bend to hide the robot's flaws would leave {least}. Against that, the "
-            f"gain is {gain}% (90% interval {low}% to {high}%)."
+            f"Fitting only the frames, which hides the robot's flaws, would leave {least}. Against "
+            f"that, the gain is {gain}% (90% interval {low}% to {high}%)."
         )
     if not result.holds_at_ends and result.gain >= LEAST_GAIN:
         said.append(
