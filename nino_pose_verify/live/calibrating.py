@@ -45,7 +45,7 @@ class LiveCalibration:
     def introduction(self) -> str:
         """What to say at the start, if there is no calibration."""
         if not self._work.settings.calibration.lacks_frames:
-            said = "mocap's delay is not known yet. Move the gripper about, and it will be fitted."
+            said = "the delay is not known yet. Move the gripper about, and it will be fitted."
             return said * self._work.awaits_calibration
         start = f"there is no calibration. {self._work.first_step}"
         if self._work.awaits_calibration:

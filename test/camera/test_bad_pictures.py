@@ -95,7 +95,7 @@ def test_a_board_that_never_tilts(take, capsys):
     ("flags", "cause"),
     [
         (["--board", ""], "Set board"),
-        (["--mocap-axes", "y_up"], "mocap_axes is for mocap"),
+        (["--mocap-axes", "y_up"], "mocap_axes does not apply"),
         (["--reference-board", "{0}/board.yaml"], "taken for each other"),
         (["--camera-on", "gripper", "--reference-board", "{0}/board.yaml"], "one board"),
         (["--camera-info", "{0}/board.yaml"], "no camera_info file"),

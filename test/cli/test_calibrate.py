@@ -114,7 +114,7 @@ def test_without_out_the_file_is_printed(cli, first, tmp_path, monkeypatch):
 def test_a_fit_says_that_it_cannot_see_a_bias(cli, biased):
     status, out, _ = cli("verify", biased / "bag", *GRIPPER, "--fit", *LIMITS)
     assert status == 0
-    assert out.startswith("PASS (motion only)") and "hides its first and last joints" in out
+    assert out.startswith("PASS (motion only)") and "first or last joint would not show" in out
 
 
 def test_a_kept_frame_comes_back_as_given(cli, first):

@@ -46,8 +46,6 @@ def run(capsys, monkeypatch, tmp_path_factory):
             said += texts(json.loads(file.read_text()))
         said += [file.read_text() for file in out.glob("*.yaml")]
         assert any(said)
-            "\n".join([f"#### {command} {arguments}", *said, ""])
-        )
         found = [each for text in said for each in BARE.findall(text)]
         assert not found
         return status, out

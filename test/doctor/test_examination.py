@@ -102,7 +102,7 @@ FAULTS = {
     "frozen": ("warning", {"streams": [mocap(wander, mocap_times(12), 0.0002, freeze_a_tenth)]}),
     "noise of about 3": ("warning", {"streams": [mocap(wander, mocap_times(12), 0.0023)]}),
     "in gaps of over max_gap_s": ("failure", {"streams": [SEEN[::12]]}),
-    "m from the mocap origin": (
+    "m from the origin": (
         "warning",
         {"streams": [replace(SEEN, position=SEEN.position * 1000)]},
     ),

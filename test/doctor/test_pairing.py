@@ -59,7 +59,7 @@ def test_the_arm_that_moves_is_paired_and_one_that_is_named_gets_its_body():
 
 
 @pytest.mark.parametrize(
-    ("motions", "said"), [((wander, alongside), "moved alike"), ((at_rest, at_rest), "No mocap")]
+    ("motions", "said"), [((wander, alongside), "moved alike"), ((at_rest, at_rest), "No measured")]
 )
 def test_where_the_motion_cannot_tell_no_body_is_guessed(motions, said, tmp_path):
     found = examined(both(*motions))

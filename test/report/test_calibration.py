@@ -44,7 +44,7 @@ def test_values_stand_with_their_intervals_in_the_units_that_people_read(result)
 def test_a_kept_frame_hides_nothing(result):
     kept = replace(result, uncertainty=replace(result.uncertainty, mocap_in_reference=None))
     kept = replace(kept, settings=kept.settings.replace(mocap_in_reference_source="given"))
-    assert "first and last joints" in calibration_summary(result)
+    assert "first or last joint" in calibration_summary(result)
     assert "first" not in calibration_summary(kept)
     assert "mocap_in_reference (kept)" in calibration_summary(kept)
 

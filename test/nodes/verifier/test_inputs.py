@@ -74,7 +74,9 @@ def test_the_only_candidate_is_used_and_said_and_the_samplers_topic_is_none(ros)
     publish(ros, POSE_STAMPED, body(""), body("", "/pose_sampler/pose"))
     feed = VerifierInputs(ros.node, SETTINGS)
     assert gather(ros, feed).topic == "/mocap"
-    assert feed.pipeline.notes == ("Mocap is taken from the topic '/mocap', the only candidate.",)
+    assert feed.pipeline.notes == (
+        "The measured pose is taken from the topic '/mocap', the only candidate.",
+    )
 
 
 def test_several_candidates_are_listed(ros):
