@@ -184,7 +184,7 @@ def test_the_folder_can_be_moved(flawed, tmp_path):
 
 def test_the_page_needs_nothing_else_and_keeps_names_as_text(flawed):
     page = (flawed.out / "report.html").read_text()
-    assert re.findall(r'(?:src|href)="(.{5})', page) == ["data:"] * 3
+    assert re.findall(r'(?:src|srcset|href)="(.{5})', page) == ["data:"] * 5
     for name in "biu":
         assert f"<{name}>" not in page and f"&lt;{name}&gt;" in page
     assert page.count("+/-") >= len(flawed.document["values"])

@@ -11,6 +11,8 @@ import matplotlib.style
 from matplotlib.figure import Figure
 
 WIDTH_IN = 9.0
+#: A page's first plot is drawn again at this width, which a phone shows whole.
+NARROW_IN = 3.8
 INK, MUTED, GRID = "#1c2430", "#5b6675", "#e3e7ec"
 BLUE, PALE_BLUE, ORANGE = "#1f5fa8", "#a9c3e0", "#f2ad4e"
 RED, PALE_GREEN, PALE_AMBER = "#b3261e", "#e6f4ea", "#fbe7b5"
@@ -56,18 +58,30 @@ def plot_style() -> Iterator[None]:
 
 
 def grid_of_axes(
-    height_in: float, rows: int, columns: int, *, spacing: float, **sharing: Any
+    height_in: float,
+    rows: int,
+    columns: int,
+    *,
+    spacing: float,
+    width_in: float = WIDTH_IN,
+    **sharing: Any,
 ) -> tuple[Figure, Any]:
     """Return a figure and its axes by row and column. Fixed margins are quicker than a layout."""
-    figure = Figure(figsize=(WIDTH_IN, height_in))
+    figure = Figure(figsize=(width_in, height_in))
     bottom, top = 0.48 / height_in, 1 - 0.34 / height_in
-    figure.subplots_adjust(0.085, bottom, 0.985, top, wspace=spacing, hspace=spacing)
+    figure.subplots_adjust(0.72 / width_in, bottom, 0.985, top, wspace=spacing, hspace=spacing)
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
 def add_legend(figure: Figure, handles: list[Any]) -> None:
-    """Put the legend on one line, at the top right."""
-    figure.legend(handles=handles, loc="upper right", ncol=len(handles), borderaxespad=0.1)
+    """Put the legend at the top right: on one line, or in a narrow figure on several."""
+    width_in, height_in = figure.get_size_inches()
+    if not handles:
+        return
+    across = len(handles) if width_in > NARROW_IN else 2
+    figure.legend(handles=handles, loc="upper right", ncol=across, borderaxespad=0.1)
+    more_lines = (len(handles) - 1) // across
+    figure.subplots_adjust(top=figure.subplotpars.top - 0.19 * more_lines / height_in)
 
 
 def plain_label(name: str) -> str:

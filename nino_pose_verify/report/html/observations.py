@@ -121,11 +121,9 @@ def joint_tables(result: VerificationResult) -> list[Table]:
 
 
 def full_targets_table(result: VerificationResult) -> Table:
-    """Return the terminal's table of targets, with their scatter and their orientation."""
+    """Return the terminal's table of targets, with their orientation."""
     table, targets = targets_table(result, MOST_TARGETS), result.targets[:MOST_TARGETS]
-    columns = {
-        "unreported scatter (mm)": MM.numbers([t.unreported_repeatability_m for t in targets])
-    }
+    columns: dict[str, list[str]] = {}
     if not result.rows.run_info.position_only:
         columns["accuracy (deg)"] = DEG.numbers([t.orientation_accuracy_rad for t in targets])
         spreads = [t.orientation_repeatability_rad or (None,) * 3 for t in targets]

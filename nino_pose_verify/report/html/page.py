@@ -3,31 +3,48 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from nino_pose_verify import __version__, wording
-from nino_pose_verify.data.results import Judged, VerificationResult
+from nino_pose_verify.data.results import Check, Judged, VerificationResult
 from nino_pose_verify.report import scope, suggestion, terminal
+from nino_pose_verify.report.answer import answer, further_reasons
 from nino_pose_verify.report.html import observations, record, worked
+from nino_pose_verify.report.html.notes import split_notes
 from nino_pose_verify.report.html.traces import Traces
 from nino_pose_verify.report.next_step import next_step
-from nino_pose_verify.report.tables import Table, commanded_table, following_table, statistics_table
+from nino_pose_verify.report.tables import (
+    UNREPORTED,
+    UNREPORTED_MEANS,
+    Table,
+    commanded_table,
+    following_table,
+    statistics_table,
+)
 
 if TYPE_CHECKING:
     import jinja2
 
+#: Splits a sentence into its text and, at the odd places, the commands that it quotes.
+_COMMAND = re.compile("'(nino-verify [^']*)'")
 _SKIP_REASONS = {
-    "no_mocap": "Mocap had not begun, had ended, or paused for over a second.",
-    "mocap_gap": "The mocap frames on either side were more than max_gap_s apart.",
+    "no_mocap": "Measuring had not begun, had ended, or paused for over a second.",
+    "mocap_gap": "The measurements before and after were more than max_gap_s apart.",
     "marker_lost": "Mocap had lost the marker, or repeated a frozen pose.",
-    "mocap_glitch": "Mocap jumped away and back.",
-    "mocap_still": "Mocap shows no noise, and repeated one pose while the robot reported motion.",
+    "mocap_glitch": "The measured pose jumped away and back.",
+    "mocap_still": "The measured pose stayed exactly the same while the robot reported motion.",
     "lost_in_file": "The recording is damaged, and no longer holds the sample.",
     "wrong_frame": "The pose was given in another reference frame.",
     "not_fitted": "The recording could not support the fit that was asked for.",
-    "no_robot_pose": "The robot gave no pose while mocap ran on.",
+    "no_robot_pose": "The robot gave no pose while measuring went on.",
+}
+#: What ``marker_lost`` means for the instruments that have no marker.
+_LOST = {
+    "camera": "The picture gave no pose. The notes say why.",
+    "measurements": "The row has no measurement.",
 }
 _CHECK_TITLES = {
     "position_error": "Is the position right?",
@@ -44,6 +61,22 @@ _CHECK_TITLES = {
     "calculated_pose": "Does the model give the reported pose?",
     "commanded_pose": "Is the gripper where it was sent?",
 }
+#: What is left open if a check is not tested.
+_CHECK_SUBJECTS = {
+    "position_error": "the position",
+    "orientation_error": "the orientation",
+    "unseen_poses": "whether some poses go unmeasured",
+    "different_poses": "poses that are far apart",
+    "valid_rotations": "whether the rotations are valid",
+    "transform_direction": "the transform's direction",
+    **{f"move_world_{axis}": f"a move along {axis}" for axis in "xyz"},
+    "move_gripper_axis": "a move along a gripper axis",
+    "turn_in_place": "a turn in place",
+    "origin": "the origin",
+    "repeatability": "repeatability",
+    "calculated_pose": "whether the model gives the reported pose",
+    "commanded_pose": "whether the gripper goes where it is sent",
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +86,12 @@ class Gauge:
     name: str
     unit: wording.Unit
     judged: Judged
+
+    @property
+    def interval(self) -> str:
+        """Such as ``10.1 to 12.1 mm``, or nothing if there is no interval to show."""
+        ends = terminal.interval_text(self.judged, self.unit).removeprefix("interval ")
+        return ends and f"{ends} {self.unit.name}"
 
     def percent(self, value: float) -> str:
         """Return where on the scale a value lies. The tolerance is never past three quarters."""
@@ -72,7 +111,9 @@ def joint_report_html(
     """Return one page for several grippers: a line on each, and a part for each result."""
     parts = [_part(result, f"Gripper: {name}") for name, result in results.items()]
     is_partial = verdict == "pass" and any(each.claim == "motion" for each in results.values())
-    return _page(verdict, verdict.upper() + terminal.MOTION_ONLY * is_partial, overview, parts)
+    answers = {n: f"{terminal.outcome_words(r)}. {answer(r)}" for n, r in results.items()}
+    words = verdict.upper() + terminal.MOTION_ONLY * is_partial
+    return _page(verdict, words, {**overview, **answers}, parts)
 
 
 def _page(verdict: str, words: str, overview: Mapping[str, str], parts: Sequence[str]) -> str:
@@ -83,27 +124,38 @@ def _page(verdict: str, words: str, overview: Mapping[str, str], parts: Sequence
 
 def _part(result: VerificationResult, title: str) -> str:
     fix = suggestion.suggested_settings(result.findings)
+    step, targets = next_step(result, None), observations.full_targets_table(result)
+    warnings, routine_notes = split_notes(result.notes)
+    gauges = [
+        Gauge("Position", wording.MM, result.judged_position_m),
+        Gauge("Orientation", wording.DEG, result.judged_orientation_rad),
+    ]
     return template("result.html.j2").render(
         title=title,
         result=result,
         outcome=terminal.outcome_words(result),
-        next_step=next_step(result, None),
+        answer=answer(result),
+        reasons=further_reasons(result),
+        next_step=_COMMAND.split(step[:1].upper() + step[1:]),
+        warnings=warnings,
+        routine_notes=routine_notes,
         settings=result.settings,
         run_info=result.rows.run_info,
-        instrument=terminal.instrument(result),
+        instrument=record.instrument_name(result),
         noun=terminal.sample_noun(result),
         needed_motions=terminal.needed_motions(result),
         caption=record.caption(result),
         check_titles=_CHECK_TITLES,
+        open_checks=_open_checks(result),
+        other_checks=[c for c in result.checks if c.outcome in ("pass", "not_tested")],
+        untested=[_CHECK_SUBJECTS[c.name] for c in result.checks if c.outcome == "not_tested"],
         worked=worked.worked(result),
         worst=observations.worst_table(result),
         picture=observations.worst_picture(result),
         commanded=commanded_table(result),
         following=following_table(result),
-        gauges=[
-            Gauge("Position", wording.MM, result.judged_position_m),
-            Gauge("Orientation", wording.DEG, result.judged_orientation_rad),
-        ],
+        gauges=gauges,
+        intervals=[gauge.interval for gauge in gauges if gauge.interval],
         effects=terminal.finding_effects(result.findings),
         fix=terminal.setting_lines(fix),
         frame_warning=suggestion.FRAME_WARNING if suggestion.moves_a_frame(fix) else "",
@@ -112,7 +164,8 @@ def _part(result: VerificationResult, title: str) -> str:
         budget=scope.budget_table(result),
         plots=_plots(result),
         statistics=statistics_table(result),
-        targets=observations.full_targets_table(result),
+        targets=targets,
+        unreported_means=UNREPORTED_MEANS * (UNREPORTED in targets.header),
         distances=observations.distances_table(result),
         observations=observations.observations(result),
         joint_tables=observations.joint_tables(result),
@@ -121,6 +174,17 @@ def _part(result: VerificationResult, title: str) -> str:
         record=record.record(result),
         changed_settings=record.changed_settings(result.settings),
     )
+
+
+def _open_checks(result: VerificationResult) -> list[Check]:
+    """Return the checks that fail or are inconclusive, without what the reasons say already."""
+    said = " ".join(further_reasons(result))
+    return [
+        replace(check, detail="The reason is under the verdict.") if check.detail in said else check
+        for outcome in ("fail", "inconclusive")
+        for check in result.checks
+        if check.outcome == outcome
+    ]
 
 
 @functools.cache
@@ -140,7 +204,6 @@ def template(name: str) -> jinja2.Template:
         heading=wording.title,
         joined=wording.joined,
         counted=wording.counted,
-        interval=terminal.interval_text,
     )
     return environment.get_template(name)
 
@@ -156,6 +219,7 @@ def _plots(result: VerificationResult) -> dict[str, str]:
         if result.position_error_m:
             traces = Traces.of(result)
             drawn["errors"] = plots_time.errors_figure(result, traces)
+            drawn["errors_narrow"] = plots_time.errors_figure(result, traces, figures.NARROW_IN)
             drawn["axes"] = plots_time.axes_figure(result, traces)
         if (row := worked.worked_row(result)) is not None:
             drawn["arm"] = plots_arm.arm_figure(result, row)
@@ -166,8 +230,8 @@ def _plots(result: VerificationResult) -> dict[str, str]:
 
 def _accounting(result: VerificationResult) -> Table:
     samples, meanings = result.samples, _SKIP_REASONS
-    if result.rows.run_info.pictures:
-        meanings = meanings | {"marker_lost": "The picture gave no pose. The notes say why."}
+    if lost := _LOST.get(result.rows.run_info.instrument):
+        meanings = meanings | {"marker_lost": lost}
     outcomes = [
         ("compared", "Both a reported and a measured pose.", samples.compared),
         *((name, meanings.get(name, ""), n) for name, n in samples.skipped.items() if n),

@@ -79,11 +79,11 @@ def targets_figure(result: VerificationResult, targets: Sequence[Target]) -> Fig
         color=figures.BLUE,
         markersize=3,
         rasterized=True,
-        label="a visit's distance from the barycentre",
+        label="a visit's distance from the centre of all visits",
     )
     if tolerance_m := result.judged_position_m.tolerance:
         limit = tolerance_m * MM.scale
-        handles.append(left.axvline(limit, color=figures.RED, lw=1, ls="--", label="tolerance"))
+        handles.append(left.axvline(limit, color=figures.RED, lw=1, ls="--", label="limit"))
     for axes, name in ((left, "Accuracy"), (right, "Repeatability")):
         axes.set_xlabel(f"{name} (mm)")
         axes.set_xlim(left=0)

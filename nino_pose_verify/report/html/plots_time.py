@@ -8,7 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FixedLocator, MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import (
+    FixedLocator,
+    MaxNLocator,
+    MultipleLocator,
+    NullLocator,
+    StrMethodFormatter,
+)
 
 from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.geometry.arrays import Floats
@@ -18,18 +24,26 @@ from nino_pose_verify.wording import DEG, MM, Unit
 
 #: A spike this many times the usual error would flatten the rest of a linear plot.
 _TALL_SPIKE = 12
+#: More postures than this are drawn as dots.
+_MOST_BARS = 60
+#: Each posture has its number on the axis, as long as there is room.
+_NUMBERS_PER_IN = 3.5
 
 
-def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
-    """Return the position and orientation errors, with the tolerances and the gaps."""
+def errors_figure(
+    result: VerificationResult, traces: Traces, width_in: float = figures.WIDTH_IN
+) -> Figure:
+    """Return the position and orientation errors, in red where they are over the limit."""
     panels = [("Position", MM, result.position_error_m, result.judged_position_m)]
     series = [(traces.position_m, traces.judged_position_m)]
     if turns := result.orientation_error_rad:
         panels.append(("Orientation", DEG, turns, result.judged_orientation_rad))
         series.append((traces.orientation_rad, traces.judged_orientation_rad))
     figure, grid = figures.grid_of_axes(
-        0.9 + 1.6 * len(panels), len(panels), 1, spacing=0.14, sharex=True
+        1.4 + 1.2 * len(panels), len(panels), 1, spacing=0.14, width_in=width_in, sharex=True
     )
+    figure.subplots_adjust(right=1 - 0.66 / width_in)
+    any_over = False
     for axes, panel, (every, judged_only) in zip(grid[:, 0], panels, series, strict=True):
         name, unit, statistics, judged = panel
         _draw_tolerance(axes, judged, unit)
@@ -37,14 +51,20 @@ def errors_figure(result: VerificationResult, traces: Traces) -> Figure:
         _draw_dropouts_and_rewinds(axes, traces)
         if result.samples.judged != result.samples.compared:
             _draw_trace(axes, traces, every * unit.scale, figures.PALE_BLUE)
-        _draw_trace(axes, traces, judged_only * unit.scale, figures.BLUE)
+        over = judged_only[:, 1:] > (math.inf if judged.tolerance is None else judged.tolerance)
+        any_over |= bool(over.any())
+        draw = _draw_bars if _has_bars(traces) else _draw_trace
+        draw(axes, traces, judged_only * unit.scale, figures.BLUE)
+        draw(axes, traces, np.where(over, judged_only, np.nan) * unit.scale, figures.RED)
         if statistics:
             limit = (judged.tolerance + (judged.margins or [0])[0]) if judged.tolerance else 0.0
             usual, largest = max(limit, statistics.p95) * unit.scale, statistics.max * unit.scale
             axes.set_ylim(0, _fit_scale(axes, usual, largest, most_ticks=4))
-        axes.set_ylabel(f"{name} error ({unit.name})")
+        axes.set_ylabel(f"{name} error\n({unit.name})")
     _label_abscissa(grid[-1, 0], traces)
-    figures.add_legend(figure, _legend(result, traces))
+    if traces.is_posture_table and traces.extent[1] < _NUMBERS_PER_IN * width_in:
+        grid[-1, 0].xaxis.set_major_locator(MultipleLocator(1))
+    figures.add_legend(figure, _legend(result, traces, any_over))
     return figure
 
 
@@ -69,6 +89,16 @@ def axes_figure(result: VerificationResult, traces: Traces) -> Figure:
     return figure
 
 
+def _has_bars(traces: Traces) -> bool:
+    return traces.is_posture_table and len(traces.x) <= _MOST_BARS
+
+
+def _draw_bars(axes: Axes, traces: Traces, extremes: Floats, colour: str) -> None:
+    known = ~np.isnan(extremes[:, 1])
+    axes.bar(traces.x[known], extremes[known, 1], 0.6, color=colour, linewidth=0)
+    axes.grid(False, axis="x")
+
+
 def _draw_trace(axes: Axes, traces: Traces, extremes: Floats, colour: str) -> None:
     """Draw a stroke through each column's least and greatest, and dots where none would show."""
     x, known = traces.x, ~np.isnan(extremes[:, 0])
@@ -89,7 +119,17 @@ def _draw_tolerance(axes: Axes, judged: Judged, unit: Unit) -> None:
     below, above = np.multiply(judged.margins or (0, 0), unit.scale)
     axes.axhspan(0, max(limit - above, 0), color=figures.PALE_GREEN, linewidth=0, zorder=0)
     axes.axhspan(limit - above, limit + below, color=figures.PALE_AMBER, linewidth=0, zorder=0)
-    axes.axhline(limit, color=figures.RED, linewidth=1, linestyle="--")
+    axes.axhline(limit, color=figures.INK, linewidth=1.2, linestyle="--")
+    label, beside = f"{unit.brief(judged.tolerance)}\nallowed", axes.get_yaxis_transform()
+    axes.annotate(
+        label,
+        (1, limit),
+        (4, 0),
+        xycoords=beside,
+        textcoords="offset points",
+        va="center",
+        weight="bold",
+    )
 
 
 def _draw_dropouts_and_rewinds(axes: Axes, traces: Traces) -> None:
@@ -126,25 +166,28 @@ def _label_abscissa(axes: Axes, traces: Traces) -> None:
     axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=counts))
 
 
-def _legend(result: VerificationResult, traces: Traces) -> list[Any]:
+def _legend(result: VerificationResult, traces: Traces, any_over: bool) -> list[Any]:
     samples, judged = result.samples, (result.judged_position_m, result.judged_orientation_rad)
-    stroke = figures.DOT if result.rows.run_info.is_posture_table else {}
+    every_limit = all(j.tolerance for j in judged if j.error is not None)
     entries = (
-        (samples.judged, Line2D([], [], color=figures.BLUE, label="judged", **stroke)),
+        (
+            samples.judged,
+            Patch(color=figures.BLUE, label="within the limit" if every_limit else "error"),
+        ),
+        (any_over, Patch(color=figures.RED, label="over the limit")),
         (
             samples.judged != samples.compared,
-            Line2D([], [], color=figures.PALE_BLUE, label="not judged"),
-        ),
-        (
-            any(j.tolerance for j in judged),
-            Line2D([], [], color=figures.RED, linestyle="--", linewidth=1, label="tolerance"),
+            Patch(color=figures.PALE_BLUE, label="not judged"),
         ),
         (
             any(j.tolerance and j.uncertainty for j in judged),
             Patch(color=figures.PALE_AMBER, label="too close to call"),
         ),
-        (traces.gaps, Patch(color=figures.GREY, label="gap")),
-        (traces.dropouts, Line2D([], [], color=figures.MUTED, marker="|", ls="", label="dropout")),
+        (traces.gaps, Patch(color=figures.GREY, label="not measured")),
+        (
+            traces.dropouts,
+            Line2D([], [], color=figures.MUTED, marker="|", ls="", label="short gap"),
+        ),
         (len(traces.rewinds), Line2D([], [], color=figures.INK, ls=":", label="time ran back")),
     )
     return [handle for shown, handle in entries if shown]

@@ -9,6 +9,7 @@ from nino_pose_verify import __version__
 from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.report.terminal import sample_noun
 from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.fields import Settings
 from nino_pose_verify.settings.kinds import changed_values
@@ -20,13 +21,20 @@ _EARLIEST_DATE_S = 946_684_800
 _LONGEST_INPUT = 400
 
 _INVERTED = {"none": "", "pose": ", pose inverted", "rotation": ", rotation inverted"}
+_INSTRUMENTS = {"camera": "the camera", "measurements": "your measurements", "mocap": "mocap"}
+_INPUTS = {"mocap": "Measured file", "mocap_source": "Measured poses", "robot": "Reported poses"}
+
+
+def instrument_name(result: VerificationResult) -> str:
+    """Return what has measured, as a sentence names it."""
+    return _INSTRUMENTS[result.rows.run_info.instrument]
 
 
 def record(result: VerificationResult) -> dict[str, dict[str, str]]:
     """Return groups of labelled lines."""
     return {
         "Test": _test(result),
-        "Frames and conventions": _conventions(result.settings),
+        "Frames and conventions": _conventions(result),
         "Calibration": _calibration(result),
     }
 
@@ -63,30 +71,32 @@ def date_of(stamp_ns: int) -> str:
 
 def _test(result: VerificationResult) -> dict[str, str]:
     settings = result.settings
-    inputs = {title(name): _text(value) for name, value in result.inputs.items()}
+    inputs = {_INPUTS.get(n, title(n)): _text(value) for n, value in result.inputs.items()}
     return {
         "Posture and support": settings.test_conditions or "not stated (test_conditions)",
         **{name: _cut(text) for name, text in inputs.items() if text},
         "Position tolerance": _tolerance(result.judged_position_m, MM),
         "Orientation tolerance": _tolerance(result.judged_orientation_rad, DEG),
-        "Judged on": f"the {settings.judged_statistic} of {settings.judged_samples} samples, "
-        f"with a coverage of at least {settings.min_coverage * 100:g}%",
+        "Judged on": f"the {settings.judged_statistic} of {settings.judged_samples} "
+        f"{sample_noun(result)}s, with a coverage of at least {settings.min_coverage * 100:g}%",
         "Software": f"nino_pose_verify {__version__}",
     }
 
 
-def _conventions(settings: Settings) -> dict[str, str]:
+def _conventions(result: VerificationResult) -> dict[str, str]:
+    settings = result.settings
     return {
         "Reference frame": settings.compared_frame,
         "Gripper frame": settings.gripper_frame or "as the input gives it",
         "Tool centre in gripper": _pose(settings.tool_in_gripper),
         "Axes": "REP 103, right-handed: x forward, y left, z up",
         "Transform direction": "A pose is the tool centre in the reference frame: it takes a point "
-        "from tool coordinates to reference coordinates. An error is measured minus reported.",
+        "from tool coordinates to reference coordinates.",
+        "Errors": "Errors are the measured minus the reported pose, unless they name the command.",
         "Orientation": "Roll, pitch and yaw about the fixed x, y and z axes, in that order. "
         "In the files, quaternions x, y, z, w.",
         "Units": "Millimetres and degrees here. Metres, radians and nanoseconds in the files.",
-        "Mocap read as": f"axes {settings.mocap_axes}"
+        f"{title(instrument_name(result))} read as": f"axes {settings.mocap_axes}"
         + f", quaternions {settings.mocap_quaternion_order}"
         + (f", positions in {settings.mocap_units}" if settings.mocap_units else "")
         + _INVERTED[settings.mocap_inverted],
@@ -94,14 +104,19 @@ def _conventions(settings: Settings) -> dict[str, str]:
 
 
 def _calibration(result: VerificationResult) -> dict[str, str]:
-    settings = result.settings
-    origin = "Base body" if settings.has_base_body else "Mocap origin"
-    return {
+    settings, name = result.settings, instrument_name(result)
+    origin = "Base body" if settings.has_base_body else f"Origin of {name}"
+    body = {"camera": "board", "measurements": "measured frame", "mocap": "marker body"}
+    lines = {
         "Source": _source(result),
         f"{origin} in reference": _pose(settings.mocap_in_reference),
-        "Gripper in marker body": _pose(settings.gripper_in_body),
-        "Mocap delay": f"{MS.fixed(settings.mocap_delay_s, 1)} ms",
-        "Mocap clock offset": f"{settings.mocap_clock_offset_s:.4f} s",
+        f"Gripper in {body[result.rows.run_info.instrument]}": _pose(settings.gripper_in_body),
+    }
+    if result.rows.run_info.is_posture_table:
+        return lines
+    return lines | {
+        f"Delay of {name}": f"{MS.fixed(settings.mocap_delay_s, 1)} ms",
+        f"Clock offset of {name}": f"{settings.mocap_clock_offset_s:.4f} s",
     }
 
 
@@ -109,7 +124,7 @@ def _source(result: VerificationResult) -> str:
     if result.fitted == "everything":
         return "fitted to this recording, with --fit"
     source = {
-        "identity": "none: mocap is taken to measure the gripper in the reference frame",
+        "identity": "none: what was measured is taken to be the gripper in the reference frame",
         "given": "given in the settings",
         "fitted": f"{result.settings.calibration_source} from a recording",
     }[result.calibration_source]

@@ -6,6 +6,7 @@ from pathlib import Path
 from nino_pose_verify import __version__
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.calibration import frames_table, time_lines
+from nino_pose_verify.report.html.notes import split_notes
 from nino_pose_verify.report.html.page import template
 from nino_pose_verify.report.identify import names, sentences, tables
 from nino_pose_verify.report.scope import joints_table
@@ -26,6 +27,8 @@ def identification_html(results: Mapping[str, IdentificationResult], folder: Pat
 
 
 def _part(result: IdentificationResult, name: str, folder: Path) -> str:
+    warnings, routine_notes = split_notes(result.notes)
+    outliers = [sentences.outliers_lead(result)] if result.outliers else []
     return template("identified.html.j2").render(
         name=name,
         result=result,
@@ -33,6 +36,8 @@ def _part(result: IdentificationResult, name: str, folder: Path) -> str:
         MM=MM,
         DEG=DEG,
         say=sentences,
+        warnings=[*sentences.caveats(result), *outliers, *warnings],
+        routine_notes=routine_notes,
         plots=_plots(result),
         models=tables.models_table(result),
         groups=tables.groups_table(result),
@@ -55,6 +60,8 @@ def _plots(result: IdentificationResult) -> dict[str, str]:
 
     with figures.plot_style():
         drawn = {
+            "rows": plots.rows_figure(result),
+            "rows_narrow": plots.rows_figure(result, figures.NARROW_IN),
             "distribution": plots.distribution_figure(result),
             "groups": plots.groups_figure(result),
             "workspace": plots.workspace_figure(result),

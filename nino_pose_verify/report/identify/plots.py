@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from nino_pose_verify.data.identification_results import IdentificationResult
 from nino_pose_verify.report.html import figures
@@ -16,6 +17,25 @@ _ERRORS = (("Position", MM), ("Orientation", DEG))
 _DARKEST = 98
 #: A scale is never shorter than this, in millimetres or degrees.
 _LEAST = 1e-3
+
+
+def rows_figure(result: IdentificationResult, width_in: float = figures.WIDTH_IN) -> Figure:
+    """Return the position error of each row that is no outlier, before and after."""
+    rows, usual = result.rows, np.flatnonzero(~result.rows.outlying)
+    figure, ((axes,),) = figures.grid_of_axes(2.6, 1, 1, spacing=0, width_in=width_in)
+    after = "after" if result.improved else "fitted, and not used"
+    models = (("before", rows.before, figures.ORANGE), (after, rows.after, figures.BLUE))
+    size = float(np.clip(60 / np.sqrt(len(usual)), 2, 6))
+    for _, errors, colour in models:
+        errors_mm = errors[0, usual] * MM.scale
+        axes.plot(usual + 1, errors_mm, "o", color=colour, ms=size, mew=0, rasterized=True)
+    axes.set_ylim(0, max(1.05 * axes.get_ylim()[1], _LEAST))
+    axes.set(xlabel="The measurements, in order", ylabel="Position error (mm)")
+    axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+    figures.add_legend(
+        figure, [Line2D([], [], color=c, label=n, **figures.DOT) for n, _, c in models]
+    )
+    return figure
 
 
 def distribution_figure(result: IdentificationResult) -> Figure:
