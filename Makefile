@@ -1,5 +1,5 @@
 # Every target sets up what it needs under .venv. PYTHON=... names the interpreter.
-.PHONY: help demo test lint bench test-floor lock
+.PHONY: help demo test lint docs bench test-floor lock
 
 # Two plugins of ROS 2 that the tests do not use, and that break on a newer pytest than ROS's own.
 PYTEST = python -m pytest -p no:launch_testing -p no:launch_ros -n $(JOBS)
@@ -15,6 +15,7 @@ help:
 	@echo 'make demo [FAULT=name]   verify a simulated robot; CAMERA=1 does it with a webcam'
 	@echo 'make test [ARGS=...]     run the tests'
 	@echo 'make lint                check style, types and layers'
+	@echo 'make docs                write the generated pages of the reference anew'
 	@echo 'make bench [ARGS=...]    run the benchmarks'
 	@echo 'make test-floor          run the tests on Python 3.10 and the oldest libraries'
 	@echo 'make lock                pin the ROS 2 wheels anew (needs uv)'
@@ -31,6 +32,10 @@ lint:
 	tools/run ruff format --check .
 	tools/run mypy
 	tools/run lint-imports
+
+docs:
+	tools/run python tools/reference_pages.py
+	tools/run python tools/verdict_pages.py
 
 bench:
 	tools/run --env evo true

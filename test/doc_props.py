@@ -4,13 +4,11 @@ import re
 import shlex
 from pathlib import Path
 
-import corrected_arm
 import numpy as np
 import survey_samples as survey
 
 from bench import camera_lab
 from nino_pose_verify import Settings
-from nino_pose_verify.cli.main import main
 from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.formats.inputs import with_model
@@ -53,10 +51,6 @@ def lay_out(page):
     _ASSUMED.get(page.name, lambda: None)()
 
 
-def _export():
-    survey.write_table("take.csv", hand=survey.pivoting(np.random.default_rng(0)))
-
-
 def _surveys():
     rng = np.random.default_rng(0)
     left, right = survey.sweeping(rng)
@@ -72,8 +66,6 @@ def _surveys():
             q = np.tile([0.0, 0, 0, 1], (len(p), 1)) if R is None else R.as_quat()
             streams.append(PoseStream(stamps_ns, p, q, f"/vrpn/{body}/pose"))
         write_bag(name, Recording("", "bag", (), streams))
-    origin = map(str, (*survey.P_WM, *survey.R_WM.as_quat()))
-    assert main(["simulate", "--out", "take", "--true-mocap-in-reference", *origin]) == 0
 
 
 def _pictures():
@@ -95,15 +87,4 @@ def live_run():
     run.journal.close()
 
 
-_ASSUMED = {
-    "identify.md": live_run,
-    "camera.md": _pictures,
-    "files.md": _export,
-    "inputs.md": _export,
-    "models.md": lambda: corrected_arm.write(Path("better")),
-    "calibration.md": _surveys,
-    "ros.md": lambda: main(["simulate", "--out", "."]),
-    "kinematics.md": lambda: corrected_arm.write(Path("better")),
-    "launch.md": lambda: main(["simulate", "--out", "."]),
-    "survey.md": _surveys,
-}
+_ASSUMED = {"camera.md": _pictures, "calibration.md": _surveys, "identify.md": live_run}

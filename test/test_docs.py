@@ -55,7 +55,7 @@ def test_no_command_is_left_out():
 def test_the_examples_run(script, said, checkout, capsys):
     runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
     assert said in capsys.readouterr().out
-    assert f"examples/{script}" in (ROOT / "docs/python.md").read_text()
+    assert f"examples/{script}" in (ROOT / "docs/reference/python.md").read_text()
 
 
 @pages_with(lambda page: commands(page, "make"))
@@ -77,4 +77,12 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+def test_the_manual_needs_no_file_of_the_checkout():
+    for page in PAGES[:1] + [each for each in PAGES if each.parent.name == "docs"]:
+        words = [word for line, _ in commands(page, "nino-verify") for word in line]
+        assert [
+            word for word in words if word.startswith(("examples/", "config/", "nino_pose"))
+        ] == []

@@ -229,16 +229,12 @@ LENGTHS = ("position_tolerance_m", "command_tolerance_m", "position_uncertainty_
 @pytest.mark.parametrize(
     ("typed", "remedy"),
     [
-        (0.5, "write 0.0005"),
-        (1, "write 0.001"),
-        (2.0, "write 0.002"),
-        ("10", "write 0.01"),
         ("5mm", "write 0.005"),
         ("2 MM", "write 0.002"),
         ("1,5 cm", "write 0.015"),
         ("0.004 m", "write 0.004"),
         ("0,005", "with a point"),
-        (500, "in metres"),
+        (5000, "in metres"),
     ],
 )
 def test_a_length_that_is_not_in_metres_is_refused_with_the_remedy(name, typed, remedy, config):
@@ -253,14 +249,7 @@ def test_a_length_that_is_not_in_metres_is_refused_with_the_remedy(name, typed, 
             route()
 
 
-def test_a_poor_fit_may_give_any_uncertainty(config):
-    assert Settings().with_fitted_uncertainty(3, 0).position_uncertainty_m == 3
-    saved = config("position_uncertainty_m: 3", "calibration_source: fitted")
-    assert Settings.load(saved).position_uncertainty_m == 3
-
-
-@pytest.mark.parametrize("name", LENGTHS)
-def test_a_stored_run_with_such_a_length_opens_without_a_tolerance(name):
-    stored = Settings(position_tolerance_m=0.1).as_dict()
-    assert Settings.from_stored(stored).as_dict() == stored
-    assert Settings.from_stored(stored | {name: 5.0}).position_tolerance_m is None
+def test_a_fits_uncertainty_is_not_taken_for_millimetres():
+    assert not Settings().with_fitted_uncertainty(3, 0).unusual_lengths
+    own = Settings(position_uncertainty_m=1).with_fitted_uncertainty(3, 0)
+    assert own.unusual_lengths == {"position_uncertainty_m": 1}

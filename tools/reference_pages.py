@@ -9,7 +9,7 @@ from nino_pose_verify.cli.help import arguments, as_typed, meaning, usage
 from nino_pose_verify.cli.main import COMMANDS, command_parser
 from nino_pose_verify.settings import kinds
 from nino_pose_verify.settings.calibration import IDENTITY
-from nino_pose_verify.settings.fields import MOST_M, Settings
+from nino_pose_verify.settings.fields import MOST_USUAL_M, Settings
 from nino_pose_verify.settings.kinds import Spec, specs
 from nino_pose_verify.settings.parameter_files import (
     MAX_ALIASES,
@@ -32,8 +32,8 @@ One name serves as ROS parameter, YAML key, launch argument and flag: `gripper_f
 [The simulator](simulator.md) has further settings.
 
 - `--config FILE` may be repeated. Later files win, and flags win over all of them.
-- Lengths are in metres, with no unit: 5 mm is `0.005`. A tolerance above {MOST_M:g} is refused,
-  since it may be meant as millimetres, and any robot would pass.
+- Lengths are in metres, with no unit: 5 mm is `0.005`. A tolerance above {MOST_USUAL_M:g} gets a
+  hint about that, and gives no pass if it is larger than the gripper's whole motion.
 - A pose is seven numbers: x, y, z, qx, qy, qz, qw.
 - A file that a setting names is first looked for beside the parameter file.
 - An unknown key is an error. Sections for other nodes are passed over.

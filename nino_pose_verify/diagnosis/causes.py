@@ -163,7 +163,7 @@ def _with_sources(
 def _stepped(findings: Sequence[Finding], subsample: Subsample) -> Finding | None:
     """Return a step of the base, which the search would put down to several gross mistakes."""
     given, said = Hypothesis.as_given(subsample), within([each.message for each in findings])
-    if _settle_it(findings, subsample) or any(each.code == "partway" for each in said):
+    if any(each.code == "partway" for each in said):
         return None
     return long_step(given) if given.estimated_errors[0] > GROSS_ERROR[0] else None
 

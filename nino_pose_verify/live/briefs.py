@@ -70,8 +70,8 @@ def brief_verdict(result: VerificationResult) -> str:
         for unit, each in ((MM, result.judged_position_m), (DEG, result.judged_orientation_rad))
         if each.error is not None and each.tolerance
     ]
-    said = outcome_words(result)
-    return f"{said} {max(judged)[1]}" if judged and not result.unproven else said
+    said = outcome_words(result) + ", of the model only," * result.rows.run_info.judges_model
+    return f"{said} {max(judged)[1]}" if judged and not result.unproven else said.rstrip(",")
 
 
 def blamed(findings: Sequence[Finding]) -> tuple[str, ...]:

@@ -70,6 +70,7 @@ BRIEFS = {
     "error_lasts": _KNOCK,
     "error_unjudged": ("a tolerance is lacking", "set {setting}"),
     "poses_in_line": ("the poses are too alike", "move the gripper in more directions"),
+    "in_metres": ("{name} is in metres", "set it to {meant:g}"),
     "own_tf": ("the driver still publishes its own tf", "turn that off, then call ~/reset"),
     # States of the run
     "sought": ("not clear yet", "keep moving the gripper"),

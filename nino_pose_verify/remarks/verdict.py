@@ -28,6 +28,10 @@ TEMPLATES = {
         "Measured and reported positions are identical, so nothing has been tested: no instrument "
         "is that exact. Take the measured ones from an instrument, and not from the robot."
     ),
+    "in_metres": (
+        "{name} is in metres, so {value:g} means {value:mm.0} mm. For {value:g} mm, write "
+        "{meant:g}."
+    ),
     "incomplete": "The recording is incomplete, so this covers only the part that survives.",
     "cannot_fit": "Cannot fit: {why}",
     "other_motion": "the robot and {@instrument} do not show the same motion ({kind}).",

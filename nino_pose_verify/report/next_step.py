@@ -59,6 +59,8 @@ def next_step(
     failed = [check.name for check in result.checks if check.outcome == "fail"]
     if result.rows.run_info.nothing_measured:
         return "measure the gripper at these postures, and add the columns measured_x, _y and _z."
+    if result.verdict == "inconclusive" and (unusual := result.settings.unusual_lengths):
+        return f"give {joined([*unusual])} in metres, and verify again."
     if result.unproven:
         ways = "; ".join(_TO_PROVE[part] for part in result.unproven)
         how = " See 'nino-verify survey --help'." * ("frames" in result.unproven)

@@ -20,14 +20,17 @@ def brief_notes(notes: Iterable[str]) -> list[str]:
     notes = list(notes)
     if any(each.code in _GUESSES for each in within(notes)):
         return notes
-    return [
-        _in_short(note) if isinstance(note, Remark) and note.code == "read_as" else note
-        for note in notes
-        if getattr(note, "code", "") not in _ROUTINE
-    ]
+    return [*filter(None, map(_brief, notes))]
 
 
-def _in_short(note: Remark) -> str:
+def _brief(note: str) -> str:
+    if not isinstance(note, Remark) or note.code not in (*_ROUTINE, "read_as", "of_recording"):
+        return note
+    if note.code == "of_recording":
+        own = _brief(note.fields["note"])
+        return own and remark("of_recording", path=note.fields["path"], note=own)
+    if note.code in _ROUTINE:
+        return ""
     parts = [*within(note.fields["how"])]
     units = dict.fromkeys(each.fields["unit"] for each in parts if each.fields.get("unit"))
     named = {name: note.fields[name] for name in ("file", "form", "rows")}

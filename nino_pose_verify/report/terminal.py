@@ -111,7 +111,7 @@ def summary(
     details: bool = False,
 ) -> str:
     """Return the verdict, its cause and the next step. ``folder`` holds the files."""
-    reasons = result.reasons if details else further_reasons(result)
+    reasons = result.reasons if details else [*further_reasons(result), *_slips(result)]
     blocks = (
         [headline(result), *(f"  {line}" for line in (answer(result), *reasons))],
         finding_lines(result.findings, None if details else _MOST_FINDINGS),
@@ -119,6 +119,14 @@ def summary(
         [f"Next: {next_step(result, folder, live=live, typed=typed)}", _files_line(folder)],
     )
     return paragraphs(blocks)
+
+
+def _slips(result: VerificationResult) -> list[str]:
+    """A p95 can pass although the error went over the limit at times."""
+    scope = result.scope
+    worst = (scope.worst_position_m, scope.worst_orientation_rad) if scope else ()
+    slips = result.verdict != "fail" and any(each and each.times_over for each in worst)
+    return [f"Worst: {scope_lines(result)['Worst']}"] if slips else []
 
 
 def _details(result: VerificationResult) -> tuple[list[str], ...]:

@@ -23,7 +23,6 @@ from nino_pose_verify.settings.kinds import (
     TEXT,
     TEXTS,
     TOPIC,
-    Spec,
     assignments,
     changed_values,
     choice,
@@ -78,12 +77,10 @@ CHECKS = (
 
 _UNCERTAINTIES = ("position_uncertainty_m", "orientation_uncertainty_deg")
 
-#: The most that a tolerance or an instrument's uncertainty may be. A larger number may be meant as
-#: millimetres, and any robot would pass. A smaller one hardly is: a ruler, a webcam and mocap
-#: cannot show a tenth of a millimetre.
-MOST_M = 0.1
-_TOLERANCE = metres(MOST_M, above=True)
-_OWN_UNCERTAINTY = Spec("position_uncertainty_m", 0.0, metres(MOST_M), "", "")
+#: A tolerance or an uncertainty that is larger may be meant as millimetres. A smaller one hardly
+#: is: a ruler, a webcam and mocap cannot show a tenth of a millimetre.
+MOST_USUAL_M = 0.1
+_TOLERANCE = metres(1000, above=True)
 
 SAMPLING, ROBOT = "Sampling", "Robot"
 SOURCE, READING = "Source of the measurements", "Units and axes of the measurements"
@@ -281,7 +278,7 @@ class Settings:
     position_uncertainty_m: float = setting(
         0.0, metres(1000), CALIBRATION,
         "How far your instrument may be off, at 95%: 0.001 is 1 mm. The frames' own uncertainty "
-        f"is added. Only a fit may give more than {MOST_M:g}.")
+        "is added.")
     orientation_uncertainty_deg: float = setting(
         0.0, number(0, 180), CALIBRATION,
         "How far a measured orientation may be off, at 95%.")
@@ -392,7 +389,6 @@ class Settings:
 
     def __post_init__(self) -> None:
         convert_fields(self)
-        _check_own_uncertainty(vars(self))
         if self.mocap_topic and self.mocap_frame:
             raise InputError("mocap_topic and mocap_frame are both set. Keep one of them.")
         if self.camera_topic and (self.mocap_topic or self.mocap_frame):
@@ -417,7 +413,6 @@ class Settings:
         namespace = specs(cls)["namespace"].convert(values.get("namespace"))
         merged: dict[str, Any] = {}
         for layer in (*read_layers(files, specs(cls), namespace), values):
-            _check_own_uncertainty(layer)
             from_fit = layer is not values and layer.get("calibration_source") == "fitted"
             for name in layer.keys() & _UNCERTAINTIES:
                 if not from_fit:
@@ -443,18 +438,6 @@ class Settings:
         given = {name: value for name, value in values.items() if value is not None}
         return cls(**{**context, **given})
 
-    @classmethod
-    def from_stored(cls, values: Mapping[str, Any]) -> Settings:
-        """Build from what a run stored, which release 0.1.0 did not hold to `MOST_M`.
-
-        Larger values are lowered to it, and the position tolerance is then unset, so that the run
-        opens and nothing passes until the user gives one.
-        """
-        names = ["position_tolerance_m", "command_tolerance_m", "own_position_uncertainty_m"]
-        names += ["position_uncertainty_m"] * _states_own_uncertainty(values)
-        lowered = {n: MOST_M for n in names if isinstance(v := values.get(n), float) and v > MOST_M}
-        unset = {"position_tolerance_m": None} if lowered else {}
-        return cls.from_values({**values, **lowered, **unset})
 
     def replace(self, **values: Any) -> Settings:
         """Return a copy with some settings changed."""
@@ -498,6 +481,13 @@ class Settings:
         """The settings that are not at their default, and any others that `load` was given."""
         named = {name: getattr(self, name) for name in vars(self).get("_stated", ())}
         return changed_values(self) | named
+
+    @property
+    def unusual_lengths(self) -> dict[str, float]:
+        """The user's lengths that may be meant as millimetres."""
+        names = ("position_tolerance_m", "command_tolerance_m", "position_uncertainty_m")
+        own = {name: getattr(self, name) for name in names} | self._own
+        return {name: own[name] for name in names if (own[name] or 0) > MOST_USUAL_M}
 
     @property
     def compared_frame(self) -> str:
@@ -562,15 +552,8 @@ CAPTIONS = ("author", "robot_name", "test_conditions")
 VERDICT_SETTINGS = names_in(VERDICT)
 
 
-def _states_own_uncertainty(values: Mapping[str, Any]) -> bool:
-    """Return whether no fit can be the source of ``position_uncertainty_m`` among these values."""
-    is_given = values.get("calibration_source") in (None, "given")
-    return is_given and values.get("own_position_uncertainty_m") is None
 
 
-def _check_own_uncertainty(values: Mapping[str, Any]) -> None:
-    if _states_own_uncertainty(values):
-        _OWN_UNCERTAINTY.convert(values.get(_OWN_UNCERTAINTY.name))
 
 
 def _lapsed(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:

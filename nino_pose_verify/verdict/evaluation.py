@@ -15,6 +15,7 @@ from nino_pose_verify.data.results import (
     VerificationResult,
     worst,
 )
+from nino_pose_verify.geometry.arrays import norm
 from nino_pose_verify.geometry.pose import Pose
 from nino_pose_verify.remarks import remark
 from nino_pose_verify.settings import Settings
@@ -83,6 +84,10 @@ def evaluate(
     motion, reasons = _verdict(checks, lacks, untested)
     if no_test := _why_no_test(rows):
         motion, reasons = worst([motion, "inconclusive"]), [no_test, *reasons]
+    unusual = settings.unusual_lengths
+    if unusual and max(unusual.values()) > _extent_m(rows):  # No such robot could fail.
+        motion = worst([motion, "inconclusive"])
+    hints = [remark("in_metres", name=n, value=v, meant=v / 1000) for n, v in unusual.items()]
     claim, hidden = claim_of(settings, fitted), unproven(samples, fitted)
     is_unearned = motion == "pass" and claim == "pose" and bool(hidden)
     reasons = [*hidden.values(), *reasons] if is_unearned else [*reasons, *hidden.values()]
@@ -92,7 +97,7 @@ def evaluate(
         claim=claim,
         motion_verdict=motion,
         unproven=tuple(hidden) if is_unearned else (),
-        reasons=(*reasons, *unjudged, *caveats(samples, scope, fitted)),
+        reasons=(*hints, *reasons, *unjudged, *caveats(samples, scope, fitted)),
         samples=counts,
         position_error_m=ErrorStatistics.of(rows.position_error_m),
         orientation_error_rad=ErrorStatistics.of(rows.orientation_error_rad),
@@ -114,6 +119,10 @@ def evaluate(
         arm=ArmTrack(chain, rows.joints, "model") if chain and rows.joints.size else None,
         as_judged=tuple(as_judged),
     )
+
+
+def _extent_m(rows: Comparison) -> float:
+    return float(norm(np.ptp(rows.reported.position_m, axis=0))) if len(rows) else 0.0
 
 
 def _tilt(rows: Comparison, settings: Settings) -> list[str]:

@@ -32,7 +32,7 @@ def test_next_postures_and_the_moves_between_them_stay_above_the_table(tmp_path)
     robot = Swept(urdf, names, finely(np.array(result.next_postures)))
     assert len(result.next_postures) == 5
     assert min(robot.lowest(), robot.nearest(0.03)) >= 0.03
-    assert "Margin: 30 mm" in identification_summary({"": result}, tmp_path)
+    assert "Margin: 30 mm" in identification_summary({"": result}, tmp_path, details=True)
 
 
 def test_no_postures_are_advised_for_a_leg(tmp_path):
@@ -43,4 +43,4 @@ def test_no_postures_are_advised_for_a_leg(tmp_path):
     q = np.random.default_rng(1).uniform(0, 0.6, (20, 6))
     result = identified(tmp_path, STAND_IN_URDF.read_text(), names, q, "base_link", "l_sole")
     assert (result.next_postures, result.next_gain) == ((), 0)
-    assert "No next postures" in identification_summary({"": result}, tmp_path)
+    assert "No next postures" in identification_summary({"": result}, tmp_path, details=True)

@@ -93,7 +93,7 @@ def run(folder, *arguments):
 
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stdout(io.StringIO()) as text:
         patch.setattr(api, "identify", keeping)
-        status = main(["identify", *map(str, arguments), "--out", str(out)])
+        status = main(["identify", *map(str, arguments), "--details", "--out", str(out)])
     document = json.loads((out / "result.json").read_text(), parse_constant=pytest.fail)
     return SimpleNamespace(
         status=status, text=text.getvalue(), out=out, result=results[0], document=document
@@ -200,7 +200,7 @@ def test_without_a_gain_the_model_stays(sound):
     saved = parameters(sound.out)
     assert saved["robot_model"] == "robot.urdf" and "robot_corrections" not in saved
     for text in (
-        identification_summary({"": sound.result}, sound.out),
+        identification_summary({"": sound.result}, sound.out, details=True),
         (sound.out / "report.html").read_text(),
     ):
         assert "which is not used" in text and "OLD model" not in text
@@ -227,7 +227,7 @@ def test_a_clock_offset_is_not_saved_but_fitted_again(sound, tmp_path):
 def test_useless_zeros_are_warned_of_and_many_outliers_cut_short(flawed):
     outliers = tuple(Outlier("a", f"row {i}", i / 100, 0.0) for i in range(1, 9))
     result = replace(flawed.result, zeros_alone=flawed.result.before, outliers=outliers)
-    text = identification_summary({"": result}, flawed.out)
+    text = identification_summary({"": result}, flawed.out, details=True)
     assert "Warning: Setting only the zeros is no gain" in text and "and 3 more" in text
     assert re.findall(r"a: row (\d)", text) == list("87654")
 

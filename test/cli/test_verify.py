@@ -225,6 +225,6 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(tmp_path, monkeypatch):
     table = tmp_path / "t.csv"
     table.write_text("name,robot_x,robot_y,robot_z,x,y,z\nZo\xeb,0,0,1,0,0,1.001\n", "utf-8")
     monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
-    assert main(["verify", str(table)]) == 3
+    assert main(["verify", str(table), "--details"]) == 3
     terminal.seek(0)
     assert "Zo\\xeb" in terminal.read()

@@ -168,4 +168,5 @@ def test_the_line_has_the_verdict_the_cause_and_the_move_and_names_no_sound_join
 def test_every_line_can_be_read_from_across_the_bench(code):
     fields = {"joint": "RElbowRoll", "joints": ["RElbowRoll"], "size": "6.00 deg", "name": "mocap"}
     fields |= {"settings": ["mocap_axes"], "setting": "position_tolerance_m", "said": "It fails"}
+    fields |= {"name": "position_tolerance_m", "meant": 0.005} if code == "in_metres" else {}
     assert len(Brief.of(code, **fields).after("INCONCLUSIVE 13.0 mm (limit 10)")) <= 125

@@ -125,7 +125,7 @@ def test_the_sampler_and_the_verifier_take_the_corrected_pose_and_not_tf(ros, co
     recording = replace(arm.recording(robot_times(8, 50)), robot_description=arm.OLD_URDF)
     driver = Driver(ros, recording, {"/tf": 2, "/joint_states": 2, "/mocap": 1})
     ros.status("pose_sampler: tf", OK, "calculated from corrected joint states")
-    ros.status("pose_verifier: verdict", OK, "not the reported one")
+    ros.status("pose_verifier: verdict", OK, "of the model only")
     driver.finish()
     stop_quietly(*nodes)
 

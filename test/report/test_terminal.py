@@ -71,7 +71,7 @@ def test_an_unexplained_error_is_not_called_a_cause():
 
 
 def test_summary_leads_with_the_verdict_and_ends_with_the_next_step():
-    lines = summary(biased(LATE), Path("my run")).splitlines()
+    lines = summary(biased(LATE), Path("my run"), details=True).splitlines()
 
     assert lines[0].startswith("FAIL  ")
     assert lines[-2].endswith("--config 'my run/suggested.yaml'")
@@ -94,7 +94,7 @@ def test_the_next_step_suits_the_result(kind, step):
 
 
 def test_summary_lists_the_holds_that_mocap_missed():
-    text = summary(judge(rows(lost=slice(100, 200))), None)
+    text = summary(judge(rows(lost=slice(100, 200))), None, details=True)
 
     assert "Mocap missed hold 2 at 1." in text
     assert "skipped: 100 marker_lost" in text

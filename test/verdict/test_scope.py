@@ -70,4 +70,4 @@ def test_each_joints_range_stands_beside_its_limits(tmp_path):
         },
     ]
     assert (scope["speed_m_per_s"], scope["worst_position"]["posture"]) == (None, "P2")
-    assert "turn 29 of 115 deg and slide 200 of 400 mm" in summary(result, None)
+    assert "turn 29 of 115 deg and slide 200 of 400 mm" in summary(result, None, details=True)

@@ -124,7 +124,8 @@ def _checked(document: Any) -> dict[str, Any]:
     for name in document:
         if name not in _KINDS:
             raise InputError(
-                f"unknown key {name!r}{did_you_mean(str(name), _KINDS)}. docs/camera.md lists them."
+                f"unknown key {name!r}{did_you_mean(str(name), _KINDS)}. See "
+                f"docs/reference/inputs.md."
             )
     given = {n: Spec(n, None, _KINDS[n], "", "").convert(value) for n, value in document.items()}
     given = {name: value for name, value in given.items() if value is not None}

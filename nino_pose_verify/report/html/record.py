@@ -9,6 +9,7 @@ from nino_pose_verify import __version__
 from nino_pose_verify.data.results import Judged, VerificationResult
 from nino_pose_verify.geometry.arrays import NS_PER_S
 from nino_pose_verify.geometry.pose import Pose
+from nino_pose_verify.remarks.instruments import words_for
 from nino_pose_verify.report.terminal import sample_noun
 from nino_pose_verify.settings.calibration import IDENTITY
 from nino_pose_verify.settings.fields import Settings
@@ -21,13 +22,12 @@ _EARLIEST_DATE_S = 946_684_800
 _LONGEST_INPUT = 400
 
 _INVERTED = {"none": "", "pose": ", pose inverted", "rotation": ", rotation inverted"}
-_INSTRUMENTS = {"camera": "the camera", "measurements": "your measurements", "mocap": "mocap"}
 _INPUTS = {"mocap": "Measured file", "mocap_source": "Measured poses", "robot": "Reported poses"}
 
 
 def instrument_name(result: VerificationResult) -> str:
     """Return what has measured, as a sentence names it."""
-    return _INSTRUMENTS[result.rows.run_info.instrument]
+    return words_for(result.rows.run_info.instrument)["@instrument"]
 
 
 def record(result: VerificationResult) -> dict[str, dict[str, str]]:

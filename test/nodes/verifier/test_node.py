@@ -85,7 +85,7 @@ def test_errors_are_published_judged_and_judged_anew_under_another_tolerance(ros
     assert xyz(error.vector) == pytest.approx((0.004, -0.003, 0.002), abs=1e-4)
     assert (error.header.frame_id, error.header.stamp.sec // 1000) == ("world", 1_700_000)
     assert xyz(turns[-1].vector) == pytest.approx((0, 0, 0), abs=1e-4)
-    assert "FAIL  position" in nodes[1].output
+    assert "verdict: FAIL 5." in nodes[1].output
     assert errors[-1].data == pytest.approx(math.sqrt(29), abs=0.06)
     assert angles[-1].data < 0.01
     stamp = measured[-1].header.stamp
@@ -187,7 +187,7 @@ def test_a_bag_that_loops_is_judged_whole_with_mocap_on_tf(ros):
         robot = edge(wander, start_s + robot_times(6))
         markers = edge(wander, start_s + mocap_times(6), child="markers")
         Driver(ros, bag([robot, markers]), {"/tf": 2}, speed=2).finish()
-        ros.status(VERDICT, STALE, "so far: PASS")
+        assert ros.status(VERDICT, STALE, "so far").message.startswith("PASS")
     stop_quietly(*nodes)
     result = result_in(folder_of(ros, "pose_verifier"))
     assert (result["verdict"], result["samples"]["compared"]) == ("pass", 1200)
@@ -215,7 +215,7 @@ def test_the_likely_cause_shows_in_diagnostics_and_in_the_results(ros):
 
     nodes = start_both(ros, mocap_topic="/mocap")
     Driver(ros, lab(duration_s=8, spoil=in_millimetres), BOTH, speed=2).finish()
-    assert ros.status(VERDICT, saying="Likely cause").values["likely_cause"] == "units"
+    assert ros.wait_for(lambda: ros.status(VERDICT).values.get("likely_cause")) == "units"
     stop_quietly(*nodes)
     finding = result_in(folder_of(ros, "pose_verifier"))["findings"][0]
     assert (finding["kind"], finding["settings"]) == ("units", {"mocap_units": "mm"})
