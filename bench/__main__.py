@@ -15,6 +15,7 @@ BENCHMARKS = (
     "joint_faults",
     "changes",
     "camera",
+    "ruler",
 )
 
 

@@ -87,4 +87,9 @@ def live_run():
     run.journal.close()
 
 
-_ASSUMED = {"camera.md": _pictures, "calibration.md": _surveys, "identify.md": live_run}
+_ASSUMED = {
+    "camera.md": _pictures,
+    "calibration.md": _surveys,
+    "identify.md": live_run,
+    "ros.md": lambda: main(["simulate", "--out", "."]),
+}

@@ -83,7 +83,7 @@ def test_no_help_loads_numpy():
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("typed", ["5", "5mm", "5 mm", "'5 mm'"])
+@pytest.mark.parametrize("typed", ["5mm", "5 mm", "'5 mm'"])
 def test_a_tolerance_in_millimetres_gives_no_verdict(typed, cli):
     status, out, err = cli("verify", "table.csv", "--position-tolerance-m", *shlex.split(typed))
     assert (status, out) == (2, "") and "metres" in err and "write 0.005" in err

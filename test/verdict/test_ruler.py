@@ -3,20 +3,7 @@
 import numpy as np
 import pytest
 
-from nino_pose_verify import PoseSeries, Settings, verify
-
-TARGETS_M = np.array([[200, 0, 150], [280, 0, 150], [200, 80, 150], [200, 0, 230], [120, -110, 90]])
-TARGETS_M = TARGETS_M / 1000
-ROUNDS = np.tile(np.arange(5), 3)
-
-
-def result_of(seed, off_m, sigma_m=0.001, stated_m=0.003, order=ROUNDS):
-    rng = np.random.default_rng(seed)
-    errors_m = rng.normal(size=(5, 3))
-    errors_m *= np.reshape(off_m, (-1, 1)) / np.linalg.norm(errors_m, axis=1, keepdims=True)
-    measured_m = (TARGETS_M + errors_m)[order] + rng.normal(0, sigma_m, (len(order), 3))
-    settings = Settings(position_tolerance_m=0.005, position_uncertainty_m=stated_m)
-    return verify(PoseSeries(None, TARGETS_M[order]), settings, mocap=PoseSeries(None, measured_m))
+from bench.ruler import ROUNDS, result_of
 
 
 def passes(count, *arguments, **more):

@@ -34,7 +34,8 @@ def test_a_pass_names_its_slips_everywhere():
     for text in (summary(result, None), report_html(result)):
         assert "45.0 mm at 9." in text
         assert "over the limit 3 times" in text
-        assert "taken as exact" in text
+    assert "taken as exact" in summary(result, None, details=True)
+    assert "taken as exact" in report_html(result)
 
 
 def test_each_joints_range_stands_beside_its_limits(tmp_path):

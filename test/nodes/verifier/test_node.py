@@ -115,7 +115,8 @@ def test_errors_are_published_judged_and_judged_anew_under_another_tolerance(ros
     assert result_in(folder)["settings"]["position_tolerance_m"] == 0.01
     last_before = rows_of(interim / "errors.csv")[-1]["stamp_ns"]
     assert rows_of(folder / "errors.csv")[0]["stamp_ns"] > last_before
-    assert f"Report: {folder / 'report.html'}" in nodes[1].output
+    assert f"Report: {folder.parent / 'latest/report.html'}" in nodes[1].output
+    assert (folder.parent / "latest").resolve() == folder
     assert (folder / "report.html").stat().st_size > 10_000
 
 
