@@ -9,6 +9,7 @@ import survey_samples as survey
 
 from bench import camera_lab
 from nino_pose_verify import Settings
+from nino_pose_verify.cli.main import main
 from nino_pose_verify.data.recording import PoseStream, Recording
 from nino_pose_verify.formats.bags.writer import write_bag
 from nino_pose_verify.formats.inputs import with_model
