@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> int:
     from nino_pose_verify.api import calibrate
     from nino_pose_verify.report import calibration as report
     from nino_pose_verify.report.grippers import in_turn, of_grippers
+    from nino_pose_verify.report.reading import brief_notes
 
     keep, settings = options.names_in(args.keep), options.all_grippers(args, args.input)
     path = None
@@ -56,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     text = "".join(map(report.calibration_file, results.values())) * usable
     if path and usable:
         save_text(path, text)
-    console.warn_of_each({name: each.notes for name, each in results.items()})
+    console.warn_of_each({name: brief_notes(each.notes) for name, each in results.items()})
     if args.json:
         console.say_json(
             of_grippers({n: report.calibration_document(r) for n, r in results.items()})

@@ -19,16 +19,20 @@ def answer(result: VerificationResult) -> str:
     if not judged:
         return "Too little was measured to say where the gripper is."
     is_motion = result.claim == "motion" or bool(result.unproven)
+    claimant = "the model" if result.rows.run_info.judges_model else "the robot"
     if result.motion_verdict == "pass":
-        where = "moves as the robot says" if is_motion else "is where the robot says"
+        where = f"moves as {claimant} says" if is_motion else f"is where {claimant} says"
         rest = " Where it sits is not tested." * is_motion
         return f"The gripper {where}: it is {_sizes(judged)} off{_allowed(judged)}.{rest}"
     if over := [each for each in judged if each[0].outcome == "fail"]:
         return f"The gripper is {_sizes(over)} off{_allowed(over)}."
-    seems = f"The gripper {'is mostly within' if result.verdict == 'fail' else 'seems'} "
     if result.verdict == "fail":
-        return f"{seems}{_sizes(judged)} of where the robot says, but fails for the reason below."
-    return f"{seems}{_sizes(judged)} off{_allowed(judged)}, but this test cannot be sure."
+        return (
+            f"The gripper is mostly {_sizes(judged)} off or less, but fails for the reason below."
+        )
+    return (
+        f"The gripper seems {_sizes(judged)} off{_allowed(judged)}, but this test cannot be sure."
+    )
 
 
 def further_reasons(result: VerificationResult) -> list[str]:

@@ -23,6 +23,11 @@ def test_a_failure_takes_ten_lines_and_the_reading_of_its_table_one(cli):
     assert "rmse" in out and "'measured_x_mm'" in err
 
 
+def test_a_pass_of_the_model_is_not_worded_as_one_of_the_robot(cli):
+    status, out, _ = cli("verify", *GOOD, *TOLERANCE, "--judged-pose", "calculated")
+    assert status == 0 and "is where the model says" in out
+
+
 def test_after_a_guess_each_column_is_named(cli, tmp_path):
     table = tmp_path / "bare.csv"
     table.write_text((CASES / "ruler.csv").read_text().replace("_mm", ""))
