@@ -11,6 +11,8 @@ from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.journal import is_journal, read_run
 from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_whole
+from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
+from nino_pose_verify.formats.tables.reader import POSTURES_FILE
 from nino_pose_verify.paths import user_path
 from nino_pose_verify.settings.fields import CAMERA_FILES, Settings
 
@@ -48,12 +50,15 @@ def save_settings(settings: Settings, copies: Mapping[str, Any], folder: Path) -
 
 
 def runs_in(source: object) -> dict[str, Path]:
-    """Return a verifier's folder, or those directly within a folder, by namespace."""
+    """Return a verifier's folder by namespace, or those within a folder that is no input itself."""
     if not isinstance(source, str | PathLike):
         return {}
     folder, found = user_path(source), dict[str, Path]()
     within = (each for each in sorted(folder.glob("*/")) if not each.is_symlink())
-    for each in [folder] if _own_settings(folder) else within:
+    is_input = any(
+        (folder / name).exists() for name in (POSES_FILE, POSTURES_FILE, "metadata.yaml")
+    )
+    for each in [folder] if is_input or _own_settings(folder) else within:
         if (settings := _own_settings(each)) is None:
             continue
         if found and (settings.namespace in found or not all([settings.namespace, *found])):

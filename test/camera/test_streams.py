@@ -179,9 +179,16 @@ def test_a_cameras_folder_is_all_that_identify_needs(tmp_path):
     live = Live(simulator, settings, tmp_path)
     live.play(0, 44)
     assert live.run.conclude()[0].verdict == "fail"
-    found = nino.identify(live.run.folder.made())
+    found = nino.identify(live.run.folder.made(), out=tmp_path / "better")
     assert found.after.position_error_m.rmse < 0.002 < 0.005 < found.before.position_error_m.rmse
     assert not found.calibration.settings.calibration.is_fitted
+    # The table of a corrected robot has the joints as they came, and is corrected once.
+    model = {"robot_corrections": tmp_path / "better/corrections.yaml", "judged_pose": "calculated"}
+    again = Live(simulator, settings.replace(**model), tmp_path)
+    again.play(0, 22)
+    error_m = again.run.conclude()[0].judged_position_m.error
+    from_folder = nino.verify(again.run.folder.made()).judged_position_m.error
+    assert from_folder == pytest.approx(error_m, abs=2e-4) and error_m < 0.003
 
 
 def test_a_board_that_moves_while_the_robot_says_that_it_rests_is_left_out(tmp_path):

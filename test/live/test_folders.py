@@ -157,6 +157,14 @@ def test_the_newest_run_and_calibration_of_each_gripper_have_fixed_names(start, 
     assert values["mocap_in_reference"][:3] == pytest.approx((1, 2, 0), abs=2e-4)
 
 
+def test_a_run_within_a_folder_is_not_read_in_place_of_that_folders_own_table(run, tmp_path):
+    list(feed(run, 5))
+    run.conclude()
+    assert verify(tmp_path).samples.total == 100
+    (tmp_path / "postures.csv").write_text("robot_x,robot_y,robot_z,x,y,z\n0,0,1,0,0,1.001\n")
+    assert verify(tmp_path).samples.total == 1
+
+
 def test_a_folder_of_the_users_keeps_the_name_latest(start, tmp_path):
     (tmp_path / "latest").mkdir()
     run = start()
