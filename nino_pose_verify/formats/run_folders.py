@@ -9,6 +9,7 @@ from typing import Any
 
 from nino_pose_verify.errors import InputError, listing
 from nino_pose_verify.formats.journal import is_journal, read_run
+from nino_pose_verify.formats.models.corrections import model_path
 from nino_pose_verify.formats.models.reader import load_urdf_text
 from nino_pose_verify.formats.output import write_whole
 from nino_pose_verify.formats.tables.layouts.sampler import POSES_FILE
@@ -28,9 +29,9 @@ def copy_files(settings: Settings, folder: Path, prefix: str = "") -> dict[str, 
     """
     values: dict[str, Any] = {"xacro_args": ()}
     for name in _COPIED:
-        if not (file := getattr(settings, name)):
-            continue
         is_model = name == "robot_model"
+        if not (file := model_path(settings) if is_model else getattr(settings, name)):
+            continue
         urdf = load_urdf_text(file, settings.xacro_args) if is_model else None
         own = f"{name.removeprefix('robot_')}.yaml"
         if is_model:
