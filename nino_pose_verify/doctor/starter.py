@@ -43,6 +43,9 @@ def open_choices(
     if tree.edges and settings.compared_frame not in tree.frames:
         roots = (tree.lineage(leaf)[-1] for leaf in (*grippers, *tree.leaves))
         choices["reference_frame"] = tuple(dict.fromkeys(roots))
+    elif model and not tree.edges and any(each.topic for each in streams):
+        # Without tf the root stands in for any name, but not once a launch publishes the model.
+        choices["reference_frame"] = (model.root,) * (settings.compared_frame not in model.links)
     if tree.edges and not (
         settings.gripper_frame or settings.pose_topic or settings.judges_calculated
     ):

@@ -1,11 +1,15 @@
 import json
 import sys
+from dataclasses import replace
 
+import corrected_arm
 import pytest
 from ros_support import ros_system
+from scenarios import robot_times
 
 from nino_pose_verify import Settings
 from nino_pose_verify.cli.main import main
+from nino_pose_verify.formats.bags.writer import write_bag
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +78,13 @@ def test_a_swaying_robot_passes_with_the_file_that_doctor_writes(output, tmp_pat
     assert (
         main(["verify", str(run / "bag"), "--config", str(start / "settings.yaml"), "--fit"]) == 0
     )
+
+
+def test_for_joint_states_alone_the_models_root_is_the_reference_frame(cli, tmp_path):
+    """A launch then publishes that model's tf, in which there is no frame 'world'."""
+    recording = corrected_arm.recording(robot_times(10, 50))
+    write_bag(tmp_path / "bag", replace(recording, transforms=[]))
+    model = corrected_arm.write(tmp_path / "arm") / "robot.urdf"
+    assert cli("doctor", tmp_path / "bag", "--robot-model", model, "--out", tmp_path)[0] == 0
+    saved = Settings.load(tmp_path / "settings.yaml")
+    assert (saved.reference_frame, saved.gripper_frame) == ("base", "hand")
