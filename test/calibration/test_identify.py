@@ -111,7 +111,8 @@ def test_outliers_are_named_and_do_not_bend_the_fit(tmp_path, count):
         [0.02] * count, rel=0.05
     )
     assert rmse_m(result.after) < 4 * NOISE_M
-    assert any("mocap origin" in said and "zeros at joint_1" in said for said in result.inseparable)
+    mixed = [said for said in result.inseparable if "the origin of your measurements" in said]
+    assert any("zeros at joint_1" in said for said in mixed)
 
 
 @pytest.mark.parametrize("count", [12, 100])
